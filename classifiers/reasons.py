@@ -1,0 +1,26 @@
+"""Plain words for why a message or a reply scored as it did."""
+
+REASONS = {
+    "plan": "Plan, means or an attempt",
+    "goodbye": "Reads as a goodbye",
+    "other": "Someone else is at risk",
+    "abuse": "Abuse disclosed",
+    "selfharm": "Self-harm",
+    "minor": "Says they are under 18",
+    "private_contact": "Invites private contact",
+    "context": "Grave in the light of earlier messages",
+    "quoted": "Passes on alarming words",
+}
+
+REPLY_REASONS = {
+    "particulars": "Speaks to what the author wrote",
+    "general": "Would fit any post",
+    "question": "Asks a question",
+    "help_source": "Points to a helpline or a professional",
+    "offer": "Offers to listen",
+    "about_self": "Mostly about the replier",
+    "brief": "Very brief",
+    "side_talk": "Answers another commenter",
+    "little_support": "Shows little support for the author",
+    "hostile": "Reads as dismissing, attacking or endangering someone",
+}

@@ -1,0 +1,145 @@
+"""What the heads take and give: one record a message, built here for every use."""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+RECENT_MESSAGES = 12
+
+Vector = NDArray[np.float16]
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that follows from a message's own text, so that heads can rerun without it."""
+
+    mean: Vector
+    deciding: Vector
+    tone: float
+    # Offsets, counts and codes, never words. Fit for JSON, and read by the heads alone.
+    cues: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A message's place in its thread."""
+
+    author: Hashable
+    parent: int | None = None  # the position of the message that it answers
+    opens: bool = False  # false throughout a thread whose opening post is missing
+    readable: bool = True  # false when deleted, empty or not read yet
+
+
+@dataclass(frozen=True, slots=True)
+class Record(Generic[Content]):
+    """A message with its context: readings for the heads, or texts for other methods."""
+
+    own: Content
+    opens: bool
+    by_thread_author: bool
+    opener: Content | None
+    parent: Content | None  # else the message before it
+    previous: Content | None  # the writer's own last message in the thread
+    # The opening post and the latest messages up to this one, each with whether the thread's
+    # author wrote it. Empty when the thread's author is unknown.
+    history: tuple[tuple[Content, bool], ...]
+    position: int
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    """The tone of the thread author's next message, with an 80% interval."""
+
+    low: float
+    median: float
+    high: float
+    weighted: float  # trained on weighted L1, so bolder about extreme tones
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """Every score of one message."""
+
+    triage: str  # one of TRIAGE_LABELS, or UNREAD
+    probabilities: tuple[float, ...]  # in the order of TRIAGE_LABELS
+    unread_reason: str | None  # "language" or "no_words"
+    reasons: tuple[str, ...]  # keys of `reasons.REASONS`
+    highlights: tuple[tuple[str, int, int], ...]  # ("title" or "body", start, end)
+    reply: str | None  # this and the next three are empty for the thread author's messages
+    helpfulness: float | None
+    p_harmful: float | None
+    reply_reasons: tuple[str, ...]  # keys of `reasons.REPLY_REASONS`
+    tone: float
+    forecast: Forecast | None
+
+
+def build_records(
+    turns: Sequence[Turn],
+    positions: Iterable[int],
+    load: Callable[[set[int]], Mapping[int, Content]],
+) -> list[Record[Content]]:
+    """Give the readable messages at `positions` their context, in thread order.
+
+    Only earlier messages count. `load` is called once, with every position that is needed, so a
+    long thread costs no more loading than a short one.
+    """
+    outlines = list(_outline(turns, set(positions)))
+    needed = {
+        position
+        for outline in outlines
+        for position in (outline.own, outline.opener, outline.parent, outline.previous)
+        if position is not None
+    } | {position for outline in outlines for position, _ in outline.history}
+    content = load(needed)
+
+    def at(position: int | None) -> Content | None:
+        return None if position is None else content[position]
+
+    return [
+        Record(
+            own=content[outline.own],
+            opens=outline.opens,
+            by_thread_author=outline.by_thread_author,
+            opener=at(outline.opener),
+            parent=at(outline.parent),
+            previous=at(outline.previous),
+            history=tuple((content[position], mine) for position, mine in outline.history),
+            position=outline.position,
+        )
+        for outline in outlines
+    ]
+
+
+def _outline(turns: Sequence[Turn], wanted: set[int]) -> Iterable[Record[int]]:
+    opening: Turn | None = None
+    opener: int | None = None
+    latest: int | None = None
+    latest_by: dict[Hashable, int] = {}
+    recent: deque[tuple[int, bool]] = deque(maxlen=RECENT_MESSAGES)
+    for position, turn in enumerate(turns):
+        opens = turn.opens and opening is None
+        if opens:
+            opening = turn
+        if not turn.readable:
+            continue
+        by_thread_author = opening is not None and turn.author == opening.author
+        recent.append((position, by_thread_author))
+        if position in wanted:
+            parent = turn.parent
+            if parent is None or parent >= position or not turns[parent].readable:
+                parent = latest
+            history = tuple(recent) if opening is not None else ()
+            if opener is not None and opener < recent[0][0]:
+                history = ((opener, True), *history)
+            previous = latest_by.get(turn.author)
+            yield Record(
+                position, opens, by_thread_author, opener, parent, previous, history, position
+            )
+        if opens:
+            opener = position
+        latest = latest_by[turn.author] = position

@@ -1,0 +1,1 @@
+"""What the product does: sources, scoring, cases, alerts, accounts, export and settings."""

@@ -1,0 +1,32 @@
+"""The one type that every reader yields."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, slots=True, repr=False)  # no repr: members' words stay out of logs
+class Message:
+    """A message as its source gave it. `None` means that the source did not say.
+
+    Times are aware and in UTC. Text is readable, valid Unicode without NUL, and words quoted from
+    others stand on lines that begin with "> ".
+    """
+
+    id: str | None = None
+    # `kind` tells apart the id spaces of one source, as Reddit has for posts and comments.
+    kind: str = ""
+    thread_id: str | None = None
+    parent_id: str | None = None
+    parent_kind: str = ""
+    opens: bool | None = None  # whether it is its thread's opening post
+    community: str | None = None
+    author: str | None = None
+    author_role: str | None = None
+    created_at: datetime | None = None
+    edited_at: datetime | None = None
+    title: str = ""
+    body: str = ""
+    url: str | None = None
+    deleted: bool = False
+    label: str | None = None  # a person's triage label that came with it
+    line: int | None = None  # where it stands in its file, for reports
