@@ -18,6 +18,9 @@ class Message:
     thread_id: str | None = None
     parent_id: str | None = None
     parent_kind: str = ""
+    # Discourse names a parent by its number within the thread, not by its id.
+    number: int | None = None
+    parent_number: int | None = None
     opens: bool | None = None  # whether it is its thread's opening post
     community: str | None = None
     author: str | None = None
