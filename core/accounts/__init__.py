@@ -1,0 +1,1 @@
+"""Who may do and see what: accounts, sessions, permissions, pseudonyms and masking."""

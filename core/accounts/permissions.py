@@ -1,0 +1,45 @@
+"""The roles, and what each may do."""
+
+from enum import Enum, StrEnum
+
+
+class Role(StrEnum):
+    ADMIN = "admin"
+    MODERATOR = "moderator"
+    RESEARCHER = "researcher"
+    ANALYST = "analyst"
+
+
+class Permission(Enum):
+    """Each value completes the sentence "Your role may not ..."."""
+
+    BROWSE = "browse threads"
+    READ_TEXT = "read members' words"
+    SEE_IDENTITIES = "see members' names"
+    WORK_CASES = "work on cases"
+    VIEW_OVERVIEW = "see the overview"
+    VIEW_MODEL = "see how the model performs"
+    RESEARCH = "use the research tools"
+    EXPORT = "export messages"
+    EXPORT_IDENTIFIED = "export names and text"
+    IMPORT = "import messages"
+    MANAGE_SOURCES = "manage sources"
+    ERASE = "erase members' data"
+    TRAIN = "train or switch models"
+    MANAGE_SETTINGS = "change settings"
+    MANAGE_ALERTS = "manage alerts"
+    MANAGE_PEOPLE = "manage accounts"
+    READ_AUDIT = "read the audit trail"
+
+
+_EVERYONE = frozenset(
+    {Permission.BROWSE, Permission.VIEW_OVERVIEW, Permission.VIEW_MODEL, Permission.EXPORT}
+)
+
+GRANTS: dict[Role, frozenset[Permission]] = {
+    Role.ADMIN: frozenset(Permission),
+    Role.MODERATOR: _EVERYONE
+    | {Permission.READ_TEXT, Permission.SEE_IDENTITIES, Permission.WORK_CASES},
+    Role.RESEARCHER: _EVERYONE | {Permission.READ_TEXT, Permission.RESEARCH},
+    Role.ANALYST: _EVERYONE | {Permission.RESEARCH},
+}
