@@ -1,0 +1,60 @@
+"""How labels look. Each is a word and a shape as well as a colour."""
+
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+LEVELS = ("crisis", "red", "amber", "green")
+URGENT = ("crisis", "red")
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    word: str
+    shape: str
+    symbol: str  # Plotly's name for the same shape
+    colour: str  # for charts: at least 3:1 against both the light and the dark page
+
+
+LOOKS = {
+    "crisis": Look("Crisis", "◆", "diamond", "#c23b8f"),
+    "red": Look("Red", "▲", "triangle-up", "#dc4a3d"),
+    "amber": Look("Amber", "■", "square", "#b97d10"),
+    "green": Look("Green", "●", "circle", "#3a9166"),
+    "unread": Look("Unread", "✕", "x", "#7b7fd0"),
+    "pending": Look("Not scored", "○", "circle-open", "#808893"),
+}
+
+UNREAD_REASONS = {
+    "language": "Not in English, so a person must read it",
+    "no_words": "Only an image or a link, so a person must look",
+    "failed": "Scoring failed, so a person must read it",
+}
+
+REPLY_BANDS = {
+    "high": "Likely helpful",
+    "middle": "May help",
+    "low": "Unlikely to help",
+    "harmful": "Possibly harmful",
+}
+
+
+def label_text(label: str) -> str:
+    """The shape and the word, for a widget's label."""
+    return f"{LOOKS[label].shape} {LOOKS[label].word}"
+
+
+def badge(label: str | None) -> Markup:
+    label = label or "pending"
+    return Markup(
+        '<span class="lk-badge lk-{}"><span aria-hidden="true">{}</span> {}</span>'
+    ).format(label, LOOKS[label].shape, LOOKS[label].word)
+
+
+def reply_band(reply: str | None, helpfulness: float | None) -> str | None:
+    """A key of `REPLY_BANDS`. Raters agree only fairly on helpfulness, so decimals would mislead."""
+    if reply is None or helpfulness is None:
+        return None
+    if reply == "harmful":
+        return "harmful"
+    return "high" if helpfulness >= 2 / 3 else "middle" if helpfulness >= 1 / 3 else "low"
