@@ -1,0 +1,201 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "heads",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("report", sa.JSON(), nullable=False),
+        sa.Column("blob", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_heads")),
+    )
+    op.create_table(
+        "settings",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_settings")),
+    )
+    op.create_table(
+        "sources",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sources")),
+        sa.UniqueConstraint("name", name=op.f("uq_sources_name")),
+    )
+    op.create_table(
+        "imports",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_imports_source_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_imports")),
+    )
+    op.create_table(
+        "people",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_people_source_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_people")),
+        sa.UniqueConstraint("source_id", "name", name=op.f("uq_people_source_id_name")),
+    )
+    op.create_table(
+        "threads",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("external_id", sa.Text(), nullable=False),
+        sa.Column("community", sa.Text(), nullable=True),
+        sa.Column("first_message_id", sa.Integer(), nullable=True),
+        sa.Column("author_id", sa.Integer(), nullable=True),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("last_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("message_count", sa.Integer(), nullable=False),
+        sa.Column("triage", sa.Text(), nullable=True),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_threads_source_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_threads")),
+        sa.UniqueConstraint(
+            "source_id", "external_id", name=op.f("uq_threads_source_id_external_id")
+        ),
+    )
+    op.create_index(
+        op.f("ix_threads_community_started_at_id"),
+        "threads",
+        ["community", "started_at", "id"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_threads_community_triage_started_at_id"),
+        "threads",
+        ["community", "triage", "started_at", "id"],
+        unique=False,
+    )
+    op.create_index(op.f("ix_threads_started_at_id"), "threads", ["started_at", "id"], unique=False)
+    op.create_index(
+        op.f("ix_threads_triage_started_at_id"),
+        "threads",
+        ["triage", "started_at", "id"],
+        unique=False,
+    )
+    op.create_table(
+        "messages",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("external_id", sa.Text(), nullable=False),
+        sa.Column("person_id", sa.Integer(), nullable=False),
+        sa.Column("author_role", sa.Text(), nullable=True),
+        sa.Column("community", sa.Text(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("edited_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("arrived_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("parent_kind", sa.Text(), nullable=False),
+        sa.Column("parent_external_id", sa.Text(), nullable=True),
+        sa.Column("thread_given", sa.Boolean(), nullable=False),
+        sa.Column("opens_given", sa.Boolean(), nullable=True),
+        sa.Column("thread_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("parent_id", sa.Integer(), nullable=True),
+        sa.Column("opens", sa.Boolean(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("has_text", sa.Boolean(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=True),
+        sa.Column("may_open_case", sa.Boolean(), nullable=False),
+        sa.Column("triage_model", sa.Text(), nullable=True),
+        sa.Column("triage_human", sa.Text(), nullable=True),
+        sa.Column("triage", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name=op.f("fk_messages_person_id")),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_messages_source_id")),
+        sa.ForeignKeyConstraint(["thread_id"], ["threads.id"], name=op.f("fk_messages_thread_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_messages")),
+        sa.UniqueConstraint(
+            "source_id", "external_id", "kind", name=op.f("uq_messages_source_id_external_id_kind")
+        ),
+    )
+    op.create_index(op.f("ix_messages_person_id_id"), "messages", ["person_id", "id"], unique=False)
+    op.create_index(
+        op.f("ix_messages_thread_id_position"), "messages", ["thread_id", "position"], unique=False
+    )
+    op.create_table(
+        "earlier_texts",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_earlier_texts_message_id")
+        ),
+        sa.PrimaryKeyConstraint("message_id", "digest", name=op.f("pk_earlier_texts")),
+    )
+    op.create_table(
+        "readings",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("tone", sa.Double(), nullable=False),
+        sa.Column("mean", sa.LargeBinary(), nullable=False),
+        sa.Column("deciding", sa.LargeBinary(), nullable=False),
+        sa.Column("cues", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_readings_message_id")
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_readings")),
+    )
+    op.create_table(
+        "scores",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("model_version", sa.Text(), nullable=False),
+        sa.Column("scored_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("triage", sa.Text(), nullable=False),
+        sa.Column("unread_reason", sa.Text(), nullable=True),
+        sa.Column("p_green", sa.Double(), nullable=True),
+        sa.Column("p_amber", sa.Double(), nullable=True),
+        sa.Column("p_red", sa.Double(), nullable=True),
+        sa.Column("p_crisis", sa.Double(), nullable=True),
+        sa.Column("reasons", sa.JSON(), nullable=False),
+        sa.Column("highlights", sa.JSON(), nullable=False),
+        sa.Column("reply", sa.Text(), nullable=True),
+        sa.Column("helpfulness", sa.Double(), nullable=True),
+        sa.Column("p_harmful", sa.Double(), nullable=True),
+        sa.Column("reply_reasons", sa.JSON(), nullable=False),
+        sa.Column("tone", sa.Double(), nullable=True),
+        sa.Column("forecast_low", sa.Double(), nullable=True),
+        sa.Column("forecast", sa.Double(), nullable=True),
+        sa.Column("forecast_high", sa.Double(), nullable=True),
+        sa.Column("forecast_weighted", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_scores_message_id")),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_scores")),
+    )
+    op.create_table(
+        "texts",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_texts_message_id")),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_texts")),
+    )
+    op.create_table(
+        "work",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("lane", sa.Integer(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("queued_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("leased_by", sa.Text(), nullable=True),
+        sa.Column("leased_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_work_message_id")),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_work")),
+    )
+    op.create_index(
+        op.f("ix_work_lane_rank_message_id"), "work", ["lane", "rank", "message_id"], unique=False
+    )
