@@ -1,0 +1,1 @@
+"""Alerts to moderators who are away from the screen."""

@@ -1,0 +1,1 @@
+"""Cases: who needs a moderator now, and what moderators do about it."""

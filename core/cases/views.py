@@ -1,0 +1,182 @@
+"""What the pages are given about cases. Fields with members' words stay out of `repr`."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+Highlights = tuple[tuple[str, int, int], ...]
+
+
+class Section(StrEnum):
+    """Where a case stands. The first four, in this order, are the queue."""
+
+    CRISIS = "crisis"
+    RED = "red"
+    UNREAD = "unread"
+    AMBER = "amber"
+    FOLLOW_UP = "follow_up"  # a follow-up is due, whether the case is open or closed
+    WATCHING = "watching"  # amber, while other members still have time to reply
+    ANSWERED = "answered"  # amber, with a helpful reply
+    SNOOZED = "snoozed"
+    CLOSED = "closed"
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """A case as it was displayed. An action on any other version is refused."""
+
+    case_id: int
+    version: int
+
+
+@dataclass(frozen=True, slots=True)
+class QueueFilter:
+    section: Section | None = None  # None: the whole queue
+    communities: tuple[str, ...] = ()
+    mine: bool = False
+    unclaimed: bool = False
+    overdue: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CaseRow:
+    id: int
+    version: int
+    level: str  # crisis, red, unread or amber
+    section: Section
+    thread_id: int
+    person_id: int
+    message_id: int  # the message that gives the case its level
+    person: str | None = field(repr=False)
+    community: str | None
+    title: str = field(repr=False)
+    preview: str = field(repr=False)
+    reasons: tuple[str, ...]  # in plain words
+    rank_reasons: tuple[str, ...]  # what moved it up within its level, in plain words
+    flagged_messages: int
+    since: datetime  # when it reached this level
+    deadline: datetime
+    overdue: bool
+    queued_at: datetime | None  # when amber leaves the watch list; None once it is answered
+    holder_id: int | None  # None once the claim has expired
+    holder: str | None
+    claimed_until: datetime | None
+    snoozed_until: datetime | None
+    follow_up_at: datetime | None
+    escalated: bool
+    reopened: bool
+    thread_flagged: bool  # three or more people at red or above
+    closed_at: datetime | None
+    outcome: str | None
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(self.id, self.version)
+
+
+@dataclass(frozen=True, slots=True)
+class CasePage:
+    rows: tuple[CaseRow, ...]
+    next: str | None  # pass as `after` for the following page
+
+
+@dataclass(frozen=True, slots=True)
+class QueueCounts:
+    sections: dict[Section, int]  # without CLOSED; ANSWERED stops at `queue.MOST_COUNTED`
+    overdue: int
+    mine: int
+    amber_answered: int  # of `amber_total`, the amber cases of the last day
+    amber_total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """What a flagged message said before it was edited or deleted."""
+
+    title: str = field(repr=False)
+    body: str = field(repr=False)
+    highlights: Highlights
+    replaced_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class FlaggedMessage:
+    message_id: int
+    level: str
+    cause: str  # triage, unread, harmful, harmed (someone's reply to them), manual or watched
+    reasons: tuple[str, ...]  # in plain words
+    handled: bool
+    change: str | None  # "edited" or "deleted", since it was flagged
+    author: str | None = field(repr=False)
+    title: str = field(repr=False)
+    body: str = field(repr=False)
+    highlights: Highlights
+    written_at: datetime
+    url: str | None = field(repr=False)
+    triage_model: str | None
+    triage_human: str | None
+    earlier_wordings: tuple[Wording, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    id: int
+    about: str  # "person" or "case"
+    author: str
+    at: datetime
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Escalation:
+    id: int
+    by: str
+    told: str = field(repr=False)
+    told_at: datetime
+    result: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class CaseDetail:
+    row: CaseRow
+    flagged: tuple[FlaggedMessage, ...]  # in thread order
+    other_cases: tuple[CaseRow, ...]  # the person's other open cases
+    notes: tuple[Note, ...]  # newest first
+    escalations: tuple[Escalation, ...]
+    protocol: str
+    outcomes: tuple[str, ...]  # what `resolve_case` accepts
+    watched: bool
+    url: str | None = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that happened to a case that this moderator holds, or last held."""
+
+    id: int
+    case_id: int
+    at: datetime
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Handover:
+    id: int
+    giver_id: int
+    giver: str
+    taker_id: int | None  # None: whoever accepts it
+    taker: str | None
+    note: str = field(repr=False)
+    offered_at: datetime
+    accepted_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """What a hand-over covers, as it stands now."""
+
+    urgent: tuple[CaseRow, ...]
+    follow_ups: tuple[CaseRow, ...]  # due now or within 12 hours
+    more: bool  # either list was cut short
+    waiting: tuple[Handover, ...]  # offered and not accepted yet
+    accepted: tuple[Handover, ...]  # the latest few

@@ -1,0 +1,1 @@
+"""Advice on a reply before it is posted."""

@@ -1,0 +1,17 @@
+"""What the reply coach says about a draft."""
+
+from dataclasses import dataclass
+
+from classifiers.records import Forecast
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    reply: str | None  # specific, generic, unhelpful or harmful; None if it could not be read
+    helpfulness: float | None
+    harmful: bool
+    reasons: tuple[str, ...]  # in plain words
+    hints: tuple[str, ...]
+    forecast_without: Forecast | None
+    forecast_with: Forecast | None
+    forecast_note: str  # that it is no promise, or why it is hidden

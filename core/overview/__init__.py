@@ -1,0 +1,1 @@
+"""How the forum and its moderators are doing, in numbers."""
