@@ -1,0 +1,29 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they can print local variables, and so members' words
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"lightkeeper {version('lightkeeper')}")
+        raise typer.Exit
+
+
+@app.callback()
+def lightkeeper(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """A triage dashboard for mental-health peer-support forums."""

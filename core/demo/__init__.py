@@ -1,0 +1,1 @@
+"""A fictional forum, to try the product on."""

@@ -1,0 +1,1 @@
+"""Settings: those of the environment, and those that an admin keeps in the store."""

@@ -1,0 +1,35 @@
+"""The LIGHTKEEPER_* environment variables."""
+
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Environment(BaseSettings):
+    """Read afresh each time that it is made. Each field has a row in docs/settings.md."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="LIGHTKEEPER_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("lightkeeper"))
+    db: SecretStr | None = None
+    public_url: str | None = None
+    base_model: Path | None = None
+    scoring_threads: int | None = Field(default=None, ge=1)
+    heartbeat_url: SecretStr | None = None
+
+    @field_validator("home", "base_model")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @property
+    def store_url(self) -> str:
+        return self.db.get_secret_value() if self.db else f"sqlite:///{self.home}/lightkeeper.db"
+
+    @property
+    def model_cache(self) -> Path:
+        return self.home / "models"

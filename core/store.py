@@ -1,0 +1,86 @@
+"""The store: every action and query takes one."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Self
+
+from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.orm import Session
+
+from core.errors import UnavailableError
+from core.settings.environment import Environment
+from db import engine as engines
+from db import schema
+from db.errors import StoreError
+from db.settings import read_setting, write_setting
+
+
+class Store:
+    """A migrated database. Threads may share it; each process opens its own."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    @classmethod
+    def open(cls, url: str | None = None) -> Self:
+        """Open the store at `url`, else the configured one, creating or upgrading it."""
+        with _explained(DBAPIError):
+            engine = engines.open_engine(url or Environment().store_url)
+            try:
+                schema.prepare(engine)
+            except BaseException:
+                engine.dispose()
+                raise
+        store = cls(engine)
+        store.secret  # noqa: B018 (made now, so that its first use cannot fall inside a write)
+        return store
+
+    @property
+    def url(self) -> str:
+        """With its password: for child processes, never for show."""
+        return self.engine.url.render_as_string(hide_password=False)
+
+    @cached_property
+    def secret(self) -> bytes:
+        """The store's own random key, for pseudonyms and other keyed hashes."""
+        with self.read() as session:
+            stored = read_setting(session, "secret")
+        if stored is None:
+            with self.write() as session:
+                stored = read_setting(session, "secret") or {"hex": secrets.token_hex(32)}
+                write_setting(session, "secret", stored)
+        return bytes.fromhex(stored["hex"])
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with _explained(OperationalError, InterfaceError), engines.reading(self.engine) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """One transaction, committed on leaving. Writers take turns: be brief, and never nest."""
+        with _explained(OperationalError, InterfaceError), engines.writing(self.engine) as session:
+            yield session
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@contextmanager
+def _explained(*kinds: type[DBAPIError]) -> Iterator[None]:
+    try:
+        yield
+    except StoreError as error:
+        raise UnavailableError(str(error)) from None
+    except kinds as error:
+        cause = str(error.orig).partition("\n")[0]  # later lines may quote a row
+        raise UnavailableError(f"The store cannot be used: {cause}") from None

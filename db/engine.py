@@ -1,0 +1,118 @@
+"""Engines for SQLite and PostgreSQL that behave alike, and the one way to write."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.orm import Session
+
+from db.errors import StoreError
+
+LOCK_TIMEOUT_SECONDS = 30
+_WRITE_LOCK = int.from_bytes(b"lightkpr")
+_EXAMPLES = "sqlite:////path/to/lightkeeper.db or postgresql://user@host/database"
+
+
+def open_engine(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        raise StoreError(f"The store's address is not a URL such as {_EXAMPLES}.") from None
+    backend = url.get_backend_name()
+    if backend == "sqlite":
+        return _sqlite_engine(url)
+    if backend in ("postgresql", "postgres"):
+        return _postgres_engine(url)
+    raise StoreError(f"The store cannot be a {backend} database. Use {_EXAMPLES}.")
+
+
+@contextmanager
+def reading(engine: Engine) -> Iterator[Session]:
+    """A session for queries. Nothing in it is committed."""
+    with Session(engine) as session:
+        yield session
+
+
+@contextmanager
+def writing(engine: Engine) -> Iterator[Session]:
+    """A transaction that no other writer overlaps, so what it reads holds until it commits.
+
+    Everyone else's writes wait for it: keep it short, with no model or network call inside.
+    """
+    with engine.connect() as connection, connection.begin():
+        _take_write_lock(connection)
+        with Session(connection, expire_on_commit=False) as session:
+            yield session
+            session.flush()
+
+
+def _take_write_lock(connection: Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(
+            f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT_SECONDS}s';"
+            f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+        )
+        return
+    # SQLite's own waiting backs off to a try every 100 ms, which misses the gaps between an
+    # import's batches. Short waits in a loop find them.
+    deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
+    connection.exec_driver_sql("PRAGMA busy_timeout = 3")
+    try:
+        while not _begin_immediate(connection):
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"Another program has kept the store locked for {LOCK_TIMEOUT_SECONDS} "
+                    "seconds. Close it and try again."
+                )
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_SECONDS * 1000}")
+
+
+def _begin_immediate(connection: Connection) -> bool:
+    try:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    except OperationalError as error:
+        if getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            return False
+        raise
+    return True
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    if url.database in (None, "", ":memory:"):
+        raise StoreError(f"A SQLite store needs a file, as in {_EXAMPLES}.")
+    path = Path(str(url.database)).expanduser().absolute()
+    try:
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)  # SQLite gives its -wal and -shm files the same mode
+    except OSError as error:
+        raise StoreError(f"Cannot create the store at {path}: {error.strerror}.") from None
+    engine = create_engine(
+        url.set(database=str(path)),
+        hide_parameters=True,  # errors must not quote members
+        max_overflow=-1,
+        connect_args={"timeout": LOCK_TIMEOUT_SECONDS},
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: Any) -> None:
+        for pragma in ("foreign_keys = ON", "secure_delete = ON", "cache_size = -16000"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        hide_parameters=True,
+        max_overflow=20,
+        pool_pre_ping=True,  # outlives a restart of the server
+        connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+    )

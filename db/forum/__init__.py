@@ -1,0 +1,1 @@
+"""The forums as they were imported: sources, people, threads and messages."""

@@ -1,0 +1,131 @@
+"""Sources, people, threads and messages.
+
+An import numbers people, threads and messages itself, under the write lock, so that a batch needs
+no round trip for each row.
+"""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from db.base import Base, utcnow
+
+
+class SourceRow(Base):
+    """A forum."""
+
+    __tablename__ = "sources"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+
+
+class ImportRow(Base):
+    """One run of an import from files, so that it can be summed up in one alert."""
+
+    __tablename__ = "imports"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
+    started_at: Mapped[datetime] = mapped_column(default=utcnow)
+
+
+class PersonRow(Base):
+    __tablename__ = "people"
+    __table_args__ = (UniqueConstraint("source_id", "name"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
+    name: Mapped[str | None]  # null: the unknown writer of a single message
+
+
+class ThreadRow(Base):
+    """A thread, with a summary of its messages for lists."""
+
+    __tablename__ = "threads"
+    __table_args__ = (
+        UniqueConstraint("source_id", "external_id"),
+        Index(None, "started_at", "id"),
+        Index(None, "triage", "started_at", "id"),
+        Index(None, "community", "started_at", "id"),
+        Index(None, "community", "triage", "started_at", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
+    external_id: Mapped[str]
+    community: Mapped[str | None]
+    first_message_id: Mapped[int | None]  # the opening post, unless that is missing
+    author_id: Mapped[int | None]  # who wrote the opening post
+    started_at: Mapped[datetime]  # of arrival, where the source gave no time
+    last_at: Mapped[datetime]
+    message_count: Mapped[int]
+    triage: Mapped[str | None]  # its most urgent label; null in place of green while any is pending
+    version: Mapped[int]  # rises with each change that the heads would see
+
+
+class MessageRow(Base):
+    """A message without its words, which are in `texts`."""
+
+    __tablename__ = "messages"
+    __table_args__ = (
+        UniqueConstraint("source_id", "external_id", "kind"),
+        Index(None, "thread_id", "position"),
+        Index(None, "person_id", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
+    kind: Mapped[str]
+    external_id: Mapped[str]
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"))
+    author_role: Mapped[str | None]
+    community: Mapped[str | None]
+    url: Mapped[str | None]
+    created_at: Mapped[datetime | None]
+    edited_at: Mapped[datetime | None]
+    arrived_at: Mapped[datetime]
+
+    # Its place as the source gave it.
+    parent_kind: Mapped[str]
+    parent_external_id: Mapped[str | None]
+    number: Mapped[int | None]  # within its thread, where replies name it so
+    parent_number: Mapped[int | None]
+    thread_given: Mapped[bool]
+    opens_given: Mapped[bool | None]
+    # Its place as worked out from the messages at hand.
+    thread_id: Mapped[int] = mapped_column(ForeignKey("threads.id"))
+    position: Mapped[int]  # from 0
+    parent_id: Mapped[int | None]
+    opens: Mapped[bool]
+
+    deleted: Mapped[bool]
+    has_text: Mapped[bool]  # false when deleted or empty: never scored, and no row in `texts`
+    revision: Mapped[int]  # rises with each edit and with deletion
+    import_id: Mapped[int | None]  # null when it came live
+    may_open_case: Mapped[bool]  # false when it was already old on arrival
+
+    # Written through `db.forum.labels` alone. Null is "not scored", never green.
+    triage_model: Mapped[str | None]
+    triage_human: Mapped[str | None]
+    triage: Mapped[str | None]
+
+
+class TextRow(Base):
+    """A member's words, apart so that lists and label changes never move them."""
+
+    __tablename__ = "texts"
+
+    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), primary_key=True)
+    title: Mapped[str]
+    body: Mapped[str]
+
+
+class EarlierTextRow(Base):
+    """The hash of a wording that an edit replaced, by which an older copy is recognised."""
+
+    __tablename__ = "earlier_texts"
+
+    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), primary_key=True)
+    digest: Mapped[bytes] = mapped_column(primary_key=True)

@@ -1,0 +1,1 @@
+"""What the models made of the messages, and the work that is left."""

@@ -1,0 +1,112 @@
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine, inspect, select, text
+
+from core.errors import UnavailableError
+from core.store import Store
+from db import engine
+from db.schema import VERSION_TABLE
+from db.scoring.tables import HeadsRow
+from db.settings import read_setting, write_setting
+from db.tables import metadata
+
+
+def test_the_migrations_make_the_declared_tables(store):
+    with store.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_writers_take_turns(store):
+    def count(_):
+        with store.write() as session:
+            before = read_setting(session, "count") or {"n": 0}
+            write_setting(session, "count", {"n": before["n"] + 1})
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(count, range(40)))
+    with store.read() as session:
+        assert read_setting(session, "count") == {"n": 40}
+
+
+def test_a_failed_write_leaves_nothing(store):
+    with pytest.raises(ZeroDivisionError), store.write() as session:
+        write_setting(session, "half", {})
+        raise ZeroDivisionError
+    with store.read() as session:
+        assert read_setting(session, "half") is None
+
+
+def test_times_come_back_in_utc(store):
+    moment = datetime(2026, 1, 1, 3, tzinfo=timezone(timedelta(hours=9)))
+    with store.write() as session:
+        session.add(HeadsRow(fingerprint="f", blob=b"", created_at=moment))
+    with store.read() as session:
+        stored = session.scalar(select(HeadsRow.created_at))
+    assert (stored, stored.tzinfo) == (moment, UTC)
+
+
+def test_sqlite_files_are_private_and_in_wal_mode(tmp_path):
+    with Store.open(f"sqlite:///{tmp_path}/new/store.db") as store, store.read() as session:
+        assert session.scalar(text("PRAGMA journal_mode")) == "wal"
+        modes = [stat.S_IMODE(path.stat().st_mode) for path in (tmp_path / "new").iterdir()]
+    assert modes == [0o600] * 3
+
+
+def test_a_foreign_sqlite_file_is_left_untouched(tmp_path):
+    path = tmp_path / "forum.db"
+    sqlite3.connect(path).execute("CREATE TABLE posts (id)").connection.close()
+    before = path.read_bytes()
+    with pytest.raises(UnavailableError, match="not made by Lightkeeper"):
+        Store.open(f"sqlite:///{path}")
+    assert path.read_bytes() == before
+
+
+def test_a_foreign_postgres_database_is_left_untouched(postgres):
+    url = postgres.url(postgres.create_database())
+    forum = create_engine(url)
+    with forum.begin() as connection:
+        connection.execute(text("CREATE TABLE posts (id int)"))
+    with pytest.raises(UnavailableError, match="not made by Lightkeeper"):
+        Store.open(url)
+    assert inspect(forum).get_table_names() == ["posts"]
+    forum.dispose()
+
+
+def test_a_newer_store_is_refused(store):
+    with store.write() as session:
+        session.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+    with pytest.raises(UnavailableError, match="newer Lightkeeper"):
+        Store.open(store.url)
+
+
+def test_a_locked_file_is_explained(sqlite_store, monkeypatch):
+    monkeypatch.setattr(engine, "LOCK_TIMEOUT_SECONDS", 0)
+    other = sqlite3.connect(sqlite_store.engine.url.database)
+    other.execute("BEGIN IMMEDIATE")
+    with pytest.raises(UnavailableError, match="locked"), sqlite_store.write():
+        pass
+    other.close()
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("forum.db", "not a URL"),
+        ("mysql://me:hunter2@/forum", "cannot be a mysql"),
+        ("sqlite://", "needs a file"),
+        ("sqlite:///{folder}/notes.txt", "not a database"),
+        ("postgresql://me:hunter2@/forum?host={folder}", "cannot be used"),
+    ],
+)
+def test_a_bad_address_is_explained_without_its_password(tmp_path, url, cause):
+    (tmp_path / "notes.txt").write_text("Not a database. " * 20)
+    with pytest.raises(UnavailableError, match=cause) as caught:
+        Store.open(url.format(folder=tmp_path))
+    assert "hunter2" not in str(caught.value)
