@@ -101,6 +101,8 @@ def upgrade() -> None:
         sa.Column("arrived_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("parent_kind", sa.Text(), nullable=False),
         sa.Column("parent_external_id", sa.Text(), nullable=True),
+        sa.Column("number", sa.Integer(), nullable=True),
+        sa.Column("parent_number", sa.Integer(), nullable=True),
         sa.Column("thread_given", sa.Boolean(), nullable=False),
         sa.Column("opens_given", sa.Boolean(), nullable=True),
         sa.Column("thread_id", sa.Integer(), nullable=False),
