@@ -9,6 +9,8 @@ from core.settings.environment import Environment
 from core.store import Store
 from tests.support.postgres import running_postgres
 
+pytest_plugins = ["tests.support.accounts"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )

@@ -10,7 +10,7 @@ class Actor:
     id: int | None  # the account, if there is one
     name: str
     role: Role
-    session_id: int | None = None
+    session_id: str | None = None
 
     def can(self, permission: Permission) -> bool:
         """For choosing what to show. Actions call `access.require`, which asks the store."""

@@ -13,6 +13,7 @@ class Role(StrEnum):
 class Permission(Enum):
     """Each value completes the sentence "Your role may not ..."."""
 
+    OWN_ACCOUNT = "use its account"
     BROWSE = "browse threads"
     READ_TEXT = "read members' words"
     SEE_IDENTITIES = "see members' names"
@@ -33,7 +34,13 @@ class Permission(Enum):
 
 
 _EVERYONE = frozenset(
-    {Permission.BROWSE, Permission.VIEW_OVERVIEW, Permission.VIEW_MODEL, Permission.EXPORT}
+    {
+        Permission.OWN_ACCOUNT,
+        Permission.BROWSE,
+        Permission.VIEW_OVERVIEW,
+        Permission.VIEW_MODEL,
+        Permission.EXPORT,
+    }
 )
 
 GRANTS: dict[Role, frozenset[Permission]] = {

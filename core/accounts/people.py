@@ -1,0 +1,200 @@
+"""Managing the team's accounts."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.links import Purpose, add_account, issue_link
+from core.accounts.names import valid_name, valid_username
+from core.accounts.permissions import GRANTS, Permission, Role
+from core.audit.trail import record
+from core.errors import InvalidInputError, NotFoundError
+from core.store import Store
+from db.accounts import queries
+from db.accounts.tables import AccountRow
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    INVITED = "invited"
+    EXPIRED = "expired"
+    DISABLED = "disabled"
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    id: int
+    username: str
+    name: str
+    role: Role
+    status: Status
+    has_password: bool
+    expires_at: datetime | None
+    signed_in_at: datetime | None
+    sessions: int
+
+
+@dataclass(frozen=True, slots=True)
+class Colleague:
+    id: int
+    name: str
+
+
+def colleagues(store: Store, actor: Actor) -> list[Colleague]:
+    """Everyone who can work on cases, the actor included."""
+    require(store, actor, Permission.WORK_CASES)
+    roles = [role for role, granted in GRANTS.items() if Permission.WORK_CASES in granted]
+    with store.read() as session:
+        rows = queries.active_accounts(session, roles, clock.now())
+        return [Colleague(row.id, row.name) for row in rows]
+
+
+def own_account(store: Store, actor: Actor) -> Account:
+    require(store, actor, Permission.OWN_ACCOUNT)
+    with store.read() as session:
+        counts = queries.session_counts(session, clock.now())
+        return _account(session.get_one(AccountRow, actor.id), counts)
+
+
+def list_accounts(store: Store, actor: Actor) -> list[Account]:
+    require(store, actor, Permission.MANAGE_PEOPLE)
+    with store.read() as session:
+        counts = queries.session_counts(session, clock.now())
+        return [_account(row, counts) for row in queries.all_accounts(session)]
+
+
+def invite(
+    store: Store,
+    actor: Actor,
+    username: str,
+    name: str,
+    role: Role,
+    base_url: str,
+    expires_at: datetime | None = None,
+) -> str:
+    """Create an account, and return the link with which its owner takes it up."""
+    require(store, actor, Permission.MANAGE_PEOPLE)
+    if expires_at and expires_at <= clock.now():
+        raise InvalidInputError("That last day has already passed.")
+    with store.write() as session:
+        account = add_account(session, username, name, role)
+        account.expires_at = expires_at
+        record(session, actor, "account.invite", account=account.id, **_terms(account))
+        return issue_link(session, Purpose.INVITATION, account.id, base_url)
+
+
+def reset_link(store: Store, actor: Actor, account_id: int, base_url: str) -> str:
+    """A link to set a new password. The old one works until the link is used."""
+    require(store, actor, Permission.MANAGE_PEOPLE)
+    with store.write() as session:
+        account = _get(session, account_id)
+        status = _status(account)
+        if status in (Status.DISABLED, Status.EXPIRED):
+            raise InvalidInputError(f"This account is {status}, so a link would not open it.")
+        record(session, actor, "account.reset", account=account.id)
+        purpose = Purpose.INVITATION if status is Status.INVITED else Purpose.RESET
+        return issue_link(session, purpose, account.id, base_url)
+
+
+def update_account(
+    store: Store, actor: Actor, account_id: int, name: str, role: Role, expires_at: datetime | None
+) -> None:
+    require(store, actor, Permission.MANAGE_PEOPLE)
+    with store.write() as session:
+        account = _get(session, account_id)
+        if (role, expires_at) != (account.role, account.expires_at):
+            _refuse_own(actor, account_id)
+        if role != account.role or _status(account) is Status.EXPIRED:
+            queries.delete_sessions(session, account_id)
+        account.name, account.role, account.expires_at = valid_name(name), role, expires_at
+        record(session, actor, "account.update", account=account.id, **_terms(account))
+
+
+def disable_account(store: Store, actor: Actor, account_id: int) -> None:
+    require(store, actor, Permission.MANAGE_PEOPLE)
+    _refuse_own(actor, account_id)
+    with store.write() as session:
+        _get(session, account_id).disabled = True
+        queries.delete_sessions(session, account_id)
+        queries.delete_links(session, account_id)
+        record(session, actor, "account.disable", account=account_id)
+
+
+def enable_account(store: Store, actor: Actor, account_id: int) -> None:
+    require(store, actor, Permission.MANAGE_PEOPLE)
+    with store.write() as session:
+        _get(session, account_id).disabled = False
+        record(session, actor, "account.enable", account=account_id)
+
+
+def end_sessions(store: Store, actor: Actor, account_id: int) -> None:
+    require(store, actor, Permission.MANAGE_PEOPLE)
+    with store.write() as session:
+        queries.delete_sessions(session, _get(session, account_id).id)
+        record(session, actor, "account.end_sessions", account=account_id)
+
+
+def recover_admin(store: Store, actor: Actor, username: str, base_url: str, create: bool) -> str:
+    """The way back in: restore an admin's account, or with `create` make one, and give a link."""
+    require(store, actor, Permission.MANAGE_PEOPLE)
+    username = valid_username(username)
+    with store.write() as session:
+        account = queries.account_named(session, username)
+        if not create and (account is None or account.role != Role.ADMIN):
+            admins = [
+                row.username for row in queries.all_accounts(session) if row.role == Role.ADMIN
+            ]
+            raise NotFoundError(
+                f"No admin has that username (admins: {', '.join(admins) or 'none'}). "
+                "To make it an admin's, add --make-admin."
+            )
+        account = account or add_account(session, username, username[:60], Role.ADMIN)
+        account.role, account.disabled, account.expires_at = Role.ADMIN, False, None
+        queries.delete_sessions(session, account.id)
+        record(session, actor, "account.recover", account=account.id)
+        return issue_link(session, Purpose.RESET, account.id, base_url)
+
+
+def _get(session: Session, account_id: int) -> AccountRow:
+    account = session.get(AccountRow, account_id)
+    if account is None:
+        raise NotFoundError("There is no such account.")
+    return account
+
+
+def _refuse_own(actor: Actor, account_id: int) -> None:
+    # This is what keeps one working admin.
+    if actor.id == account_id:
+        raise InvalidInputError("Only another admin can take away or limit your own access.")
+
+
+def _terms(account: AccountRow) -> dict[str, Any]:
+    return {"role": account.role, "until": account.expires_at and account.expires_at.isoformat()}
+
+
+def _status(row: AccountRow) -> Status:
+    if row.disabled:
+        return Status.DISABLED
+    if row.expires_at and row.expires_at <= clock.now():
+        return Status.EXPIRED
+    return Status.ACTIVE if row.signed_in_at else Status.INVITED
+
+
+def _account(row: AccountRow, session_counts: dict[int, int]) -> Account:
+    return Account(
+        id=row.id,
+        username=row.username,
+        name=row.name,
+        role=Role(row.role),
+        status=_status(row),
+        has_password=row.password_hash is not None,
+        expires_at=row.expires_at,
+        signed_in_at=row.signed_in_at,
+        sessions=session_counts.get(row.id, 0),
+    )

@@ -1,0 +1,1 @@
+"""The team: accounts, their sessions, one-time links and sign-in attempts."""

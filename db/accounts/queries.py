@@ -1,0 +1,84 @@
+"""Queries on accounts, sessions, links and attempts."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, delete, func, or_, select
+from sqlalchemy.orm import Session
+
+from db.accounts.tables import AccountRow, AttemptRow, LinkRow, SessionRow
+
+
+def is_active(now: datetime) -> ColumnElement[bool]:
+    return ~AccountRow.disabled & or_(AccountRow.expires_at.is_(None), AccountRow.expires_at > now)
+
+
+def active_account(session: Session, account_id: int, now: datetime) -> AccountRow | None:
+    return session.scalar(select(AccountRow).where(AccountRow.id == account_id, is_active(now)))
+
+
+def active_accounts(
+    session: Session, roles: Collection[str], now: datetime
+) -> Sequence[AccountRow]:
+    query = select(AccountRow).where(AccountRow.role.in_(roles), is_active(now))
+    return session.scalars(query.order_by(func.lower(AccountRow.name))).all()
+
+
+def all_accounts(session: Session) -> Sequence[AccountRow]:
+    return session.scalars(select(AccountRow).order_by(func.lower(AccountRow.name))).all()
+
+
+def has_role(session: Session, role: str) -> bool:
+    return session.scalar(select(AccountRow.id).where(AccountRow.role == role).limit(1)) is not None
+
+
+def account_named(session: Session, username: str) -> AccountRow | None:
+    return session.scalar(select(AccountRow).where(AccountRow.username == username))
+
+
+def account_of_subject(session: Session, subject: str) -> AccountRow | None:
+    return session.scalar(select(AccountRow).where(AccountRow.oidc_subject == subject))
+
+
+def signed_in_account(session: Session, token_hash: str, now: datetime) -> AccountRow | None:
+    return session.scalar(
+        select(AccountRow)
+        .join(SessionRow)
+        .where(SessionRow.token_hash == token_hash, SessionRow.expires_at > now, is_active(now))
+    )
+
+
+def session_counts(session: Session, now: datetime) -> dict[int, int]:
+    query = select(SessionRow.account_id, func.count()).where(SessionRow.expires_at > now)
+    return {row[0]: row[1] for row in session.execute(query.group_by(SessionRow.account_id))}
+
+
+def delete_session(session: Session, token_hash: str) -> None:
+    session.execute(delete(SessionRow).where(SessionRow.token_hash == token_hash))
+
+
+def delete_sessions(session: Session, account_id: int, keep: str | None = None) -> None:
+    session.execute(
+        delete(SessionRow).where(SessionRow.account_id == account_id, SessionRow.token_hash != keep)
+    )
+
+
+def delete_expired_sessions(session: Session, now: datetime) -> None:
+    session.execute(delete(SessionRow).where(SessionRow.expires_at <= now))
+
+
+def delete_links(session: Session, account_id: int | None) -> None:
+    session.execute(delete(LinkRow).where(LinkRow.account_id == account_id))
+
+
+def attempts_involving(session: Session, username_hash: str, address: str) -> Sequence[AttemptRow]:
+    involved = or_(AttemptRow.username_hash == username_hash, AttemptRow.address == address)
+    return session.scalars(select(AttemptRow).where(involved)).all()
+
+
+def delete_attempts(session: Session, username_hash: str) -> None:
+    session.execute(delete(AttemptRow).where(AttemptRow.username_hash == username_hash))
+
+
+def delete_attempts_before(session: Session, moment: datetime) -> None:
+    session.execute(delete(AttemptRow).where(AttemptRow.at <= moment))

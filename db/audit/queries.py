@@ -1,0 +1,38 @@
+"""Reading the audit trail."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from db.accounts.tables import AccountRow
+from db.audit.tables import AuditRow
+
+
+def newest_entries(
+    session: Session,
+    limit: int,
+    *,
+    before: int | None = None,
+    case_id: int | None = None,
+    actor_id: int | None = None,
+    topic: str | None = None,
+) -> list[tuple[AuditRow, str]]:
+    """Each row with the name of whoever acted."""
+    query = select(AuditRow, func.coalesce(AccountRow.name, AuditRow.agent, "")).outerjoin(
+        AccountRow, AccountRow.id == AuditRow.actor_id
+    )
+    wanted = ((AuditRow.case_id, case_id), (AuditRow.actor_id, actor_id), (AuditRow.topic, topic))
+    query = query.where(*(column == value for column, value in wanted if value is not None))
+    if before is not None:
+        query = query.where(AuditRow.id < before)
+    rows = session.execute(query.order_by(AuditRow.id.desc()).limit(limit))
+    return [(row, name) for row, name in rows]
+
+
+def topics(session: Session) -> list[str]:
+    """One step along the index for each topic: DISTINCT would read all of it."""
+    found = [""]
+    while topic := session.scalar(
+        select(func.min(AuditRow.topic)).where(AuditRow.topic > found[-1])
+    ):
+        found.append(topic)
+    return found[1:]
