@@ -105,6 +105,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_account_links")),
     )
     op.create_table(
+        "early_deletions",
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("external_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["source_id"], ["sources.id"], name=op.f("fk_early_deletions_source_id")
+        ),
+        sa.PrimaryKeyConstraint(
+            "source_id", "external_id", "kind", name=op.f("pk_early_deletions")
+        ),
+    )
+    op.create_table(
         "imports",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("source_id", sa.Integer(), nullable=False),
@@ -208,6 +221,14 @@ def upgrade() -> None:
         sa.UniqueConstraint(
             "source_id", "external_id", "kind", name=op.f("uq_messages_source_id_external_id_kind")
         ),
+    )
+    op.create_index(
+        "ix_messages_orphans",
+        "messages",
+        ["source_id", "parent_external_id"],
+        unique=False,
+        sqlite_where=sa.text("parent_id IS NULL AND parent_external_id IS NOT NULL"),
+        postgresql_where=sa.text("parent_id IS NULL AND parent_external_id IS NOT NULL"),
     )
     op.create_index(op.f("ix_messages_person_id_id"), "messages", ["person_id", "id"], unique=False)
     op.create_index(
