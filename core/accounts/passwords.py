@@ -29,6 +29,11 @@ def hash_new_password(password: str, username: str) -> str:
         return _HASHER.hash(_normalised(password))
 
 
+def require_same(password: str, again: str) -> None:
+    if password != again:
+        raise InvalidInputError("The two passwords differ.")
+
+
 def password_matches(password: str, stored_hash: str | None) -> bool:
     """Takes as long without a hash, so that the wait does not tell which accounts exist."""
     with _TURNS:

@@ -50,3 +50,10 @@ GRANTS: dict[Role, frozenset[Permission]] = {
     Role.RESEARCHER: _EVERYONE | {Permission.READ_TEXT, Permission.RESEARCH},
     Role.ANALYST: _EVERYONE | {Permission.RESEARCH},
 }
+
+ROLE_SUMMARIES = {
+    Role.ADMIN: "Does everything, including accounts, settings and exports with names and text.",
+    Role.MODERATOR: "Works the queue, and sees members' names, words and notes.",
+    Role.RESEARCHER: "Reads threads under pseudonyms, with contact details masked and no notes.",
+    Role.ANALYST: "Sees and exports labels and scores under pseudonyms, never members' words.",
+}

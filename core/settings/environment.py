@@ -20,6 +20,9 @@ class Environment(BaseSettings):
     base_model: Path | None = None
     scoring_threads: int | None = Field(default=None, ge=1)
     heartbeat_url: SecretStr | None = None
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
 
     @field_validator("home", "base_model")
     @classmethod

@@ -1,0 +1,16 @@
+"""The dashboard's process, as `lightkeeper serve` starts it."""
+
+import argparse
+import sys
+
+from core.errors import LightkeeperError
+from dashboard.server.app import serve
+
+parser = argparse.ArgumentParser(prog="python -m dashboard", description=__doc__)
+parser.add_argument("--host", default="127.0.0.1")
+parser.add_argument("--port", type=int, default=8501)
+arguments = parser.parse_args()
+try:
+    serve(arguments.host, arguments.port)
+except LightkeeperError as error:
+    sys.exit(f"Error: {error}")

@@ -1,0 +1,42 @@
+"""The lines above every page: trouble in the pipeline, and what should not be forgotten."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import streamlit as st
+from markupsafe import Markup
+
+from core import clock
+from core.accounts.sessions import session_end
+from core.errors import UnavailableError
+from dashboard.components.times import span
+from dashboard.context import current_actor, current_store, is_demo
+
+_WARN_BEFORE_SIGN_OUT = timedelta(minutes=15)
+
+
+@st.fragment(run_every=5)
+def show_banners() -> None:
+    try:
+        banners = list(_banners())
+    except UnavailableError as error:
+        banners = [_banner("trouble", "Lightkeeper is not working.", str(error))]
+    # Always one element, so that a banner's arrival leaves the widgets below it as they are.
+    st.html(Markup('<div class="lk-banners" role="status">{}</div>').format(Markup().join(banners)))
+
+
+def _banners() -> Iterator[Markup]:
+    store, actor = current_store(), current_actor()
+    if is_demo():
+        yield _banner("demo", "Fictional forum.", "Every member and message here is invented.")
+    end = session_end(store, actor)
+    if end and (left := end - clock.now()) < _WARN_BEFORE_SIGN_OUT:
+        yield _banner(
+            "reminder", f"Your sign-in ends in {span(left)}.", "Save what you are typing."
+        )
+
+
+def _banner(kind: str, headline: str, detail: str) -> Markup:
+    return Markup('<p class="lk-banner lk-banner-{}"><strong>{}</strong> {}</p>').format(
+        kind, headline, detail
+    )

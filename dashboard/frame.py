@@ -1,0 +1,25 @@
+"""The script that Streamlit runs: the navigation and banners, then the chosen page."""
+
+import streamlit as st
+
+from dashboard.banners import show_banners
+from dashboard.context import current_actor
+from dashboard.navigation import choose_page
+from dashboard.theme import ASSETS
+
+_ICON = (ASSETS / "icon.svg").read_text("utf-8")
+_ABOUT = "**Lightkeeper** is an aid to moderators, not a clinical tool or an emergency service."
+
+
+def run_page() -> None:
+    chosen = choose_page(current_actor())
+    # Without an icon of our own, the browser would fetch the page's from Google.
+    st.set_page_config(
+        page_title=f"{chosen.title} · Lightkeeper",
+        page_icon=_ICON,
+        layout="wide",
+        menu_items={"About": _ABOUT},
+    )
+    st.logo(_ICON, size="large")
+    show_banners()
+    chosen.run()

@@ -1,0 +1,64 @@
+"""The list of pages, and which of them each role sees."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+import streamlit as st
+
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from dashboard.context import current_actor
+
+ADMIN = "Admin"
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    path: str
+    target: str  # "module:function", imported when the page is first opened
+    permission: Permission
+    icon: str | None = None
+    section: str = ""
+    hidden: bool = False  # reached by links only
+
+    def show(self) -> None:
+        resolve_name(self.target)()
+
+
+# A role starts on the first page that it may open.
+# fmt: off
+PAGES = [
+    Page("Account", "account", "dashboard.account:show", Permission.OWN_ACCOUNT, hidden=True),
+]
+# fmt: on
+
+
+def home_page(actor: Actor) -> Page:
+    return next(entry for entry in PAGES if actor.can(entry.permission))
+
+
+def page(path: str) -> st.Page:
+    """For `st.switch_page` and `st.page_link`."""
+    entry = next(entry for entry in PAGES if entry.path == path)
+    return st.Page(
+        entry.show,
+        title=entry.title,
+        icon=entry.icon,
+        url_path=entry.path,
+        visibility="hidden" if entry.hidden else "visible",
+    )
+
+
+def choose_page(actor: Actor) -> st.Page:
+    """Draw the navigation, and return the page that was asked for."""
+    # Streamlit serves its default page at "/" alone, so no real page can be the default.
+    sections = {"": [st.Page(_go_home, title="Lightkeeper", default=True, visibility="hidden")]}
+    for entry in PAGES:
+        if actor.can(entry.permission):
+            sections.setdefault(entry.section, []).append(page(entry.path))
+    return st.navigation(sections, position="top")
+
+
+def _go_home() -> None:
+    st.switch_page(page(home_page(current_actor()).path))

@@ -1,0 +1,19 @@
+"""The list of routes. The guard refuses whatever is not on it."""
+
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from dashboard.server.shell import page_routes
+from dashboard.server.sign_in import SIGN_IN_ROUTES, sign_out
+from dashboard.theme import ASSETS
+
+# These need no sign-in: they hold nothing private, or check a credential of their own.
+OPEN_ROUTES: list[BaseRoute] = [
+    *SIGN_IN_ROUTES,
+    Mount("/assets", StaticFiles(directory=ASSETS)),
+]
+
+GUARDED_ROUTES: list[BaseRoute] = [
+    *page_routes(),
+    Route("/sign-out", sign_out, methods=["POST"]),
+]
