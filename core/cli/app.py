@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from core.cli.importing import import_
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -27,3 +29,6 @@ def lightkeeper(
     ] = False,
 ) -> None:
     """A triage dashboard for mental-health peer-support forums."""
+
+
+app.command("import")(import_)

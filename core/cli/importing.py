@@ -1,0 +1,129 @@
+"""`lightkeeper import`."""
+
+import sys
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from core.errors import InvalidInputError
+from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
+
+if TYPE_CHECKING:
+    from core.sources.importing import Report
+
+_DAY = ["%Y-%m-%d"]
+
+
+def import_(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="FILE...", help="Files or folders.")
+    ] = None,
+    source: Annotated[
+        str, typer.Option(help="The forum that these come from. Ids and names are its own.")
+    ] = DEFAULT_SOURCE,
+    queue: Annotated[
+        bool, typer.Option("--queue", help="Open cases for old messages too.")
+    ] = False,
+    column_map: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map", metavar="FIELD=COLUMN", help="A column's name or number. Repeatable."
+        ),
+    ] = None,
+    no_header: Annotated[
+        bool, typer.Option("--no-header", help="The first row is data; --map gives numbers.")
+    ] = False,
+    encoding: Annotated[
+        str | None, typer.Option(help="Such as cp1252 or utf-16.", show_default="UTF-8")
+    ] = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="How to read 03/04/2026.")] = None,
+    timezone: Annotated[
+        str | None, typer.Option(help="The zone of times that name none.", show_default="UTC")
+    ] = None,
+    markup: Annotated[Markup | None, typer.Option(help="What the texts are written in.")] = None,
+    labels: Annotated[
+        bool, typer.Option("--labels", help="Take a label column as people's decisions.")
+    ] = False,
+    community: Annotated[
+        list[str] | None, typer.Option(help="Keep only this community. Repeatable.")
+    ] = None,
+    since: Annotated[
+        datetime | None, typer.Option(formats=_DAY, metavar="DAY", help="Keep this day and later.")
+    ] = None,
+    until: Annotated[
+        datetime | None,
+        typer.Option(formats=_DAY, metavar="DAY", help="Keep this day and earlier."),
+    ] = None,
+) -> None:
+    """Read files into the store, creating it if need be."""
+    from dataclasses import replace
+    from zoneinfo import ZoneInfo
+
+    options = ReadOptions(
+        columns=parse_column_map(column_map or ()),
+        header=not no_header,
+        encoding=encoding,
+        date_order=date_order,
+        timezone=timezone,
+        markup=markup,
+        labels=labels,
+        communities=tuple(name for names in community or () for name in names.split(",")),
+    )
+    zone = ZoneInfo(timezone or "UTC")
+    options = replace(
+        options,
+        since=since and since.replace(tzinfo=zone),
+        before=until and until.replace(tzinfo=zone) + timedelta(days=1),
+    )
+    if not files:
+        raise InvalidInputError("Name a file or a folder to import.")
+    report = _import_files(files, options, source, queue)
+    _print(report)
+    if report.problem_count:
+        raise typer.Exit(1)
+
+
+def _import_files(files: list[Path], options: ReadOptions, source: str, queue: bool) -> "Report":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from core.accounts.actors import COMMAND_LINE
+    from core.sources.importing import import_files
+    from core.store import Store
+
+    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    with Store.open() as store, bar:
+        task = bar.add_task("Importing", total=None)
+        return import_files(
+            store,
+            COMMAND_LINE,
+            files,
+            options,
+            source=source,
+            queue=queue,
+            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+
+
+def _print(report: "Report") -> None:
+    from core.sources import summary
+
+    unlisted = report.problem_count - len(report.problems)
+    for line in (*report.problems, *([f"... and {unlisted:,} more."] if unlisted else ())):
+        _echo(line, error=True)
+    layouts = (line for layout in report.layouts for line in summary.describe_layout(layout))
+    for line in (
+        *dict.fromkeys(layouts),
+        *summary.describe_result(report),
+        *summary.describe_age(report, "import again with --queue"),
+    ):
+        _echo(line)
+    if report.stored.new or report.stored.edited:
+        _echo("Next: `lightkeeper score`, or `lightkeeper serve`, which scores as it runs.")
+
+
+def _echo(line: str, *, error: bool = False) -> None:
+    # Column and file names come from outside, and must not drive the terminal.
+    typer.echo("".join(each if each.isprintable() else "?" for each in line), err=error)

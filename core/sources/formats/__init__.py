@@ -1,0 +1,1 @@
+"""The layouts of particular forums and research collections."""

@@ -1,0 +1,102 @@
+"""A ConvoKit corpus. Its JSON is read directly, since ConvoKit's own loader unpickles."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import ijson
+
+from core.message import Message
+from core.sources import values
+from core.sources.formats import reddit
+from core.sources.options import ReadOptions
+from core.sources.outcomes import BadFile, BadRow
+from core.sources.streams import InputFile
+from core.sources.text.convert import to_text
+from core.sources.times import TimeReader
+
+COMPANIONS = ("conversations.json", "speakers.json", "users.json", "corpus.json", "index.json")
+
+
+def is_utterance(record: Mapping[str, Any]) -> bool:
+    keys = record.keys()
+    return bool(
+        "text" in keys
+        and keys & {"reply-to", "reply_to"}
+        and keys & {"conversation_id", "root"}
+        and keys & {"speaker", "user"}
+    )
+
+
+class ConvoKitReader:
+    def __init__(self, file: InputFile, options: ReadOptions, times: TimeReader) -> None:
+        self._options = options
+        self._times = times
+        self._conversations = _read_conversations(file)
+
+    def read(self, utterance: Mapping[str, Any], line: int) -> Message:
+        own_id = values.read_id(utterance.get("id"), "id")
+        thread_id = values.read_id(
+            utterance.get("conversation_id", utterance.get("root")), "conversation_id"
+        )
+        parent_id = values.read_id(utterance.get("reply-to", utterance.get("reply_to")), "reply_to")
+        title, subreddit = self._conversations.get(thread_id or "", (None, None))
+        meta = _metadata(utterance.get("meta"))
+        community = values.read_name(meta.get("subreddit") or subreddit, "subreddit")
+        opens = parent_id is None
+        title = values.read_text(title, "title") if opens else ""
+        body = values.read_text(utterance.get("text"), "text")
+        deleted = bool(values.GONE_TEXT.fullmatch(body))
+
+        # A Reddit corpus gets the ids of Reddit's dumps, so that the two never double up.
+        kind = parent_kind = ""
+        if community:
+            kind = reddit.POST if opens else reddit.COMMENT
+            if not opens:
+                parent_kind = reddit.POST if parent_id == thread_id else reddit.COMMENT
+            title, body = reddit.unescape(title), reddit.readable(body, self._options.markup)
+        elif self._options.markup:
+            body = to_text(body, self._options.markup)
+        try:
+            created_at = self._times.read(utterance.get("timestamp"), "timestamp")
+        except BadRow:
+            if not isinstance(utterance.get("timestamp"), int | float):
+                raise
+            created_at = None  # some corpora number their turns here
+        speaker = utterance.get("speaker", utterance.get("user"))
+        return Message(
+            id=own_id,
+            kind=kind,
+            thread_id=thread_id,
+            parent_id=parent_id,
+            parent_kind=parent_kind,
+            opens=opens,
+            community=community,
+            author=values.read_author(speaker.get("id") if isinstance(speaker, dict) else speaker),
+            created_at=created_at,
+            title="" if deleted else title,
+            body="" if deleted else body,
+            url=reddit.address(community, thread_id, None if opens else own_id)
+            if community
+            else None,
+            deleted=deleted,
+            line=line,
+        )
+
+
+def _read_conversations(file: InputFile) -> dict[str, tuple[Any, Any]]:
+    """Each conversation's title and subreddit. Streamed, as the file can run to gigabytes."""
+    path = file.path.with_name("conversations.json")
+    if not path.is_file():
+        return {}
+    try:
+        with path.open("rb") as stream:
+            described = ((key, _metadata(value)) for key, value in ijson.kvitems(stream, ""))
+            return {key: (meta.get("title"), meta.get("subreddit")) for key, meta in described}
+    except (ijson.JSONError, UnicodeError):
+        raise BadFile("conversations.json, which holds the titles, is not valid JSON") from None
+
+
+def _metadata(value: Any) -> Mapping[str, Any]:
+    if isinstance(value, dict) and isinstance(value.get("meta"), dict):
+        value = value["meta"]
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,168 @@
+"""A Reddit post or comment, from a dump, the API or a spreadsheet made of either."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from core.message import Message
+from core.sources import values
+from core.sources.options import Markup, ReadOptions
+from core.sources.outcomes import FILTERED, BadRow, Skipped
+from core.sources.text.convert import to_text
+from core.sources.times import TimeReader
+
+PERMALINK = re.compile(r"/(?:r|u|user)/([^/]+)/comments/([0-9a-z]+)(?:/[^/]*/([0-9a-z]+))?")
+POST, COMMENT = "post", "comment"
+
+_KINDS = {"t3_": POST, "t1_": COMMENT}
+_DECIMAL_ID = re.compile("[0-9]{9,}")  # longer than any id in base 36
+_WITHDRAWN = ("deleted", "author")
+
+
+def is_record(record: Mapping[str, Any]) -> bool:
+    marked = "link_id" in record or "selftext" in record or "subreddit" in record
+    return marked and ("body" in record or "title" in record or "selftext" in record)
+
+
+def unwrap(thing: Any) -> Iterator[Mapping[str, Any] | Skipped]:
+    """The posts and comments in a listing of the API, parents first."""
+    waiting = [thing]
+    while waiting:
+        thing = waiting.pop()
+        if not isinstance(thing, dict) or not isinstance(data := thing.get("data"), dict):
+            yield Skipped("not a post or a comment")
+        elif thing.get("kind") == "Listing":
+            children = data.get("children")
+            waiting.extend(reversed(children) if isinstance(children, list) else ())
+        elif thing.get("kind") in ("t1", "t3"):
+            yield data
+            if data.get("replies"):
+                waiting.append(data["replies"])
+        elif thing.get("kind") == "more":
+            yield Skipped('a "load more" stub, whose comments are not in the file')
+        else:
+            yield Skipped("not a post or a comment")
+
+
+def unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def readable(text: str, markup: Markup | None, *, escaped: bool = True) -> str:
+    return to_text(unescape(text) if escaped else text, markup or Markup.MARKDOWN)
+
+
+@dataclass(frozen=True)
+class RedditReader:
+    options: ReadOptions
+    times: TimeReader
+
+    def read(self, record: Mapping[str, Any], line: int) -> Message | Skipped:
+        permalink = PERMALINK.search(str(record.get("permalink")))
+        linked_community, linked_post, linked_comment = (
+            permalink.groups() if permalink else (None, None, None)
+        )
+        community = values.read_name(record.get("subreddit"), "subreddit") or linked_community
+        community = community and community.removeprefix("r/")
+        created_at = self.times.read(record.get("created_utc"), "created_utc")
+        if not self.options.wants(community, created_at):  # before the costly conversion
+            return FILTERED
+
+        prefixed_kind, own_id = _split_id(record.get("id") or record.get("name"), "id")
+        own_id = own_id or linked_comment or linked_post
+        kind = prefixed_kind or _kind(record, own_id, linked_comment)
+        if kind == POST:
+            thread_id, parent_kind, parent_id = own_id, "", None
+        else:
+            thread_id = _split_id(record.get("link_id"), "link_id")[1] or linked_post
+            parent_kind, parent_id = _parent(record, thread_id)
+            if parent_kind == POST:
+                thread_id = thread_id or parent_id
+
+        title = values.read_text(record.get("title"), "title") if kind == POST else ""
+        body = values.read_text(record.get("selftext") or record.get("body"), "body")
+        deleted = _is_gone(record, title, body)
+        # The API sends its HTML, like its text, unescaped only when asked for raw JSON.
+        escaped = not str(record.get("body_html") or record.get("selftext_html")).startswith("<")
+        author = values.read_author(str(record.get("author") or "").removeprefix("u/"))
+        role = record.get("distinguished")
+        return Message(
+            id=own_id,
+            kind=kind,
+            thread_id=thread_id,
+            parent_id=parent_id,
+            parent_kind=parent_kind,
+            opens=kind == POST,
+            community=community,
+            author=author,
+            author_role=role if role in ("moderator", "admin") else None,
+            created_at=created_at,
+            edited_at=None if deleted else self._edited_at(record.get("edited"), created_at),
+            title="" if deleted else unescape(title) if escaped else title,
+            body="" if deleted else readable(body, self.options.markup, escaped=escaped),
+            url=address(community, thread_id, own_id if kind == COMMENT else None),
+            deleted=deleted,
+            label=values.read_label(record.get("label")) if self.options.labels else None,
+            line=line,
+        )
+
+    def _edited_at(self, edited: Any, created_at: datetime | None) -> datetime | None:
+        word = str(edited).lower()
+        if word == "true":  # time unknown, but later than a copy that was never edited
+            return created_at
+        return None if word == "false" else self.times.read(edited, "edited")
+
+
+def _split_id(value: Any, field: str) -> tuple[str | None, str | None]:
+    name = values.read_id(value, field)
+    if name and name[:3] in _KINDS:
+        return _KINDS[name[:3]], name[3:]
+    return None, name
+
+
+def _kind(record: Mapping[str, Any], own_id: str | None, linked_comment: str | None) -> str:
+    if "body" not in record:
+        return POST
+    # A spreadsheet may repeat the post's title beside each comment.
+    in_other_thread = _split_id(record.get("link_id"), "link_id")[1] not in (None, own_id)
+    return COMMENT if not record.get("title") or linked_comment or in_other_thread else POST
+
+
+def _parent(record: Mapping[str, Any], thread_id: str | None) -> tuple[str, str | None]:
+    value = record.get("parent_id")
+    kind, parent_id = _split_id(value, "parent_id")
+    if parent_id is None:
+        return (POST, thread_id) if thread_id and "parent_id" in record else ("", None)
+    if kind is None and (isinstance(value, int | float) or _DECIMAL_ID.fullmatch(parent_id)):
+        return COMMENT, _base36(parent_id)
+    return kind or (POST if parent_id == thread_id else COMMENT), parent_id
+
+
+def _base36(decimal: str) -> str:
+    if not decimal.isdecimal():
+        raise BadRow("parent_id is not an id")
+    number, digits = int(decimal), ""
+    while number:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return digits or "0"
+
+
+def _is_gone(record: Mapping[str, Any], title: str, body: str) -> bool:
+    second_look = record.get("_meta")
+    return bool(
+        values.GONE_TEXT.fullmatch(body or title)
+        or record.get("removed_by_category") in _WITHDRAWN
+        or (isinstance(second_look, dict) and second_look.get("was_deleted_later"))
+        or values.read_flag(record.get("deleted"), "deleted")
+    )
+
+
+def address(community: str | None, post: str | None, comment: str | None) -> str | None:
+    if post is None:
+        return None
+    place = f"/r/{community}" if community else ""
+    ending = f"_/{comment}/" if comment else ""
+    return values.read_url(f"https://www.reddit.com{place}/comments/{post}/{ending}")

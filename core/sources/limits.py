@@ -1,0 +1,13 @@
+"""How much a source may hand over. docs/import.md states the same figures."""
+
+MESSAGE_CHARACTERS = 1_000_000  # Reddit's longest are about 430,000
+NAME_CHARACTERS = 255
+URL_CHARACTERS = 2_000
+LINE_CHARACTERS = 64_000_000  # also a whole JSON or XML document
+MARKUP_DEPTH = 1_000
+UPLOAD_BYTES = 200 * 1024 * 1024
+REQUEST_BYTES = 16 * 1024 * 1024
+
+# Forum text packs about tenfold. Small files are exempt, as repetition packs far better.
+UNPACKING_RATIO = 250
+UNPACKING_EXEMPT_BYTES = 32 * 1024 * 1024

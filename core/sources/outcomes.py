@@ -1,0 +1,54 @@
+"""What reading yields besides messages. None of it holds a member's words."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from core.errors import InvalidInputError
+from core.message import Message
+
+
+class BadRow(InvalidInputError):
+    """One row cannot be read; the others can."""
+
+
+class BadFile(InvalidInputError):
+    """Nothing further can be read from a file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A row that was refused or, with no line, the rest of a file."""
+
+    line: int | None
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """Something left out on purpose."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How the rows that follow were understood."""
+
+    format: str
+    unit: str = "line"  # what their `line` counts
+    columns: Mapping[str, str] = field(default_factory=dict)  # field: the column that holds it
+    unused: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+Outcome = Message | Problem | Skipped | Layout
+
+FILTERED = Skipped("outside the chosen communities or dates")
+
+
+def attempt(read: Callable[[Any, int], Outcome], row: Any, line: int) -> Outcome:
+    try:
+        return read(row, line)
+    except BadRow as error:
+        return Problem(line, str(error))

@@ -1,0 +1,1 @@
+"""Rows under column names: CSV, workbooks, flat JSON and database queries."""

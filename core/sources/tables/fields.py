@@ -1,0 +1,102 @@
+"""Make a message of named fields: the native ones, and those of phpBB and XenForo."""
+
+import html
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from core.message import Message
+from core.sources import values
+from core.sources.formats import reddit
+from core.sources.options import Markup, ReadOptions
+from core.sources.outcomes import BadRow
+from core.sources.text.convert import to_text
+from core.sources.times import TimeReader
+
+REPLY_SUBJECT = re.compile(r"re ?:", re.I)
+_WRAPPED_IN_HTML = re.compile(r"<(p|div|blockquote)[ >].*>$", re.I | re.S)
+_DELETED_STATES = ("deleted", "2")  # XenForo's and phpBB's
+
+
+@dataclass(frozen=True)
+class FieldReader:
+    options: ReadOptions
+    times: TimeReader
+    markup: Markup = Markup.PLAIN
+    reddit_text: bool = False
+    nobody: frozenset[str] = frozenset()  # the author ids that stand for a guest
+    may_be_html: bool = False
+    numbered_from_zero: Callable[[], bool] = bool  # else a parent of 0 means none
+    # Where rows name no parents: each thread's first message, by thread.
+    openers: Mapping[str, str] = field(default_factory=dict)
+    title_is_threads: bool = False
+
+    def read(self, fields: Mapping[str, Any], line: int) -> Message:
+        get = fields.get
+        own_id = values.read_id(get("id"), "id")
+        thread_id = values.read_id(get("thread_id"), "thread_id")
+        parent_id = values.read_id(get("parent_id"), "parent_id")
+        if parent_id in ("-1", own_id) or (parent_id == "0" and not self.numbered_from_zero()):
+            parent_id = None
+        title = values.read_text(get("title"), "title")
+        body = values.read_text(get("body"), "body")
+        deleted = self._deleted(fields)
+        if body[:1] == "[" and values.GONE_TEXT.fullmatch(body):
+            body, deleted = "", deleted or not title
+        elif own_id is None and not (title or body or get("thread_title")):
+            raise BadRow("has no title, no body and no id")
+
+        opens = None
+        if self.openers or "opener_id" in fields:
+            if opener := values.read_id(get("opener_id"), "first post"):
+                opens = opener == own_id
+            elif self.openers.get(thread_id or "", own_id) != own_id:
+                opens = False  # the earliest stays open to doubt: another file may hold earlier
+        elif parent_id is None and thread_id not in (None, own_id) and REPLY_SUBJECT.match(title):
+            opens = False
+        if opens is False or parent_id is not None:
+            # A reply that repeats its thread's title would be scored on another person's words.
+            if title and (self.title_is_threads or REPLY_SUBJECT.match(title)):
+                title = ""
+        elif not title and "thread_title" in fields:
+            title = values.read_text(get("thread_title"), "title")
+        if self.may_be_html and _WRAPPED_IN_HTML.match(body):
+            body = to_text(body, Markup.HTML)
+        elif self.markup is not Markup.PLAIN and not deleted:
+            title, body = self._readable(title, body)
+
+        author = values.read_author(get("author"))
+        if author is None or author in self.nobody:
+            author = values.read_author(get("guest"))
+        return Message(
+            id=own_id,
+            thread_id=thread_id,
+            parent_id=parent_id,
+            opens=opens,
+            community=values.read_id(get("community"), "community"),
+            author=author,
+            author_role=values.read_name(get("author_role"), "author_role"),
+            created_at=self.times.read(get("created_at"), "created_at"),
+            edited_at=self.times.read(get("edited_at"), "edited_at"),
+            title="" if deleted else title,
+            body="" if deleted else body,
+            url=values.read_url(get("url")),
+            deleted=deleted,
+            label=values.read_label(get("label")) if self.options.labels else None,
+            line=line,
+        )
+
+    def _deleted(self, fields: Mapping[str, Any]) -> bool:
+        return (
+            values.read_flag(fields.get("deleted"), "deleted")
+            or values.read_id(fields.get("state"), "state") in _DELETED_STATES
+            or self.times.read(fields.get("deleted_at"), "deleted_at") is not None
+        )
+
+    def _readable(self, title: str, body: str) -> tuple[str, str]:
+        if self.reddit_text:
+            return reddit.unescape(title), reddit.readable(body, self.markup)
+        if self.markup is Markup.PHPBB:
+            title = values.read_text(html.unescape(title), "title")
+        return title, to_text(body, self.markup)

@@ -1,0 +1,58 @@
+"""Tell opening posts from replies in a table whose rows name a thread but no parent."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from core.sources import values
+from core.sources.outcomes import BadRow
+from core.sources.tables.fields import REPLY_SUBJECT
+from core.sources.times import TimeReader
+
+_UNDATED = datetime(9000, 1, 1, tzinfo=UTC)
+_A_REPLY = (datetime.max.replace(tzinfo=UTC), 0, "")
+
+
+def find_openers(
+    rows: Iterable[Sequence[Any]],
+    places: Mapping[str, int],
+    position: int | None,
+    times: TimeReader,
+) -> tuple[dict[str, str], bool]:
+    """The id of each thread's first row ("" if all are replies); whether replies repeat titles."""
+    if "parent_id" in places or not places.keys() >= {"id", "thread_id"}:
+        return {}, False
+    first: dict[str, tuple[datetime, int, str]] = {}
+    titles: dict[str, int] = {}
+    repeats = 0
+    for order, cells in enumerate(rows):
+        if not (thread := lenient_id(cells[places["thread_id"]])):
+            continue
+        title = str(cells[places["title"]] or "") if "title" in places else ""
+        if title and thread in titles:
+            repeats += 1 if titles[thread] == hash(title) else -1
+        elif title:
+            titles[thread] = hash(title)
+        own = lenient_id(cells[places["id"]])
+        time = cells[places["created_at"]] if "created_at" in places else None
+        rank = (_lenient_time(time, times), -1 if own == thread else order, own)
+        further_down = position is not None and lenient_id(cells[position]) not in ("0", "1")
+        if further_down or REPLY_SUBJECT.match(title):
+            rank = _A_REPLY
+        first[thread] = min(rank, first.get(thread, rank))
+    return {thread: rank[2] for thread, rank in first.items()}, repeats > 0
+
+
+def lenient_id(value: Any) -> str:
+    """For looking ahead: a bad value is reported when its row's turn comes."""
+    try:
+        return values.read_id(value, "id") or ""
+    except BadRow:
+        return ""
+
+
+def _lenient_time(value: Any, times: TimeReader) -> datetime:
+    try:
+        return times.read(value, "created_at") or _UNDATED
+    except BadRow:
+        return _UNDATED

@@ -1,0 +1,1 @@
+"""Turn what a forum stores into the words that its members see."""

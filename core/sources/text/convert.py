@@ -1,0 +1,23 @@
+"""One door for every markup."""
+
+import re
+
+from core.sources.options import Markup
+from core.sources.text.bbcode import bbcode_to_html, phpbb_to_html
+from core.sources.text.html import html_to_text
+from core.sources.text.markdown import markdown_to_html
+
+# Most posts are plain prose, which need not go through a parser.
+_MARKDOWN = re.compile(r"[*_`~\[<>&\\#\u200b]|^(?: {4}|\t| *(?:[-+=]|\d+[.)]))", re.M)
+
+
+def to_text(text: str, markup: Markup, *, raw_html: bool = False) -> str:
+    if markup is Markup.HTML:
+        return html_to_text(text)
+    if markup is Markup.PHPBB:
+        return html_to_text(phpbb_to_html(text))
+    if markup is Markup.BBCODE and "[" in text:
+        return html_to_text(bbcode_to_html(text))
+    if markup is Markup.MARKDOWN and _MARKDOWN.search(text):
+        return html_to_text(markdown_to_html(text, raw_html=raw_html))
+    return text

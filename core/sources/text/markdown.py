@@ -1,0 +1,40 @@
+"""Markdown as HTML, erring towards words being the writer's own."""
+
+import html
+import re
+
+from markdown_it import MarkdownIt
+
+_DEPTH = 50
+_QUOTE = re.compile(r"\[quote(?:=[^\]\n]{0,300})?\]|\[/quote\]", re.I)
+_SPOILER = re.compile(r">!(?=[^\n]{0,2000}?!<)|!<")
+_MASKING_STAR = re.compile(r"(?<=\w)\*+(?=\w)")  # k*ll is a spelling, not emphasis
+_FACE = re.compile(r"^>(?=[.:_;][<(/)\[])", re.M)
+# Markdown runs a quotation on into an unmarked line, which is nearly always the answer to it.
+_QUOTE_THEN_ANSWER = re.compile(r"^( {0,3}>.*\n)(?! {0,3}>)", re.M)
+
+
+def _parser(*, raw_html: bool) -> MarkdownIt:
+    options = {"html": raw_html, "breaks": True, "maxNesting": _DEPTH}
+    return MarkdownIt("commonmark", options).enable("strikethrough").disable("reference")
+
+
+_WITHOUT_HTML = _parser(raw_html=False)
+_WITH_HTML = _parser(raw_html=True)
+
+
+def markdown_to_html(text: str, *, raw_html: bool = False) -> str:
+    """`raw_html` is for Discourse, which also takes HTML and [quote] in a post."""
+    parser = _WITH_HTML if raw_html else _WITHOUT_HTML
+    source = _FACE.sub(r"\\>", _SPOILER.sub("", text))
+    source = _MASKING_STAR.sub(lambda stars: r"\*" * len(stars[0]), source)
+    source = _QUOTE_THEN_ANSWER.sub("\\1\n", source)
+    if raw_html and source.lower().count("[quote") == source.lower().count("[/quote]"):
+        source = _QUOTE.sub(
+            lambda tag: "\n\n</blockquote>\n\n" if "/" in tag[0][:2] else "\n\n<blockquote>\n\n",
+            source,
+        )
+    tokens = parser.parse(source)
+    if any(token.level >= _DEPTH - 1 for token in tokens):  # the parser drops what lies deeper
+        return f"<pre>{html.escape(text)}</pre>"
+    return str(parser.renderer.render(tokens, parser.options, {}))

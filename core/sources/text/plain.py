@@ -1,0 +1,22 @@
+"""Make text safe to store and the same whichever system saved it."""
+
+import re
+import unicodedata
+
+_ODD = re.compile("[\x00-\x08\x0b-\x1f\x7f\x85\xa0\u202f\u2028\u2029\ud800-\udfff\ufeff]")
+_LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_ASCII_CONTROLS = bytes(code for code in (*range(32), 127) if chr(code) not in "\t\n")
+
+
+def clean(text: str) -> str:
+    if text.isascii():
+        # Several times faster than the pattern, and nearly all text takes this way.
+        if len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
+            return text.strip()
+    elif not _ODD.search(text):
+        return unicodedata.normalize("NFC", text).strip()
+    text = _HALF_CHARACTER.sub("\ufffd", _CONTROL.sub("", _LINE_END.sub("\n", text)))
+    text = text.replace("\xa0", " ").replace("\u202f", " ")
+    return unicodedata.normalize("NFC", text).strip()
