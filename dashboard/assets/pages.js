@@ -1,4 +1,4 @@
-// Three things that Streamlit does not do. Every page still works without them.
+// Small things that Streamlit does not do. Every page still works without them.
 
 // A held key is one press. The server guards too, but cannot tell a slow repeat from a person.
 window.addEventListener(
@@ -24,8 +24,15 @@ document.addEventListener("click", (event) => {
 });
 
 // Scroll a pane to the item that it is about, once for each item: never while someone reads.
+// Give the cursor to a question when it is asked.
 const revealed = new WeakMap();
+const focused = new WeakSet();
 new MutationObserver(() => {
+  const field = document.querySelector(".st-key-autofocus input");
+  if (field && !focused.has(field)) {
+    focused.add(field);
+    field.focus();
+  }
   for (const item of document.querySelectorAll("[data-reveal]")) {
     const pane = item.closest("[class*='st-key-scroll']");
     if (!pane || revealed.get(pane) === item.dataset.reveal) continue;
@@ -39,3 +46,17 @@ new MutationObserver(() => {
     }
   }
 }).observe(document.body, { childList: true, subtree: true });
+
+// Escape leaves a text field, so that the keys work again.
+document.addEventListener("keyup", (event) => {
+  if (event.key === "Escape" && event.target.matches("input, textarea")) event.target.blur();
+});
+
+// The Clipboard API is missing over plain HTTP, which a team's own network may use.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest(".lk [data-copy]");
+  if (!button) return;
+  document.querySelector(button.dataset.copy).select();
+  button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+});

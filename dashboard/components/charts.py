@@ -1,0 +1,25 @@
+"""What every Plotly chart shares."""
+
+from typing import Any
+
+import streamlit as st
+
+NEUTRAL = "#808893"
+
+
+def draw_chart(
+    traces: list[dict[str, Any]], layout: dict[str, Any], *, height: int, key: str, alt: str
+) -> None:
+    """Draw SVG traces; WebGL ones fail under our Content-Security-Policy."""
+    axes = {
+        axis: {"fixedrange": True, "automargin": True, **layout.get(axis, {})}
+        for axis in ("xaxis", "yaxis")
+    }
+    frame = {"margin": {"l": 0, "r": 0, "t": 4, "b": 0}, "height": height}
+    st.plotly_chart(
+        {"data": traces, "layout": frame | layout | axes},
+        height=height,
+        key=key,
+        config={"displayModeBar": False},
+        alt=alt,
+    )

@@ -1,0 +1,1 @@
+"""How the team and the model are doing."""
