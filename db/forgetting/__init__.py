@@ -1,0 +1,1 @@
+"""What erasure and retention remove, and what they leave behind."""

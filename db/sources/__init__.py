@@ -1,0 +1,1 @@
+"""Live sources: their settings and progress, their tokens, and forums' own databases."""
