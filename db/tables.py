@@ -1,10 +1,15 @@
 """Every module that declares tables, so that `metadata` is whole."""
 
 import db.accounts.tables
+import db.alerts.tables
 import db.audit.tables
+import db.cases.tables
+import db.cases.team_tables
 import db.forgetting.tables
 import db.forum.tables
+import db.overview.tables
 import db.scoring.tables
+import db.serving.tables
 import db.settings
 import db.sources.tables  # noqa: F401
 from db.base import Base

@@ -39,7 +39,7 @@ class QueueFilter:
 
 
 @dataclass(frozen=True, slots=True)
-class CaseRow:
+class CaseSummary:
     id: int
     version: int
     level: str  # crisis, red, unread or amber
@@ -76,7 +76,7 @@ class CaseRow:
 
 @dataclass(frozen=True, slots=True)
 class CasePage:
-    rows: tuple[CaseRow, ...]
+    rows: tuple[CaseSummary, ...]
     next: str | None  # pass as `after` for the following page
 
 
@@ -138,9 +138,9 @@ class Escalation:
 
 @dataclass(frozen=True, slots=True)
 class CaseDetail:
-    row: CaseRow
+    row: CaseSummary
     flagged: tuple[FlaggedMessage, ...]  # in thread order
-    other_cases: tuple[CaseRow, ...]  # the person's other open cases
+    other_cases: tuple[CaseSummary, ...]  # the person's other open cases
     notes: tuple[Note, ...]  # newest first
     escalations: tuple[Escalation, ...]
     protocol: str
@@ -175,8 +175,8 @@ class Handover:
 class Shift:
     """What a hand-over covers, as it stands now."""
 
-    urgent: tuple[CaseRow, ...]
-    follow_ups: tuple[CaseRow, ...]  # due now or within 12 hours
+    urgent: tuple[CaseSummary, ...]
+    follow_ups: tuple[CaseSummary, ...]  # due now or within 12 hours
     more: bool  # either list was cut short
     waiting: tuple[Handover, ...]  # offered and not accepted yet
     accepted: tuple[Handover, ...]  # the latest few

@@ -1,0 +1,93 @@
+"""Decide what is worth an alert, and queue it in the transaction that caused it."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.actors import SYSTEM
+from core.audit.trail import record
+from db.alerts import queries
+from db.alerts.tables import AlertRow, ChannelRow
+from db.cases.lookups import overdue_crises
+from db.cases.tables import CaseRow, Level
+
+FOLD = timedelta(minutes=30)  # further messages on a case alert again only after this
+RESCORE = "rescore"
+_IMPORT = "import "
+
+
+class Kind(StrEnum):
+    OPEN = "open"
+    RISE = "rise"
+    REOPEN = "reopen"
+    REPEAT = "repeat"
+    IMPORT = "import"
+    OVERDUE = "overdue"
+    TROUBLE = "trouble"
+
+
+def import_batch(import_id: int | None) -> str | None:
+    return None if import_id is None else f"{_IMPORT}{import_id}"
+
+
+def alert_for_case(
+    session: Session, case: CaseRow, event: str, batch: str | None, now: datetime
+) -> None:
+    """An urgent message has opened, raised, reopened or repeated on the case."""
+    if batch == RESCORE:
+        return
+    if event == Kind.REPEAT and case.alerted_at and now - case.alerted_at < FOLD:
+        return
+    case.alerted_at = now
+    alert = AlertRow(kind=event, key=batch, level=case.level, case_id=case.id, created_at=now)
+    if batch:
+        alert.kind, alert.import_id = Kind.IMPORT, int(batch.removeprefix(_IMPORT))
+    first, _ = _contacts(session)
+    wanting = [
+        channel for channel in first if case.level == Level.CRISIS or not channel.crisis_only
+    ]
+    _queue(session, alert, wanting)
+
+
+def escalate_overdue(session: Session) -> None:
+    """Tell the second contact of each crisis that is still open at its deadline."""
+    now = clock.now()
+    _, second = _contacts(session)
+    for case in overdue_crises(session, now):
+        case.overdue_alerted = True
+        # The crises of one import or rescore all fall due together.
+        key = case.batch and f"overdue {case.batch} {now:%Y-%m-%d %H}"
+        alert = AlertRow(kind=Kind.OVERDUE, key=key, level=case.level, case_id=case.id)
+        alert.created_at = now
+        _queue(session, alert, second)
+        record(session, SYSTEM, "case.overdue", case_id=case.id)
+
+
+def report_trouble(session: Session, part: str) -> None:
+    """Tell every channel that `part` has stopped or lags: again each half hour, if it lasts."""
+    now = clock.now()
+    if not queries.has_reported(session, part, now - FOLD):
+        alert = AlertRow(kind=Kind.TROUBLE, part=part, created_at=now)
+        _queue(session, alert, queries.channels(session))
+
+
+def _contacts(session: Session) -> tuple[list[ChannelRow], list[ChannelRow]]:
+    """The first and second contacts. Where one kind is missing, the other stands in."""
+    channels = queries.channels(session)
+    first = [channel for channel in channels if not channel.second_contact]
+    second = [channel for channel in channels if channel.second_contact]
+    return first or second, second or first
+
+
+def _queue(session: Session, alert: AlertRow, channels: list[ChannelRow]) -> None:
+    if earlier := alert.key and queries.alert_with_key(session, alert.key):
+        if earlier.case_id != alert.case_id:
+            earlier.case_id = None
+        if alert.level == Level.CRISIS:
+            earlier.level = alert.level
+        alert = earlier
+    session.add(alert)
+    session.flush()
+    queries.address(session, alert.id, [channel.id for channel in channels])

@@ -1,0 +1,106 @@
+"""What every action of a moderator has in common: the version check, the trail and the undo."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from core.accounts.actors import Actor
+from core.cases.desk import Desk, holder_of, signature
+from core.cases.errors import CaseChanged, CaseError
+from core.cases.views import Seen
+from core.store import Store
+from db.cases.lookups import account_name
+from db.cases.tables import CaseRow, State
+from db.cases.team_tables import UndoRow
+
+_DEEDS = {
+    "case.claim": "claimed",
+    "case.release": "released",
+    "case.resolve": "resolved",
+    "case.bulk_close": "closed",
+    "case.label": "labelled",
+    "case.snooze": "snoozed",
+    "case.escalate": "escalated",
+    "case.note": "added a note to",
+    "case.reopen": "reopened",
+}
+
+
+@contextmanager
+def at_desk(store: Store, actor: Actor) -> Iterator[Desk]:
+    with store.write() as session:
+        desk = Desk(session, actor)
+        yield desk
+        desk.settle()
+
+
+def act(
+    store: Store,
+    actor: Actor,
+    seen: Seen,
+    action: str,
+    change: Callable[[Desk, CaseRow], None],
+    *,
+    undo_as: str | None = None,
+    even_if_held: bool = False,
+    **details: Any,
+) -> Seen:
+    """Apply `change` to the case if it is as it was shown, and do nothing for a repeated press."""
+    with at_desk(store, actor) as desk:
+        case = desk.case(seen.case_id)
+        if not is_repeat(desk, case, seen, signature(action, details)):
+            check_seen(desk, case, seen)
+            if not even_if_held:
+                check_free(desk, case)
+            desk.change(case, action, **details)
+            change(desk, case)
+            if undo_as:
+                remember(desk, f"{undo_as} case {case.id}")
+    return Seen(case.id, case.version)
+
+
+def is_repeat(desk: Desk, case: CaseRow, seen: Seen, signed: str) -> bool:
+    last = (case.version - 1, case.last_actor_id, case.last_action)
+    return last == (seen.version, desk.actor.id, signed)
+
+
+def check_seen(desk: Desk, case: CaseRow, seen: Seen) -> None:
+    if case.version == seen.version and case.merged_into is None:
+        return
+    other = case.last_actor_id != desk.actor.id and account_name(desk.session, case.last_actor_id)
+    if other:
+        deed = _DEEDS.get((case.last_action or "").partition(" ")[0], "changed")
+        raise CaseChanged(f"{other} {deed} case {case.id} first, so nothing was done.")
+    raise CaseChanged(
+        f"Case {case.id} has changed since it was shown, so nothing was done. Look at it again."
+    )
+
+
+def is_free(desk: Desk, case: CaseRow) -> bool:
+    return holder_of(case, desk.now) in (None, desk.actor.id)
+
+
+def check_free(desk: Desk, case: CaseRow) -> None:
+    if not is_free(desk, case):
+        holder = account_name(desk.session, case.holder_id)
+        raise CaseChanged(f"{holder} holds case {case.id}. Take it over to act on it.")
+
+
+def check_open(case: CaseRow) -> None:
+    if case.state == State.CLOSED:
+        raise CaseError(f"Case {case.id} is closed. Reopen it first.")
+
+
+def account_of(actor: Actor) -> int:
+    if actor.id is None:
+        raise CaseError("Only someone with an account can do this.")
+    return actor.id
+
+
+def remember(desk: Desk, description: str, label: dict[str, Any] | None = None) -> None:
+    """Make what this desk has done the actor's next undo."""
+    if desk.actor.id is not None:
+        before = {"cases": list(desk.before.values()), "label": label}
+        desk.session.merge(
+            UndoRow(account_id=desk.actor.id, at=desk.now, description=description, before=before)
+        )

@@ -1,0 +1,172 @@
+"""Open, resolve, snooze, follow up and reopen."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from core.alerts.outbox import alert_for_case
+from core.cases.acting import act, at_desk, check_open, is_free, remember
+from core.cases.desk import Desk
+from core.cases.errors import CaseError
+from core.cases.flagging import Concern, flag_message, write_flag
+from core.cases.labels import find_message, give_label
+from core.cases.levels import check_label, is_urgent, level_of
+from core.cases.typed import check_future
+from core.cases.views import Seen
+from core.store import Store
+from db.cases.tables import CaseRow, Cause, Level, State
+
+LONGEST_CRISIS_SNOOZE = timedelta(hours=1)
+LONGEST_SNOOZE = timedelta(days=7)
+LATEST_FOLLOW_UP = timedelta(days=366)
+LARGEST_BULK_CLOSE = 100
+
+
+def open_case(store: Store, actor: Actor, message_id: int, level: str = "amber") -> Seen:
+    """Put any message on its writer's case, however old or green. It gives no label."""
+    require(store, actor, Permission.WORK_CASES)
+    check_label(level, ("amber", "red", "crisis"))
+    with at_desk(store, actor) as desk:
+        message = find_message(desk, message_id)
+        concern = Concern(message, message.person_id, level_of(level), Cause.MANUAL, desk.now)
+        case = desk.at((message.thread_id, message.person_id))
+        flag = case and desk.flags(case).get(message_id)
+        asked = (
+            flag and not flag.handled and (flag.cause == Cause.MANUAL or flag.level < Level.AMBER)
+        )
+        if not (case and flag and asked and flag.level <= concern.level):
+            case = flag_message(desk, concern)
+            case.snoozed_until = None
+    return Seen(case.id, case.version)
+
+
+def resolve_case(
+    store: Store,
+    actor: Actor,
+    seen: Seen,
+    outcome: str,
+    label: str | None = None,
+    follow_up_at: datetime | None = None,
+) -> Seen:
+    """Close the case, or finish the follow-up of a closed one. `label` is for its lead message."""
+    require(store, actor, Permission.WORK_CASES)
+
+    def resolve(desk: Desk, case: CaseRow) -> None:
+        _check_outcome(desk, outcome)
+        is_open = case.state != State.CLOSED
+        if case.follow_up_at is None:
+            check_open(case)
+        elif not is_open or case.follow_up_at <= desk.now:
+            case.follow_up_at = case.claimed_until = None
+        earlier = give_label(desk, case.message_id, label, case, closing=True) if label else None
+        desk.attend(case)
+        if is_open:
+            desk.close(case, outcome)
+        if follow_up_at:
+            _follow_up(desk, case, follow_up_at)
+        remember(desk, f"Resolved case {case.id}", earlier)
+
+    return act(
+        store,
+        actor,
+        seen,
+        "case.resolve",
+        resolve,
+        outcome=outcome,
+        label=label,
+        follow_up_at=follow_up_at and follow_up_at.isoformat(timespec="minutes"),
+    )
+
+
+def close_amber_cases(store: Store, actor: Actor, shown: Sequence[Seen], outcome: str) -> int:
+    """Close those that are unchanged, amber and not held by another. Returns how many."""
+    require(store, actor, Permission.WORK_CASES)
+    if len(shown) > LARGEST_BULK_CLOSE:
+        raise CaseError(f"Close at most {LARGEST_BULK_CLOSE} cases at a time.")
+    with at_desk(store, actor) as desk:
+        _check_outcome(desk, outcome)
+        versions = {seen.case_id: seen.version for seen in shown}
+        for case in desk.cases(versions):
+            if case.version != versions[case.id] or case.state == State.CLOSED:
+                continue
+            if case.level != Level.AMBER:
+                raise CaseError(f"Only amber cases can be closed in bulk, and {case.id} is not.")
+            if is_free(desk, case):
+                desk.change(case, "case.bulk_close", outcome=outcome)
+                case.holder_id = actor.id
+                desk.close(case, outcome)
+        if closed := len(desk.before):
+            remember(desk, f"Closed {closed} amber case" + ("" if closed == 1 else "s"))
+    return closed
+
+
+def snooze_case(store: Store, actor: Actor, seen: Seen, until: datetime) -> Seen:
+    """Take the case out of the queue for a while. Its deadline keeps running."""
+    require(store, actor, Permission.WORK_CASES)
+
+    def snooze(desk: Desk, case: CaseRow) -> None:
+        check_open(case)
+        if case.level == Level.CRISIS:
+            check_future(until, desk.now, LONGEST_CRISIS_SNOOZE, "A crisis's snooze")
+        check_future(until, desk.now, LONGEST_SNOOZE, "A snooze")
+        desk.attend(case)
+        case.snoozed_until, case.claimed_until = until, None
+
+    code = until.isoformat(timespec="minutes")
+    return act(store, actor, seen, "case.snooze", snooze, undo_as="Snoozed", until=code)
+
+
+def wake_case(store: Store, actor: Actor, seen: Seen) -> Seen:
+    require(store, actor, Permission.WORK_CASES)
+
+    def wake(_: Desk, case: CaseRow) -> None:
+        case.snoozed_until = None
+
+    return act(store, actor, seen, "case.wake", wake, even_if_held=True)
+
+
+def follow_up_case(store: Store, actor: Actor, seen: Seen, due_at: datetime | None) -> Seen:
+    """Set a reminder that outlasts the case's close, or with `None` clear it."""
+    require(store, actor, Permission.WORK_CASES)
+    return act(
+        store,
+        actor,
+        seen,
+        "case.follow_up",
+        lambda desk, case: _follow_up(desk, case, due_at),
+        undo_as="Set a follow-up on" if due_at else "Cleared the follow-up on",
+        due_at=due_at and due_at.isoformat(timespec="minutes"),
+    )
+
+
+def reopen_case(store: Store, actor: Actor, seen: Seen) -> Seen:
+    """Reopen a closed case at the level that it had, with a new deadline."""
+    require(store, actor, Permission.WORK_CASES)
+
+    def reopen(desk: Desk, case: CaseRow) -> None:
+        if case.state != State.CLOSED:
+            raise CaseError(f"Case {case.id} is open already.")
+        message = find_message(desk, case.message_id)
+        level = Level(case.level)
+        desk.start_spell(case)
+        write_flag(desk, case, Concern(message, case.person_id, level, Cause.MANUAL, desk.now))
+        desk.relevel(case)
+        case.batch = None
+        if is_urgent(level):
+            alert_for_case(desk.session, case, "reopen", None, desk.now)
+
+    return act(store, actor, seen, "case.reopen", reopen)
+
+
+def _follow_up(desk: Desk, case: CaseRow, due_at: datetime | None) -> None:
+    if due_at:
+        check_future(due_at, desk.now, LATEST_FOLLOW_UP, "A follow-up")
+        desk.attend(case)
+    case.follow_up_at = due_at
+
+
+def _check_outcome(desk: Desk, outcome: str) -> None:
+    if outcome not in desk.settings.outcomes:
+        raise CaseError(f"The outcome must be one of: {', '.join(desk.settings.outcomes)}.")

@@ -1,0 +1,113 @@
+"""One case, with all that its screen shows beside the thread."""
+
+from collections import defaultdict
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from core.cases.desk import Desk
+from core.cases.levels import label_of
+from core.cases.settings import Guidance
+from core.cases.summaries import plain_reasons, summarise
+from core.cases.views import (
+    CaseDetail,
+    CaseSummary,
+    Escalation,
+    FlaggedMessage,
+    Highlights,
+    Note,
+    Wording,
+)
+from core.errors import NotFoundError
+from core.store import Store
+from db.cases import display, listing, team
+from db.cases.tables import KeptWordingRow
+from db.cases.team_tables import WatchRow
+from db.cases.wordings import kept_wordings
+
+
+def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
+    require(store, actor, Permission.WORK_CASES)
+    with store.read() as session:
+        desk = Desk(session, actor)
+        # The version is read first, so whatever changes meanwhile makes this display stale.
+        case = desk.surviving(case_id)
+        theirs = listing.open_cases_of(session, case.person_id, limit=20)
+        others = [other for other in theirs if other.id != case.id]
+        row, *other_rows = summarise(session, [case, *others], desk.now)
+        flagged = _flagged(session, case.id)
+        return CaseDetail(
+            row=row,
+            flagged=flagged,
+            other_cases=tuple(other_rows),
+            notes=tuple(
+                Note(note.id, "case" if note.case_id else "person", name, note.at, note.text)
+                for note, name in team.notes_for(session, case.person_id, case.id)
+            ),
+            escalations=tuple(
+                Escalation(each.id, name, each.told, each.told_at, each.result)
+                for each, name in team.escalations_of(session, case.id)
+            ),
+            protocol=Guidance.load(session).protocol(case.level),
+            outcomes=tuple(desk.settings.outcomes),
+            watched=session.get(WatchRow, case.person_id) is not None,
+            url=next((each.url for each in flagged if each.message_id == case.message_id), None),
+        )
+
+
+def case_version(store: Store, actor: Actor, case_id: int) -> int:
+    """A cheap way to learn that the open case has changed."""
+    require(store, actor, Permission.WORK_CASES)
+    with store.read() as session:
+        version = display.version_of(session, case_id)
+    if version is None:
+        raise NotFoundError(f"There is no case {case_id}.")
+    return version
+
+
+def thread_cases(store: Store, actor: Actor, thread_id: int) -> tuple[CaseSummary, ...]:
+    """Open ones first."""
+    require(store, actor, Permission.WORK_CASES)
+    with store.read() as session:
+        return summarise(session, listing.cases_in_thread(session, thread_id, 100), clock.now())
+
+
+def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
+    kept: defaultdict[int, list[KeptWordingRow]] = defaultdict(list)
+    for wording in kept_wordings(session, [case_id]):
+        kept[wording.message_id].append(wording)
+    messages = []
+    for row in display.flagged_messages(session, case_id):
+        flag = row.FlagRow
+        earlier = kept[flag.message_id]
+        codes = earlier[0].reasons if earlier else row.reasons
+        messages.append(
+            FlaggedMessage(
+                message_id=flag.message_id,
+                level=label_of(flag.level),
+                cause=flag.cause,
+                reasons=plain_reasons(flag.cause, codes, row.unread_reason),
+                handled=flag.handled,
+                change=flag.change,
+                author=row.name,
+                title=row.title or "",
+                body=row.body or "",
+                highlights=_highlights(row.highlights or []),
+                written_at=row.written_at,
+                url=row.url,
+                triage_model=row.triage_model,
+                triage_human=row.triage_human,
+                earlier_wordings=tuple(
+                    Wording(old.title, old.body, _highlights(old.highlights), old.replaced_at)
+                    for old in earlier
+                ),
+            )
+        )
+    return tuple(messages)
+
+
+def _highlights(stored: list[tuple[str, int, int]]) -> Highlights:
+    return tuple((part, start, end) for part, start, end in stored)

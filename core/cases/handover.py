@@ -1,0 +1,114 @@
+"""Passing a shift on. Nothing leaves the outgoing moderator until someone has accepted it."""
+
+from datetime import timedelta
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.people import colleagues
+from core.accounts.permissions import Permission
+from core.audit.trail import record
+from core.cases.acting import account_of, at_desk
+from core.cases.claims import hold
+from core.cases.desk import holder_of
+from core.cases.errors import CaseChanged, CaseError
+from core.cases.summaries import summarise
+from core.cases.typed import typed_text
+from core.cases.views import Handover, Shift
+from core.store import Store
+from db.cases import listing, lookups, team
+from db.cases.team_tables import HandoverRow
+
+NEXT_SHIFT = timedelta(hours=12)
+_LONGEST_LIST = 100
+
+
+def get_shift(store: Store, actor: Actor) -> Shift:
+    require(store, actor, Permission.WORK_CASES)
+    now = clock.now()
+    with store.read() as session:
+        urgent = listing.urgent_cases(session, _LONGEST_LIST + 1)
+        due = listing.follow_ups_by(session, now + NEXT_SHIFT, _LONGEST_LIST + 1)
+        handovers = [
+            Handover(
+                row.id,
+                row.giver_id,
+                giver,
+                row.taker_id,
+                taker,
+                row.note,
+                row.offered_at,
+                row.accepted_at,
+            )
+            for row, giver, taker in team.handovers(session, now - timedelta(days=1))
+        ]
+        return Shift(
+            urgent=summarise(session, urgent[:_LONGEST_LIST], now),
+            follow_ups=summarise(session, due[:_LONGEST_LIST], now),
+            more=max(len(urgent), len(due)) > _LONGEST_LIST,
+            waiting=tuple(handover for handover in handovers if not handover.accepted_at),
+            accepted=tuple(handover for handover in handovers if handover.accepted_at)[:5],
+        )
+
+
+def offer_handover(store: Store, actor: Actor, note: str = "", taker_id: int | None = None) -> int:
+    """Offer the shift to one colleague, or to anyone. It replaces one's earlier offer."""
+    require(store, actor, Permission.WORK_CASES)
+    giver_id = account_of(actor)
+    note = typed_text(note, "The note", required=False)
+    others = {colleague.id for colleague in colleagues(store, actor)} - {giver_id}
+    if taker_id is not None and taker_id not in others:
+        raise CaseError("Hand over to another moderator or admin.")
+    with store.write() as session:
+        if earlier := team.waiting_handover(session, giver_id):
+            session.delete(earlier)
+        handover = HandoverRow(
+            giver_id=giver_id, taker_id=taker_id, note=note, offered_at=clock.now()
+        )
+        session.add(handover)
+        session.flush()
+        record(session, actor, "handover.offer", handover=handover.id, to=taker_id)
+    return handover.id
+
+
+def accept_handover(store: Store, actor: Actor, handover_id: int) -> None:
+    """Take on the giver's cases and notices. Anyone may, as the one who was asked may not come."""
+    require(store, actor, Permission.WORK_CASES)
+    taker_id = account_of(actor)
+    with at_desk(store, actor) as desk:
+        handover = _waiting(desk.session, handover_id)
+        if handover.giver_id == taker_id:
+            raise CaseError("Someone else has to accept your hand-over.")
+        handover.taker_id, handover.accepted_at = taker_id, desk.now
+        cases = lookups.cases_left_with(desk.session, handover.giver_id, handover.offered_at)
+        desk.take_up(cases)
+        for case in cases:
+            desk.change(case, "case.hand_over", handover=handover.id)
+            # A claim that ran out while the offer waited is passed on all the same.
+            if holder_of(case, handover.offered_at):
+                hold(desk, case)
+            case.holder_id = taker_id
+        team.pass_notices(desk.session, handover.giver_id, taker_id)
+        record(desk.session, actor, "handover.accept", handover=handover.id, cases=len(cases))
+
+
+def withdraw_handover(store: Store, actor: Actor, handover_id: int) -> None:
+    require(store, actor, Permission.WORK_CASES)
+    with store.write() as session:
+        handover = _waiting(session, handover_id)
+        if handover.giver_id != actor.id:
+            raise CaseError("Only the moderator who offered a hand-over can withdraw it.")
+        session.delete(handover)
+        record(session, actor, "handover.withdraw", handover=handover_id)
+
+
+def _waiting(session: Session, handover_id: int) -> HandoverRow:
+    handover = session.get(HandoverRow, handover_id)
+    if handover is None:
+        raise CaseChanged("This hand-over has been withdrawn or replaced.")
+    if handover.accepted_at:
+        taker = lookups.account_name(session, handover.taker_id)
+        raise CaseChanged(f"{taker} has already accepted this hand-over.")
+    return handover

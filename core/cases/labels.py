@@ -1,0 +1,185 @@
+"""A person's own label for a message. These alone are what the models learn from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from classifiers.labels import REPLY_LABELS
+from core.accounts.access import require
+from core.accounts.actors import SYSTEM, Actor
+from core.accounts.permissions import Permission
+from core.audit.trail import record
+from core.cases import snapshots
+from core.cases.acting import at_desk, check_free, check_seen, is_repeat, remember
+from core.cases.desk import LABELLED_GREEN, Desk, holder_of, signature
+from core.cases.errors import CaseChanged, CaseError
+from core.cases.flagging import Concern, flag_message
+from core.cases.levels import check_label, is_urgent, level_of
+from core.cases.review import review
+from core.cases.views import Seen
+from core.errors import NotFoundError
+from core.store import Store
+from db.cases import decisions
+from db.cases.facts import MessageFacts, message_facts
+from db.cases.tables import CaseRow, Cause, DecisionRow, FlagRow, Level, Origin, State
+from db.overview.counts import tally
+
+_ABOUT_THE_LABEL = (Cause.TRIAGE, Cause.UNREAD)
+
+
+def label_message(
+    store: Store,
+    actor: Actor,
+    message_id: int,
+    label: str,
+    seen: Seen | None = None,
+    shown: str | None = None,
+    revision: int | None = None,
+) -> None:
+    """Confirm or correct a label. The message's case follows, and closes if nothing is left on it.
+
+    From a case, pass it as `seen`. From elsewhere, pass the label and the revision that were shown.
+    """
+    require(store, actor, Permission.WORK_CASES)
+    with at_desk(store, actor) as desk:
+        message = find_message(desk, message_id)
+        case = desk.case(seen.case_id) if seen else None
+        if seen and case:
+            details = {"message_id": message_id, "label": label}
+            if is_repeat(desk, case, seen, signature("case.label", details)):
+                return
+            check_seen(desk, case, seen)
+            check_free(desk, case)
+        elif (message.triage_human, message.labelled_revision) == (label, message.revision):
+            return
+        elif shown not in (None, message.triage) or revision not in (None, message.revision):
+            raise CaseChanged("This message or its label has changed since it was shown.")
+        earlier = give_label(desk, message_id, label, case)
+        if case:
+            desk.sign(case, "case.label", message_id=message_id, label=label)
+        remember(desk, f"Labelled a message {label}", earlier)
+
+
+def label_reply(store: Store, actor: Actor, message_id: int, label: str) -> None:
+    """Say how helpful a reply is. Calling it harmful opens a case; no reply label closes one."""
+    require(store, actor, Permission.WORK_CASES)
+    check_label(label, REPLY_LABELS)
+    with at_desk(store, actor) as desk:
+        message = find_message(desk, message_id)
+        if message.person_id == message.thread_author_id:
+            raise CaseError("The messages of a thread's author are not rated as replies.")
+        earlier = _save(desk, message, "reply", label, Origin.MODERATOR)
+        record(desk.session, actor, "label.reply", message_id=message_id, label=label)
+        review(desk, [message_id])
+        remember(desk, f"Labelled a reply {label}", earlier)
+
+
+def reply_labels(store: Store, actor: Actor, thread_id: int) -> dict[int, str]:
+    """People's labels for the replies in a thread, by message id."""
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return decisions.reply_labels_in(session, thread_id)
+
+
+def import_labels(session: Session, labels: Mapping[int, str]) -> None:
+    """Take labels that came with a file as people's decisions. They lower no open case."""
+    if new := decisions.labels_to_import(session, labels):
+        desk = Desk(session, SYSTEM)
+        decisions.save_labels(session, "triage", new, Origin.IMPORTED, None, desk.now)
+        review(desk, new, tally(session, new))
+        desk.settle()
+
+
+def find_message(desk: Desk, message_id: int) -> MessageFacts:
+    message = message_facts(desk.session, message_id)
+    if message is None:
+        raise NotFoundError(f"There is no message {message_id}.")
+    return message
+
+
+def give_label(
+    desk: Desk,
+    message_id: int,
+    label: str,
+    shown_case: CaseRow | None,
+    *,
+    closing: bool = False,
+    origin: Origin = Origin.MODERATOR,
+) -> dict[str, Any] | None:
+    """Label a message and move its flag to match. Returns what an undo needs."""
+    check_label(label)
+    message = find_message(desk, message_id)
+    flag = shown_case and desk.flags(shown_case).get(message_id)
+    # A deleted message takes no label, but a case that still shows it can be set right.
+    earlier = (
+        _save(desk, message, "triage", label, origin) if message.has_text or not flag else None
+    )
+    case = shown_case if flag else desk.at((message.thread_id, message.person_id))
+    is_shown = case is not None and case is shown_case
+    flag = case and desk.flags(case).get(message_id)
+    level = level_of(label)
+    details: dict[str, Any] = {"message_id": message_id, "label": label, "was": message.triage}
+
+    if case and flag and not flag.handled:
+        if level < flag.level and not closing:
+            record(desk.session, desk.actor, "case.label", case_id=case.id, **details)
+            _raise(desk, message, case.person_id, level, Cause(flag.cause))
+        elif is_shown or flag.cause in _ABOUT_THE_LABEL:
+            if level > flag.level:
+                check_free(desk, case)
+            desk.change(case, "case.label", **details)
+            _set_level(desk, case, flag, level)
+        else:
+            # Its wording may be calm and still be a harmful reply, which this screen did not show.
+            record(desk.session, desk.actor, "case.label", case_id=case.id, **details)
+        flag.revision = message.revision
+    else:
+        case_id = case.id if case else None
+        record(desk.session, desk.actor, "label.triage", case_id=case_id, **details)
+        was = level_of(message.triage)
+        # Putting a label right after the case was dealt with reopens it only for news.
+        newly = (is_urgent(level) and not is_urgent(was)) or level < was == Level.GREEN
+        if (newly if flag else level != Level.GREEN) and (flag or message.may_open_case):
+            _raise(desk, message, message.person_id, level, Cause.TRIAGE)
+        elif flag:
+            flag.peak, flag.revision = min(flag.peak, level), message.revision
+    review(desk, [message_id])
+    return earlier
+
+
+def _raise(desk: Desk, message: MessageFacts, person_id: int, level: Level, cause: Cause) -> None:
+    cause = Cause.TRIAGE if cause == Cause.UNREAD else cause
+    flag_message(desk, Concern(message, person_id, level, cause, desk.now))
+
+
+def _set_level(desk: Desk, case: CaseRow, flag: FlagRow, level: Level) -> None:
+    if level == Level.GREEN:
+        flag.handled = True
+    else:
+        flag.level, flag.peak = level, min(flag.peak, level)
+        if flag.cause == Cause.UNREAD:
+            flag.cause = Cause.TRIAGE
+    if holder_of(case, desk.now) is None:
+        desk.attend(case)
+    if not all(other.handled for other in desk.flags(case).values()):
+        desk.relevel(case)
+    elif case.state != State.CLOSED:
+        desk.close(case, LABELLED_GREEN)
+
+
+def _save(
+    desk: Desk, message: MessageFacts, task: str, label: str, origin: Origin
+) -> dict[str, Any]:
+    if not message.has_text:
+        raise CaseError("A deleted or empty message cannot be labelled.")
+    session = desk.session
+    earlier = session.get(DecisionRow, (message.id, task))
+    undo = {
+        "message_id": message.id,
+        "task": task,
+        "decision": earlier and snapshots.values_of(earlier),
+    }
+    decisions.save_labels(session, task, {message.id: label}, origin, desk.actor.id, desk.now)
+    tally(session, [message.id])
+    return undo

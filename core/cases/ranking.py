@@ -1,0 +1,89 @@
+"""A case's level, deadline and place in the queue, worked out from its flags and its replies."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from core.cases.settings import QueueSettings
+from db.cases.facts import Turn
+from db.cases.tables import CaseRow, Cause, FlagRow, Level, State
+
+# Credits are shares of the time that the level allows, so none outweighs a long wait.
+NO_REPLY_CREDIT = 1 / 3
+FALLING_CREDIT = 1 / 5
+FALLING_BY = 0.1  # on the tone scale from -1 to 1
+
+_HELPFUL = ("specific", "generic")
+_ASKED_FOR = (Cause.MANUAL, Cause.WATCHED)
+
+
+def take_level(case: CaseRow, flags: Sequence[FlagRow], settings: QueueSettings) -> None:
+    """An open case has the highest level among its unhandled flags."""
+    waiting = [flag for flag in flags if not flag.handled]
+    case.level = min(flag.level for flag in waiting)
+    leading = [flag for flag in waiting if flag.level == case.level]
+    case.message_id = max(
+        leading, key=lambda flag: (flag.cause != Cause.HARMED, flag.since, flag.message_id)
+    ).message_id
+    case.since = case.queued_at = min(flag.since for flag in leading)
+    case.deadline = case.rank_time = case.since + settings.allowance(case.level)
+    case.state = State.OPEN
+
+
+def rank(
+    case: CaseRow,
+    flags: Sequence[FlagRow],
+    turns: Sequence[Turn],
+    forecast_change: float,
+    settings: QueueSettings,
+) -> None:
+    """`turns` are the person's messages in the thread and the replies to them, in order."""
+    by_id = {turn.id: turn for turn in turns}
+    flagged = [
+        (flag, by_id[flag.message_id])
+        for flag in flags
+        if flag.spell == case.spell and flag.message_id in by_id
+    ]
+    replies = [
+        turn
+        for turn in turns
+        if turn.person_id != case.person_id and not settings.is_bot(turn.name)
+    ]
+    last_help = max((turn.position for turn in replies if turn.reply in _HELPFUL), default=-1)
+    first = min(
+        (turn for flag, turn in flagged if flag.level == case.level),
+        key=lambda turn: turn.position,
+        default=None,
+    )
+    if first:
+        case.answered = last_help > first.position
+        case.staff_reply_seconds = _staff_reply_seconds(first, replies, settings)
+    if case.state == State.CLOSED:
+        return
+
+    take_level(case, flags, settings)
+    unanswered = [
+        (flag, turn) for flag, turn in flagged if not flag.handled and turn.position > last_help
+    ]
+    case.awaits_reply = bool(unanswered)
+    case.falling = forecast_change <= -FALLING_BY
+    allowance = settings.allowance(case.level)
+    asked_for = any(flag.cause in _ASKED_FOR and not flag.handled for flag in flags)
+    if case.level == Level.AMBER and not asked_for:
+        if unanswered:
+            # Members have had their chance since it was written, whenever it arrived here.
+            written = min(min(flag.since, turn.written_at) for flag, turn in unanswered)
+            case.queued_at = written + timedelta(minutes=settings.amber_wait_minutes)
+            case.deadline = min(flag.since for flag, _ in unanswered) + allowance
+        else:
+            case.state = State.ANSWERED
+    credit = case.awaits_reply * NO_REPLY_CREDIT + case.falling * FALLING_CREDIT
+    case.rank_time = case.deadline - allowance * credit
+
+
+def _staff_reply_seconds(
+    first: Turn, replies: Sequence[Turn], settings: QueueSettings
+) -> float | None:
+    for turn in replies:
+        if turn.position > first.position and settings.is_staff(turn.name, turn.role):
+            return max(0.0, (turn.written_at - first.written_at).total_seconds())
+    return None

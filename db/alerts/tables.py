@@ -1,0 +1,49 @@
+"""Channels, alerts, and each alert's way to each channel."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from db.base import Base
+
+
+class ChannelRow(Base):
+    __tablename__ = "alert_channels"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    service: Mapped[str]
+    url: Mapped[str]  # a secret: never shown or logged
+    second_contact: Mapped[bool]
+    crisis_only: Mapped[bool]
+    tested_at: Mapped[datetime | None]
+    failing_since: Mapped[datetime | None]
+    failures: Mapped[int] = mapped_column(default=0)
+    busy_until: Mapped[datetime | None]  # being sent to, or resting after a failure
+
+
+class AlertRow(Base):
+    """Codes and numbers only: the words are put together when it is sent."""
+
+    __tablename__ = "alerts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    key: Mapped[str | None] = mapped_column(unique=True)  # alerts with one key are folded into one
+    level: Mapped[int | None]
+    case_id: Mapped[int | None] = mapped_column(ForeignKey("cases.id"))  # null for several
+    import_id: Mapped[int | None]
+    part: Mapped[str | None] = mapped_column(index=True)  # what has stopped
+    created_at: Mapped[datetime]
+
+
+class DeliveryRow(Base):
+    __tablename__ = "alert_deliveries"
+
+    alert_id: Mapped[int] = mapped_column(ForeignKey("alerts.id"), primary_key=True)
+    channel_id: Mapped[int] = mapped_column(
+        ForeignKey("alert_channels.id", ondelete="CASCADE"), primary_key=True
+    )
+    sent_at: Mapped[datetime | None] = mapped_column(index=True)

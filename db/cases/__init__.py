@@ -1,0 +1,1 @@
+"""Cases, and all that moderators attach to them."""

@@ -1,0 +1,94 @@
+"""People's labels, and the current labels that follow from them."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from sqlalchemy import and_, delete, select
+from sqlalchemy.orm import Session
+
+from db.cases.tables import DecisionRow, Origin
+from db.forum.labels import set_human_label, set_human_labels
+from db.forum.tables import MessageRow
+from db.overview.counts import tally
+from db.scoring.tables import ScoreRow
+from db.upsert import upsert
+
+
+def save_labels(
+    session: Session,
+    task: str,
+    labels: Mapping[int, str],
+    origin: Origin,
+    account_id: int | None,
+    now: datetime,
+) -> None:
+    """Record labels by message id, each beside what the model said of the same words."""
+    model_label = ScoreRow.triage if task == "triage" else ScoreRow.reply
+    messages = session.execute(
+        select(MessageRow.id, MessageRow.revision, model_label, ScoreRow.model_version)
+        .outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id)
+        .where(MessageRow.id.in_(labels))
+    )
+    rows = [
+        {
+            "message_id": message_id,
+            "task": task,
+            "label": labels[message_id],
+            "origin": origin,
+            "revision": revision,
+            "account_id": account_id,
+            "decided_at": now,
+            "model_label": said,
+            "model_version": version,
+        }
+        for message_id, revision, said, version in messages
+    ]
+    insert = upsert(session, DecisionRow)
+    session.execute(
+        insert.on_conflict_do_update(
+            index_elements=["message_id", "task"],
+            set_={name: insert.excluded[name] for name in rows[0]},
+        ),
+        rows,
+    )
+    if task == "triage":
+        set_human_labels(session, labels)
+
+
+def withdraw_label(session: Session, message_id: int) -> None:
+    session.execute(
+        delete(DecisionRow).where(
+            DecisionRow.message_id == message_id, DecisionRow.task == "triage"
+        )
+    )
+    set_human_label(session, message_id, None)
+    tally(session, [message_id])
+
+
+def labels_to_import(session: Session, labels: Mapping[int, str]) -> dict[int, str]:
+    """Those that are news. A file never overrules a label that a moderator gave here."""
+    rows = session.execute(
+        select(MessageRow.id, DecisionRow.label, DecisionRow.origin)
+        .outerjoin(
+            DecisionRow, and_(DecisionRow.message_id == MessageRow.id, DecisionRow.task == "triage")
+        )
+        .where(MessageRow.id.in_(labels), MessageRow.has_text)
+    )
+    return {
+        message_id: labels[message_id]
+        for message_id, label, origin in rows
+        if origin in (None, Origin.IMPORTED) and label != labels[message_id]
+    }
+
+
+def reply_labels_in(session: Session, thread_id: int) -> dict[int, str]:
+    rows = session.execute(
+        select(DecisionRow.message_id, DecisionRow.label)
+        .join(MessageRow, MessageRow.id == DecisionRow.message_id)
+        .where(
+            MessageRow.thread_id == thread_id,
+            DecisionRow.task == "reply",
+            DecisionRow.revision == MessageRow.revision,
+        )
+    )
+    return dict(rows.all())

@@ -1,0 +1,99 @@
+"""The words and names that go with a page of cases: a few queries, however many rows."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import Row, and_, func, or_, select
+from sqlalchemy.orm import Session, aliased
+
+from db.accounts.tables import AccountRow
+from db.cases.facts import WRITTEN_AT
+from db.cases.tables import CaseRow, FlagRow, Level
+from db.forum.tables import MessageRow, PersonRow, TextRow, ThreadRow
+from db.scoring.tables import ScoreRow
+
+AnyRow = Row[*tuple[Any, ...]]
+_Opening = aliased(TextRow)
+_SCORE = (ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason)
+
+
+def headlines(session: Session, case_ids: Collection[int]) -> dict[int, AnyRow]:
+    """By case: its person, holder and thread title, and its lead message."""
+    counted = aliased(FlagRow)
+    flags = select(func.count()).where(
+        counted.case_id == CaseRow.id, counted.spell == CaseRow.spell
+    )
+    rows = session.execute(
+        select(
+            CaseRow.id,
+            PersonRow.name.label("person"),
+            AccountRow.name.label("holder"),
+            func.substr(_Opening.title, 1, 300).label("thread_title"),
+            func.substr(_Opening.body, 1, 300).label("thread_body"),
+            TextRow.title,
+            TextRow.body,
+            MessageRow.deleted,
+            FlagRow.cause,
+            FlagRow.change,
+            *_SCORE,
+            flags.scalar_subquery().label("flags"),
+        )
+        .select_from(CaseRow)
+        .join(PersonRow, PersonRow.id == CaseRow.person_id)
+        .join(ThreadRow, ThreadRow.id == CaseRow.thread_id)
+        .join(MessageRow, MessageRow.id == CaseRow.message_id)
+        .outerjoin(AccountRow, AccountRow.id == CaseRow.holder_id)
+        .outerjoin(_Opening, _Opening.message_id == ThreadRow.first_message_id)
+        .outerjoin(TextRow, TextRow.message_id == CaseRow.message_id)
+        .outerjoin(ScoreRow, ScoreRow.message_id == CaseRow.message_id)
+        .outerjoin(
+            FlagRow, and_(FlagRow.case_id == CaseRow.id, FlagRow.message_id == CaseRow.message_id)
+        )
+        .where(CaseRow.id.in_(case_ids))
+    )
+    return {row.id: row for row in rows}
+
+
+def crowded_threads(
+    session: Session, thread_ids: Collection[int | None], people: int, mistaken: Collection[str]
+) -> set[int | None]:
+    """Threads in which that many people have been red or above, leaving out `mistaken` outcomes."""
+    return set(
+        session.scalars(
+            select(CaseRow.thread_id)
+            .where(
+                CaseRow.thread_id.in_(thread_ids),
+                CaseRow.level <= Level.RED,
+                or_(CaseRow.outcome.is_(None), CaseRow.outcome.not_in(mistaken)),
+            )
+            .group_by(CaseRow.thread_id)
+            .having(func.count() >= people)
+        )
+    )
+
+
+def flagged_messages(session: Session, case_id: int) -> Sequence[AnyRow]:
+    return session.execute(
+        select(
+            FlagRow,
+            PersonRow.name,
+            TextRow.title,
+            TextRow.body,
+            WRITTEN_AT.label("written_at"),
+            MessageRow.url,
+            MessageRow.triage_model,
+            MessageRow.triage_human,
+            *_SCORE,
+        )
+        .select_from(FlagRow)
+        .join(MessageRow, MessageRow.id == FlagRow.message_id)
+        .join(PersonRow, PersonRow.id == MessageRow.person_id)
+        .outerjoin(TextRow, TextRow.message_id == FlagRow.message_id)
+        .outerjoin(ScoreRow, ScoreRow.message_id == FlagRow.message_id)
+        .where(FlagRow.case_id == case_id)
+        .order_by(MessageRow.position)
+    ).all()
+
+
+def version_of(session: Session, case_id: int) -> int | None:
+    return session.scalar(select(CaseRow.version).where(CaseRow.id == case_id))

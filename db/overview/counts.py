@@ -1,0 +1,58 @@
+"""Messages by hour and label, counted as they are labelled."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from db.cases.facts import WRITTEN_AT
+from db.forum.tables import MessageRow
+from db.overview.tables import HourlyCountRow, TallyRow
+from db.upsert import upsert
+
+
+def tally(session: Session, message_ids: Collection[int]) -> list[int]:
+    """Count each message under its current label. Returns those counted for the first time."""
+    rows = session.execute(
+        select(MessageRow.id, WRITTEN_AT, MessageRow.triage, TallyRow.hour, TallyRow.label)
+        .outerjoin(TallyRow, TallyRow.message_id == MessageRow.id)
+        .where(MessageRow.id.in_(message_ids), MessageRow.triage.is_not(None))
+    )
+    changes: Counter[tuple[datetime, str]] = Counter()
+    tallies, fresh = [], []
+    for message_id, written_at, label, old_hour, old_label in rows:
+        if label == old_label:
+            continue
+        hour = written_at.replace(minute=0, second=0, microsecond=0)
+        changes[hour, label] += 1
+        tallies.append({"message_id": message_id, "hour": hour, "label": label})
+        if old_label is None:
+            fresh.append(message_id)
+        else:
+            changes[old_hour, old_label] -= 1
+    if tallies:
+        insert = upsert(session, TallyRow)
+        latest = {"hour": insert.excluded.hour, "label": insert.excluded.label}
+        session.execute(
+            insert.on_conflict_do_update(index_elements=["message_id"], set_=latest), tallies
+        )
+        insert = upsert(session, HourlyCountRow)
+        total = {"messages": HourlyCountRow.messages + insert.excluded.messages}
+        session.execute(
+            insert.on_conflict_do_update(index_elements=["hour", "label"], set_=total),
+            [{"hour": hour, "label": label, "messages": n} for (hour, label), n in changes.items()],
+        )
+    return fresh
+
+
+def hourly_counts(
+    session: Session, since: datetime, until: datetime
+) -> list[tuple[datetime, str, int]]:
+    rows = session.execute(
+        select(HourlyCountRow.hour, HourlyCountRow.label, HourlyCountRow.messages)
+        .where(HourlyCountRow.hour.between(since, until), HourlyCountRow.messages > 0)
+        .order_by(HourlyCountRow.hour, HourlyCountRow.label)
+    )
+    return [(hour, label, messages) for hour, label, messages in rows]
