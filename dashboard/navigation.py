@@ -29,6 +29,16 @@ class Page:
 # A role starts on the first page that it may open.
 # fmt: off
 PAGES = [
+    Page("Sources", "sources", "dashboard.sources.page:show", Permission.MANAGE_SOURCES,
+         icon=":material/cable:", section=ADMIN),
+    Page("Upload", "upload", "dashboard.sources.upload:show", Permission.IMPORT,
+         icon=":material/upload:", section=ADMIN),
+    Page("People", "people", "dashboard.admin.people:show", Permission.MANAGE_PEOPLE,
+         icon=":material/group:", section=ADMIN),
+    Page("Settings", "settings", "dashboard.admin.settings:show", Permission.MANAGE_SETTINGS,
+         icon=":material/tune:", section=ADMIN),
+    Page("Audit trail", "audit", "dashboard.admin.audit:show", Permission.READ_AUDIT,
+         icon=":material/history:", section=ADMIN),
     Page("Account", "account", "dashboard.account:show", Permission.OWN_ACCOUNT, hidden=True),
 ]
 # fmt: on

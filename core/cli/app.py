@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
+from core.cli.erase import erase
 from core.cli.importing import import_
+from core.cli.recover import recover
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -32,3 +34,5 @@ def lightkeeper(
 
 
 app.command("import")(import_)
+app.command("erase")(erase)
+app.command("recover")(recover)

@@ -11,6 +11,8 @@ from core.errors import InvalidInputError
 from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from core.sources.importing import Report
 
 _DAY = ["%Y-%m-%d"]
@@ -56,6 +58,12 @@ def import_(
         datetime | None,
         typer.Option(formats=_DAY, metavar="DAY", help="Keep this day and earlier."),
     ] = None,
+    database: Annotated[
+        str | None, typer.Option(metavar="URL", help="Read the forum's own database, not files.")
+    ] = None,
+    query: Annotated[
+        str | None, typer.Option(metavar="SELECT", help="What to read from --database.")
+    ] = None,
 ) -> None:
     """Read files into the store, creating it if need be."""
     from dataclasses import replace
@@ -77,24 +85,23 @@ def import_(
         since=since and since.replace(tzinfo=zone),
         before=until and until.replace(tzinfo=zone) + timedelta(days=1),
     )
-    if not files:
-        raise InvalidInputError("Name a file or a folder to import.")
-    report = _import_files(files, options, source, queue)
+    if files and not (database or query):
+        report = _import_files(files, options, source, queue)
+    elif database and query and not files:
+        report = _import_query(database, query, options, source, queue)
+    else:
+        raise InvalidInputError("Name files or folders to import, or else --database and --query.")
     _print(report)
     if report.problem_count:
         raise typer.Exit(1)
 
 
 def _import_files(files: list[Path], options: ReadOptions, source: str, queue: bool) -> "Report":
-    from rich.console import Console
-    from rich.progress import Progress
-
     from core.accounts.actors import COMMAND_LINE
     from core.sources.importing import import_files
     from core.store import Store
 
-    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    with Store.open() as store, bar:
+    with Store.open() as store, _progress_bar() as bar:
         task = bar.add_task("Importing", total=None)
         return import_files(
             store,
@@ -107,15 +114,35 @@ def _import_files(files: list[Path], options: ReadOptions, source: str, queue: b
         )
 
 
+def _import_query(
+    database: str, query: str, options: ReadOptions, source: str, queue: bool
+) -> "Report":
+    from core.accounts.actors import COMMAND_LINE
+    from core.sources.live.database import import_query
+    from core.store import Store
+
+    with Store.open() as store, _progress_bar() as bar:
+        bar.add_task("Importing", total=None)
+        return import_query(
+            store, COMMAND_LINE, database, query, options, source=source, queue=queue
+        )
+
+
+def _progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
 def _print(report: "Report") -> None:
     from core.sources import summary
 
     unlisted = report.problem_count - len(report.problems)
     for line in (*report.problems, *([f"... and {unlisted:,} more."] if unlisted else ())):
         _echo(line, error=True)
-    layouts = (line for layout in report.layouts for line in summary.describe_layout(layout))
     for line in (
-        *dict.fromkeys(layouts),
+        *summary.describe_layouts(report),
         *summary.describe_result(report),
         *summary.describe_age(report, "import again with --queue"),
     ):

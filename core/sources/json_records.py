@@ -30,7 +30,9 @@ def read_json(
     def numbered(*, reporting: bool = False) -> Iterator[tuple[int, Any]]:
         if document:
             found = (
-                record for value in json_values.document_values(file) for record in unwrap(value)
+                record
+                for value in json_values.document_values(file.whole())
+                for record in unwrap(value)
             )
             return zip(count(1), found)
         lines = json_values.line_values(file, reporting=reporting)

@@ -48,9 +48,8 @@ def line_values(file: InputFile, *, reporting: bool = False) -> Iterator[tuple[i
             yield number, Problem(number, str(error))
 
 
-def document_values(file: InputFile) -> Iterator[Any]:
+def document_values(text: str) -> Iterator[Any]:
     """One value, or several in a row, as jq prints them."""
-    text = file.whole()
     position = 0
     while start := _NEXT_VALUE.search(text, position):
         try:

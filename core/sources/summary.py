@@ -4,7 +4,15 @@ from core.sources.importing import Report
 from core.sources.outcomes import Layout
 
 
-def describe_layout(layout: Layout) -> list[str]:
+def describe_layouts(report: Report) -> list[str]:
+    return list(dict.fromkeys(line for layout in report.layouts for line in _describe(layout)))
+
+
+def describe_skipped(report: Report) -> list[str]:
+    return [f"Left out {count:,}: {reason}." for reason, count in report.skipped.items()]
+
+
+def _describe(layout: Layout) -> list[str]:
     renamed = [f"{field}={column}" for field, column in layout.columns.items() if field != column]
     lines = [f"Read as {layout.format}" + (f": {', '.join(renamed)}." if renamed else ".")]
     if layout.unused:
@@ -17,7 +25,9 @@ def describe_result(report: Report) -> list[str]:
     counts = {"edited": stored.edited, "deleted": stored.deleted, "already there": stored.unchanged}
     others = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
     lines = [f"Imported {counted(stored.new, 'new message')}{others}."]
-    lines += [f"Left out {count:,}: {reason}." for reason, count in report.skipped.items()]
+    lines += describe_skipped(report)
+    if stored.forgotten:
+        lines.append(f"Left out {stored.forgotten:,}: erased, or past the retention period.")
     if report.problem_count:
         lines.append(
             f"{counted(report.problem_count, 'problem')} kept rows out. The other rows are in the "

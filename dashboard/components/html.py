@@ -14,7 +14,7 @@ _TEMPLATES = Environment(
     loader=PrefixLoader(
         {
             name: PackageLoader(f"dashboard.{name}")
-            for name in ("admin", "components", "overview", "queue", "threads")
+            for name in ("admin", "components", "overview", "queue", "sources", "threads")
         }
     ),
     autoescape=True,

@@ -1,8 +1,10 @@
 """The list of routes. The guard refuses whatever is not on it."""
 
+from starlette.responses import FileResponse
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from dashboard.server.ingest import INGEST_ROUTES
 from dashboard.server.shell import page_routes
 from dashboard.server.sign_in import SIGN_IN_ROUTES, sign_out
 from dashboard.theme import ASSETS
@@ -10,6 +12,8 @@ from dashboard.theme import ASSETS
 # These need no sign-in: they hold nothing private, or check a credential of their own.
 OPEN_ROUTES: list[BaseRoute] = [
     *SIGN_IN_ROUTES,
+    *INGEST_ROUTES,
+    Route("/favicon.png", lambda _request: FileResponse(ASSETS / "icon.svg")),
     Mount("/assets", StaticFiles(directory=ASSETS)),
 ]
 

@@ -1,0 +1,1 @@
+"""Erasing a person on request, and everyone's words after a set time."""

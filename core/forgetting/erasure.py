@@ -1,0 +1,77 @@
+"""Erasing one person at their request."""
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from core.audit.trail import record
+from core.cases.desk import is_open_and_urgent
+from core.errors import ConflictError, InvalidInputError, NotFoundError
+from core.forgetting.admission import erasure_digest
+from core.forgetting.removal import BATCH_SIZE, close_cases, forget_messages
+from core.sources.values import read_id
+from core.store import Store
+from db.forgetting import queries
+from db.forgetting.tables import ErasureRow
+
+ERASED = "Erased on request"
+
+
+class UrgentCaseOpenError(ConflictError):
+    """Erasing would take from the moderators what they need for someone at risk."""
+
+
+def erase_author(
+    store: Store,
+    actor: Actor,
+    author: str,
+    source: str | None = None,
+    *,
+    despite_urgent_case: bool = False,
+) -> int:
+    """Returns how many messages were erased. If it is stopped, running it again finishes it."""
+    require(store, actor, Permission.ERASE)
+    name = read_id(author, "The name") or ""
+    with store.write() as session:
+        source, person_id = _find(session, name, source)
+        cases = queries.unfinished_cases(session, person_id)
+        urgent = [f"#{case.id}" for case in cases if is_open_and_urgent(case)]
+        if urgent and not despite_urgent_case:
+            raise UrgentCaseOpenError(
+                f"This person has an open red or crisis case ({', '.join(urgent)}). Erasing "
+                "closes it, and removes the words and notes that its moderators are working from."
+            )
+        digest = erasure_digest(store.secret, source, name)
+        session.merge(ErasureRow(digest=digest, erased_at=clock.now()))
+
+    erased = after = 0
+    while True:
+        with store.write() as session:
+            close_cases(session, actor, queries.unfinished_cases(session, person_id), ERASED)
+            ids = queries.messages_of(session, person_id, after, BATCH_SIZE)
+            if not ids:
+                queries.drop_person(session, person_id)  # last: the name is how a rerun finds them
+                record(session, actor, "erase.author", source=source, messages=erased)
+                break
+            forget_messages(session, ids)
+        erased, after = erased + len(ids), ids[-1]
+    queries.flush_old_pages(store.engine)
+    return erased
+
+
+def _find(session: Session, name: str, source: str | None) -> tuple[str, int]:
+    people = queries.people_named(session, name)
+    if source is None and len(people) > 1:
+        raise InvalidInputError(
+            f"Several sources have someone of that name: {', '.join(sorted(people))}. "
+            "Choose one with --source."
+        )
+    source = source or next(iter(people), "")
+    if source not in people:
+        raise NotFoundError(
+            "No one has that name, or they have been erased already. "
+            "Spell it as the forum does, capitals included."
+        )
+    return source, people[source]

@@ -1,0 +1,30 @@
+"""What erasure and retention have in common."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy.orm import Session
+
+from core.accounts.actors import Actor
+from core.cases.desk import Desk
+from core.ingest.wording import remove_texts
+from db.cases.tables import CaseRow, State
+from db.forgetting import queries
+
+BATCH_SIZE = 200  # keeps each write short
+
+
+def forget_messages(session: Session, message_ids: Collection[int]) -> None:
+    """Their rows stay as deleted for good, so that no later copy brings the words back."""
+    remove_texts(session, message_ids)
+    queries.drop_traces(session, message_ids)
+
+
+def close_cases(session: Session, actor: Actor, cases: Sequence[CaseRow], outcome: str) -> None:
+    desk = Desk(session, actor)
+    desk.take_up(cases)
+    for case in cases:
+        desk.change(case, "case.forget", outcome=outcome)
+        case.follow_up_at = None
+        if case.state != State.CLOSED:
+            desk.close(case, outcome)
+    desk.settle()

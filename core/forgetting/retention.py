@@ -1,0 +1,43 @@
+"""Removing words and notes that have outlived the retention period."""
+
+from core.accounts.actors import SYSTEM
+from core.audit.trail import record
+from core.forgetting.removal import BATCH_SIZE, close_cases, forget_messages
+from core.forgetting.settings import RetentionSettings
+from core.store import Store
+from db.forgetting import queries
+
+EXPIRED = "Past the retention period"
+_SCANNED_AT_ONCE = 20_000
+
+
+def forget_expired(store: Store) -> int:
+    """Returns how many messages lost their words."""
+    with store.read() as session:
+        settings = RetentionSettings.load(session)
+        last_id = queries.last_message_id(session)
+    if (cutoff := settings.cutoff()) is None:
+        return 0
+    removed = 0
+    for first in range(1, last_id + 1, _SCANNED_AT_ONCE):
+        with store.read() as session:
+            found = queries.expired_messages(
+                session, cutoff, range(first, first + _SCANNED_AT_ONCE)
+            )
+        for start in range(0, len(found), BATCH_SIZE):
+            with store.write() as session:
+                if RetentionSettings.load(session) != settings:  # an admin thought better of it
+                    return removed
+                # Asked again, since a case may have opened in the meantime.
+                ids = queries.expired_messages(session, cutoff, found[start : start + BATCH_SIZE])
+                if ids:
+                    close_cases(session, SYSTEM, queries.open_cases_about(session, ids), EXPIRED)
+                    forget_messages(session, ids)
+            removed += len(ids)
+    with store.write() as session:
+        notes = queries.drop_old_notes(session, cutoff)
+        if removed or notes:
+            record(session, SYSTEM, "erase.expired", messages=removed, notes=notes)
+    if removed or notes:
+        queries.flush_old_pages(store.engine)
+    return removed

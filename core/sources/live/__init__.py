@@ -1,0 +1,1 @@
+"""Sources that keep sending: polled, or calling in."""

@@ -1,0 +1,117 @@
+"""What an admin says about a polled source."""
+
+import ipaddress
+import os
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from core.errors import InvalidInputError
+from core.sources.options import Markup, ReadOptions, parse_column_map
+from db.errors import StoreError
+from db.sources.forum_database import parse_address
+
+# An admin names the variable and the address that it is sent to, so it must not be just any.
+SECRET_PREFIX = "LIGHTKEEPER_SECRET_"
+
+
+def read_secret(variable: str) -> str:
+    if not (secret := os.environ.get(variable, "").strip()):
+        raise InvalidInputError(f"The variable {variable} is not set where Lightkeeper runs.")
+    return secret
+
+
+def _check_variable(name: str) -> str:
+    if name and not (name.startswith(SECRET_PREFIX) and name.isidentifier()):
+        raise InvalidInputError(
+            f"Give the name of an environment variable that begins with {SECRET_PREFIX}, and "
+            "put the secret itself in that variable."
+        )
+    return name
+
+
+def _check_site(address: str) -> str:
+    try:
+        parts = urlsplit(address)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or parts.username or parts.query or parts.fragment or " " in address:
+        raise InvalidInputError("The forum's address must look like https://forum.example.org.")
+    if parts.scheme == "http" and not _is_local(parts.hostname or ""):
+        raise InvalidInputError("The forum's address needs https, unless it is on this machine.")
+    return address.rstrip("/")
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _check_database(address: str) -> str:
+    try:
+        url = parse_address(address)
+    except StoreError as error:
+        raise InvalidInputError(str(error)) from None
+    if url.password or any("password" in name for name in url.query):
+        raise InvalidInputError(
+            "Leave the password out of the address, and name the variable that holds it."
+        )
+    return address
+
+
+Variable = Annotated[str, AfterValidator(_check_variable)]
+
+
+class _Config(BaseModel):
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, str_strip_whitespace=True)
+
+
+class DiscourseConfig(_Config):
+    kind: Literal["discourse"] = "discourse"
+    address: Annotated[str, AfterValidator(_check_site)]
+    api_key_variable: Variable = ""
+    api_username: str = Field(default="", pattern=r"^[\w.-]*$")
+    webhook_secret_variable: Variable = ""
+    every_seconds: int = Field(default=20, ge=5, le=3600)
+
+
+class DatabaseConfig(_Config):
+    kind: Literal["database"] = "database"
+    address: Annotated[str, AfterValidator(_check_database)]
+    password_variable: Variable = ""
+    query: str = Field(min_length=1)
+    cursor_column: str = Field(min_length=1)
+    column_map: str = ""  # field=column, one a line
+    markup: Markup | None = None
+    timezone: str = ""
+    late_minutes: int = Field(default=10, ge=1, le=1440)
+    every_seconds: int = Field(default=5, ge=1, le=3600)
+
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(
+            columns=parse_column_map(self.column_map.splitlines()),
+            markup=self.markup,
+            timezone=self.timezone or None,
+        )
+
+
+FeedConfig = DiscourseConfig | DatabaseConfig
+_ADAPTER: TypeAdapter[FeedConfig] = TypeAdapter(Annotated[FeedConfig, Field(discriminator="kind")])
+
+
+def parse_config(values: dict[str, Any]) -> FeedConfig:
+    try:
+        config = _ADAPTER.validate_python(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][-1] if first["loc"] else "kind").replace("_", " ")
+        raise InvalidInputError(f"Check the {name}: {first['msg']}.") from None
+    if isinstance(config, DatabaseConfig):
+        config.read_options()
+    elif config.api_key_variable and not config.api_username:
+        raise InvalidInputError("An API key needs the username that it belongs to.")
+    return config

@@ -1,0 +1,60 @@
+"""Tokens with which a forum posts its own messages."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from core import clock
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from core.accounts.tokens import hash_token, new_token
+from core.audit.trail import record
+from core.errors import NotFoundError
+from core.sources.options import source_name
+from core.store import Store
+from db.sources import queries
+from db.sources.tables import IngestTokenRow
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    id: int
+    source: str
+    ending: str
+    created_at: datetime
+    used_at: datetime | None
+
+
+def list_tokens(store: Store, actor: Actor) -> list[Token]:
+    require(store, actor, Permission.MANAGE_SOURCES)
+    with store.read() as session:
+        return [
+            Token(row.id, row.source, row.ending, row.created_at, row.used_at)
+            for row in queries.tokens(session)
+        ]
+
+
+def create_token(store: Store, actor: Actor, source: str) -> str:
+    """The token itself, which cannot be had again."""
+    require(store, actor, Permission.MANAGE_SOURCES)
+    token = f"lk_{new_token()}"
+    row = IngestTokenRow(
+        source=source_name(source),
+        token_hash=hash_token(token),
+        ending=token[-4:],
+        created_at=clock.now(),
+    )
+    with store.write() as session:
+        session.add(row)
+        session.flush()
+        record(session, actor, "source.token_create", source=row.source, token_id=row.id)
+    return token
+
+
+def revoke_token(store: Store, actor: Actor, token_id: int) -> None:
+    require(store, actor, Permission.MANAGE_SOURCES)
+    with store.write() as session:
+        if (row := session.get(IngestTokenRow, token_id)) is None:
+            raise NotFoundError("That token has been revoked already.")
+        session.delete(row)
+        record(session, actor, "source.token_revoke", source=row.source, token_id=token_id)

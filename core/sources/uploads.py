@@ -1,0 +1,117 @@
+"""Files that an admin hands over in the browser: a look at them first, then the import."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from core import clock
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from core.errors import InvalidInputError
+from core.message import Message
+from core.settings.environment import Environment
+from core.sources import limits
+from core.sources.files import Files
+from core.sources.importing import Report, import_files
+from core.sources.options import ReadOptions
+from core.sources.outcomes import Layout
+from core.store import Store
+
+PREVIEW_ROWS = 2_000
+_SHOWN = 8
+_STALE_SECONDS = 3600
+
+
+class Upload(NamedTuple):
+    name: str
+    content: bytes
+
+
+@dataclass(repr=False)
+class Preview:
+    report: Report = field(default_factory=Report)
+    shown: list[Message] = field(default_factory=list)
+    readable: int = 0
+    whole: bool = True  # whether every row was looked at
+
+
+def preview_uploads(
+    store: Store, actor: Actor, uploads: Sequence[Upload], options: ReadOptions
+) -> Preview:
+    """How the first rows of each file would be read. Nothing is stored."""
+    require(store, actor, Permission.IMPORT)
+    preview = Preview()
+    share = max(PREVIEW_ROWS // max(len(uploads), 1), 10)
+    with _saved(uploads) as paths:
+        files = Files(paths, options)
+        for path in files.paths:
+            unit, outcomes = "line", files.read(path)
+            for outcome in islice(outcomes, share):
+                if isinstance(outcome, Message):
+                    preview.readable += 1
+                    if len(preview.shown) < _SHOWN:
+                        preview.shown.append(outcome)
+                else:
+                    unit = outcome.unit if isinstance(outcome, Layout) else unit
+                    preview.report.note(path.name, unit, outcome)
+            preview.whole &= next(outcomes, None) is None
+    return preview
+
+
+def import_uploads(
+    store: Store,
+    actor: Actor,
+    uploads: Sequence[Upload],
+    options: ReadOptions,
+    *,
+    source: str,
+    queue: bool = False,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Report:
+    require(store, actor, Permission.IMPORT)
+    with _saved(uploads) as paths:
+        return import_files(
+            store,
+            actor,
+            paths,
+            options,
+            source=source,
+            queue=queue,
+            on_progress=on_progress,
+            name_of=lambda path: path.name,
+        )
+
+
+def sweep_uploads(_store: Store) -> None:
+    """Remove the copies that a killed dashboard left behind."""
+    for folder in Environment().home.glob("uploads/*"):
+        if clock.now().timestamp() - folder.stat().st_mtime > _STALE_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _saved(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
+    """Side by side under their own names, by which a collection's files find each other."""
+    if sum(len(upload.content) for upload in uploads) > limits.UPLOAD_BYTES:
+        raise InvalidInputError(
+            f"An upload may hold {limits.UPLOAD_BYTES >> 20} MB. Compress the files, or use "
+            "`lightkeeper import` on the server, which has no such limit."
+        )
+    names = [PureWindowsPath(upload.name).name.lstrip(".") for upload in uploads]
+    if len(set(names)) < len(names):
+        raise InvalidInputError("Two files have the same name. Upload them one after the other.")
+    if not all(name and name.isprintable() and len(name.encode()) < 250 for name in names):
+        raise InvalidInputError("A file's name is too long or cannot be used. Rename it.")
+    parent = Environment().home / "uploads"
+    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=parent) as folder:
+        paths = [Path(folder, name) for name in names]
+        for path, upload in zip(paths, uploads, strict=True):
+            path.write_bytes(upload.content)
+        yield paths

@@ -1,0 +1,101 @@
+"""The Settings page: the forum's own rules, each part a form of its own."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from core.accounts.settings import SignInSettings
+from core.cases.settings import Guidance, QueueSettings
+from core.forgetting.settings import RetentionSettings
+from core.ingest.intake import IntakeSettings
+from core.settings.stored import StoredSettings
+from dashboard.admin.layout import admin_page
+from dashboard.admin.settings_form import settings_form
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lead: str
+    group: type[StoredSettings]
+    names: tuple[str, ...] = ()  # none: all of the group's fields
+    warning: str | None = None
+
+
+SECTIONS = [
+    Section(
+        "Deadlines",
+        "Counted from a message's arrival. A case takes a new deadline when something next "
+        "happens in it.",
+        QueueSettings,
+        (
+            "crisis_minutes",
+            "red_minutes",
+            "unread_minutes",
+            "amber_minutes",
+            "amber_wait_minutes",
+            "claim_minutes",
+        ),
+    ),
+    Section(
+        "Protocols",
+        "Shown beside every case of that level. Replace the examples with your forum's own steps.",
+        Guidance,
+        ("crisis_protocol", "red_protocol", "unread_protocol", "amber_protocol"),
+    ),
+    Section(
+        "Outcomes", "Closed cases keep the wording they were given.", QueueSettings, ("outcomes",)
+    ),
+    Section(
+        "Saved replies",
+        "Moderators can start a draft from these in the reply coach.",
+        Guidance,
+        ("saved_replies",),
+    ),
+    Section(
+        "Helplines",
+        "Offered in the reply coach. Check that they suit your members and still answer.",
+        Guidance,
+        ("helplines",),
+    ),
+    Section(
+        "Staff",
+        "Whose replies count as staff's, and whose count as no reply at all.",
+        QueueSettings,
+        ("staff_roles", "staff_names", "bot_names"),
+    ),
+    Section(
+        "Spot checks",
+        "Moderators read a sample of green messages, which estimates what the model misses.",
+        QueueSettings,
+        ("spot_check_percent",),
+    ),
+    Section("Imports", "What counts as an archive rather than as news.", IntakeSettings),
+    Section(
+        "Retention",
+        "Older messages lose their words, vectors and scores within the hour, as do older notes. "
+        "Threads with an open red or crisis case, or a follow-up, wait until that is done.",
+        RetentionSettings,
+        warning="I understand that what is removed cannot be brought back.",
+    ),
+    Section("Sign-in", "How long people stay signed in.", SignInSettings),
+]
+
+
+def show() -> None:
+    by_title = {section.title: section for section in SECTIONS}
+    with admin_page("Settings", "Changes apply to everyone at once, and go in the audit trail."):
+        title = st.pills(
+            "Section",
+            list(by_title),
+            default=SECTIONS[0].title,
+            required=True,
+            key="section",
+            bind="query-params",
+            label_visibility="collapsed",
+        )
+        section = by_title[title]
+        with st.container(width=760):
+            st.header(section.title, anchor=False)
+            st.markdown(section.lead)
+            settings_form(f"settings-{title}", section.group, section.names, section.warning)

@@ -1,0 +1,1 @@
+"""The admin pages that bring messages in."""

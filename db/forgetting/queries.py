@@ -1,0 +1,132 @@
+"""Finding and removing what erasure and retention take away."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from sqlalchemy import Engine, delete, func, or_, select, update
+from sqlalchemy.orm import Session, aliased
+
+from db.cases.tables import CaseRow, KeptWordingRow, Level, State
+from db.cases.team_tables import EscalationRow, HandoverRow, NoteRow, WatchRow
+from db.forgetting.tables import ErasureRow
+from db.forum.tables import MessageRow, PersonRow, SourceRow
+
+_OPEN = [State.OPEN, State.ANSWERED]
+# Someone is still being looked after.
+_IN_CARE = or_(
+    CaseRow.state.in_(_OPEN) & (CaseRow.level <= Level.RED), CaseRow.follow_up_at.is_not(None)
+)
+
+
+def any_erasure(session: Session) -> bool:
+    return session.scalar(select(ErasureRow.digest).limit(1)) is not None
+
+
+def erasure_times(session: Session, digests: Collection[str]) -> dict[str, datetime]:
+    rows = session.scalars(select(ErasureRow).where(ErasureRow.digest.in_(digests)))
+    return {row.digest: row.erased_at for row in rows}
+
+
+def people_named(session: Session, name: str) -> dict[str, int]:
+    """Their ids, by the name of their source."""
+    sources = select(SourceRow.id)  # lets the index on (source, name) serve
+    rows = session.execute(
+        select(SourceRow.name, PersonRow.id)
+        .join_from(PersonRow, SourceRow)
+        .where(PersonRow.name == name, PersonRow.source_id.in_(sources))
+    )
+    return dict(iter(rows))
+
+
+def unfinished_cases(session: Session, person_id: int) -> Sequence[CaseRow]:
+    unfinished = or_(CaseRow.state.in_(_OPEN), CaseRow.follow_up_at.is_not(None))
+    return session.scalars(select(CaseRow).where(CaseRow.person_id == person_id, unfinished)).all()
+
+
+def messages_of(session: Session, person_id: int, after: int, limit: int) -> Sequence[int]:
+    return session.scalars(
+        select(MessageRow.id)
+        .where(MessageRow.person_id == person_id, MessageRow.id > after)
+        .order_by(MessageRow.id)
+        .limit(limit)
+    ).all()
+
+
+def expired_messages(
+    session: Session, cutoff: datetime, ids: range | Collection[int]
+) -> Sequence[int]:
+    """Those of `ids` with words from before the cutoff, outside threads that are in care."""
+    written_at = func.coalesce(MessageRow.edited_at, MessageRow.created_at, MessageRow.arrived_at)
+    in_care = select(CaseRow.id).where(CaseRow.thread_id == MessageRow.thread_id, _IN_CARE)
+    among = (
+        MessageRow.id.between(ids.start, ids.stop - 1)
+        if isinstance(ids, range)
+        else MessageRow.id.in_(ids)
+    )
+    return session.scalars(
+        select(MessageRow.id).where(
+            among, MessageRow.has_text, written_at < cutoff, ~in_care.exists()
+        )
+    ).all()
+
+
+def last_message_id(session: Session) -> int:
+    return session.scalar(select(func.max(MessageRow.id))) or 0
+
+
+def open_cases_about(session: Session, message_ids: Collection[int]) -> Sequence[CaseRow]:
+    threads = select(MessageRow.thread_id).where(MessageRow.id.in_(message_ids))
+    return session.scalars(
+        select(CaseRow).where(
+            CaseRow.thread_id.in_(threads),
+            CaseRow.message_id.in_(message_ids),
+            CaseRow.state.in_(_OPEN),
+        )
+    ).all()
+
+
+def drop_traces(session: Session, message_ids: Collection[int]) -> None:
+    """What an ordinary deletion leaves: the link to the post, and wording kept for a case."""
+    session.execute(delete(KeptWordingRow).where(KeptWordingRow.message_id.in_(message_ids)))
+    session.execute(
+        update(MessageRow).where(MessageRow.id.in_(message_ids)).values(url=None, author_role=None)
+    )
+
+
+def drop_person(session: Session, person_id: int) -> None:
+    cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
+    session.execute(delete(NoteRow).where(NoteRow.person_id == person_id))
+    session.execute(delete(WatchRow).where(WatchRow.person_id == person_id))
+    session.execute(
+        update(EscalationRow).where(EscalationRow.case_id.in_(cases)).values(told="", result="")
+    )
+    session.execute(update(PersonRow).where(PersonRow.id == person_id).values(name=None))
+
+
+def drop_old_notes(session: Session, cutoff: datetime) -> int:
+    """Returns how many notes went. Those on people in care stay."""
+    people = select(CaseRow.person_id).where(_IN_CARE)
+    case = aliased(CaseRow)
+    session.execute(
+        update(EscalationRow)
+        .where(
+            EscalationRow.told_at < cutoff,
+            EscalationRow.told != "",
+            EscalationRow.case_id.not_in(select(case.id).where(case.person_id.in_(people))),
+        )
+        .values(told="", result="")
+    )
+    session.execute(
+        update(HandoverRow)
+        .where(HandoverRow.offered_at < cutoff, HandoverRow.note != "")
+        .values(note="")
+    )
+    old = delete(NoteRow).where(NoteRow.at < cutoff, NoteRow.person_id.not_in(people))
+    return session.connection().execute(old).rowcount
+
+
+def flush_old_pages(engine: Engine) -> None:
+    """SQLite overwrites what is deleted, but earlier copies linger in its write-ahead log."""
+    if engine.dialect.name == "sqlite":
+        with engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
