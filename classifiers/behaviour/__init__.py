@@ -1,0 +1,1 @@
+"""Written cases that any shipped or site-trained model must get right. Nothing trains on them."""

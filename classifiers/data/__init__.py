@@ -1,0 +1,1 @@
+"""Labelled data, as training and evaluation take it."""

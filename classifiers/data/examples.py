@@ -1,0 +1,72 @@
+"""A message with its context and its labels."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
+
+from classifiers.records import Record, Turn, build_records
+
+Before = TypeVar("Before")
+After = TypeVar("After")
+
+
+@dataclass(frozen=True, slots=True, repr=False)  # no repr: members' words stay out of logs
+class Text:
+    title: str
+    body: str
+
+    def __str__(self) -> str:
+        return f"{self.title}\n{self.body}".strip()
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Example:
+    record: Record[Text]
+    triage: str | None = None
+    reply: str | None = None
+    reasons: frozenset[str] | None = None  # None: nobody looked for them
+    id: str = ""
+    thread: str = ""
+    source: str = ""
+    community: str = ""
+    split: str = "train"
+    added: bool = False  # labelled in this project's own file, not in the data folder's
+    # The next message, when the thread's author wrote it: what the tone forecast predicts.
+    follow_up: Text | None = None
+    # Whether that is the author's last, after someone else has spoken: where it is measured.
+    last_follow_up: bool = False
+    cssrs: int | None = None
+
+    @property
+    def is_reply(self) -> bool:
+        return not (self.record.opens or self.record.by_thread_author)
+
+
+def last_record(thread: Sequence[tuple[str, Text]]) -> Record[Text]:
+    """The last of (author, text) pairs, where the first opens and each answers the one before."""
+    turns = [Turn(author, opens=position == 0) for position, (author, _) in enumerate(thread)]
+    texts = dict(enumerate(text for _, text in thread))
+    return build_records(turns, [len(thread) - 1], lambda _: texts)[0]
+
+
+def contents(records: Iterable[Record[Before]], history: bool = True) -> list[Before]:
+    """Each distinct content that the records hold, in order of first use."""
+    found: dict[Before | None, None] = {}
+    for record in records:
+        found.update(dict.fromkeys((record.own, record.opener, record.parent, record.previous)))
+        if history:
+            found.update(dict.fromkeys(content for content, _ in record.history))
+    return [content for content in found if content is not None]
+
+
+def convert(
+    record: Record[Before], change: Callable[[Before], After], history: bool = True
+) -> Record[After]:
+    """The same record with other contents, such as readings for texts."""
+    changes: dict[str, Any] = {
+        role: change(content)
+        for role in ("own", "opener", "parent", "previous")
+        if (content := getattr(record, role)) is not None
+    }
+    changes["history"] = tuple((change(c), mine) for c, mine in record.history) if history else ()
+    return cast(Record[After], replace(record, **changes))

@@ -1,0 +1,1 @@
+"""The small models that turn a record into labels and scores."""

@@ -1,0 +1,72 @@
+"""The network that reads a message's vectors beside its context's."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from classifiers.arrays import Floats, Tensor
+from classifiers.labels import LEARNED_REASONS, REPLY_LABELS, TRIAGE_LABELS
+from classifiers.records import Reading, Record
+
+VECTOR = 384
+HIDDEN = 256
+_CONTEXT = 48
+CONTEXT_ROLES = ("opener", "parent", "previous")
+OUTPUTS = {
+    "triage": len(TRIAGE_LABELS),
+    "reply": len(REPLY_LABELS),
+    "reasons": len(LEARNED_REASONS),
+}
+
+MATRICES = {
+    "mean": (VECTOR, HIDDEN),
+    "deciding": (VECTOR, HIDDEN),
+    "flags": (5, HIDDEN),
+    "likeness": (VECTOR, HIDDEN),
+    **{f"{role}.narrow": (VECTOR, _CONTEXT) for role in CONTEXT_ROLES},
+    **{f"{role}.widen": (_CONTEXT, HIDDEN) for role in CONTEXT_ROLES},
+    "first.bias": (HIDDEN,),
+    "second": (HIDDEN, HIDDEN),
+    "second.bias": (HIDDEN,),
+    **{name: (HIDDEN, size) for name, size in OUTPUTS.items()},
+    **{f"{name}.bias": (size,) for name, size in OUTPUTS.items()},
+}
+
+
+def record_flags(record: Record[Any]) -> list[bool]:
+    return [
+        record.by_thread_author,
+        record.opener is not None,
+        record.parent is not None,
+        record.parent is not None and record.parent is record.opener,
+        record.previous is not None,
+    ]
+
+
+def network_inputs(records: Sequence[Record[Reading]]) -> dict[str, Floats]:
+    absent = np.zeros(VECTOR, np.float16)
+    columns: dict[str, list[Any]] = {
+        "mean": [record.own.mean for record in records],
+        "deciding": [record.own.deciding for record in records],
+        "flags": [record_flags(record) for record in records],
+    }
+    for role in CONTEXT_ROLES:
+        readings = (getattr(record, role) for record in records)
+        columns[role] = [absent if reading is None else reading.deciding for reading in readings]
+    # In double precision, what the batch does to rounding is far below the digits that are kept.
+    return {name: np.array(rows, np.float64) for name, rows in columns.items()}
+
+
+def hidden_layer(weights: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:
+    total = weights["first.bias"] + (inputs["mean"] * inputs["opener"]) @ weights["likeness"]
+    for name in ("mean", "deciding", "flags"):
+        total = total + inputs[name] @ weights[name]
+    for role in CONTEXT_ROLES:
+        total = total + inputs[role] @ weights[f"{role}.narrow"] @ weights[f"{role}.widen"]
+    first = total.clip(min=0)
+    return first + (first @ weights["second"] + weights["second.bias"]).clip(min=0)
+
+
+def output_logits(weights: Mapping[str, Tensor], hidden: Tensor, output: str) -> Tensor:
+    return hidden @ weights[output] + weights[f"{output}.bias"]

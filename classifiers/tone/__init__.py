@@ -1,0 +1,1 @@
+"""Emotional tone: measured with VADER, forecast with a GRU."""
