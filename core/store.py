@@ -60,6 +60,12 @@ class Store:
             yield session
 
     @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """Like `read`, for queries that must agree with each other."""
+        with _explained(OperationalError, InterfaceError), engines.snapshot(self.engine) as session:
+            yield session
+
+    @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, committed on leaving. Writers take turns: be brief, and never nest."""
         with _explained(OperationalError, InterfaceError), engines.writing(self.engine) as session:

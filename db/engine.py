@@ -39,6 +39,18 @@ def reading(engine: Engine) -> Iterator[Session]:
 
 
 @contextmanager
+def snapshot(engine: Engine) -> Iterator[Session]:
+    """A session whose queries all see the same moment."""
+    with engine.connect() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        else:
+            connection.exec_driver_sql("BEGIN")
+        with Session(connection) as session:
+            yield session
+
+
+@contextmanager
 def writing(engine: Engine) -> Iterator[Session]:
     """A transaction that no other writer overlaps, so what it reads holds until it commits.
 

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, SecretStr, field_validator
+from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from core.errors import InvalidInputError
 
 
 class Environment(BaseSettings):
@@ -23,6 +25,32 @@ class Environment(BaseSettings):
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
+
+    def __init__(self) -> None:
+        try:
+            super().__init__()
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = first["msg"].removeprefix("Value error, ")
+            name = f"LIGHTKEEPER_{first['loc'][0]}".upper()
+            raise InvalidInputError(f"{name} cannot be used. {cause}.") from None
+
+    @field_validator("public_url")
+    @classmethod
+    def _origin(cls, address: str | None) -> str | None:
+        if address is None:
+            return None
+        url = AnyHttpUrl(address)
+        if url.path != "/" or url.query or url.fragment or url.username:
+            raise ValueError("Give a scheme and a host alone, as in https://triage.example.org")
+        return str(url).rstrip("/")
+
+    @field_validator("heartbeat_url")
+    @classmethod
+    def _web_address(cls, address: SecretStr | None) -> SecretStr | None:
+        if address:
+            AnyHttpUrl(address.get_secret_value())
+        return address
 
     @field_validator("home", "base_model")
     @classmethod

@@ -14,12 +14,20 @@ _URGENCY = {"green": 1, "unread": 3, "amber": 4, "red": 5, "crisis": 6}
 
 def set_human_label(session: Session, message_id: int, label: str | None) -> None:
     """Record a person's label, or with `None` withdraw it."""
-    thread_ids = session.scalars(
-        update(MessageRow)
-        .where(MessageRow.id == message_id)
-        .values(triage_human=label, triage=label or MessageRow.triage_model)
-        .returning(MessageRow.thread_id)
-    ).all()
+    set_human_labels(session, {message_id: label})
+
+
+def set_human_labels(session: Session, labels: Mapping[int, str | None]) -> None:
+    thread_ids: set[int] = set()
+    for label in set(labels.values()):
+        thread_ids.update(
+            session.scalars(
+                update(MessageRow)
+                .where(MessageRow.id.in_([id_ for id_ in labels if labels[id_] == label]))
+                .values(triage_human=label, triage=label or MessageRow.triage_model)
+                .returning(MessageRow.thread_id)
+            )
+        )
     refresh_thread_labels(session, thread_ids)
 
 

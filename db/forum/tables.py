@@ -6,10 +6,12 @@ no round trip for each row.
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, and_, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base, utcnow
+
+_ORPHAN = "parent_id IS NULL AND parent_external_id IS NOT NULL"
 
 
 class SourceRow(Base):
@@ -73,6 +75,13 @@ class MessageRow(Base):
         UniqueConstraint("source_id", "external_id", "kind"),
         Index(None, "thread_id", "position"),
         Index(None, "person_id", "id"),
+        Index(
+            "ix_messages_orphans",
+            "source_id",
+            "parent_external_id",
+            sqlite_where=text(_ORPHAN),
+            postgresql_where=text(_ORPHAN),
+        ),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
@@ -112,6 +121,10 @@ class MessageRow(Base):
     triage: Mapped[str | None]
 
 
+ARCHIVED = and_(MessageRow.has_text, ~MessageRow.may_open_case)
+Index("ix_messages_archived", MessageRow.id, sqlite_where=ARCHIVED, postgresql_where=ARCHIVED)
+
+
 class TextRow(Base):
     """A member's words, apart so that lists and label changes never move them."""
 
@@ -129,3 +142,14 @@ class EarlierTextRow(Base):
 
     message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), primary_key=True)
     digest: Mapped[bytes] = mapped_column(primary_key=True)
+
+
+class EarlyDeletionRow(Base):
+    """A deletion that named nothing but an id, and came before its message."""
+
+    __tablename__ = "early_deletions"
+
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"), primary_key=True)
+    external_id: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    deleted_at: Mapped[datetime | None]

@@ -1,0 +1,1 @@
+"""Scoring: from the queue of work, through the models, into the store."""

@@ -1,0 +1,32 @@
+"""Scoring a reply that has not been posted."""
+
+from typing import NamedTuple
+
+from classifiers.models import Models
+from classifiers.records import Forecast, Judgement, Turn
+from core.errors import NotFoundError
+from core.scoring.context import thread_records
+from core.store import Store
+from db.scoring.scores import load_outlines
+
+
+class JudgedDraft(NamedTuple):
+    judgement: Judgement
+    forecast_without: Forecast | None
+
+
+def judge_draft(
+    store: Store, models: Models, thread_id: int, text: str, reply_to: int | None = None
+) -> JudgedDraft:
+    """Judge `text` as a newcomer's reply to the message `reply_to`, or to the opening post."""
+    reading = models.read("", text)
+    with store.snapshot() as session:
+        outline = load_outlines(session, [thread_id], models.fingerprint)[thread_id]
+        if not outline:
+            raise NotFoundError(f"There is no thread {thread_id}.")
+        parent = next((at for at, row in enumerate(outline) if row.id == reply_to), 0)
+        latest = [at for at, row in enumerate(outline) if row.is_read][-1:]
+        draft = (Turn(author="draft", parent=parent), reading)
+        records = thread_records(session, outline, [*latest, len(outline)], {}, draft)
+    *before, judgement = models.judge(records)
+    return JudgedDraft(judgement, before[0].forecast if before else None)

@@ -1,0 +1,123 @@
+"""Writing a judged batch: scores, labels, cases and alerts in one transaction."""
+
+from collections.abc import Sequence
+
+from sqlalchemy.orm import Session
+
+from classifiers.labels import TRIAGE_LABELS, UNREAD
+from classifiers.records import Judgement
+from core import clock
+from core.cases.intake import on_scored
+from core.scoring import priorities
+from core.scoring.context import reading_values
+from core.scoring.judging import Seen
+from core.scoring.tasks import Task
+from core.scoring.watch import WATCH_REASON, WatchPhrases
+from db.bulk import Values
+from db.forum.labels import refresh_thread_labels, set_model_labels
+from db.forum.lookup import AnyRow
+from db.forum.places import mark_changed
+from db.scoring import leases, work
+from db.scoring.scores import FAILED, replace_rows
+from db.scoring.tables import Lane, ReadingRow, ScoreRow
+
+_NO_SCORE = dict.fromkeys(ScoreRow.__table__.columns.keys()) | {
+    "triage": UNREAD,
+    "unread_reason": FAILED,
+    "reasons": [],
+    "highlights": [],
+    "reply_reasons": [],
+}
+
+
+def score_values(task: Task, watch: WatchPhrases, fingerprint: str, version: str) -> Values:
+    """The task's row of scores. Without a judgement it is unread, never green."""
+    values = _NO_SCORE | (_judged(task.judgement) if task.judgement else {})
+    values |= {
+        "message_id": task.message_id,
+        "revision": task.revision,
+        "fingerprint": fingerprint,
+        "model_version": version,
+        "scored_at": clock.now(),
+    }
+    if raised := watch.raise_label(values["triage"], task.title, task.body):
+        values["triage"], span = raised
+        values["reasons"] = [WATCH_REASON, *values["reasons"]]
+        values["highlights"] = [list(span), *values["highlights"]]
+    return values
+
+
+def save_batch(
+    session: Session, tasks: Sequence[Task], scores: Sequence[Values], seen: Seen
+) -> None:
+    """Store what still holds. Work whose thread changed meanwhile is left to be judged again."""
+    waiting = leases.still_waiting(session, [task.message_id for task in tasks])
+    held = [
+        (task, waiting[task.message_id])
+        for task in tasks
+        if task.message_id in waiting and waiting[task.message_id].revision == task.revision
+    ]
+    judged = {task.message_id: row for task, row in held if task.judgement or task.failed}
+    scores = [score for score in scores if score["message_id"] in judged]
+    changed = {row.thread_id for _, row in held if row.version != seen.versions.get(row.thread_id)}
+
+    fingerprints = {score["message_id"]: score["fingerprint"] for score in scores}
+    fresh = [
+        reading_values(task.message_id, fingerprints[task.message_id], task.reading)
+        for task, _ in held
+        if task.reading and task.message_id in judged
+    ]
+    replace_rows(session, ReadingRow, fresh)
+    _rerun_later(session, [judged[row["message_id"]] for row in fresh], changed | seen.incomplete)
+
+    done = {id_ for id_, row in judged.items() if row.thread_id not in changed}
+    done |= {task.message_id for task, _ in held if task.failed}
+    work.finish(session, done)
+    if unfinished := {task.message_id for task, _ in held} - done:
+        leases.release(session, unfinished)
+
+    replace_rows(session, ScoreRow, scores)
+    set_model_labels(session, {score["message_id"]: score["triage"] for score in scores})
+    refresh_thread_labels(session, {row.thread_id for row in judged.values()})
+    for rescore in (False, True):
+        if ids := [id_ for id_, row in judged.items() if (row.lane == Lane.RESCORE) == rescore]:
+            on_scored(session, ids, rescore=rescore)
+
+
+def _rerun_later(session: Session, newly_read: Sequence[AnyRow], thread_ids: set[int]) -> None:
+    """New readings are context that later messages of these threads were judged without."""
+    mark_changed(session, {row.thread_id for row in newly_read})
+    for thread_id in thread_ids:
+        if rows := [row for row in newly_read if row.thread_id == thread_id]:
+            cause = min(work.Priority(row.lane, row.rank) for row in rows)
+            first = min(row.position for row in rows)
+            work.enqueue_later(
+                session, thread_id, first + 1, priorities.rerun_after(cause), clock.now()
+            )
+
+
+def _judged(judgement: Judgement) -> Values:
+    values: Values = {
+        "triage": judgement.triage,
+        "unread_reason": judgement.unread_reason,
+        "reasons": list(judgement.reasons),
+        "highlights": [[part, int(start), int(end)] for part, start, end in judgement.highlights],
+        "reply": judgement.reply,
+        "reply_reasons": list(judgement.reply_reasons),
+    }
+    numbers = {
+        **{
+            f"p_{label}": p for label, p in zip(TRIAGE_LABELS, judgement.probabilities, strict=True)
+        },
+        "helpfulness": judgement.helpfulness,
+        "p_harmful": judgement.p_harmful,
+        "tone": judgement.tone,
+    }
+    if forecast := judgement.forecast:
+        numbers |= {
+            "forecast_low": forecast.low,
+            "forecast": forecast.median,
+            "forecast_high": forecast.high,
+            "forecast_weighted": forecast.weighted,
+        }
+    return values | {name: None if n is None else float(n) for name, n in numbers.items()}

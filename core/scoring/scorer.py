@@ -1,0 +1,171 @@
+"""The scorer: keeps the readers busy, and judges and stores what they have read in batches."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
+
+import joblib
+
+from classifiers.models import Models
+from core import clock
+from core.scoring.active import with_active_heads
+from core.scoring.judging import judge_tasks
+from core.scoring.readers import Readers
+from core.scoring.rescoring import queue_outdated
+from core.scoring.saving import save_batch, score_values
+from core.scoring.tasks import Task
+from core.scoring.watch import WatchPhrases
+from core.settings.environment import Environment
+from core.store import Store
+from db.scoring import leases, work
+from db.scoring.scores import active_heads_id
+from db.scoring.tables import Lane
+
+BATCH = 64
+LEASE = timedelta(seconds=6)  # also how long a killed scorer's messages wait
+RENEW_SECONDS = 1.5
+PAUSE_SECONDS = 0.04
+LONGEST_WAIT_SECONDS = 1.0  # for a batch to fill
+# A message that brings the whole process down shows only in its count of attempts. Suspects are
+# tried one at a time, so that the count rises for the guilty one alone.
+SUSPECT_AFTER = 2
+GIVE_UP_AFTER = 5
+
+
+@dataclass(slots=True)
+class Tally:
+    scored: int = 0  # not counting reruns of the heads
+    failed: int = 0
+
+
+class Scorer:
+    """Call `step` in a loop. Any number of scorers can share a store."""
+
+    def __init__(self, store: Store, shipped: Models) -> None:
+        self.tally = Tally()
+        self.started_at = time.monotonic()
+        self.advanced_at = self.started_at  # when it last stored something, or had nothing to do
+        self._store = store
+        self._shipped = shipped
+        self._name = secrets.token_hex(8)
+        threads = Environment().scoring_threads or joblib.cpu_count()
+        self._in_hand = max(2 * BATCH, 32 * threads)
+        self._readers = Readers(shipped.read, threads)
+        self._reading: set[Task] = set()
+        self._read: list[Task] = []
+        self._renewed_at = self._saved_at = time.monotonic()
+        self._active = with_active_heads(store, shipped)
+        self._sweep: Iterator[None] | None = queue_outdated(store, self._active.models.version)
+
+    def step(self) -> None:
+        """A moment's work, beginning with a look at the live lane."""
+        self._lease()
+        for task in self._readers.collect():
+            self._reading.remove(task)
+            self._read.append(task)
+        if batch := self._next_batch():
+            self._save(batch)
+        elif not self._sweep:
+            time.sleep(PAUSE_SECONDS)
+        if self._sweep and next(self._sweep, True):
+            self._sweep = None
+        if batch or not self._held():
+            self.advanced_at = time.monotonic()
+        if time.monotonic() - self._renewed_at > RENEW_SECONDS:
+            self._renew()
+
+    def is_finished(self) -> bool:
+        """Whether nothing waits, here or with another scorer."""
+        if self._sweep or self._held():
+            return False
+        with self._store.read() as session:
+            return not work.count_waiting(session, cap=1)
+
+    def close(self) -> None:
+        self._readers.close()
+        if held := self._held():
+            with self._store.write() as session:
+                leases.release(session, [task.message_id for task in held])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _held(self) -> list[Task]:
+        return [*self._reading, *self._read]
+
+    def _lease(self) -> None:
+        held = self._held()
+        if sum(task.is_live for task in held) >= 4 * self._in_hand:
+            return
+        long = sum(task.is_long for task in self._reading)
+        has_room = len(held) - long <= self._in_hand and long < self._in_hand
+        wanted = (self._name, Lane.RESCORE if has_room else Lane.LIVE, BATCH)
+        with self._store.read() as session:  # an idle scorer takes no lock
+            if not leases.free_work(session, *wanted, clock.now()):
+                return
+        with self._store.write() as session:
+            free = leases.free_work(session, *wanted, clock.now())
+            ids = [id_ for id_, attempts in free if attempts < SUSPECT_AFTER]
+            if all(task.attempts <= SUSPECT_AFTER for task in held):
+                ids += [id_ for id_, attempts in free if attempts >= SUSPECT_AFTER][:1]
+            until = clock.now() + LEASE
+            rows = leases.lease(session, self._name, ids, until, self._shipped.fingerprint)
+        for task in (Task(*row) for row in rows):
+            task.failed = task.attempts > GIVE_UP_AFTER
+            if task.failed or task.is_read:
+                self._read.append(task)
+            else:
+                self._reading.add(task)
+                self._readers.submit(task)
+
+    def _next_batch(self) -> list[Task]:
+        # A message waits for the one before it if that is all but read, which saves a rerun.
+        unread_from: dict[int, int] = {}
+        for task in self._reading:
+            if not task.is_long:
+                first = unread_from.get(task.thread_id, task.position)
+                unread_from[task.thread_id] = min(first, task.position)
+        ready = [
+            task
+            for task in self._read
+            if task.is_live or task.position <= unread_from.get(task.thread_id, task.position)
+        ]
+        if live := [task for task in ready if task.is_live]:
+            return live[:BATCH]
+        overdue = time.monotonic() - self._saved_at > LONGEST_WAIT_SECONDS
+        return ready[:BATCH] if len(ready) >= BATCH or not unread_from or overdue else []
+
+    def _save(self, batch: list[Task]) -> None:
+        models = self._active.models
+        seen = judge_tasks(self._store, models, batch)
+        with self._store.read() as session:
+            watch = WatchPhrases.load(session)
+        scores = [score_values(task, watch, models.fingerprint, models.version) for task in batch]
+        with self._store.write() as session:
+            if active_heads_id(session, models.fingerprint) != self._active.heads_id:
+                seen.versions.clear()  # judged by heads that have just been replaced
+            save_batch(session, batch, scores, seen)
+        saved = set(batch)
+        self._read = [task for task in self._read if task not in saved]
+        self._saved_at = time.monotonic()
+        self.tally.failed += sum(task.failed for task in batch)
+        self.tally.scored += sum(
+            not task.failed and (not task.is_read or task.lane == Lane.RESCORE) for task in batch
+        )
+
+    def _renew(self) -> None:
+        if held := self._held():
+            with self._store.write() as session:
+                ids = [task.message_id for task in held]
+                leases.renew(session, self._name, ids, clock.now() + LEASE)
+        active = with_active_heads(self._store, self._shipped)
+        if active.heads_id != self._active.heads_id:
+            self._active = active
+            self._sweep = queue_outdated(self._store, active.models.version)
+        self._renewed_at = time.monotonic()

@@ -1,0 +1,26 @@
+"""Writing many rows in one call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, func, insert, select, update
+from sqlalchemy.orm import Session
+
+Values = dict[str, Any]
+
+
+def next_id(session: Session, row_class: Any) -> int:
+    """The first free id. It stays free for as long as the write lock is held."""
+    return (session.scalar(select(func.max(row_class.id))) or 0) + 1
+
+
+def insert_rows(session: Session, row_class: Any, rows: Sequence[Values]) -> None:
+    if rows:
+        session.connection().execute(insert(row_class.__table__), rows)
+
+
+def update_rows(session: Session, row_class: Any, rows: Sequence[Values]) -> None:
+    """Each of `rows` has the row's id as "key", and the same columns as the others."""
+    if rows:
+        table = row_class.__table__
+        session.connection().execute(update(table).where(table.c.id == bindparam("key")), rows)

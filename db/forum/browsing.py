@@ -1,0 +1,138 @@
+"""Queries behind the lists of threads, and behind one thread."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import Select, exists, func, or_, select, tuple_
+from sqlalchemy.orm import Session, aliased
+
+from db.forum.filters import Filters, conditions
+from db.forum.lookup import AnyRow
+from db.forum.tables import ARCHIVED, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
+from db.scoring.tables import ScoreRow
+
+_TEXT_START = 600  # characters: enough that masking sees a whole link or number where it is cut
+
+
+def thread_page(
+    session: Session, filters: Filters, after: int | None, limit: int
+) -> Sequence[AnyRow]:
+    """The newest threads first, going on from the thread `after`."""
+    wanted = conditions(filters, ThreadRow.triage, ThreadRow.community, ThreadRow.started_at)
+    if last := after and session.get(ThreadRow, after):
+        wanted.append(tuple_(ThreadRow.started_at, ThreadRow.id) < (last.started_at, last.id))
+    newest_first = (ThreadRow.started_at.desc(), ThreadRow.id.desc())
+    ids = session.scalars(select(ThreadRow.id).where(*wanted).order_by(*newest_first).limit(limit))
+    query = _threads().where(ThreadRow.id.in_(ids.all())).order_by(*newest_first)
+    return session.connection().execute(query).all()
+
+
+def one_thread(session: Session, thread_id: int) -> AnyRow | None:
+    return session.connection().execute(_threads().where(ThreadRow.id == thread_id)).first()
+
+
+def position_in(session: Session, thread_id: int, message_id: int) -> int | None:
+    return session.scalar(
+        select(MessageRow.position).where(
+            MessageRow.id == message_id, MessageRow.thread_id == thread_id
+        )
+    )
+
+
+def thread_window(session: Session, thread_id: int, positions: range) -> Sequence[AnyRow]:
+    """The first message, and those at `positions`, with their words and scores."""
+    parent = aliased(MessageRow)
+    in_thread = MessageRow.thread_id == thread_id
+    scores = [column for column in ScoreRow.__table__.c if column.key not in MessageRow.__table__.c]
+    query = (
+        select(
+            MessageRow,
+            *scores,
+            TextRow.title,
+            TextRow.body,
+            PersonRow.name.label("author"),
+            parent.position.label("parent_position"),
+        )
+        .select_from(MessageRow)
+        .join(PersonRow)
+        .outerjoin(TextRow)
+        .outerjoin(ScoreRow)
+        .outerjoin(parent, parent.id == MessageRow.parent_id)
+        .where(
+            or_(
+                in_thread & (MessageRow.position == 0),
+                in_thread & MessageRow.position.between(positions.start, positions.stop - 1),
+            )
+        )
+        .order_by(MessageRow.position)
+    )
+    return session.connection().execute(query).all()
+
+
+def latest_by(session: Session, person_id: int, limit: int) -> Sequence[AnyRow]:
+    newest_first = (func.coalesce(MessageRow.created_at, MessageRow.arrived_at).desc(),)
+    own = (MessageRow.person_id == person_id, MessageRow.has_text)
+    ids = select(MessageRow.id).where(*own).order_by(*newest_first, MessageRow.id.desc())
+    query = (
+        select(MessageRow, ScoreRow.tone, *_text_starts())
+        .select_from(MessageRow)
+        .join(TextRow)
+        .outerjoin(ScoreRow)
+        .where(MessageRow.id.in_(session.scalars(ids.limit(limit)).all()))
+        .order_by(*newest_first, MessageRow.id.desc())
+    )
+    return session.connection().execute(query).all()
+
+
+def names_in(session: Session, thread_ids: Collection[int]) -> defaultdict[int, list[str]]:
+    query = (
+        select(MessageRow.thread_id, PersonRow.name)
+        .join(PersonRow)
+        .where(MessageRow.thread_id.in_(thread_ids))
+        .distinct()
+    )
+    names = defaultdict(list)
+    for thread_id, name in session.execute(query):
+        if name:
+            names[thread_id].append(name)
+    return names
+
+
+def communities(session: Session) -> list[str]:
+    """Hops through the index from one name to the next, where DISTINCT would read all of it."""
+    names = select(func.min(ThreadRow.community).label("name")).cte(recursive=True)
+    following = select(func.min(ThreadRow.community)).where(ThreadRow.community > names.c.name)
+    names = names.union_all(select(following.scalar_subquery()).where(names.c.name.is_not(None)))
+    return list(session.scalars(select(names.c.name).where(names.c.name.is_not(None))))
+
+
+def has_messages(session: Session) -> bool:
+    return bool(session.scalar(select(exists(MessageRow.id))))
+
+
+def has_archive(session: Session) -> bool:
+    return bool(session.scalar(select(exists(MessageRow.id).where(ARCHIVED))))
+
+
+def _text_starts() -> list[Any]:
+    return [
+        func.substr(part, 1, _TEXT_START).label(part.key) for part in (TextRow.title, TextRow.body)
+    ]
+
+
+def _threads() -> Select[*tuple[Any, ...]]:
+    return (
+        select(
+            ThreadRow,
+            SourceRow.name.label("source"),
+            PersonRow.name.label("author"),
+            MessageRow.url,
+            *_text_starts(),
+        )
+        .select_from(ThreadRow)
+        .join(SourceRow)
+        .join(MessageRow, MessageRow.id == ThreadRow.first_message_id)
+        .outerjoin(PersonRow, PersonRow.id == ThreadRow.author_id)
+        .outerjoin(TextRow, TextRow.message_id == MessageRow.id)
+    )

@@ -1,0 +1,45 @@
+"""Members' words, and what must go when they do."""
+
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from db.forum.tables import EarlierTextRow, MessageRow, TextRow
+from db.scoring.tables import ReadingRow, ScoreRow, WorkRow
+from db.upsert import upsert
+
+# Every table, keyed by message, that holds a wording or something made from it.
+_MADE_FROM_TEXT = (TextRow, ReadingRow, ScoreRow, WorkRow)
+
+
+def clear_texts(session: Session, message_ids: Collection[int]) -> dict[int, int]:
+    """Drop the words and their labels. Returns each thread's first position that changed."""
+    connection = session.connection()
+    for table in _MADE_FROM_TEXT:
+        connection.execute(delete(table).where(table.message_id.in_(message_ids)))
+    these = MessageRow.id.in_(message_ids)
+    connection.execute(
+        update(MessageRow)
+        .where(these)
+        .values(revision=MessageRow.revision + 1, triage_model=None, triage=MessageRow.triage_human)
+    )
+    firsts = connection.execute(
+        select(MessageRow.thread_id, func.min(MessageRow.position))
+        .where(these)
+        .group_by(MessageRow.thread_id)
+    )
+    return dict(iter(firsts))
+
+
+def remember_wordings(session: Session, digests: Mapping[int, bytes]) -> None:
+    session.connection().execute(
+        upsert(session, EarlierTextRow).on_conflict_do_nothing(),
+        [{"message_id": id_, "digest": digest} for id_, digest in digests.items()],
+    )
+
+
+def forget_wordings(session: Session, message_ids: Collection[int]) -> None:
+    session.connection().execute(
+        delete(EarlierTextRow).where(EarlierTextRow.message_id.in_(message_ids))
+    )

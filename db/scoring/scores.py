@@ -1,0 +1,104 @@
+"""Readings and scores, and the outlines of threads that judging needs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import Select, and_, delete, select
+from sqlalchemy.orm import Session
+
+from db.bulk import Values, insert_rows
+from db.cases.tables import CaseRow, State
+from db.forum.lookup import AnyRow
+from db.forum.tables import MessageRow, ThreadRow
+from db.scoring.tables import HeadsRow, ReadingRow, ScoreRow
+
+FAILED = "failed"
+
+
+def replace_rows(
+    session: Session, table: type[ReadingRow] | type[ScoreRow], rows: Sequence[Values]
+) -> None:
+    if rows:
+        ids = [row["message_id"] for row in rows]
+        session.connection().execute(delete(table).where(table.message_id.in_(ids)))
+        insert_rows(session, table, rows)
+
+
+def load_outlines(
+    session: Session, thread_ids: Collection[int], fingerprint: str
+) -> defaultdict[int, list[AnyRow]]:
+    """Each thread's messages in order, with whether this encoder has read them."""
+    rows = session.connection().execute(
+        select(
+            MessageRow.thread_id,
+            MessageRow.id,
+            MessageRow.person_id,
+            MessageRow.parent_id,
+            MessageRow.opens,
+            MessageRow.revision,
+            MessageRow.triage_model,
+            ReadingRow.message_id.is_not(None).label("is_read"),
+        )
+        .outerjoin(
+            ReadingRow,
+            and_(ReadingRow.message_id == MessageRow.id, ReadingRow.fingerprint == fingerprint),
+        )
+        .where(MessageRow.thread_id.in_(thread_ids))
+        .order_by(MessageRow.thread_id, MessageRow.position)
+    )
+    outlines = defaultdict(list)
+    for row in rows.all():
+        outlines[row[0]].append(row)
+    return outlines
+
+
+def thread_versions(session: Session, thread_ids: Collection[int]) -> dict[int, int]:
+    query = select(ThreadRow.id, ThreadRow.version).where(ThreadRow.id.in_(thread_ids))
+    return dict(iter(session.connection().execute(query)))
+
+
+def load_readings(session: Session, message_ids: Collection[int]) -> Sequence[AnyRow]:
+    query = select(ReadingRow).where(ReadingRow.message_id.in_(message_ids))
+    return session.connection().execute(query).all()
+
+
+def scored_among(session: Session, message_ids: Collection[int]) -> list[int]:
+    query = select(ScoreRow.message_id).where(ScoreRow.message_id.in_(message_ids))
+    return list(session.scalars(query))
+
+
+def outdated(model_version: str, thread_ids: Collection[int]) -> Select[int]:
+    """The messages of these threads that other models scored."""
+    return (
+        select(MessageRow.id)
+        .join(ScoreRow)
+        .where(MessageRow.thread_id.in_(list(thread_ids)), ScoreRow.model_version != model_version)
+    )
+
+
+def failed(session: Session) -> Sequence[AnyRow]:
+    """The ids and threads of the messages on which a model failed."""
+    query = select(MessageRow.id, MessageRow.thread_id).join(ScoreRow)
+    return session.execute(query.where(ScoreRow.unread_reason == FAILED)).all()
+
+
+def attended_threads(session: Session) -> list[int]:
+    """The threads with an open case, or with a message that a person has labelled."""
+    with_case = select(CaseRow.thread_id).where(
+        CaseRow.state != State.CLOSED, CaseRow.thread_id.is_not(None)
+    )
+    decided = select(MessageRow.thread_id).where(MessageRow.triage_human.is_not(None))
+    return list(session.scalars(with_case.union(decided)))
+
+
+def active_heads_id(session: Session, fingerprint: str) -> int | None:
+    return session.scalar(
+        select(HeadsRow.id)
+        .where(HeadsRow.active, HeadsRow.fingerprint == fingerprint)
+        .order_by(HeadsRow.id.desc())
+        .limit(1)
+    )
+
+
+def heads_blob(session: Session, heads_id: int) -> bytes:
+    return session.scalars(select(HeadsRow.blob).where(HeadsRow.id == heads_id)).one()

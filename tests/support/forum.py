@@ -1,0 +1,59 @@
+"""Filling a store with messages, and with scores of a test's own choosing."""
+
+from dataclasses import replace
+
+from sqlalchemy import select
+
+from classifiers.labels import TRIAGE_LABELS
+from classifiers.records import Judgement
+from core import clock
+from core.ingest.batch import ingest
+from core.ingest.identity import key_of
+from core.ingest.intake import begin_import, live_intake
+from core.scoring import priorities
+from core.scoring.judging import Seen
+from core.scoring.saving import save_batch, score_values
+from core.scoring.tasks import Task
+from core.scoring.watch import WatchPhrases
+from db.forum.lookup import locate_messages
+from db.forum.tables import ThreadRow
+from db.scoring import leases, work
+
+
+def take_in(store, *messages, source="forum", live=True, queue=False):
+    """Ingest the messages, and return the result."""
+    intake = live_intake(store, source) if live else begin_import(store, source, queue=queue)
+    with store.write() as session:
+        return ingest(session, intake, messages)
+
+
+def add(store, *messages, source="forum", **intake):
+    """Ingest the messages, and return their ids by their source's ids."""
+    result = take_in(store, *messages, source=source, **intake)
+    assert not result.refusals
+    source_id = live_intake(store, source).source_id
+    with store.read() as session:
+        found = locate_messages(session, source_id, [key_of(message) for message in messages])
+    return {external_id: id_ for (_, external_id), (id_, _) in found.items()}
+
+
+def judgement(triage="green", **fields):
+    probabilities = tuple(0.85 if label == triage else 0.05 for label in TRIAGE_LABELS)
+    reason = "language" if triage == "unread" else None
+    plain = Judgement(triage, probabilities, reason, (), (), None, None, None, (), 0.0, None)
+    return replace(plain, **fields)
+
+
+def judge(store, judgements, rescore=False):
+    """Store labels or Judgements, by message id, as the scorer would."""
+    priority = priorities.RESCORE_FIRST if rescore else priorities.LIVE
+    with store.write() as session:
+        work.enqueue(session, dict.fromkeys(judgements, priority), clock.now())
+        tasks = [Task(*row) for row in leases.lease(session, "test", judgements, clock.now(), "")]
+        for task in tasks:
+            given = judgements[task.message_id]
+            task.judgement = judgement(given) if isinstance(given, str) else given
+        watch = WatchPhrases.load(session)
+        scores = [score_values(task, watch, "test", "test") for task in tasks]
+        versions = dict(session.execute(select(ThreadRow.id, ThreadRow.version)).all())
+        save_batch(session, tasks, scores, Seen(versions))
