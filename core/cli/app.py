@@ -5,8 +5,11 @@ from typing import Annotated
 import typer
 
 from core.cli.erase import erase
+from core.cli.exporting import export
 from core.cli.importing import import_
 from core.cli.recover import recover
+from core.cli.scoring import score
+from core.cli.serving import demo, serve
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -33,6 +36,10 @@ def lightkeeper(
     """A triage dashboard for mental-health peer-support forums."""
 
 
+app.command("demo")(demo)
 app.command("import")(import_)
+app.command("score")(score)
+app.command("serve")(serve)
+app.add_typer(export, name="export")
 app.command("erase")(erase)
 app.command("recover")(recover)

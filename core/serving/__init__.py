@@ -1,0 +1,1 @@
+"""`serve`: the supervisor, the processes under it, and their health."""

@@ -1,0 +1,64 @@
+"""How each process under the supervisor starts: `python -m core.serving.child NAME [OPTIONS]`."""
+
+import os
+import runpy
+import signal
+import sys
+import threading
+import time
+
+from core.errors import LightkeeperError
+
+DASHBOARD = "dashboard"
+GRACE_SECONDS = 8
+
+
+def main() -> None:
+    name = sys.argv.pop(1)
+    threading.Thread(target=_end_with_the_supervisor, daemon=True).start()
+    if name == DASHBOARD:
+        runpy.run_module(DASHBOARD, run_name="__main__")  # by name: core may not import it
+        return
+    if name == "jobs" and hasattr(os, "nice"):
+        os.nice(10)
+    try:
+        _work(name)
+    except LightkeeperError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _work(name: str) -> None:
+    from core.logs import configure_logging
+    from core.serving.pulse import Pulse
+    from core.serving.workers import WORKERS
+    from core.store import Store
+
+    configure_logging()
+    with Store.open() as store:
+        pulse = Pulse(store)
+        # Ends `run` by an exception: setting an Event from a signal handler can deadlock.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        threads = [
+            threading.Thread(target=part, args=(store, pulse), daemon=True)
+            for part in WORKERS[name].values()
+        ]
+        try:
+            for thread in threads:
+                thread.start()
+            pulse.run()
+        finally:
+            pulse.stopping.set()
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join(timeout=GRACE_SECONDS / 2)
+
+
+def _end_with_the_supervisor() -> None:
+    """The supervisor holds the other end of standard input, which closes however it ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

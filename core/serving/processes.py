@@ -1,0 +1,68 @@
+"""A child process that is started again whenever it ends."""
+
+import logging
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+
+from core.serving.child import GRACE_SECONDS
+
+log = logging.getLogger(__name__)
+
+SETTLED_SECONDS = 60  # a process that ran this long did not fail at starting
+LONGEST_PAUSE_SECONDS = 30
+
+
+class Child:
+    def __init__(self, name: str, environment: Mapping[str, str], *options: str) -> None:
+        self.name = name
+        self._quick_ends = 0
+        # -P keeps the working folder off the path, where a stray core.py would hide the package.
+        self._command = [sys.executable, "-P", "-m", "core.serving.child", name, *options]
+        self._environment = environment
+        self._restart_at: float | None = None
+        self._start()
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self._started_at
+
+    @property
+    def keeps_ending(self) -> bool:
+        return self._quick_ends >= 3 and self.age < SETTLED_SECONDS
+
+    def keep_running(self) -> None:
+        if self._process.poll() is None:
+            return
+        if self._restart_at is None:
+            self._quick_ends = self._quick_ends + 1 if self.age < SETTLED_SECONDS else 1
+            pause = min(2 ** (self._quick_ends - 1) - 1, LONGEST_PAUSE_SECONDS)
+            self._restart_at = time.monotonic() + pause
+            status = self._process.returncode
+            log.error("The %s process ended with status %d, and will restart.", self.name, status)
+        if time.monotonic() >= self._restart_at:
+            self.ask_to_stop()
+            self._restart_at = None
+            self._start()
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def ask_to_stop(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+
+    def wait(self) -> None:
+        try:
+            self._process.wait(GRACE_SECONDS + 1)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _start(self) -> None:
+        self._started_at = time.monotonic()
+        # In a session of its own, so that Ctrl+C reaches the supervisor alone.
+        self._process = subprocess.Popen(
+            self._command, env=self._environment, stdin=subprocess.PIPE, start_new_session=True
+        )

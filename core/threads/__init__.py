@@ -1,0 +1,1 @@
+"""Reading threads, as far as the reader may see them."""

@@ -1,0 +1,51 @@
+"""From rows to what one reader is shown."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from core.accounts.disclosure import Disclosure
+from db.forum.browsing import names_in
+from db.forum.lookup import AnyRow
+
+PREVIEW_LENGTH = 200
+LARGEST_ID = 2**31 - 1
+
+
+def names_to_mask(
+    session: Session, disclosure: Disclosure, thread_ids: Collection[int]
+) -> Mapping[int, list[str]]:
+    masks = disclosure.reads_text and not disclosure.identified
+    return names_in(session, thread_ids if masks else [])
+
+
+def shown_time(disclosure: Disclosure, time: datetime) -> datetime:
+    if disclosure.identified:
+        return time
+    return time.replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def preview(disclosure: Disclosure, row: AnyRow, names: list[str]) -> str | None:
+    """A message's title, or else the start of its body, on one line."""
+    text = disclosure.text((row.title or "").strip() or row.body or "", names)
+    if text is None:
+        return None
+    line = " ".join(text.split())
+    return line if len(line) <= PREVIEW_LENGTH else line[: PREVIEW_LENGTH - 1] + "…"
+
+
+def summary_fields(disclosure: Disclosure, thread: AnyRow, names: list[str]) -> dict[str, Any]:
+    return {
+        "id": thread.id,
+        "title": preview(disclosure, thread, names),
+        "community": thread.community,
+        "author": disclosure.name(thread.source, thread.author),
+        "url": disclosure.url(thread.url),
+        "started_at": shown_time(disclosure, thread.started_at),
+        "last_at": shown_time(disclosure, thread.last_at),
+        "exact_times": disclosure.identified,
+        "message_count": thread.message_count,
+        "triage": thread.triage,
+    }

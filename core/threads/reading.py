@@ -1,0 +1,100 @@
+"""Reading one thread, or one person's latest messages."""
+
+from classifiers.records import Forecast
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.disclosure import Disclosure, disclose
+from core.accounts.permissions import Permission
+from core.errors import NotFoundError
+from core.scoring.reasons import explain
+from core.store import Store
+from core.threads.presenting import (
+    LARGEST_ID,
+    names_to_mask,
+    preview,
+    shown_time,
+    summary_fields,
+)
+from core.threads.views import PersonMessage, Thread, ThreadMessage
+from db.forum import browsing
+from db.forum.lookup import AnyRow
+
+
+def get_thread(
+    store: Store, actor: Actor, thread_id: int, around: int | None = None, limit: int = 100
+) -> Thread:
+    """The first message and up to `limit` others: the earliest, or those near message `around`."""
+    require(store, actor, Permission.BROWSE)
+    disclosure = disclose(store, actor)
+    with store.snapshot() as session:
+        thread = browsing.one_thread(session, thread_id) if 0 < thread_id <= LARGEST_ID else None
+        if thread is None:
+            raise NotFoundError(f"There is no thread {thread_id}.")
+        centre = 0
+        if around and 0 < around <= LARGEST_ID:
+            centre = browsing.position_in(session, thread_id, around) or 0
+        start = max(1, min(centre - limit // 2, thread.message_count - limit))
+        rows = browsing.thread_window(session, thread_id, range(start, start + limit))
+        names = names_to_mask(session, disclosure, [thread_id])[thread_id]
+    return Thread(
+        **summary_fields(disclosure, thread, names),
+        messages=tuple(_message(disclosure, thread, row, names) for row in rows),
+    )
+
+
+def recent_messages(
+    store: Store, actor: Actor, person_id: int, limit: int = 12
+) -> tuple[PersonMessage, ...]:
+    """Newest first, from every thread."""
+    require(store, actor, Permission.BROWSE)
+    disclosure = disclose(store, actor)
+    with store.read() as session:
+        rows = browsing.latest_by(session, person_id, limit)
+        names = names_to_mask(session, disclosure, {row.thread_id for row in rows})
+    return tuple(
+        PersonMessage(
+            id=row.id,
+            thread_id=row.thread_id,
+            at=shown_time(disclosure, row.created_at or row.arrived_at),
+            community=row.community,
+            triage=row.triage,
+            tone=row.tone,
+            preview=preview(disclosure, row, names[row.thread_id]),
+        )
+        for row in rows
+    )
+
+
+def _message(
+    disclosure: Disclosure, thread: AnyRow, row: AnyRow, names: list[str]
+) -> ThreadMessage:
+    forecast = (row.forecast_low, row.forecast, row.forecast_high, row.forecast_weighted)
+    return ThreadMessage(
+        id=row.id,
+        revision=row.revision,
+        position=row.position,
+        parent_position=row.parent_position,
+        person_id=row.person_id,
+        author=disclosure.name(thread.source, row.author),
+        author_role=row.author_role,
+        by_thread_author=row.person_id == thread.author_id,
+        opens=row.opens,
+        created_at=row.created_at and shown_time(disclosure, row.created_at),
+        url=disclosure.url(row.url),
+        title=disclosure.text(row.title or "", names),
+        body=disclosure.text(row.body or "", names),
+        deleted=row.deleted,
+        edited=not row.deleted and bool(row.revision or row.edited_at),
+        has_text=row.has_text,
+        triage=row.triage,
+        triage_model=row.triage_model,
+        triage_human=row.triage_human,
+        unread_reason=row.unread_reason,
+        reasons=explain(row.reasons),
+        highlights=tuple(map(tuple, row.highlights or ())),
+        reply=row.reply,
+        helpfulness=row.helpfulness,
+        reply_reasons=explain(row.reply_reasons),
+        tone=row.tone,
+        forecast=None if row.forecast is None else Forecast(*forecast),
+    )

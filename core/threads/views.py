@@ -1,0 +1,94 @@
+"""Threads and messages as pages get them. Words that the reader may not see are `None`.
+
+For a reader who sees pseudonyms, times are cut to their UTC day: a community and an exact time
+would find the public post.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from classifiers.records import Forecast
+
+__all__ = [
+    "Forecast",
+    "PersonMessage",
+    "StoreState",
+    "Thread",
+    "ThreadMessage",
+    "ThreadPage",
+    "ThreadSummary",
+]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class ThreadMessage:
+    id: int
+    revision: int
+    position: int
+    parent_position: int | None
+    person_id: int
+    author: str | None
+    author_role: str | None
+    by_thread_author: bool
+    opens: bool
+    created_at: datetime | None
+    url: str | None
+    title: str | None
+    body: str | None
+    deleted: bool
+    edited: bool
+    has_text: bool
+    triage: str | None  # None: not scored
+    triage_model: str | None
+    triage_human: str | None
+    unread_reason: str | None  # "language", "no_words" or "failed"
+    reasons: tuple[str, ...]  # in plain words
+    highlights: tuple[tuple[str, int, int], ...]  # ("title" or "body", start, end)
+    reply: str | None
+    helpfulness: float | None
+    reply_reasons: tuple[str, ...]
+    tone: float | None
+    forecast: Forecast | None
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class ThreadSummary:
+    id: int
+    title: str | None  # else the start of the first message
+    community: str | None
+    author: str | None
+    url: str | None
+    started_at: datetime
+    last_at: datetime
+    exact_times: bool
+    message_count: int
+    triage: str | None  # the most urgent; None in place of green while any message is pending
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Thread(ThreadSummary):
+    messages: tuple[ThreadMessage, ...]  # the first, and a window of the others
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadPage:
+    rows: tuple[ThreadSummary, ...]
+    next: str | None  # the `after` of the following page
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class PersonMessage:
+    id: int
+    thread_id: int
+    at: datetime
+    community: str | None
+    triage: str | None
+    tone: float | None
+    preview: str | None
+
+
+class StoreState(NamedTuple):
+    has_messages: bool
+    has_archive: bool  # messages that were old on arrival, and so opened no case
+    pending: int  # up to `browsing.PENDING_CAP`
