@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.Column("crisis_only", sa.Boolean(), nullable=False),
         sa.Column("tested_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("failing_since", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("busy_until", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_alert_channels")),
@@ -391,6 +392,7 @@ def upgrade() -> None:
     op.create_index(op.f("ix_cases_claimed_until"), "cases", ["claimed_until"], unique=False)
     op.create_index(op.f("ix_cases_closed_at_id"), "cases", ["closed_at", "id"], unique=False)
     op.create_index(op.f("ix_cases_follow_up_at_id"), "cases", ["follow_up_at", "id"], unique=False)
+    op.create_index(op.f("ix_cases_message_id"), "cases", ["message_id"], unique=False)
     op.create_index(op.f("ix_cases_person_id_state"), "cases", ["person_id", "state"], unique=False)
     op.create_index(op.f("ix_cases_since"), "cases", ["since"], unique=False)
     op.create_index(
