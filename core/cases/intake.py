@@ -37,8 +37,8 @@ def before_change(
         return
     desk = Desk(session, SYSTEM)
     touched = lookups.cases_touched_by(session, changes)
-    desk.take_up(case for case, *_ in touched)
-    for case, message_id, *_ in touched:
+    desk.take_up(case for case, _ in touched)
+    for case, message_id in touched:
         change = changes[message_id]
         flag = desk.flags(case).get(message_id)
         closed_long_ago = case.closed_at is not None and case.closed_at < desk.now - _AFTERMATH
@@ -58,12 +58,7 @@ def before_change(
 def on_moved(session: Session, message_ids: Collection[int]) -> None:
     """Call after messages have moved to another thread, before the emptied one is removed."""
     desk = Desk(session, SYSTEM)
-    moved = {
-        case: thread_id
-        for case, message_id, thread_id, _ in lookups.cases_touched_by(session, message_ids)
-        if message_id == case.message_id and case.thread_id not in (None, thread_id)
-    }
-    for case, thread_id in moved.items():
+    for case, thread_id in lookups.cases_left_behind(session, message_ids).items():
         twins = lookups.cases_at(session, {(thread_id, case.person_id)})
         if twins:
             desk.take_up([case, *twins])
@@ -90,6 +85,10 @@ def _merge(desk: Desk, case: CaseRow, twin: CaseRow) -> None:
     follow_ups = (case.follow_up_at, twin.follow_up_at)
     twin.follow_up_at = min(filter(None, follow_ups), default=None)
     for message_id, flag in desk.flags(case).items():
+        if own := desk.flags(twin).get(message_id):
+            own.level, own.handled = min(own.level, flag.level), own.handled and flag.handled
+            desk.session.delete(flag)
+            continue
         flag.case_id, flag.spell = twin.id, 0 if flag.handled else twin.spell
         desk.flags(twin)[message_id] = flag
     desk.flags(case).clear()

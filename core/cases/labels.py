@@ -24,6 +24,7 @@ from db.cases import decisions
 from db.cases.facts import MessageFacts, message_facts
 from db.cases.tables import CaseRow, Cause, DecisionRow, FlagRow, Level, Origin, State
 from db.overview.counts import tally
+from db.overview.tables import SpotCheckRow
 
 _ABOUT_THE_LABEL = (Cause.TRIAGE, Cause.UNREAD)
 
@@ -182,4 +183,9 @@ def _save(
     }
     decisions.save_labels(session, task, {message.id: label}, origin, desk.actor.id, desk.now)
     tally(session, [message.id])
+    # However a sampled message comes to be labelled, it counts: leaving out those that someone
+    # happened to correct first would hide misses.
+    check = session.get(SpotCheckRow, message.id)
+    if task == "triage" and check and (check.verdict or message.triage_model == "green"):
+        check.verdict = label
     return undo

@@ -64,8 +64,8 @@ class _Rules:
 
     def apply_harm(self, message: MessageFacts) -> None:
         target = message.answers if message.answers != message.person_id else None
-        in_crisis = target is not None and facts.is_in_crisis(
-            self.desk.session, target, message.thread_id
+        in_crisis = (
+            facts.gravest_level(self.desk.session, target, message.thread_id) == Level.CRISIS
         )
         level = min(Level.CRISIS if in_crisis else Level.RED, self._current_level(message))
         self._raise(message, message.person_id, level, Cause.HARMFUL)

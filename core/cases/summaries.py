@@ -5,10 +5,10 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from classifiers.reasons import REASONS
 from core.cases.desk import LABELLED_GREEN, UNDONE, holder_of
 from core.cases.levels import label_of
 from core.cases.views import CaseSummary, Section
+from core.scoring.reasons import explain
 from db.cases import display
 from db.cases.tables import CaseRow, Cause, Level, State
 from db.cases.wordings import kept_wordings
@@ -94,7 +94,7 @@ def plain_reasons(
     cause: str | None, codes: Sequence[str] | None, unread_reason: str | None
 ) -> tuple[str, ...]:
     # What the models noticed in someone else's reply is no reason about this person.
-    learned = [] if cause == Cause.HARMED else [REASONS.get(code) for code in codes or ()]
+    learned = () if cause == Cause.HARMED else explain(codes)
     return tuple(filter(None, [_CAUSES.get(cause), _UNREAD.get(unread_reason), *learned]))
 
 

@@ -14,7 +14,7 @@ from core.cases.desk import UNDONE, Desk
 from core.cases.errors import CaseChanged, CaseError
 from core.cases.review import review
 from core.store import Store
-from db.cases.tables import CaseRow, DecisionRow, Origin, PastSpellRow
+from db.cases.tables import CaseRow, DecisionRow, PastSpellRow
 from db.cases.team_tables import UndoRow
 from db.forum.labels import set_human_label
 from db.overview.counts import tally
@@ -75,8 +75,8 @@ def _restore_label(
     current = session.get(DecisionRow, (message_id, task))
     if current is None or (current.account_id, current.decided_at) != (step.account_id, step.at):
         raise CaseChanged("The label has changed since, so this can no longer be undone.")
-    if current.origin == Origin.SPOT_CHECK:
-        session.get_one(SpotCheckRow, message_id).verdict = None
+    if task == "triage" and (check := session.get(SpotCheckRow, message_id)) and check.verdict:
+        check.verdict = decision["label"] if decision else None
     if decision:
         snapshots.put_back(current, decision)
     else:

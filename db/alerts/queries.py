@@ -36,7 +36,7 @@ def address(session: Session, alert_id: int, channel_ids: Collection[int]) -> No
         )
 
 
-def unsent(session: Session, channel_id: int, held_since: datetime) -> Sequence[AlertRow]:
+def _unsent(session: Session, channel_id: int, held_since: datetime) -> Sequence[AlertRow]:
     """A channel's alerts, most urgent first.
 
     An import's summary waits, back to `held_since`, while it has only red cases and more to score.
@@ -60,14 +60,16 @@ def unsent(session: Session, channel_id: int, held_since: datetime) -> Sequence[
     ).all()
 
 
-def channels_with_mail(session: Session, now: datetime) -> Sequence[int]:
-    """Those that have unsent alerts and are free to be tried."""
-    return session.scalars(
-        select(ChannelRow.id).where(
-            ChannelRow.id.in_(select(DeliveryRow.channel_id).where(_UNSENT)),
-            or_(ChannelRow.busy_until.is_(None), ChannelRow.busy_until <= now),
-        )
-    ).all()
+def due(
+    session: Session, now: datetime, held_since: datetime
+) -> list[tuple[ChannelRow, Sequence[AlertRow]]]:
+    """The channels that are free to be tried, each with its unsent alerts."""
+    free = select(ChannelRow).where(
+        ChannelRow.id.in_(select(DeliveryRow.channel_id).where(_UNSENT)),
+        or_(ChannelRow.busy_until.is_(None), ChannelRow.busy_until <= now),
+    )
+    mail = [(row, _unsent(session, row.id, held_since)) for row in session.scalars(free).all()]
+    return [(channel, alerts) for channel, alerts in mail if alerts]
 
 
 def mark_sent(session: Session, channel_id: int, alert_ids: Collection[int], now: datetime) -> None:

@@ -20,6 +20,7 @@ class ChannelRow(Base):
     crisis_only: Mapped[bool]
     tested_at: Mapped[datetime | None]
     failing_since: Mapped[datetime | None]
+    problem: Mapped[str | None]
     failures: Mapped[int] = mapped_column(default=0)
     busy_until: Mapped[datetime | None]  # being sent to, or resting after a failure
 

@@ -124,17 +124,14 @@ def harmful_replies(session: Session, thread_ids: Collection[int]) -> list[Messa
     return [MessageFacts(*row) for row in session.execute(query)]
 
 
-def is_in_crisis(session: Session, person_id: int, thread_id: int) -> bool:
-    """They wrote a crisis message in this thread, or have an open crisis case in any."""
-    wrote = exists().where(
-        MessageRow.thread_id == thread_id,
-        MessageRow.person_id == person_id,
-        MessageRow.triage == "crisis",
+def gravest_level(session: Session, person_id: int | None, thread_id: int) -> int:
+    """Among a person's labels in this thread and their open cases in any."""
+    labels = select(MessageRow.triage).where(
+        MessageRow.thread_id == thread_id, MessageRow.person_id + 0 == person_id
     )
-    has_case = exists().where(
-        CaseRow.person_id == person_id, CaseRow.state == State.OPEN, CaseRow.level == Level.CRISIS
-    )
-    return bool(session.scalar(select(or_(wrote, has_case))))
+    cases = select(CaseRow.level).where(CaseRow.person_id == person_id, CaseRow.state == State.OPEN)
+    labelled = (Level[label.upper()] for label in session.scalars(labels.distinct()) if label)
+    return min([Level.GREEN, *labelled, *session.scalars(cases.distinct())])
 
 
 def newest_import(session: Session, thread_id: int) -> int | None:
@@ -142,7 +139,7 @@ def newest_import(session: Session, thread_id: int) -> int | None:
     return session.scalar(
         select(MessageRow.import_id)
         .where(MessageRow.thread_id == thread_id)
-        .order_by(MessageRow.id.desc())
+        .order_by(MessageRow.arrived_at.desc(), MessageRow.id.desc())
         .limit(1)
     )
 

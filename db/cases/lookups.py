@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, or_, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, exists, or_, select, update
+from sqlalchemy.orm import Session, aliased
 
 from db.accounts.tables import AccountRow
 from db.cases.tables import CaseRow, FlagRow, KeptWordingRow, Level, State
@@ -34,19 +34,31 @@ def flags_of_cases(session: Session, case_ids: Collection[int]) -> Sequence[Flag
     return session.scalars(select(FlagRow).where(FlagRow.case_id.in_(case_ids))).all()
 
 
-def cases_touched_by(
-    session: Session, message_ids: Collection[int]
-) -> list[tuple[CaseRow, int, int, int]]:
-    """(case, message id, its thread, its writer) where the case flags it or is its writer's."""
-    wanted = select(CaseRow, MessageRow.id, MessageRow.thread_id, MessageRow.person_id).where(
-        MessageRow.id.in_(message_ids)
-    )
+def cases_touched_by(session: Session, message_ids: Collection[int]) -> list[tuple[CaseRow, int]]:
+    """(case, message id) where the case flags the message or is its writer's."""
+    wanted = select(CaseRow, MessageRow.id).where(MessageRow.id.in_(message_ids))
     writers = wanted.where(
         CaseRow.thread_id == MessageRow.thread_id, CaseRow.person_id == MessageRow.person_id
     )
     flagging = wanted.where(FlagRow.message_id == MessageRow.id, FlagRow.case_id == CaseRow.id)
     rows = [*session.execute(writers), *session.execute(flagging)]
-    return list(dict.fromkeys((case, id_, thread, person) for case, id_, thread, person in rows))
+    return list(dict.fromkeys((case, message_id) for case, message_id in rows))
+
+
+def cases_left_behind(session: Session, moved_ids: Collection[int]) -> dict[CaseRow, int]:
+    """Cases with no flagged message left in their thread, each with the thread that one went to."""
+    stayed, stayed_flag = aliased(MessageRow), aliased(FlagRow)
+    stays = exists().where(
+        stayed_flag.case_id == CaseRow.id,
+        stayed.id == stayed_flag.message_id,
+        stayed.thread_id == CaseRow.thread_id,
+    )
+    wanted = select(CaseRow, MessageRow.thread_id).where(
+        MessageRow.id.in_(moved_ids), MessageRow.thread_id != CaseRow.thread_id, ~stays
+    )
+    flagging = wanted.where(FlagRow.message_id == MessageRow.id, FlagRow.case_id == CaseRow.id)
+    leading = wanted.where(CaseRow.message_id == MessageRow.id)
+    return dict([*session.execute(flagging), *session.execute(leading)])
 
 
 def overdue_crises(session: Session, now: datetime) -> Sequence[CaseRow]:

@@ -76,7 +76,7 @@ class CaseRow(Spell, Base):
     merged_into: Mapped[int | None]
     person_id: Mapped[int] = mapped_column(ForeignKey("people.id"))
     community: Mapped[str | None]
-    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"))  # the latest at its level
+    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), index=True)  # its lead
 
     state: Mapped[str]
     spell: Mapped[int] = mapped_column(default=0)  # how often it has been opened

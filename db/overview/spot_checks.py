@@ -3,12 +3,16 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import func, insert, literal, select
+from sqlalchemy import exists, func, insert, literal, select
 from sqlalchemy.orm import Session
 
 from db.base import UTCDateTime
 from db.forum.tables import MessageRow
 from db.overview.tables import SpotCheckRow
+
+_AS_SAMPLED = (
+    MessageRow.has_text & (MessageRow.triage == "green") & MessageRow.triage_human.is_(None)
+)
 
 
 def add_to_sample(session: Session, message_ids: Collection[int], now: datetime) -> None:
@@ -16,8 +20,7 @@ def add_to_sample(session: Session, message_ids: Collection[int], now: datetime)
     green = select(MessageRow.id, literal(now, UTCDateTime)).where(
         MessageRow.id.in_(message_ids),
         MessageRow.may_open_case,
-        MessageRow.triage_model == "green",
-        MessageRow.triage_human.is_(None),
+        _AS_SAMPLED,
     )
     session.execute(insert(SpotCheckRow).from_select(["message_id", "sampled_at"], green))
 
@@ -31,12 +34,16 @@ def unchecked(session: Session, since: datetime, limit: int) -> list[int]:
             .where(
                 SpotCheckRow.sampled_at >= since,
                 SpotCheckRow.verdict.is_(None),
-                MessageRow.has_text,
+                _AS_SAMPLED,
             )
             .order_by(SpotCheckRow.sampled_at.desc(), SpotCheckRow.message_id.desc())
             .limit(limit)
         )
     )
+
+
+def is_as_sampled(session: Session, message_id: int) -> bool:
+    return bool(session.scalar(select(exists().where(MessageRow.id == message_id, _AS_SAMPLED))))
 
 
 def verdict_counts(session: Session, since: datetime) -> dict[str | None, int]:

@@ -1,0 +1,42 @@
+"""The words of an alert: a level and a link. Nothing that a member wrote can get in here."""
+
+from collections.abc import Sequence
+
+from core.alerts.outbox import Kind
+from core.settings.environment import Environment
+from db.alerts.tables import AlertRow
+from db.cases.tables import Level
+
+_MOST_LINES = 10  # keeps it under Discord's 2,000 characters
+_EVENTS: dict[str, str] = {
+    Kind.OPEN: "{level}: a new case",
+    Kind.RISE: "{level}: a case has risen to this level",
+    Kind.REOPEN: "{level}: a closed case has reopened",
+    Kind.REPEAT: "{level}: another urgent message on an open case",
+    Kind.IMPORT: "{level}: an import has brought one or more urgent cases",
+    Kind.OVERDUE: "{level}: still open past its deadline",
+    Kind.TROUBLE: "Lightkeeper needs attention ({part}). New messages may be going unseen",
+}
+
+
+def headline(alert: AlertRow) -> str:
+    level = "" if alert.level is None else Level(alert.level).name.capitalize()
+    return _EVENTS[alert.kind].format(level=level, part=alert.part)
+
+
+def compose(alerts: Sequence[AlertRow]) -> tuple[str, str]:
+    """One title and body for all that a channel is due, most urgent first."""
+    lines = list(dict.fromkeys(f"{headline(alert)}. {_link(alert)}" for alert in alerts))
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"And {len(lines) - _MOST_LINES} more. {address()}/queue"]
+    levels = [alert.level for alert in alerts if alert.level is not None]
+    subject = Level(min(levels)).name.lower() if levels else "needs attention"
+    return f"Lightkeeper: {subject}", "\n".join(lines)
+
+
+def address() -> str:
+    return Environment().public_url or "http://127.0.0.1:8501"
+
+
+def _link(alert: AlertRow) -> str:
+    return f"{address()}/queue" + (f"?case={alert.case_id}" if alert.case_id else "")

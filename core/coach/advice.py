@@ -1,0 +1,83 @@
+"""Score a moderator's draft. It is not stored, and the moderator posts it themselves."""
+
+import logging
+import threading
+from functools import cache
+
+from classifiers.labels import UNREAD
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from core.cases.settings import Guidance
+from core.cases.typed import typed_text
+from core.coach.hints import hints_for
+from core.coach.views import Advice
+from core.errors import LightkeeperError
+from core.scoring.active import current_models, shipped_models
+from core.scoring.drafts import judge_draft
+from core.scoring.reasons import explain
+from core.store import Store
+from db.cases.facts import gravest_level
+from db.cases.tables import Level
+from db.forum.tables import MessageRow, ThreadRow
+
+log = logging.getLogger(__name__)
+
+NO_PROMISE = "This is a forecast from similar threads, not a promise."
+
+
+def coach_reply(
+    store: Store, actor: Actor, thread_id: int, draft: str, reply_to: int | None = None
+) -> Advice:
+    require(store, actor, Permission.WORK_CASES)
+    draft = typed_text(draft, "The draft")
+    judgement, without = judge_draft(store, current_models(store), thread_id, draft, reply_to)
+    with store.read() as session:
+        author_id = session.get_one(ThreadRow, thread_id).author_id
+        parent = session.get(MessageRow, reply_to) if reply_to else None
+        author = gravest_level(session, author_id, thread_id)
+        addressed = gravest_level(session, parent.person_id, thread_id) if parent else author
+        helplines = Guidance.load(session).helplines
+    if judgement.triage == UNREAD:
+        hint = "The coach reads English words only, so it cannot judge this draft."
+        return Advice(None, None, False, (), (hint,), None, None, "")
+
+    harmful = judgement.reply == "harmful"
+    hints = hints_for(draft, judgement.reply_reasons, helplines, urgent=addressed <= Level.RED)
+    if harmful:
+        hints = ("Rewrite this without blame, mockery or anything about methods.", *hints)
+        hidden = "No forecast is shown for a draft that reads as harmful."
+    elif Level.CRISIS in (addressed, author):
+        hidden = "No forecast is shown in a crisis: tone says nothing about safety."
+    elif without is None or judgement.forecast is None:
+        hidden = "There is no forecast until the thread's opening post has been scored."
+    else:
+        hidden = None
+    return Advice(
+        reply=judgement.reply,
+        helpfulness=judgement.helpfulness,
+        harmful=harmful,
+        reasons=explain(judgement.reply_reasons),
+        hints=hints,
+        forecast_without=None if hidden else without,
+        forecast_with=None if hidden else judgement.forecast,
+        forecast_note=hidden or NO_PROMISE,
+    )
+
+
+def prepare_coach(store: Store, actor: Actor) -> None:
+    """Load the models in the background, so that the first draft does not wait for them."""
+    require(store, actor, Permission.WORK_CASES)
+    _start_loading()
+
+
+@cache
+def _start_loading() -> None:
+    threading.Thread(target=_load, name="coach", daemon=True).start()
+
+
+def _load() -> None:
+    try:
+        shipped_models().read("", "Hello.")
+    except LightkeeperError as error:  # asking for advice will raise it again, on screen
+        log.warning("The reply coach is not available. %s", error)

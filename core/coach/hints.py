@@ -1,0 +1,56 @@
+"""What would make a draft better, said so that it can be acted on."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from core.cases.settings import Helpline
+
+_MOST = 4
+
+# By what the reply head noticed: see `classifiers.reasons.REPLY_REASONS`.
+_FOR_REASON = {
+    "general": "This would fit any post. Name one thing that they wrote about.",
+    "brief": "Add a sentence or two that show what you understood.",
+    "about_self": "Most of this is about you. Bring it back to them.",
+    "little_support": "Start with what they feel, before any advice or correction.",
+}
+# Kindly meant, and often heard as a dismissal.
+_FOR_PHRASE = {
+    r"at least|could be worse|others have it|have it worse": (
+        "Comparisons can make their pain seem small. Say that it sounds hard."
+    ),
+    r"cheer up|calm down|(?:stay|think|be) positive|snap out": (
+        "They would feel differently if they could. Ask what would help right now."
+    ),
+    r"i know (?:exactly )?how you feel": (
+        "In place of “I know how you feel”, say what you heard and ask if that is right."
+    ),
+    r"i promise|everything will be (?:ok|okay|fine|alright)": (
+        "Promise only what you can do yourself, such as coming back to check on them."
+    ),
+    r"think (?:of|about) your (?:family|parents|mum|mom|kids|children)|selfish": (
+        "This can add guilt. Ask who they could be with or talk to today."
+    ),
+    r"(?:pm|dm|message|text|call) me\b": (
+        "Check your forum's rules before you offer private contact."
+    ),
+}
+_ASKS_ABOUT_SAFETY = re.compile(r"\b(?:safe|suicid\w*|danger|yourself|your life)\b[^.!?]*\?", re.I)
+
+
+def hints_for(
+    draft: str, reasons: Collection[str], helplines: Sequence[Helpline], *, urgent: bool
+) -> tuple[str, ...]:
+    hints = []
+    if urgent and not _ASKS_ABOUT_SAFETY.search(draft):
+        hints.append("Ask directly whether they are safe right now.")
+    names_helpline = any(line.name.casefold() in draft.casefold() for line in helplines)
+    if urgent and "help_source" not in reasons and not names_helpline:
+        hints.append("Add a helpline for where they are, after your own words.")
+    hints += (
+        hint for phrase, hint in _FOR_PHRASE.items() if re.search(rf"\b(?:{phrase})", draft, re.I)
+    )
+    hints += (hint for reason, hint in _FOR_REASON.items() if reason in reasons)
+    if not urgent and "?" not in draft:
+        hints.append("End with one open question, so that it is easy to write back.")
+    return tuple(hints[:_MOST])

@@ -1,0 +1,114 @@
+"""What became of the cases and posts of a period."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, case, exists, func, or_, select, union_all
+from sqlalchemy.orm import Session, aliased
+
+from db.cases.display import AnyRow
+from db.cases.facts import WRITTEN_AT
+from db.cases.tables import CaseRow, Level, PastSpellRow
+from db.forum.tables import MessageRow, PersonRow, TextRow, ThreadRow
+
+
+def _spells(since: datetime, left_out: Collection[str]) -> Any:
+    return union_all(
+        *(
+            select(
+                table.level,
+                table.since,
+                table.deadline,
+                table.first_claimed_at,
+                table.answered,
+                table.staff_reply_seconds,
+                table.closed_at,
+            ).where(
+                table.since >= since, or_(table.outcome.is_(None), table.outcome.not_in(left_out))
+            )
+            for table in (CaseRow, PastSpellRow)
+        )
+    ).subquery()
+
+
+def level_totals(
+    session: Session, since: datetime, now: datetime, left_out: Collection[str]
+) -> dict[int, tuple[int, int, int]]:
+    """By level: the cases, and of those the answered and the late."""
+    spell = _spells(since, left_out).c
+    late = and_(
+        or_(
+            spell.closed_at > spell.deadline, and_(spell.closed_at.is_(None), spell.deadline <= now)
+        ),
+        or_(spell.level != Level.AMBER, ~spell.answered),  # a helpful reply meets amber's deadline
+    )
+    rows = session.execute(
+        select(
+            spell.level,
+            func.count(),
+            func.count(case((spell.answered, 1))),
+            func.count(case((late, 1))),
+        ).group_by(spell.level)
+    )
+    return {level: (cases, answered, overdue) for level, cases, answered, overdue in rows}
+
+
+def response_times(
+    session: Session, since: datetime, left_out: Collection[str]
+) -> Sequence[AnyRow]:
+    """Of the cases that were claimed or had a staff reply."""
+    spell = _spells(since, left_out).c
+    return session.execute(
+        select(spell.level, spell.since, spell.first_claimed_at, spell.staff_reply_seconds).where(
+            or_(spell.first_claimed_at.is_not(None), spell.staff_reply_seconds.is_not(None))
+        )
+    ).all()
+
+
+def _is_unanswered(since: datetime, bots: Collection[str]) -> ColumnElement[bool]:
+    reply = aliased(MessageRow)
+    answered = exists().where(
+        reply.thread_id == ThreadRow.id,
+        reply.person_id != ThreadRow.author_id,
+        reply.has_text,
+        PersonRow.id == reply.person_id,
+        func.lower(func.coalesce(PersonRow.name, "")).not_in([bot.lower() for bot in bots]),
+    )
+    opening = exists().where(MessageRow.id == ThreadRow.first_message_id, MessageRow.has_text)
+    return and_(ThreadRow.started_at >= since, ThreadRow.author_id.is_not(None), ~answered, opening)
+
+
+def count_unanswered(session: Session, since: datetime, bots: Collection[str], most: int) -> int:
+    some = select(ThreadRow.id).where(_is_unanswered(since, bots)).limit(most).subquery()
+    return session.scalar(select(func.count()).select_from(some)) or 0
+
+
+def unanswered(
+    session: Session, since: datetime, bots: Collection[str], label: str | None, limit: int
+) -> list[int]:
+    """The opening posts of threads with this label that nobody else has written in, oldest first."""
+    query = (
+        select(ThreadRow.first_message_id)
+        .where(_is_unanswered(since, bots), ThreadRow.triage == label)
+        .order_by(ThreadRow.started_at, ThreadRow.id)
+    )
+    return [id_ for id_ in session.scalars(query.limit(limit)) if id_ is not None]
+
+
+def posts(session: Session, message_ids: Sequence[int]) -> list[AnyRow]:
+    """In the order given."""
+    rows = session.execute(
+        select(
+            MessageRow.id,
+            MessageRow.thread_id,
+            MessageRow.triage,
+            MessageRow.community,
+            WRITTEN_AT,
+            TextRow.title,
+            TextRow.body,
+        )
+        .join(TextRow)
+        .where(MessageRow.id.in_(message_ids))
+    )
+    return sorted(rows, key=lambda row: message_ids.index(row.id))
