@@ -29,6 +29,12 @@ class Page:
 # A role starts on the first page that it may open.
 # fmt: off
 PAGES = [
+    Page("Queue", "queue", "dashboard.queue.page:show", Permission.WORK_CASES),
+    Page("Browse", "browse", "dashboard.threads.browse:show", Permission.BROWSE),
+    Page("Thread", "thread", "dashboard.threads.page:show", Permission.BROWSE, hidden=True),
+    Page("Hand-over", "handover", "dashboard.queue.handover:show", Permission.WORK_CASES),
+    Page("Overview", "overview", "dashboard.overview.page:show", Permission.VIEW_OVERVIEW),
+    Page("Export", "export", "dashboard.threads.export:show", Permission.EXPORT),
     Page("Sources", "sources", "dashboard.sources.page:show", Permission.MANAGE_SOURCES,
          icon=":material/cable:", section=ADMIN),
     Page("Upload", "upload", "dashboard.sources.upload:show", Permission.IMPORT,

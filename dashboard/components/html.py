@@ -28,7 +28,7 @@ _TEMPLATES.filters.update(
     span=times.span,
     ago=lambda moment: times.ago(moment, clock.now()),
     due=lambda moment: times.due(moment, clock.now()),
-    clock=lambda moment: times.clock(moment, clock.now(), viewer_zone()),
+    clock=lambda moment, exact=True: times.clock(moment, clock.now(), viewer_zone(), exact),
     shorten=words.shorten,
     counted=words.counted,
 )

@@ -52,7 +52,7 @@ def badge(label: str | None) -> Markup:
 
 
 def reply_band(reply: str | None, helpfulness: float | None) -> str | None:
-    """A key of `REPLY_BANDS`. Raters agree only fairly on helpfulness, so decimals would mislead."""
+    """A key of `REPLY_BANDS`. Raters often disagree on helpfulness, so decimals would mislead."""
     if reply is None or helpfulness is None:
         return None
     if reply == "harmful":

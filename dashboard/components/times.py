@@ -1,6 +1,6 @@
 """Times and spans in the few words that a busy reader takes in."""
 
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 
 
 def span(length: timedelta) -> str:
@@ -23,15 +23,13 @@ def due(deadline: datetime, now: datetime) -> str:
     return f"{span(deadline - now)} {'left' if deadline > now else 'overdue'}"
 
 
-def clock(moment: datetime | None, now: datetime, zone: tzinfo) -> str:
+def clock(moment: datetime | None, now: datetime, zone: tzinfo, exact: bool = True) -> str:
     """The time in the viewer's zone, with as much of the date as is needed to place it."""
     if moment is None:
         return "time unknown"
+    if not exact:  # cut to its UTC day, which another zone would move
+        return f"{moment.day} {moment:%b %Y}"
     local, today = moment.astimezone(zone), now.astimezone(zone).date()
     day = {-1: "yesterday", 0: "today", 1: "tomorrow"}.get((local.date() - today).days)
     year = "" if local.year == today.year else f" {local.year}"
     return f"{day or f'{local.day} {local:%b}{year}'} {local:%H:%M}"
-
-
-def start_of(day: date, zone: tzinfo) -> datetime:
-    return datetime.combine(day, time.min, zone).astimezone(UTC)

@@ -28,7 +28,7 @@ def marked(text: str, field: str, highlights: Iterable[Highlight]) -> Markup:
     spans = spans_in(field, highlights, text)
     pieces: list[Markup] = []
     start = 0
-    for quoted, lines in groupby(text.splitlines(keepends=True), lambda line: line[0] == ">"):
+    for quoted, lines in groupby(text.splitlines(keepends=True), _is_quoted):
         end = start + sum(map(len, lines))
         piece = Markup().join(_mark(text, start, end, spans))
         pieces.append(Markup('<span class="lk-quote">{}</span>').format(piece) if quoted else piece)
@@ -46,12 +46,18 @@ def flagged_sentences(title: str, body: str, highlights: Iterable[Highlight]) ->
 
 
 def shorten(text: str, limit: int) -> str:
-    text = " ".join(text[: limit * 4].split())
+    text = " ".join(text.split(maxsplit=limit)[:limit])
     return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "…"
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _is_quoted(line: str) -> bool:
+    return line.startswith(">") and line[1:2] not in tuple(
+        ":._<!"
+    )  # those begin a face or a spoiler
 
 
 def _mark(text: str, start: int, end: int, spans: list[Span]) -> Iterator[Markup]:

@@ -1,0 +1,143 @@
+"""The thread author's tone and its forecast, as a chart and in words."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import streamlit as st
+
+from core.threads.views import Thread, ThreadMessage
+from dashboard.components.charts import NEUTRAL, draw_chart
+from dashboard.components.html import draw
+from dashboard.components.labels import LOOKS, URGENT
+
+NOTICEABLE_CHANGE = 0.2
+NOTICEABLE_SHIFT = 0.01
+MOST_NAMED_POINTS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class ToneStory:
+    own: list[ThreadMessage]  # the author's messages that have a tone
+    latest: ThreadMessage | None  # the last message with a forecast
+    mover: ThreadMessage | None  # the message that moved the forecast most
+    shift: float
+    urgent: bool
+
+    @property
+    def change(self) -> str | None:
+        """ "lower", "higher" or "level", from the author's first message to their latest."""
+        tones = [message.tone for message in self.own if message.tone is not None]
+        if len(tones) < 2:
+            return None
+        if abs(tones[-1] - tones[0]) < NOTICEABLE_CHANGE:
+            return "level"
+        return "higher" if tones[-1] > tones[0] else "lower"
+
+
+def tone_story(thread: Thread) -> ToneStory:
+    messages = thread.messages
+    forecasts = [(message, message.forecast.median) for message in messages if message.forecast]
+    mover, shift = max(
+        (
+            (message, after - before)
+            for (earlier, before), (message, after) in pairwise(forecasts)
+            if _follows(earlier, message, thread)
+        ),
+        key=lambda moved: abs(moved[1]),
+        default=(None, 0.0),
+    )
+    return ToneStory(
+        own=[m for m in messages if m.by_thread_author and m.tone is not None],
+        latest=forecasts[-1][0] if forecasts else None,
+        mover=mover if abs(shift) >= NOTICEABLE_SHIFT else None,
+        shift=shift,
+        urgent=thread.triage in URGENT or any(m.triage in URGENT for m in messages),
+    )
+
+
+def draw_tone(thread: Thread, height: int) -> None:
+    story = tone_story(thread)
+    draw("components/tone_heading.html", story=story, thread=thread)
+    if story.own:
+        draw_chart(
+            *tone_figure(story),
+            height=height,
+            key="tone",
+            alt="The tone and label of each message by the thread's author, and the forecast",
+        )
+        with st.container(key="tone-story"):
+            draw("components/tone_story.html", story=story, thread=thread)
+
+
+def tone_figure(story: ToneStory) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """Plotly's traces and layout. They hold numbers and our own words only."""
+    looks = [LOOKS[message.triage or "pending"] for message in story.own]
+    steps = list(range(len(story.own)))
+    names = [f"#{message.position + 1}" for message in story.own]
+    tones = [round(message.tone or 0, 2) for message in story.own]
+    few = len(steps) <= MOST_NAMED_POINTS
+    traces: list[dict[str, Any]] = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers+text" if few else "lines+markers",
+            "x": steps,
+            "y": tones,
+            "text": [look.word for look in looks],
+            "textposition": ["bottom center" if tone > 0.6 else "top center" for tone in tones],
+            "customdata": names,
+            "line": {"color": NEUTRAL, "width": 1.5},
+            "marker": {
+                "size": 12 if few else 9,
+                "symbol": [look.symbol for look in looks],
+                "color": [look.colour for look in looks],
+            },
+            "hovertemplate": "%{customdata} %{text}: tone %{y:+.1f}<extra></extra>",
+        }
+    ]
+    every = len(steps) // MOST_NAMED_POINTS + 1
+    ticks = dict(zip(steps[::every], names[::every], strict=True))
+    if story.latest and (forecast := story.latest.forecast):
+        ahead = steps[-1] + every
+        ticks[ahead] = "next"
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "lines+markers",
+                "x": [steps[-1], ahead],
+                "y": [tones[-1], forecast.median],
+                "line": {"color": NEUTRAL, "width": 1.5, "dash": "dot"},
+                "marker": {"size": [0, 9], "symbol": "circle-open", "color": NEUTRAL},
+                "hoverinfo": "skip",
+            }
+        )
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "lines",
+                "x": [ahead, ahead],
+                "y": [forecast.low, forecast.high],
+                "line": {"color": NEUTRAL, "width": 18},
+                "opacity": 0.3,
+                "hovertemplate": "Forecast's 80% interval ends at %{y:+.1f}<extra></extra>",
+            }
+        )
+    layout = {
+        "showlegend": False,
+        "xaxis": {
+            "tickvals": list(ticks),
+            "ticktext": list(ticks.values()),
+            "range": [-0.4 * every, max(*ticks, steps[-1]) + 0.4 * every],
+            "zeroline": False,
+        },
+        "yaxis": {"range": [-1.15, 1.15], "tickvals": [-1, 0, 1], "ticktext": ["−1", "0", "+1"]},
+    }
+    return traces, layout
+
+
+def _follows(earlier: ThreadMessage, later: ThreadMessage, thread: Thread) -> bool:
+    """Whether nothing between the two is left out of the window, and could take the credit."""
+    if later.position == earlier.position + 1:
+        return True
+    between = sum(earlier.position < m.position < later.position for m in thread.messages)
+    return between == later.position - earlier.position - 1

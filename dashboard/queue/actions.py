@@ -1,0 +1,161 @@
+"""The buttons under the open case, each with its key."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from core.cases.actions import reopen_case, resolve_case, wake_case
+from core.cases.claims import claim_case, release_case, skip_case
+from core.cases.detail import get_case
+from core.cases.labels import label_message
+from core.cases.undo import undo, undoable
+from core.cases.views import CaseDetail, CaseSummary, Seen
+from dashboard.components.html import draw, literal
+from dashboard.components.labels import LEVELS, label_text
+from dashboard.context import current_actor, current_store
+from dashboard.queue.desk import current_desk, press
+
+OUTCOME_KEYS = "567890NBV"
+
+
+def decision(
+    label: str,
+    shortcut: str | None,
+    seen: Seen | None,
+    action: Callable[[], object],
+    *,
+    name: str,
+    done: str | None = None,
+    onward: bool = False,
+    **look: Any,
+) -> None:
+    """A button whose key and callback name the case, so a late press cannot land on another."""
+    case = f"{seen.case_id}-{seen.version}" if seen else "none"
+    st.button(
+        label,
+        key=f"{name}-{case}",
+        shortcut=shortcut,
+        size="medium",
+        on_click=press,
+        args=(seen, action, done, onward),
+        **look,
+    )
+
+
+def on_case(action: Callable[..., object], row: CaseSummary, *more: object) -> Callable[[], object]:
+    return partial(action, current_store(), current_actor(), row.seen, *more)
+
+
+def button_row(name: str, caption: str | None = None) -> Any:
+    row = st.container(
+        key=f"row-{name}", horizontal=True, vertical_alignment="center", gap="xsmall"
+    )
+    if caption:
+        row.caption(caption, width="content")
+    return row
+
+
+def draw_actions(detail: CaseDetail, done: str | None) -> None:
+    row = detail.row
+    with button_row("handle", "Handle"):
+        _draw_handling(row)
+    with button_row("label", "Label"):
+        _draw_labels(row)
+        st.space("stretch")
+        draw_undo(row.seen, done)
+    if row.closed_at is None or row.follow_up_at:
+        with button_row("resolve", "Resolve"):
+            _draw_outcomes(row, detail.outcomes)
+
+
+def draw_undo(seen: Seen | None, done: str | None) -> None:
+    store, actor = current_store(), current_actor()
+    last = undoable(store, actor)
+
+    def take_back() -> None:
+        current_desk().open(undo(store, actor) or (seen.case_id if seen else None))
+
+    with st.container(key="last-action", width="content"):
+        draw("queue/done.html", text=done or last)
+    decision(
+        "Undo",
+        "U",
+        seen,
+        take_back,
+        name="undo",
+        done=f"Undone: {last}",
+        disabled=last is None,
+        help=f"Take back: {literal(last)}" if last and done and done != last else None,
+    )
+
+
+def _draw_handling(row: CaseSummary) -> None:
+    act = partial(decision, seen=row.seen)
+    case = f"case {row.id}"
+
+    def ask(label: str, shortcut: str, question: str) -> None:
+        def put() -> None:
+            current_desk().question = question
+
+        act(label, shortcut, action=put, name=f"ask-{question}")
+
+    if row.closed_at:
+        act("Reopen", "O", action=on_case(reopen_case, row), name="reopen", done=f"Reopened {case}")
+    elif row.holder_id == current_actor().id:
+        release = on_case(release_case, row)
+        act("Release", "X", action=release, name="release", done=f"Released {case}")
+    else:
+        taken = row.holder_id is not None
+        act(
+            "Take over" if taken else "Claim",
+            "T" if taken else "A",
+            action=on_case(claim_case, row, taken),
+            name="claim",
+            done=f"Claimed {case}",
+            type="secondary" if taken else "primary",
+        )
+    ask("Escalate…", "E", "escalate")
+    if row.snoozed_until:
+        act("Wake", "W", action=on_case(wake_case, row), name="wake", done=f"Woke {case}")
+    elif not row.closed_at:
+        ask("Snooze…", "Z", "snooze")
+    ask("Follow up…", "F", "follow_up")
+    if row.closed_at:
+        act("Next", "S", action=lambda: None, name="skip", onward=True)
+    else:
+        skip = on_case(skip_case, row)
+        act("Skip", "S", action=skip, name="skip", done=f"Skipped {case}", onward=True)
+
+
+def _draw_labels(row: CaseSummary) -> None:
+    store, actor = current_store(), current_actor()
+
+    def label_as(level: str) -> None:
+        label_message(store, actor, row.message_id, level, seen=row.seen)
+        if not row.closed_at and get_case(store, actor, row.id).row.closed_at:
+            current_desk().open_next()
+
+    for key, level in enumerate(LEVELS, 1):
+        decision(
+            label_text(level),
+            str(key),
+            row.seen,
+            partial(label_as, level),
+            name=f"label-{level}",
+            done=f"Labelled case {row.id} {level}",
+        )
+
+
+def _draw_outcomes(row: CaseSummary, outcomes: tuple[str, ...]) -> None:
+    for number, outcome in enumerate(outcomes):
+        decision(
+            literal(outcome),
+            OUTCOME_KEYS[number] if number < len(OUTCOME_KEYS) else None,
+            row.seen,
+            on_case(resolve_case, row, outcome),
+            name=f"resolve-{number}",
+            done=f"Resolved case {row.id}: {outcome}",
+            onward=True,
+        )

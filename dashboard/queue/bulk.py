@@ -1,0 +1,41 @@
+"""Closing amber cases together. The list is frozen first, so no later arrival is closed unseen."""
+
+import streamlit as st
+
+from core.cases.actions import close_amber_cases
+from core.cases.detail import get_case
+from dashboard.components.html import draw, draw_notice
+from dashboard.components.words import counted
+from dashboard.context import current_actor, current_store
+from dashboard.queue.desk import Desk, perform, redraw
+
+
+def draw_bulk_close(desk: Desk) -> None:
+    store, actor = current_store(), current_actor()
+    rows, desk.seen = desk.bulk, None
+    desk.guard.drawn(rows, 0)
+
+    def close(outcome: str) -> str:
+        closed = close_amber_cases(store, actor, [row.seen for row in rows], outcome)
+        desk.bulk, desk.case_id = (), None
+        left = len(rows) - closed
+        return f"Closed {counted(closed, 'case')}" + (f"; {left} had changed" if left else "")
+
+    def cancel() -> None:
+        desk.bulk = ()
+        redraw()
+
+    with st.container(key="scroll-bulk"):
+        draw("queue/bulk.html", rows=rows, collapsed=desk.collapsed)
+    if desk.problem:
+        draw_notice(desk.problem, problem=True)
+    with st.container(key="bulk-actions", horizontal=True, vertical_alignment="bottom"):
+        outcomes = get_case(store, actor, rows[0].id).outcomes
+        outcome = st.selectbox("Outcome", outcomes, index=None, width=320)
+        st.button(
+            f"Close {counted(len(rows), 'case')}",
+            type="primary",
+            disabled=outcome is None,
+            on_click=lambda: perform(lambda: close(outcome or ""), onward=True),
+        )
+        st.button("Cancel", shortcut="Esc", on_click=cancel)

@@ -1,0 +1,91 @@
+"""The open case: why it is here, what to do about it, and what has been said."""
+
+from time import monotonic
+
+import streamlit as st
+
+from core.cases.detail import get_case
+from core.cases.queue import count_cases
+from core.cases.views import CaseDetail, FlaggedMessage
+from core.errors import NotFoundError
+from core.threads.browsing import describe_store
+from core.threads.reading import get_thread
+from dashboard.components.html import draw, draw_notice
+from dashboard.components.thread import draw_thread
+from dashboard.context import current_actor, current_store
+from dashboard.queue.actions import draw_actions, draw_undo
+from dashboard.queue.bulk import draw_bulk_close
+from dashboard.queue.desk import CASE_FRAGMENT, Desk, current_desk
+from dashboard.queue.questions import QUESTIONS
+from dashboard.queue.side import draw_side
+
+CHANGED = "This case has changed since you opened it. What you see now is the latest."
+
+
+@st.fragment(key=CASE_FRAGMENT)
+def draw_case() -> None:
+    desk = current_desk()
+    if desk.bulk:
+        draw_bulk_close(desk)
+    elif desk.case_id is None:
+        _draw_no_case(desk, missing=False)
+    else:
+        try:
+            detail = get_case(current_store(), current_actor(), desk.case_id)
+        except NotFoundError:
+            _draw_no_case(desk, missing=True)
+        else:
+            _draw_open_case(desk, detail)
+
+
+def _draw_open_case(desk: Desk, detail: CaseDetail) -> None:
+    row, actor = detail.row, current_actor()
+    thread = get_thread(current_store(), actor, row.thread_id, around=row.message_id)
+    problem = desk.problem or (CHANGED if desk.seen not in (None, row.seen) else None)
+    desk.case_id, desk.seen = row.id, row.seen  # the id differs if the case has joined another
+    with st.container(key="case", gap=None):
+        with st.container(key="case-head"):
+            draw(
+                "queue/case.html",
+                detail=detail,
+                flagged=_most_pressing_first(detail),
+                me=actor.id,
+                collapsed=desk.collapsed,
+            )
+        with st.container(key="case-actions", gap="xsmall"):
+            with st.container(key="case-problem"):
+                if problem:
+                    draw_notice(problem, problem=True)
+            if desk.question:
+                QUESTIONS[desk.question](row)
+            else:
+                draw_actions(detail, desk.done)
+        desk.guard.drawn(row.seen, monotonic())
+        with st.container(key="scroll-thread"):
+            draw_thread(thread, focus=row.message_id, may_label=True, collapsed=desk.collapsed)
+        with st.container(key="scroll-side"):
+            draw_side(detail, thread)
+
+
+def _most_pressing_first(detail: CaseDetail) -> list[FlaggedMessage]:
+    """The message that the label buttons act on, then the other unhandled ones, newest first."""
+    lead = detail.row.message_id
+    shown = [m for m in reversed(detail.flagged) if m.message_id == lead or not m.handled]
+    return sorted(shown, key=lambda message: message.message_id != lead)
+
+
+def _draw_no_case(desk: Desk, *, missing: bool) -> None:
+    store, actor = current_store(), current_actor()
+    desk.seen = None
+    draw(
+        "queue/empty.html",
+        missing=missing,
+        view=desk.view,
+        contents=describe_store(store, actor),
+        counts=count_cases(store, actor),
+    )
+    if desk.problem:
+        draw_notice(desk.problem, problem=True)
+    with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
+        draw_undo(None, desk.done)
+    desk.guard.drawn(None, monotonic())

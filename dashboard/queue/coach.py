@@ -1,0 +1,67 @@
+"""The reply coach. The moderator copies the draft to the forum; nothing is posted from here."""
+
+import streamlit as st
+
+from core.cases.settings import get_guidance
+from core.cases.views import CaseSummary
+from core.coach.advice import coach_reply, prepare_coach
+from dashboard.components.html import draw, literal
+from dashboard.context import current_actor, current_store
+from dashboard.errors import reporting
+
+LONGEST_DRAFT = 10_000
+
+
+def draw_coach(row: CaseSummary) -> None:
+    store, actor = current_store(), current_actor()
+    prepare_coach(store, actor)
+    guidance = get_guidance(store, actor)
+    field = f"draft-{row.id}"
+    with st.container(key="draft"):
+        draft = st.text_area(
+            "Your draft",
+            key=field,
+            height=150,
+            max_chars=LONGEST_DRAFT,
+            placeholder="Write a reply, then press Ctrl+Enter to check it.",
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("Check", key="check-draft", type="primary", size="medium")
+        replies = [(reply.title, reply.text) for reply in guidance.saved_replies]
+        helplines = [
+            (
+                f"{line.name} ({line.region})" if line.region else line.name,
+                f"{line.name}: {line.contact}",
+            )
+            for line in guidance.helplines
+        ]
+        _offer_insertions("Saved reply", replies, field)
+        _offer_insertions("Helpline", helplines, field)
+        with st.container(width="content"):
+            draw("queue/copy.html")
+    if draft.strip():
+        with reporting():
+            advice = coach_reply(store, actor, row.thread_id, draft, reply_to=row.message_id)
+            draw("queue/advice.html", advice=advice)
+    else:
+        st.caption("Lightkeeper never posts. Copy your reply to the forum when it is ready.")
+
+
+def _offer_insertions(label: str, choices: list[tuple[str, str]], field: str) -> None:
+    key = f"insert-{label}"
+
+    def insert() -> None:
+        _, text = choices[st.session_state[key]]
+        st.session_state[field] = f"{st.session_state[field]}\n\n{text}".strip()
+
+    if choices:
+        st.menu_button(
+            label,
+            range(len(choices)),
+            format_func=lambda number: literal(choices[number][0]),
+            key=key,
+            size="medium",
+            on_click=insert,
+        )

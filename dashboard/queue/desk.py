@@ -1,0 +1,87 @@
+"""What one moderator has in front of them, and how a press becomes an action."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from time import monotonic
+from typing import NoReturn
+
+import streamlit as st
+
+from core.cases.queue import next_case
+from core.cases.views import CaseSummary, QueueFilter, Seen
+from core.errors import LightkeeperError
+from dashboard.components import links
+from dashboard.components.presses import TOO_SOON, PressGuard
+from dashboard.context import current_actor, current_store
+
+CASE_FRAGMENT = "case"
+LIST_FRAGMENT = "list"
+
+
+@dataclass(slots=True)
+class Desk:
+    view: QueueFilter = field(default_factory=QueueFilter)
+    after: str | None = None  # the list's page
+    collapsed: bool = False
+    case_id: int | None = None
+    seen: Seen | None = None  # the open case as last drawn
+    guard: PressGuard = field(default_factory=PressGuard)
+    question: str | None = None  # a key of `questions.QUESTIONS`, asked in place of the buttons
+    bulk: tuple[CaseSummary, ...] = ()  # amber cases, shown in place of the case until confirmed
+    done: str | None = None
+    problem: str | None = None
+
+    def open(self, case_id: int | None) -> None:
+        if case_id != self.case_id:
+            self.case_id, self.seen, self.question = case_id, None, None
+        if case_id is None:
+            st.query_params.pop("case", None)
+        elif links.id_in_address("case") != case_id:
+            st.query_params["case"] = str(case_id)
+
+    def open_next(self) -> None:
+        self.open(next_case(current_store(), current_actor(), self.view, leaving=self.case_id))
+
+    def link(self, case_id: int | None, after: str | None) -> str:
+        return links.to("queue", section=self.view.section, after=after, case=case_id)
+
+
+def current_desk() -> Desk:
+    desk: Desk = st.session_state.setdefault("moderator-desk", Desk())
+    return desk
+
+
+def press(
+    seen: Seen | None, action: Callable[[], object], done: str | None = None, onward: bool = False
+) -> NoReturn:
+    """The callback of a button that a key can press. `seen` is what the button was drawn for."""
+    desk = current_desk()
+    if desk.guard.allows(seen, monotonic()):
+        desk.seen = None  # the action checks the version, so the next one is this moderator's own
+        perform(action, done, onward)
+    desk.problem = TOO_SOON
+    redraw()
+
+
+def perform(
+    action: Callable[[], object], done: str | None = None, onward: bool = False
+) -> NoReturn:
+    """Act, and go on to the next case if asked. An action may return its own words for `done`."""
+    desk = current_desk()
+    try:
+        result = action()
+        desk.done = result if isinstance(result, str) else done
+        desk.problem = None
+        if desk.seen and result == replace(desk.seen, version=desk.seen.version + 1):
+            desk.seen = None
+        if done:
+            desk.question = None
+        if onward:
+            desk.open_next()
+    except LightkeeperError as refusal:
+        desk.done, desk.problem = None, str(refusal)
+    redraw()
+
+
+def redraw() -> NoReturn:
+    st.rerun([CASE_FRAGMENT, LIST_FRAGMENT])

@@ -1,0 +1,69 @@
+"""The Hand-over page: what the next moderator takes on."""
+
+import streamlit as st
+
+from core.accounts.people import colleagues
+from core.cases.handover import accept_handover, get_shift, offer_handover, withdraw_handover
+from core.cases.views import Handover
+from dashboard.components.html import draw
+from dashboard.context import current_actor, current_store
+from dashboard.errors import reporting
+
+REFRESH_SECONDS = 5
+
+
+def show() -> None:
+    text = "Your cases stay with you until a colleague accepts them."
+    draw("components/heading.html", heading="Hand-over", text=text)
+    _draw_shift()
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def _draw_shift() -> None:
+    actor = current_actor()
+    shift = get_shift(current_store(), actor)
+    offers, cases = st.columns([2, 3], gap="large")
+    with offers:
+        with st.container():
+            for handover in shift.waiting:
+                _draw_waiting(handover)
+        with st.container():
+            if all(handover.giver_id != actor.id for handover in shift.waiting):
+                _draw_offer()
+        draw("queue/handovers_accepted.html", handovers=shift.accepted)
+    with cases:
+        collapsed = st.session_state.get("collapsed", False)
+        draw("queue/shift.html", shift=shift, me=actor.id, collapsed=collapsed)
+
+
+def _draw_waiting(handover: Handover) -> None:
+    store, actor = current_store(), current_actor()
+    with st.container(border=True), reporting():
+        draw("queue/handover.html", handover=handover, me=actor.id)
+        if handover.giver_id == actor.id:
+            if st.button("Withdraw", key=f"withdraw-{handover.id}"):
+                withdraw_handover(store, actor, handover.id)
+                st.rerun()
+        elif handover.taker_id in (None, actor.id) and st.button(
+            "Accept the hand-over", key=f"accept-{handover.id}", type="primary"
+        ):
+            accept_handover(store, actor, handover.id)
+            st.rerun()
+
+
+def _draw_offer() -> None:
+    store, actor = current_store(), current_actor()
+    names = {person.id: person.name for person in colleagues(store, actor) if person.id != actor.id}
+    with st.form("offer"):
+        taker = st.selectbox(
+            "Hand over to",
+            names,
+            index=None,
+            format_func=names.__getitem__,
+            placeholder="Whoever accepts",
+        )
+        note = st.text_area("What they should know", max_chars=4000)
+        if st.form_submit_button("Offer the hand-over", type="primary"):
+            with reporting():
+                offer_handover(store, actor, note, taker)
+                st.rerun()

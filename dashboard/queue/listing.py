@@ -1,0 +1,87 @@
+"""The part of the Queue page that refreshes by itself. It never redraws the open case."""
+
+from contextlib import suppress
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.cases.detail import case_version
+from core.cases.notices import dismiss_notices, list_notices
+from core.cases.queue import count_cases, list_cases, next_case
+from core.cases.views import CaseSummary, QueueCounts, Section
+from core.errors import LightkeeperError, NotFoundError
+from dashboard.components.html import draw
+from dashboard.context import current_actor, current_store
+from dashboard.queue.desk import LIST_FRAGMENT, Desk, current_desk, redraw
+
+REFRESH_SECONDS = 1.5
+QUEUED = (Section.CRISIS, Section.RED, Section.UNREAD, Section.AMBER)
+AMBER_SECTIONS = (Section.AMBER, Section.WATCHING, Section.ANSWERED)
+SET_ASIDE = {
+    Section.FOLLOW_UP: "Follow-ups",
+    Section.WATCHING: "Watch list",
+    Section.ANSWERED: "Answered",
+    Section.SNOOZED: "Snoozed",
+    Section.CLOSED: "Closed",
+}
+
+
+@st.fragment(key=LIST_FRAGMENT, run_every=REFRESH_SECONDS)
+def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGenerator) -> None:
+    desk, store, actor = current_desk(), current_store(), current_actor()
+    if desk.case_id is None and not desk.bulk and (first := next_case(store, actor, desk.view)):
+        desk.open(first)
+        st.rerun()
+    counts = count_cases(store, actor, desk.view.communities)
+    try:
+        page = list_cases(store, actor, desk.view, desk.after)
+    except LightkeeperError:  # the address named a page that does not exist
+        desk.after = None
+        page = list_cases(store, actor, desk.view)
+    everywhere = count_cases(store, actor) if desk.view.communities else counts
+    with sections:
+        draw("queue/sections.html", desk=desk, counts=counts, queued=QUEUED, set_aside=SET_ASIDE)
+    with rows:
+        with st.container(key="notices", gap="xsmall"):
+            _draw_notices(_crises_out_of_view(everywhere, page.rows))
+        draw("queue/list.html", desk=desk, page=page, me=actor.id, set_aside=SET_ASIDE)
+        if desk.view.section in AMBER_SECTIONS and page.rows:
+            label = f"Close these {len(page.rows)}…"
+            st.button(label, key="bulk", on_click=_offer_bulk_close, args=(page.rows,))
+    with changes:
+        draw("queue/changed.html", desk=desk, changed=_open_case_changed(desk))
+
+
+def _draw_notices(crises_out_of_view: int) -> None:
+    store, actor = current_store(), current_actor()
+    notices = list_notices(store, actor)
+    if notices or crises_out_of_view:
+        draw("queue/notices.html", notices=notices, crises=crises_out_of_view)
+    if notices:
+        ids = [notice.id for notice in notices]
+        st.button(
+            "Dismiss",
+            key=f"dismiss-{max(ids)}",
+            type="tertiary",
+            size="small",
+            on_click=lambda: dismiss_notices(store, actor, ids),
+        )
+
+
+def _crises_out_of_view(counts: QueueCounts, rows: tuple[CaseSummary, ...]) -> int:
+    in_view = sum(row.section == Section.CRISIS for row in rows)
+    return max(counts.sections[Section.CRISIS] - in_view, 0)
+
+
+def _open_case_changed(desk: Desk) -> bool:
+    if desk.seen:
+        with suppress(NotFoundError):
+            now = case_version(current_store(), current_actor(), desk.seen.case_id)
+            return now != desk.seen.version
+        return True
+    return False
+
+
+def _offer_bulk_close(rows: tuple[CaseSummary, ...]) -> None:
+    current_desk().bulk = rows
+    redraw()

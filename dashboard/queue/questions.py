@@ -1,0 +1,107 @@
+"""Actions that need an answer first. They take the buttons' place, so the case stays in view."""
+
+from collections.abc import Callable
+from datetime import UTC, timedelta
+
+import streamlit as st
+
+from core import clock
+from core.cases.actions import LONGEST_CRISIS_SNOOZE, follow_up_case, snooze_case
+from core.cases.escalations import escalate_case
+from core.cases.views import CaseSummary
+from dashboard.context import current_actor, current_store, viewer_zone
+from dashboard.queue.actions import button_row, decision, on_case
+from dashboard.queue.desk import current_desk, perform, redraw
+
+SNOOZES = {
+    "15 minutes": timedelta(minutes=15),
+    "1 hour": timedelta(hours=1),
+    "4 hours": timedelta(hours=4),
+    "1 day": timedelta(days=1),
+}
+FOLLOW_UPS = {
+    "In 4 hours": timedelta(hours=4),
+    "Tomorrow": timedelta(days=1),
+    "In 3 days": timedelta(days=3),
+    "In a week": timedelta(weeks=1),
+}
+
+
+def ask_snooze(row: CaseSummary) -> None:
+    delays = {
+        words: delay
+        for words, delay in SNOOZES.items()
+        if row.level != "crisis" or delay <= LONGEST_CRISIS_SNOOZE
+    }
+    with button_row("question", "Snooze for"):
+        _offer_delays(row, delays, snooze_case, f"Snoozed case {row.id}", onward=True)
+        _draw_cancel()
+    st.caption("A new red or crisis message ends the snooze at once.")
+
+
+def ask_follow_up(row: CaseSummary) -> None:
+    with button_row("question", "Check on them"):
+        done = f"Set a follow-up on case {row.id}"
+        _offer_delays(row, FOLLOW_UPS, follow_up_case, done, onward=False)
+        if row.follow_up_at:
+            clear = on_case(follow_up_case, row, None)
+            decision(
+                "No follow-up", "0", row.seen, clear, name="clear", done="Cleared the follow-up"
+            )
+        _draw_cancel()
+    st.caption("It comes back under Follow-ups when it is due, even if the case is resolved.")
+
+
+def ask_escalation(row: CaseSummary) -> None:
+    zone, fields = viewer_zone(), st.session_state
+    told, when, result = (f"escalation-{name}-{row.id}" for name in ("told", "when", "result"))
+
+    def record() -> None:
+        told_at = fields[when] and fields[when].replace(tzinfo=zone).astimezone(UTC)
+        escalate = on_case(escalate_case, row, fields[told], fields[result], told_at)
+        perform(escalate, f"Escalated case {row.id}")
+
+    with (
+        st.form(f"escalation-{row.id}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom", key="autofocus"),
+    ):
+        st.text_input("Who was told", key=told, max_chars=200, width=220)
+        st.text_input("What happened (you can add this later)", key=result, max_chars=2000)
+        st.datetime_input("When, if not just now", value=None, key=when, step=300, width=200)
+        st.form_submit_button("Record", type="primary", on_click=record)
+    with button_row("question"):
+        _draw_cancel()
+        st.caption("This records whom you told. Lightkeeper does not contact them.")
+
+
+QUESTIONS: dict[str, Callable[[CaseSummary], None]] = {
+    "snooze": ask_snooze,
+    "follow_up": ask_follow_up,
+    "escalate": ask_escalation,
+}
+
+
+def _offer_delays(
+    row: CaseSummary,
+    delays: dict[str, timedelta],
+    action: Callable[..., object],
+    done: str,
+    *,
+    onward: bool,
+) -> None:
+    def after(delay: timedelta) -> Callable[[], object]:
+        return lambda: action(current_store(), current_actor(), row.seen, clock.now() + delay)
+
+    for key, (label, delay) in enumerate(delays.items(), 1):
+        decision(
+            label, str(key), row.seen, after(delay), name=f"delay-{key}", done=done, onward=onward
+        )
+
+
+def _draw_cancel() -> None:
+    def cancel() -> None:
+        desk = current_desk()
+        desk.question = desk.problem = None
+        redraw()
+
+    st.button("Cancel", key="cancel", shortcut="Esc", size="medium", on_click=cancel)

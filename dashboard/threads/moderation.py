@@ -1,0 +1,93 @@
+"""What a moderator can do from the Thread page."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from core.cases.actions import open_case, resolve_case
+from core.cases.detail import get_case, thread_cases
+from core.cases.labels import label_message, label_reply, reply_labels
+from core.cases.views import Seen
+from core.errors import LightkeeperError
+from core.threads.views import Thread, ThreadMessage
+from dashboard.components.html import draw, draw_notice, literal
+from dashboard.components.labels import LEVELS, label_text
+from dashboard.context import current_actor, current_store
+from dashboard.queue.actions import button_row
+
+REPLY_KINDS = {
+    "specific": "Helpful, specific",
+    "generic": "Helpful, generic",
+    "unhelpful": "Not helpful",
+    "harmful": "Harmful",
+}
+RESULT = "thread-result"
+
+
+def draw_labelling(thread: Thread, message: ThreadMessage) -> None:
+    store, actor = current_store(), current_actor()
+    number = f"#{message.position + 1}"
+
+    def offer(label: str, action: Callable[[], object], done: str, current: bool = False) -> None:
+        st.button(
+            label,
+            key=f"{label}-{message.id}-{message.revision}-{message.triage}",
+            type="primary" if current else "secondary",
+            size="medium",
+            on_click=_attempt,
+            args=(action, done),
+        )
+
+    with button_row("label", f"Label {number}"):
+        for level in LEVELS:
+            label = partial(label_message, store, actor, message.id, level)
+            offer(
+                label_text(level),
+                partial(label, shown=message.triage, revision=message.revision),
+                f"Labelled {number} {level}.",
+                current=level == message.triage_human,
+            )
+        offer("Open a case", partial(open_case, store, actor, message.id), f"{number} has a case.")
+    if message.reply:
+        given = reply_labels(store, actor, thread.id).get(message.id)
+        with button_row("reply", "As a reply"):
+            for kind, words in REPLY_KINDS.items():
+                label = partial(label_reply, store, actor, message.id, kind)
+                offer(words, label, f"Marked {number}: {words.lower()}.", current=kind == given)
+
+
+def draw_cases(thread: Thread) -> None:
+    store, actor = current_store(), current_actor()
+    if result := st.session_state.pop(RESULT, None):
+        draw_notice(result[0], problem=result[1])
+    cases = thread_cases(store, actor, thread.id)
+    draw("threads/cases_heading.html", cases=cases)
+    outcomes = get_case(store, actor, cases[0].id).outcomes if cases else ()
+
+    def resolve(seen: Seen, key: str) -> None:
+        action = partial(resolve_case, store, actor, seen, st.session_state[key])
+        _attempt(action, f"Resolved case {seen.case_id}.")
+
+    for case in cases:
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            draw("threads/case.html", row=case, me=actor.id)
+            if case.closed_at is None:
+                key = f"resolve-{case.id}-{case.version}"
+                st.menu_button(
+                    "Resolve",
+                    outcomes,
+                    format_func=literal,
+                    key=key,
+                    size="medium",
+                    on_click=resolve,
+                    args=(case.seen, key),
+                )
+
+
+def _attempt(action: Callable[[], object], done: str) -> None:
+    try:
+        action()
+        st.session_state[RESULT] = (done, False)
+    except LightkeeperError as refusal:
+        st.session_state[RESULT] = (str(refusal), True)

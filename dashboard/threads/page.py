@@ -1,0 +1,49 @@
+"""The Thread page: one conversation, with its labels and its author's tone."""
+
+import streamlit as st
+
+from core.accounts.permissions import Permission
+from core.errors import NotFoundError
+from core.threads.reading import get_thread
+from dashboard.components import links
+from dashboard.components.html import draw
+from dashboard.components.thread import draw_thread
+from dashboard.components.tone import draw_tone
+from dashboard.context import current_actor, current_store
+from dashboard.threads.moderation import draw_cases, draw_labelling
+
+
+def show() -> None:
+    store, actor = current_store(), current_actor()
+    chosen_id = links.id_in_address("message")
+    try:
+        thread = get_thread(store, actor, links.id_in_address("id") or 0, around=chosen_id)
+    except NotFoundError:
+        hint = "It may have been erased or joined to another. Look for it in Browse."
+        draw("components/empty.html", heading="There is no such thread", text=hint)
+        return
+    moderates = actor.can(Permission.WORK_CASES)
+    by_helpfulness = st.query_params.get("order") == "helpful"
+    chosen = next((message for message in thread.messages if message.id == chosen_id), None)
+    collapsed = st.session_state.get("collapsed", False)
+    with st.container(key="desk", gap=None), st.container(key="case", gap=None):
+        with st.container(key="case-head"):
+            draw(
+                "threads/heading.html", thread=thread, by_helpfulness=by_helpfulness, chosen=chosen
+            )
+        with st.container(key="scroll-thread"):
+            draw_thread(
+                thread,
+                focus=chosen and chosen.id,
+                may_label=moderates,
+                by_helpfulness=by_helpfulness,
+                collapsed=collapsed,
+            )
+        with st.container(key="scroll-side"):
+            with st.container(gap="xsmall"):
+                draw_tone(thread, height=220)
+            if moderates:
+                draw_cases(thread)
+        if moderates and chosen and chosen.has_text:
+            with st.container(key="case-actions", gap="xsmall"):
+                draw_labelling(thread, chosen)

@@ -1,0 +1,35 @@
+from dashboard.components.presses import PressGuard
+
+
+def guard_showing(item):
+    guard = PressGuard()
+    guard.drawn(item, now=0)
+    return guard
+
+
+def test_a_press_counts_once_its_item_has_been_on_screen_for_half_a_second():
+    assert not guard_showing("a").allows("a", now=0.4)
+    assert guard_showing("a").allows("a", now=0.6)
+
+
+def test_a_press_for_another_item_never_counts():
+    assert not guard_showing("b").allows("a", now=60)
+
+
+def test_drawing_the_same_item_again_does_not_restart_the_pause():
+    guard = guard_showing("a")
+    guard.drawn("a", now=5)
+
+    assert guard.allows("a", now=5.1)
+
+
+def test_a_key_that_is_held_counts_once():
+    guard, item, decided = guard_showing(0), 0, []
+    for tick in range(300):
+        now = 1 + tick / 30
+        if guard.allows(item, now):
+            decided.append(item)
+            item += 1
+        guard.drawn(item, now)
+
+    assert decided == [0]
