@@ -7,12 +7,16 @@ import streamlit as st
 from markupsafe import Markup
 
 from core import clock
+from core.accounts.permissions import Permission
 from core.accounts.sessions import session_end
+from core.alerts.channels import needs_test
 from core.errors import UnavailableError
+from core.serving.health import health
 from dashboard.components.times import span
 from dashboard.context import current_actor, current_store, is_demo
 
 _WARN_BEFORE_SIGN_OUT = timedelta(minutes=15)
+_SET_UP_ALERTS = Markup('<span class="lk"><a href="/alerts">Set up alerts</a></span>')
 
 
 @st.fragment(run_every=5)
@@ -27,8 +31,13 @@ def show_banners() -> None:
 
 def _banners() -> Iterator[Markup]:
     store, actor = current_store(), current_actor()
+    if problems := health(store).problems:
+        yield _banner("trouble", "Lightkeeper needs attention.", " ".join(problems))
     if is_demo():
         yield _banner("demo", "Fictional forum.", "Every member and message here is invented.")
+    if actor.can(Permission.WORK_CASES) and needs_test(store, actor):
+        remedy = _SET_UP_ALERTS if actor.can(Permission.MANAGE_ALERTS) else "Tell your admin."
+        yield _banner("reminder", "No alert channel has been tested.", remedy)
     end = session_end(store, actor)
     if end and (left := end - clock.now()) < _WARN_BEFORE_SIGN_OUT:
         yield _banner(

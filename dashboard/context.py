@@ -2,6 +2,7 @@
 
 from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cache
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
@@ -49,4 +50,7 @@ def viewer_zone() -> tzinfo:
 
 def base_url() -> str:
     """The address to put in a link for a colleague."""
-    return Environment().public_url or st.context.headers.get("origin", "")
+    configured = Environment().public_url or ""
+    if urlsplit(configured).hostname in (None, "127.0.0.1", "::1", "localhost"):
+        return st.context.headers.get("origin", configured)
+    return configured

@@ -12,14 +12,10 @@ _ABOUT = "**Lightkeeper** is an aid to moderators, not a clinical tool or an eme
 
 
 def run_page() -> None:
-    chosen = choose_page(current_actor())
-    # Without an icon of our own, the browser would fetch the page's from Google.
-    st.set_page_config(
-        page_title=f"{chosen.title} · Lightkeeper",
-        page_icon=_ICON,
-        layout="wide",
-        menu_items={"About": _ABOUT},
-    )
+    # The icon comes first: given a page and no icon yet, the browser asks Google for the page's.
+    st.set_page_config(page_icon=_ICON, layout="wide", menu_items={"About": _ABOUT})
     st.logo(_ICON, size="large")
+    chosen = choose_page(current_actor())
+    st.set_page_config(page_title=f"{chosen.title} · Lightkeeper")
     show_banners()
     chosen.run()

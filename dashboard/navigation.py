@@ -41,6 +41,8 @@ PAGES = [
          icon=":material/upload:", section=ADMIN),
     Page("People", "people", "dashboard.admin.people:show", Permission.MANAGE_PEOPLE,
          icon=":material/group:", section=ADMIN),
+    Page("Alerts", "alerts", "dashboard.admin.alerts:show", Permission.MANAGE_ALERTS,
+         icon=":material/notifications:", section=ADMIN),
     Page("Settings", "settings", "dashboard.admin.settings:show", Permission.MANAGE_SETTINGS,
          icon=":material/tune:", section=ADMIN),
     Page("Audit trail", "audit", "dashboard.admin.audit:show", Permission.READ_AUDIT,

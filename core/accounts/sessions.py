@@ -37,7 +37,7 @@ def sign_in(store: Store, username: str, password: str, address: str) -> str:
         if matches and account.password_hash == known.password_hash:
             forgive_attempts(session, store, username)
             return start_session(session, account, "password")
-        record(session, None, "sign_in.fail", account=account.id)
+        record(session, None, "session.wrong_password", account=account.id)
     raise SignInError(_WRONG)
 
 
@@ -54,7 +54,7 @@ def start_session(session: Session, account: AccountRow, method: str) -> str:
         SessionRow(token_hash=hash_token(token), account_id=account.id, expires_at=now + lifetime)
     )
     account.signed_in_at = now
-    record(session, actor_of(account), "sign_in.start", method=method)
+    record(session, actor_of(account), "session.sign_in", method=method)
     return token
 
 
@@ -83,7 +83,7 @@ def sign_out(store: Store, actor: Actor) -> None:
     require(store, actor, Permission.OWN_ACCOUNT)
     with store.write() as session:
         queries.delete_session(session, actor.session_id or "")
-        record(session, actor, "sign_in.end")
+        record(session, actor, "session.sign_out")
 
 
 def change_password(store: Store, actor: Actor, current: str, new: str) -> None:

@@ -8,6 +8,7 @@ from core.accounts.settings import SignInSettings
 from core.cases.settings import Guidance, QueueSettings
 from core.forgetting.settings import RetentionSettings
 from core.ingest.intake import IntakeSettings
+from core.scoring.watch import WatchPhrases
 from core.settings.stored import StoredSettings
 from dashboard.admin.layout import admin_page
 from dashboard.admin.settings_form import settings_form
@@ -63,6 +64,12 @@ SECTIONS = [
         "Whose replies count as staff's, and whose count as no reply at all.",
         QueueSettings,
         ("staff_roles", "staff_names", "bot_names"),
+    ),
+    Section(
+        "Watch phrases",
+        "Whole words in any case, such as your community's own slang. They raise the label of "
+        "messages scored from now on, and never lower one.",
+        WatchPhrases,
     ),
     Section(
         "Spot checks",

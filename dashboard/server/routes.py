@@ -4,6 +4,8 @@ from starlette.responses import FileResponse
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from dashboard.server.export import EXPORT_PATH, download_messages
+from dashboard.server.health import report_health
 from dashboard.server.ingest import INGEST_ROUTES
 from dashboard.server.shell import page_routes
 from dashboard.server.sign_in import SIGN_IN_ROUTES, sign_out
@@ -13,11 +15,13 @@ from dashboard.theme import ASSETS
 OPEN_ROUTES: list[BaseRoute] = [
     *SIGN_IN_ROUTES,
     *INGEST_ROUTES,
+    Route("/healthz", report_health),
     Route("/favicon.png", lambda _request: FileResponse(ASSETS / "icon.svg")),
     Mount("/assets", StaticFiles(directory=ASSETS)),
 ]
 
 GUARDED_ROUTES: list[BaseRoute] = [
     *page_routes(),
+    Route(EXPORT_PATH, download_messages),
     Route("/sign-out", sign_out, methods=["POST"]),
 ]

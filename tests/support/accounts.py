@@ -1,14 +1,18 @@
-"""Accounts for tests, without the cost of hashing a password."""
+"""Accounts for tests."""
 
 from types import SimpleNamespace
 
 import pytest
 
-from core.accounts.links import add_account
+from core.accounts.actors import COMMAND_LINE
+from core.accounts.links import accept_link, add_account
+from core.accounts.people import invite
 from core.accounts.permissions import Role
-from core.accounts.sessions import actor_of, start_session
+from core.accounts.sessions import actor_of, find_actor, start_session
+from core.accounts.tokens import hash_token
 from db.accounts.queries import account_named
 
+PASSWORD = "harbour lantern thistle"
 TEAM = {
     "admin": ("Ada", Role.ADMIN),
     "moderator": ("Mo", Role.MODERATOR),
@@ -19,7 +23,7 @@ TEAM = {
 
 
 def add_team(store):
-    """An Actor for each key of TEAM, which is also its username."""
+    """An Actor for each key of TEAM, which is also its username. They have no passwords."""
     with store.write() as session:
         return SimpleNamespace(
             **{
@@ -32,6 +36,20 @@ def add_team(store):
 def session_token(store, username):
     with store.write() as session:
         return start_session(session, account_named(session, username), "password")
+
+
+def token_in(link):
+    return link.partition("token=")[2]
+
+
+def actor_for(store, token):
+    return find_actor(store, hash_token(token))
+
+
+def join(store, username, role=Role.MODERATOR, **terms):
+    """Invite someone, who then chooses PASSWORD. Returns them, signed in."""
+    link = invite(store, COMMAND_LINE, username, username.title(), role, "", **terms)
+    return actor_for(store, accept_link(store, token_in(link), PASSWORD))
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -19,7 +20,10 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from core import clock
+from core.serving.health import STOPPED
 from core.store import Store
+from db.serving.heartbeats import beat
 from tests.support.accounts import add_team, session_token
 
 PATIENCE_SECONDS = 30
@@ -78,6 +82,12 @@ def _wait_until_up(site, process):
     pytest.fail(f"The dashboard did not start:\n{site.log.read_text()}")
 
 
+def stand_in_for_workers(store):
+    """Heartbeats that outlast the run, so that pages carry no health banner."""
+    with store.write() as session:
+        beat(session, dict.fromkeys(STOPPED), clock.now() + timedelta(days=1))
+
+
 def settle(page):
     """Wait until the page's script has run and all that it drew has loaded."""
     page.locator(".lk-banners").wait_for(state="attached")
@@ -90,6 +100,7 @@ def site(home, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     with Store.open(f"sqlite:///{folder}/lightkeeper.db") as store:
         actors = add_team(store)
+        stand_in_for_workers(store)
         with running_site(store, folder) as running:
             running.actors = actors
             yield running

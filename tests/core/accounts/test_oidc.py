@@ -1,0 +1,174 @@
+"""Against a real provider on loopback (oidc-provider-mock, which is built on Authlib)."""
+
+from base64 import urlsafe_b64encode
+from dataclasses import replace
+from hashlib import sha256
+
+import httpx
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from core.accounts import oidc, people
+from core.accounts.actors import COMMAND_LINE
+from core.accounts.errors import SignInError
+from core.accounts.permissions import Role
+from core.accounts.tokens import new_token
+from core.errors import InvalidInputError, UnavailableError
+from tests.support.accounts import actor_for, token_in
+from tests.support.oidc import PROVIDERS_OWN_WARNINGS, running_provider
+
+pytestmark = PROVIDERS_OWN_WARNINGS
+
+CALLBACK = "http://127.0.0.1/sign-in/oidc/callback"
+EMAIL = "kit@example.org"
+
+
+@pytest.fixture(scope="module")
+def oidc_provider():
+    with running_provider(CALLBACK) as provider:
+        yield provider
+
+
+@pytest.fixture
+def store(sqlite_store):
+    return sqlite_store
+
+
+@pytest.fixture
+def invitation(store):
+    return token_in(people.invite(store, COMMAND_LINE, EMAIL, "Kit", Role.RESEARCHER, ""))
+
+
+@pytest.fixture
+def begin(store, oidc_provider):
+    """Visits the provider as `subject`; returns what the browser then brings back."""
+
+    def visit(subject="kit", form=None, **claims):
+        claims = {"email": EMAIL.upper(), "email_verified": True, **claims}
+        httpx.put(f"{oidc_provider.issuer}/users/{subject}", json=claims).raise_for_status()
+        attempt = new_token()
+        url = oidc.authorisation_url(store, oidc_provider, attempt, CALLBACK)
+        back = httpx.URL(httpx.post(url, data=form or {"sub": subject}).headers["location"]).params
+        state = httpx.URL(url).params["state"]
+        return {"attempt": attempt, "state": state, "code": back.get("code", "")}
+
+    return visit
+
+
+@pytest.fixture
+def finish(store, oidc_provider):
+    def call(answer, provider=oidc_provider, **more):
+        token = oidc.finish_sign_on(store, provider, redirect_uri=CALLBACK, **answer | more)
+        return actor_for(store, token)
+
+    return call
+
+
+def test_a_verified_address_opens_its_invited_account_and_then_the_subject_does(
+    invitation, begin, finish
+):
+    assert finish(begin()).role is Role.RESEARCHER
+    assert finish(begin(email="renamed@example.org")).name == "Kit"
+    with pytest.raises(SignInError, match="No account"):
+        finish(begin("heir-to-the-address"))
+
+
+@pytest.mark.parametrize("claims", [{"email_verified": False}, {"email": "lee@example.org"}])
+def test_others_are_not_let_in(invitation, begin, finish, claims):
+    with pytest.raises(SignInError, match="No account"):
+        finish(begin(**claims))
+
+
+def test_an_invitation_joins_an_identity_without_a_verified_address(invitation, begin, finish):
+    assert finish(begin(email_verified=False), link_token=invitation).name == "Kit"
+    assert finish(begin(email_verified=False)).name == "Kit"
+    with pytest.raises(SignInError, match="has been used"):
+        finish(begin("lee"), link_token=invitation)
+
+
+def test_a_disabled_account_stays_shut(store, invitation, begin, finish):
+    people.disable_account(store, COMMAND_LINE, finish(begin()).id)
+    with pytest.raises(SignInError, match="disabled"):
+        finish(begin())
+
+
+def test_an_answer_counts_once_and_only_in_the_browser_that_asked(invitation, begin, finish):
+    ours, theirs = begin(), begin()
+    with pytest.raises(SignInError, match="this browser"):
+        finish(theirs, attempt=ours["attempt"])
+    with pytest.raises(SignInError, match="another sign-in"):
+        finish(ours, code=theirs["code"])
+    finish(ours)
+    with pytest.raises(UnavailableError, match="refused"):
+        finish(ours)
+
+
+def test_declining_at_the_provider_or_a_wrong_secret_is_explained(
+    invitation, begin, finish, oidc_provider
+):
+    with pytest.raises(SignInError, match="did not sign you in"):
+        finish(begin(form={"action": "deny"}))
+    with pytest.raises(UnavailableError, match="refused"):
+        finish(begin(), replace(oidc_provider, client_secret="wrong"))
+
+
+def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(
+    store, invitation, begin, finish, oidc_provider, monkeypatch
+):
+    # This provider ignores PKCE, so check the pair against RFC 7636 here.
+    answer, ask, sent = begin(), oidc._ask, {}
+    monkeypatch.setattr(
+        oidc, "_ask", lambda *a, **k: sent.update(k.get("data", {})) or ask(*a, **k)
+    )
+    finish(answer)
+    url = httpx.URL(oidc.authorisation_url(store, oidc_provider, answer["attempt"], CALLBACK))
+    digest = urlsafe_b64encode(sha256(sent["code_verifier"].encode()).digest())
+    assert url.params["code_challenge"] + "=" == digest.decode()
+    assert sent["code_verifier"] not in str(url)
+
+
+@pytest.fixture(scope="module")
+def keys():
+    return {name: rsa.generate_private_key(65537, 2048) for name in ("published", "other")}
+
+
+@pytest.mark.parametrize(
+    ("signer", "changes", "cause"),
+    [
+        ("other", {}, "InvalidSignature"),
+        (None, {}, "InvalidAlgorithm"),
+        ("published", {"aud": "another-client"}, "InvalidAudience"),
+        ("published", {"iss": "https://elsewhere.example"}, "InvalidIssuer"),
+        ("published", {"exp": 1}, "ExpiredSignature"),
+    ],
+)
+def test_a_faulty_id_token_is_refused(
+    invitation, begin, finish, keys, monkeypatch, signer, changes, cause
+):
+    ask = oidc._ask
+
+    def altered(*args, **kwargs):
+        reply = ask(*args, **kwargs)
+        if "keys" in reply:
+            public = keys["published"].public_key()
+            reply["keys"] = [jwt.algorithms.RSAAlgorithm.to_jwk(public, as_dict=True)]
+        if "id_token" in reply:
+            claims = jwt.decode(reply["id_token"], options={"verify_signature": False}) | changes
+            reply["id_token"] = jwt.encode(claims, keys.get(signer), "RS256" if signer else "none")
+        return reply
+
+    monkeypatch.setattr(oidc, "_ask", altered)
+    with pytest.raises(SignInError, match=cause):
+        finish(begin())
+
+
+def test_half_a_configuration_or_plain_http_is_refused(monkeypatch):
+    assert oidc.configured_provider() is None
+    monkeypatch.setenv("LIGHTKEEPER_OIDC_ISSUER", "http://id.example")
+    with pytest.raises(InvalidInputError, match="needs all"):
+        oidc.configured_provider()
+    monkeypatch.setenv("LIGHTKEEPER_OIDC_CLIENT_ID", "keeper")
+    monkeypatch.setenv("LIGHTKEEPER_OIDC_CLIENT_SECRET", "secret")
+    with pytest.raises(InvalidInputError, match="https"):
+        oidc.configured_provider()

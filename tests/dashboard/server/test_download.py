@@ -1,0 +1,59 @@
+import csv
+from datetime import UTC, date, datetime
+
+import pytest
+
+from core.audit.reading import read_trail
+from core.message import Message
+from core.threads.filters import Filters
+from dashboard.server.export import export_url
+from tests.support.forum import add
+
+COMMUNITY = "downloads & more"
+OURS = Filters(communities=(COMMUNITY,), since=date(2020, 1, 2))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def messages(site):
+    posts = [
+        Message(
+            id=f"download-{day}",
+            community=COMMUNITY,
+            author="wren",
+            created_at=datetime(2020, 1, day, tzinfo=UTC),
+            body="A quiet evening.",
+        )
+        for day in (1, 2)
+    ]
+    add(site.store, *posts)
+
+
+def test_an_analyst_downloads_the_filtered_rows_without_names_or_words(site):
+    with site.client("analyst") as client:
+        reply = client.get(export_url(OURS))
+        assert client.get(export_url(OURS, identified=True)).status_code == 403
+    assert reply.headers["content-disposition"].startswith("attachment")
+    [row] = csv.DictReader(reply.text.splitlines())
+    assert (row["community"], row["created_at"]) == (COMMUNITY, "2020-01-02")
+    assert "wren" not in reply.text and "quiet" not in reply.text
+
+
+def test_an_admins_identified_download_is_audited(site):
+    with site.client("admin") as client:
+        [row] = csv.DictReader(client.get(export_url(OURS, identified=True)).text.splitlines())
+    assert (row["author"], row["body"]) == ("wren", "A quiet evening.")
+    latest = read_trail(site.store, site.actors.admin, topic="export")[0]
+    assert (latest.actor_name, latest.action) == ("Ada", "export.identified")
+
+
+@pytest.mark.parametrize("query", ["since=yesterday", "label=<b>purple</b>"])
+def test_a_bad_filter_is_explained(site, query):
+    with site.client("analyst") as client:
+        reply = client.get(f"{export_url(Filters())}?{query}")
+    assert reply.status_code == 400
+    assert "<b>" not in reply.text
+
+
+def test_a_link_on_another_site_starts_no_download(site):
+    with site.client("admin", headers={"sec-fetch-site": "cross-site"}) as client:
+        assert client.get(export_url(OURS, identified=True)).status_code == 400

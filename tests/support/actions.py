@@ -1,0 +1,70 @@
+"""Who may call each action in `core`. A new action fails test_access.py until it is listed here."""
+
+from core.accounts.permissions import Role
+
+EVERYONE = frozenset(Role)
+MODERATORS = frozenset({Role.ADMIN, Role.MODERATOR})
+ADMINS = frozenset({Role.ADMIN})
+
+# Roles: {module: its functions}
+ACTIONS = {
+    EVERYONE: {
+        "accounts.disclosure": "disclose",
+        "accounts.people": "own_account",
+        "accounts.sessions": "session_end sign_out change_password",
+        "cases.labels": "reply_labels",
+        "export.messages": "export_messages",
+        "overview.figures": "get_overview",
+        "threads.browsing": "list_threads list_communities describe_store",
+        "threads.reading": "get_thread recent_messages",
+    },
+    MODERATORS: {
+        "accounts.people": "colleagues",
+        "alerts.channels": "needs_test",
+        "audit.reading": "case_trail",
+        "cases.actions": "open_case resolve_case close_amber_cases snooze_case wake_case "
+        "follow_up_case reopen_case",
+        "cases.claims": "claim_case claim_cases release_case skip_case",
+        "cases.detail": "get_case case_version thread_cases",
+        "cases.escalations": "escalate_case record_result",
+        "cases.handover": "get_shift offer_handover accept_handover withdraw_handover",
+        "cases.labels": "label_message label_reply",
+        "cases.notes": "add_case_note add_person_note delete_note",
+        "cases.notices": "list_notices dismiss_notices",
+        "cases.queue": "list_cases next_case count_cases explain_order",
+        "cases.settings": "get_guidance",
+        "cases.undo": "undoable undo",
+        "cases.watching": "watch_person unwatch_person",
+        "coach.advice": "coach_reply prepare_coach",
+        "overview.figures": "unanswered_posts",
+        "overview.spot_checks": "list_spot_checks check_spot",
+    },
+    ADMINS: {
+        "accounts.people": "list_accounts invite reset_link update_account disable_account "
+        "enable_account end_sessions recover_admin",
+        "alerts.channels": "list_channels add_channel change_channel_url remove_channel send_test"
+        " recent_alerts",
+        "audit.reading": "read_trail list_topics",
+        "forgetting.erasure": "erase_author",
+        "settings.editing": "read_settings change_settings",
+        "sources.importing": "import_files",
+        "sources.live.admin": "list_feeds list_source_names save_feed pause_feed remove_feed "
+        "dismiss_refusals",
+        "sources.live.database": "import_query",
+        "sources.live.tokens": "list_tokens create_token revoke_token",
+        "sources.uploads": "preview_uploads import_uploads",
+    },
+}
+
+# What actions are built from. They take an actor, and leave the check to their callers.
+HELPERS = {"accounts.access.require", "cases.acting.act", "cases.acting.at_desk"}
+
+# What the dashboard calls before it knows who is asking, or with a credential of another kind.
+WITHOUT_ACTOR = {
+    "accounts.links": "accept_link describe_link enter_demo needs_admin",
+    "accounts.oidc": "authorisation_url finish_sign_on",
+    "accounts.sessions": "find_actor sign_in",
+    "demo.marker": "is_demo",
+    "serving.health": "health",
+    "sources.live.receiving": "receive_messages receive_webhook source_of_token",
+}
