@@ -321,8 +321,8 @@ def upgrade() -> None:
         "messages",
         ["id"],
         unique=False,
-        sqlite_where=sa.text("has_text = 1 AND may_open_case = 0"),
-        postgresql_where=sa.text("has_text = 1 AND may_open_case = 0"),
+        sqlite_where=sa.text("has_text AND NOT may_open_case"),
+        postgresql_where=sa.text("has_text AND NOT may_open_case"),
     )
     op.create_index(
         "ix_messages_orphans",
