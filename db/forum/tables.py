@@ -6,7 +6,7 @@ no round trip for each row.
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, and_, text
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base, utcnow
@@ -121,7 +121,7 @@ class MessageRow(Base):
     triage: Mapped[str | None]
 
 
-ARCHIVED = and_(MessageRow.has_text, ~MessageRow.may_open_case)
+ARCHIVED = text("has_text AND NOT may_open_case")
 Index("ix_messages_archived", MessageRow.id, sqlite_where=ARCHIVED, postgresql_where=ARCHIVED)
 
 
