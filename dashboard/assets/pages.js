@@ -1,12 +1,18 @@
 // Small things that Streamlit does not do. Every page still works without them.
 
-// A held key is one press. The server guards too, but cannot tell a slow repeat from a person.
+// A held key is one press, and a sentence typed outside a field is no series of commands. The
+// server guards too, but it cannot tell a slow repeat from a person, nor see keys without a button.
+const TYPING_MS = 250;
+let lastKeyAt = -Infinity;
 window.addEventListener(
   "keydown",
   (event) => {
     const typing = event.target.matches("textarea, input:not([type=checkbox], [type=radio])");
-    const shortcut = event.key.length === 1 && event.key !== " ";
-    if (event.repeat && !typing && (shortcut || event.key === "Enter")) {
+    const printed = event.key?.length === 1 && !event.ctrlKey && !event.metaKey;
+    if (typing || !(printed || event.key === "Enter")) return;
+    const hasty = event.repeat || event.timeStamp - lastKeyAt < TYPING_MS;
+    lastKeyAt = event.timeStamp;
+    if (hasty && event.key !== " ") {
       event.preventDefault();
       event.stopImmediatePropagation();
     }
@@ -23,29 +29,54 @@ document.addEventListener("click", (event) => {
   window.dispatchEvent(new PopStateEvent("popstate"));
 });
 
-// Scroll a pane to the item that it is about, once for each item: never while someone reads.
-// Give the cursor to a question when it is asked.
+// Scroll a pane to the item that it is about, while the page settles: never once someone reads.
+const SETTLING_MS = 700;
 const revealed = new WeakMap();
+function reveal(item) {
+  const pane = item.closest("[class*='st-key-scroll']");
+  if (!pane) return;
+  if (revealed.get(pane)?.id !== item.dataset.reveal) {
+    revealed.set(pane, { id: item.dataset.reveal, at: performance.now() });
+  } else if (performance.now() - revealed.get(pane).at > SETTLING_MS) {
+    return;
+  }
+  const view = pane.getBoundingClientRect();
+  const box = item.getBoundingClientRect();
+  if ("fromTop" in item.dataset) {
+    pane.scrollTop = 0;
+  } else if (box.top < view.top) {
+    pane.scrollTop += box.top - view.top;
+  } else if (box.bottom > view.bottom + 1) {
+    pane.scrollTop += Math.min(box.top - view.top, box.bottom - view.bottom + view.height / 4);
+  }
+}
+
+// A question takes the cursor when it is asked.
 const focused = new WeakSet();
-new MutationObserver(() => {
-  const field = document.querySelector(".st-key-autofocus input");
+function focusQuestion() {
+  const field = document.querySelector("[class*='st-key-autofocus'] :is(input, textarea)");
   if (field && !focused.has(field)) {
     focused.add(field);
     field.focus();
   }
-  for (const item of document.querySelectorAll("[data-reveal]")) {
-    const pane = item.closest("[class*='st-key-scroll']");
-    if (!pane || revealed.get(pane) === item.dataset.reveal) continue;
-    revealed.set(pane, item.dataset.reveal);
-    const view = pane.getBoundingClientRect();
-    const box = item.getBoundingClientRect();
-    if (box.top < view.top || box.height > view.height) {
-      pane.scrollTop += box.top - view.top;
-    } else if (box.bottom > view.bottom) {
-      pane.scrollTop += Math.min(box.top - view.top, box.bottom - view.bottom + view.height / 4);
-    }
-  }
+}
+
+let frame;
+new MutationObserver(() => {
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(() => {
+    document.querySelectorAll("[data-reveal]").forEach(reveal);
+    focusQuestion();
+  });
 }).observe(document.body, { childList: true, subtree: true });
+
+// While the queue's tab is in the background, its title counts the crises.
+function countInTitle() {
+  const crises = Number(document.querySelector("[data-crises]")?.dataset.crises ?? 0);
+  const prefix = document.hidden && crises ? `◆ ${crises} · ` : "";
+  document.title = prefix + document.title.replace(/^◆ \d+ · /, "");
+}
+setInterval(countInTitle, 1000);
 
 // Escape leaves a text field, so that the keys work again.
 document.addEventListener("keyup", (event) => {

@@ -6,6 +6,8 @@ import streamlit as st
 
 NEUTRAL = "#808893"
 
+Figure = tuple[list[dict[str, Any]], dict[str, Any]]  # traces and layout
+
 
 def draw_chart(
     traces: list[dict[str, Any]], layout: dict[str, Any], *, height: int, key: str, alt: str

@@ -34,6 +34,7 @@ def choose_filters(label_caption: str) -> Filters:
             key="filter-labels",
             persist_state="session",
             size="large",
+            wrap=True,
         )
         communities = st.multiselect(
             "Communities",

@@ -1,19 +1,27 @@
 """The thread author's tone and its forecast, as a chart and in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
-from core.threads.views import Thread, ThreadMessage
-from dashboard.components.charts import NEUTRAL, draw_chart
+from core.threads.views import Forecast, PersonMessage, Thread, ThreadMessage
+from dashboard.components.charts import NEUTRAL, Figure, draw_chart
 from dashboard.components.html import draw
 from dashboard.components.labels import LOOKS, URGENT
+from dashboard.context import viewer_zone
 
 NOTICEABLE_CHANGE = 0.2
 NOTICEABLE_SHIFT = 0.01
 MOST_NAMED_POINTS = 6
+
+
+class Point(NamedTuple):
+    name: str
+    tone: float
+    label: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +34,7 @@ class ToneStory:
 
     @property
     def change(self) -> str | None:
-        """ "lower", "higher" or "level", from the author's first message to their latest."""
+        """Either "lower", "higher" or "level", from the author's first message to their latest."""
         tones = [message.tone for message in self.own if message.tone is not None]
         if len(tones) < 2:
             return None
@@ -60,44 +68,56 @@ def draw_tone(thread: Thread, height: int) -> None:
     story = tone_story(thread)
     draw("components/tone_heading.html", story=story, thread=thread)
     if story.own:
-        draw_chart(
-            *tone_figure(story),
-            height=height,
-            key="tone",
-            alt="The tone and label of each message by the thread's author, and the forecast",
-        )
-        with st.container(key="tone-story"):
-            draw("components/tone_story.html", story=story, thread=thread)
+        points = [Point(f"#{m.position + 1}", m.tone or 0, m.triage) for m in story.own]
+        figure = tone_figure(points, story.latest.forecast if story.latest else None)
+        alt = "The tone and label of each message by the thread's author, and the forecast"
+        draw_chart(*figure, height=height, key="tone", alt=alt)
+        draw("components/tone_story.html", story=story, thread=thread)
 
 
-def tone_figure(story: ToneStory) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """Plotly's traces and layout. They hold numbers and our own words only."""
-    looks = [LOOKS[message.triage or "pending"] for message in story.own]
-    steps = list(range(len(story.own)))
-    names = [f"#{message.position + 1}" for message in story.own]
-    tones = [round(message.tone or 0, 2) for message in story.own]
+def draw_person_tone(history: Sequence[PersonMessage], height: int) -> None:
+    """For someone who did not open the thread, and so has no forecast in it."""
+    zone = viewer_zone()
+    points = [
+        Point(f"{message.at.astimezone(zone):%d %b}".lstrip("0"), message.tone, message.triage)
+        for message in reversed(history)
+        if message.tone is not None
+    ]
+    if len(points) > 1:
+        st.html('<div class="lk"><h3>Tone of their recent messages</h3></div>')
+        alt = "The tone and label of this person's recent messages"
+        draw_chart(*tone_figure(points, None), height=height, key="tone", alt=alt)
+
+
+def tone_figure(points: Sequence[Point], forecast: Forecast | None) -> Figure:
+    """It holds numbers and our own words only."""
+    looks = [LOOKS[point.label or "pending"] for point in points]
+    steps = list(range(len(points)))
+    names = [point.name for point in points]
+    tones = [round(point.tone, 2) for point in points]
+    urgent = [LOOKS[label] for label in URGENT]
     few = len(steps) <= MOST_NAMED_POINTS
     traces: list[dict[str, Any]] = [
         {
             "type": "scatter",
-            "mode": "lines+markers+text" if few else "lines+markers",
+            "mode": "lines+markers+text",
             "x": steps,
             "y": tones,
-            "text": [look.word for look in looks],
+            "text": [look.word if few or look in urgent else "" for look in looks],
             "textposition": ["bottom center" if tone > 0.6 else "top center" for tone in tones],
-            "customdata": names,
+            "customdata": [f"{name}: {look.word}" for name, look in zip(names, looks, strict=True)],
             "line": {"color": NEUTRAL, "width": 1.5},
             "marker": {
                 "size": 12 if few else 9,
                 "symbol": [look.symbol for look in looks],
                 "color": [look.colour for look in looks],
             },
-            "hovertemplate": "%{customdata} %{text}: tone %{y:+.1f}<extra></extra>",
+            "hovertemplate": "%{customdata}, tone %{y:+.1f}<extra></extra>",
         }
     ]
     every = len(steps) // MOST_NAMED_POINTS + 1
     ticks = dict(zip(steps[::every], names[::every], strict=True))
-    if story.latest and (forecast := story.latest.forecast):
+    if forecast:
         ahead = steps[-1] + every
         ticks[ahead] = "next"
         traces.append(

@@ -5,13 +5,14 @@ from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
 from core.overview.views import Overview
+from dashboard.components.charts import Figure
 from dashboard.components.labels import LOOKS, label_text
 
 ROWS = ("crisis", "red", "unread", "amber", "green")
 HOUR_MS = 3_600_000
 
 
-def volume_figure(overview: Overview, zone: tzinfo) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+def volume_figure(overview: Overview, zone: tzinfo) -> Figure:
     """Each level has a scale of its own: stacked, a few crises would vanish under the greens."""
 
     def local(moment: datetime) -> str:

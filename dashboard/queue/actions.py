@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.cases.actions import reopen_case, resolve_case, wake_case
 from core.cases.claims import claim_case, release_case, skip_case
@@ -17,7 +18,8 @@ from dashboard.components.labels import LEVELS, label_text
 from dashboard.context import current_actor, current_store
 from dashboard.queue.desk import current_desk, press
 
-OUTCOME_KEYS = "567890NBV"
+# No letters: a stray word must not resolve a case.
+OUTCOME_KEYS = [*"567890", *(f"Shift+{digit}" for digit in "567890")]
 
 
 def decision(
@@ -37,10 +39,9 @@ def decision(
         label,
         key=f"{name}-{case}",
         shortcut=shortcut,
-        size="medium",
         on_click=press,
         args=(seen, action, done, onward),
-        **look,
+        **{"size": "medium", **look},
     )
 
 
@@ -48,9 +49,9 @@ def on_case(action: Callable[..., object], row: CaseSummary, *more: object) -> C
     return partial(action, current_store(), current_actor(), row.seen, *more)
 
 
-def button_row(name: str, caption: str | None = None) -> Any:
+def button_row(name: str, caption: str | None = None, **layout: Any) -> DeltaGenerator:
     row = st.container(
-        key=f"row-{name}", horizontal=True, vertical_alignment="center", gap="xsmall"
+        key=f"row-{name}", horizontal=True, vertical_alignment="center", gap="xsmall", **layout
     )
     if caption:
         row.caption(caption, width="content")
@@ -59,15 +60,16 @@ def button_row(name: str, caption: str | None = None) -> Any:
 
 def draw_actions(detail: CaseDetail, done: str | None) -> None:
     row = detail.row
-    with button_row("handle", "Handle"):
-        _draw_handling(row)
-    with button_row("label", "Label"):
-        _draw_labels(row)
-        st.space("stretch")
-        draw_undo(row.seen, done)
-    if row.closed_at is None or row.follow_up_at:
-        with button_row("resolve", "Resolve"):
-            _draw_outcomes(row, detail.outcomes)
+    with st.container(horizontal=True, horizontal_alignment="distribute", gap="xsmall"):
+        with button_row("handle", width="content"):
+            _draw_handling(row)
+        with button_row("label", "Label", width="content"):
+            _draw_labels(row)
+    resolvable = row.closed_at is None or row.follow_up_at
+    with button_row("resolve", "Resolve" if resolvable else None):
+        _draw_outcomes(row, detail.outcomes if resolvable else ())
+        with button_row("undo", width="content"):
+            draw_undo(row.seen, done)
 
 
 def draw_undo(seen: Seen | None, done: str | None) -> None:
@@ -79,16 +81,11 @@ def draw_undo(seen: Seen | None, done: str | None) -> None:
 
     with st.container(key="last-action", width="content"):
         draw("queue/done.html", text=done or last)
-    decision(
-        "Undo",
-        "U",
-        seen,
-        take_back,
-        name="undo",
-        done=f"Undone: {last}",
-        disabled=last is None,
-        help=f"Take back: {literal(last)}" if last and done and done != last else None,
-    )
+    if last:
+        # Claims, notes and skips have no undo, so say which earlier action it would reach.
+        label = "Undo" if not done or done.startswith(last) else f"Undo “{literal(last)}”"
+        done = f"Undone: {last}"
+        decision(label, "U", seen, take_back, name="undo", done=done, type="tertiary", size="small")
 
 
 def _draw_handling(row: CaseSummary) -> None:
@@ -122,9 +119,7 @@ def _draw_handling(row: CaseSummary) -> None:
     elif not row.closed_at:
         ask("Snooze…", "Z", "snooze")
     ask("Follow up…", "F", "follow_up")
-    if row.closed_at:
-        act("Next", "S", action=lambda: None, name="skip", onward=True)
-    else:
+    if not row.closed_at:
         skip = on_case(skip_case, row)
         act("Skip", "S", action=skip, name="skip", done=f"Skipped {case}", onward=True)
 
@@ -144,7 +139,7 @@ def _draw_labels(row: CaseSummary) -> None:
             row.seen,
             partial(label_as, level),
             name=f"label-{level}",
-            done=f"Labelled case {row.id} {level}",
+            done=f"Labelled a message {level} in case {row.id}",
         )
 
 

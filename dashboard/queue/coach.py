@@ -9,20 +9,17 @@ from dashboard.components.html import draw, literal
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 
-LONGEST_DRAFT = 10_000
-
 
 def draw_coach(row: CaseSummary) -> None:
     store, actor = current_store(), current_actor()
     prepare_coach(store, actor)
     guidance = get_guidance(store, actor)
     field = f"draft-{row.id}"
-    with st.container(key="draft"):
+    with st.container(key="autofocus-draft"):
         draft = st.text_area(
             "Your draft",
             key=field,
             height=150,
-            max_chars=LONGEST_DRAFT,
             placeholder="Write a reply, then press Ctrl+Enter to check it.",
             persist_state="session",
             label_visibility="collapsed",

@@ -22,18 +22,20 @@ LIST_FRAGMENT = "list"
 class Desk:
     view: QueueFilter = field(default_factory=QueueFilter)
     after: str | None = None  # the list's page
+    listed: list[int] = field(default_factory=list)
     collapsed: bool = False
     case_id: int | None = None
     seen: Seen | None = None  # the open case as last drawn
     guard: PressGuard = field(default_factory=PressGuard)
     question: str | None = None  # a key of `questions.QUESTIONS`, asked in place of the buttons
+    tab: str | None = None  # beside the thread; each case opens on the first
     bulk: tuple[CaseSummary, ...] = ()  # amber cases, shown in place of the case until confirmed
     done: str | None = None
     problem: str | None = None
 
     def open(self, case_id: int | None) -> None:
         if case_id != self.case_id:
-            self.case_id, self.seen, self.question = case_id, None, None
+            self.case_id, self.seen, self.question, self.tab = case_id, None, None, None
         if case_id is None:
             st.query_params.pop("case", None)
         elif links.id_in_address("case") != case_id:
@@ -41,6 +43,14 @@ class Desk:
 
     def open_next(self) -> None:
         self.open(next_case(current_store(), current_actor(), self.view, leaving=self.case_id))
+
+    def step(self, by: int) -> None:
+        """Open the case above or below in the list, leaving this one as it is."""
+        place = self.listed.index(self.case_id) + by if self.case_id in self.listed else 0
+        if 0 <= place < len(self.listed):
+            self.bulk, self.done, self.problem = (), None, None
+            self.open(self.listed[place])
+        redraw()
 
     def link(self, case_id: int | None, after: str | None) -> str:
         return links.to("queue", section=self.view.section, after=after, case=case_id)

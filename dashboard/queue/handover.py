@@ -22,7 +22,7 @@ def show() -> None:
 def _draw_shift() -> None:
     actor = current_actor()
     shift = get_shift(current_store(), actor)
-    offers, cases = st.columns([2, 3], gap="large")
+    offers, cases = st.columns([1, 2], gap="large")
     with offers:
         with st.container():
             for handover in shift.waiting:
@@ -44,9 +44,7 @@ def _draw_waiting(handover: Handover) -> None:
             if st.button("Withdraw", key=f"withdraw-{handover.id}"):
                 withdraw_handover(store, actor, handover.id)
                 st.rerun()
-        elif handover.taker_id in (None, actor.id) and st.button(
-            "Accept the hand-over", key=f"accept-{handover.id}", type="primary"
-        ):
+        elif st.button("Accept the hand-over", key=f"accept-{handover.id}", type="primary"):
             accept_handover(store, actor, handover.id)
             st.rerun()
 
@@ -62,7 +60,7 @@ def _draw_offer() -> None:
             format_func=names.__getitem__,
             placeholder="Whoever accepts",
         )
-        note = st.text_area("What they should know", max_chars=4000)
+        note = st.text_area("What they should know")
         if st.form_submit_button("Offer the hand-over", type="primary"):
             with reporting():
                 offer_handover(store, actor, note, taker)

@@ -15,6 +15,7 @@ from dashboard.context import current_actor, current_store
 from dashboard.queue.desk import LIST_FRAGMENT, Desk, current_desk, redraw
 
 REFRESH_SECONDS = 1.5
+MOST_NOTICES = 3
 QUEUED = (Section.CRISIS, Section.RED, Section.UNREAD, Section.AMBER)
 AMBER_SECTIONS = (Section.AMBER, Section.WATCHING, Section.ANSWERED)
 SET_ASIDE = {
@@ -38,6 +39,7 @@ def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGene
     except LightkeeperError:  # the address named a page that does not exist
         desk.after = None
         page = list_cases(store, actor, desk.view)
+    desk.listed = [row.id for row in page.rows]
     everywhere = count_cases(store, actor) if desk.view.communities else counts
     with sections:
         draw("queue/sections.html", desk=desk, counts=counts, queued=QUEUED, set_aside=SET_ASIDE)
@@ -54,9 +56,15 @@ def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGene
 
 def _draw_notices(crises_out_of_view: int) -> None:
     store, actor = current_store(), current_actor()
-    notices = list_notices(store, actor)
+    waiting = list_notices(store, actor)
+    notices = waiting[:MOST_NOTICES]
     if notices or crises_out_of_view:
-        draw("queue/notices.html", notices=notices, crises=crises_out_of_view)
+        draw(
+            "queue/notices.html",
+            notices=notices,
+            more=len(waiting) - len(notices),
+            crises=crises_out_of_view,
+        )
     if notices:
         ids = [notice.id for notice in notices]
         st.button(

@@ -12,12 +12,24 @@ from dashboard.queue.case import draw_case
 from dashboard.queue.desk import Desk, current_desk
 from dashboard.queue.listing import draw_list
 
+_NARROWINGS = ("communities", "mine", "unclaimed", "overdue")
+
 
 def show() -> None:
     desk = current_desk()
     with st.container(key="desk", gap=None):
         with st.container(key="desk-top", horizontal=True, vertical_alignment="center"):
             sections = st.container(key="sections")
+            with st.container(key="steps", horizontal=True, width="content", wrap=False):
+                for label, key, by in (("Up", "K", -1), ("Down", "J", 1)):
+                    st.button(
+                        label,
+                        shortcut=key,
+                        type="tertiary",
+                        size="medium",
+                        on_click=desk.step,
+                        args=(by,),
+                    )
             _choose_view(desk)
         with st.container(key="desk-body", horizontal=True, wrap=False):
             rows = st.container(key="scroll-list", gap="xsmall")
@@ -53,9 +65,6 @@ def _choose_view(desk: Desk) -> None:
     named = st.query_params.get("section")
     section = next((section for section in Section if section == named), None)
     desk.view = QueueFilter(section, tuple(communities), mine, unclaimed, overdue)
-
-
-_NARROWINGS = ("communities", "mine", "unclaimed", "overdue")
 
 
 def _follow_address(desk: Desk) -> None:

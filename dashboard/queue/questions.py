@@ -65,8 +65,8 @@ def ask_escalation(row: CaseSummary) -> None:
         st.form(f"escalation-{row.id}", border=False),
         st.container(horizontal=True, vertical_alignment="bottom", key="autofocus"),
     ):
-        st.text_input("Who was told", key=told, max_chars=200, width=220)
-        st.text_input("What happened (you can add this later)", key=result, max_chars=2000)
+        st.text_input("Who was told", key=told, width=220)
+        st.text_input("What happened (you can add this later)", key=result)
         st.datetime_input("When, if not just now", value=None, key=when, step=300, width=200)
         st.form_submit_button("Record", type="primary", on_click=record)
     with button_row("question"):

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from core.cases.actions import open_case, resolve_case
-from core.cases.detail import get_case, thread_cases
+from core.cases.detail import get_case
 from core.cases.labels import label_message, label_reply, reply_labels
-from core.cases.views import Seen
+from core.cases.views import CaseSummary, Seen
 from core.errors import LightkeeperError
 from core.threads.views import Thread, ThreadMessage
 from dashboard.components.html import draw, draw_notice, literal
@@ -57,11 +57,10 @@ def draw_labelling(thread: Thread, message: ThreadMessage) -> None:
                 offer(words, label, f"Marked {number}: {words.lower()}.", current=kind == given)
 
 
-def draw_cases(thread: Thread) -> None:
+def draw_cases(cases: tuple[CaseSummary, ...]) -> None:
     store, actor = current_store(), current_actor()
     if result := st.session_state.pop(RESULT, None):
         draw_notice(result[0], problem=result[1])
-    cases = thread_cases(store, actor, thread.id)
     draw("threads/cases_heading.html", cases=cases)
     outcomes = get_case(store, actor, cases[0].id).outcomes if cases else ()
 

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.accounts.permissions import Permission
+from core.cases.detail import thread_cases
 from core.errors import NotFoundError
 from core.threads.reading import get_thread
 from dashboard.components import links
@@ -16,13 +17,16 @@ from dashboard.threads.moderation import draw_cases, draw_labelling
 def show() -> None:
     store, actor = current_store(), current_actor()
     chosen_id = links.id_in_address("message")
+    thread_id = links.id_in_address("id") or 0
+    moderates = actor.can(Permission.WORK_CASES)
+    # Cases first: a message that comes in between then makes them stale, and is not closed unseen.
+    cases = thread_cases(store, actor, thread_id) if moderates else ()
     try:
-        thread = get_thread(store, actor, links.id_in_address("id") or 0, around=chosen_id)
+        thread = get_thread(store, actor, thread_id, around=chosen_id)
     except NotFoundError:
         hint = "It may have been erased or joined to another. Look for it in Browse."
         draw("components/empty.html", heading="There is no such thread", text=hint)
         return
-    moderates = actor.can(Permission.WORK_CASES)
     by_helpfulness = st.query_params.get("order") == "helpful"
     chosen = next((message for message in thread.messages if message.id == chosen_id), None)
     collapsed = st.session_state.get("collapsed", False)
@@ -43,7 +47,7 @@ def show() -> None:
             with st.container(gap="xsmall"):
                 draw_tone(thread, height=220)
             if moderates:
-                draw_cases(thread)
+                draw_cases(cases)
         if moderates and chosen and chosen.has_text:
             with st.container(key="case-actions", gap="xsmall"):
                 draw_labelling(thread, chosen)
