@@ -40,7 +40,7 @@ def deliver_due(store: Store, *, wait: bool = False) -> int:
         due = queries.due(session, now, now - SUMMARY_WAIT)
         for channel, _ in due:
             channel.busy_until = now + LEASE
-    senders = [threading.Thread(target=_deliver, args=(store, *mail)) for mail in due]
+    senders = [threading.Thread(target=_deliver, args=(store, *mail), name="alert") for mail in due]
     for sender in senders:
         sender.start()
     for sender in senders if wait else ():

@@ -153,8 +153,8 @@ class Desk:
             notice = NoticeRow(account_id=case.holder_id, case_id=case.id, kind=kind, at=self.now)
             leave_notice(self.session, notice)
 
-    def settle(self) -> None:
-        """Rerank every case that was taken up. Call last."""
+    def settle(self, going: Collection[int] = ()) -> None:
+        """Rerank every case that was taken up, as if the messages `going` were gone. Call last."""
         places = {
             (case.thread_id, case.person_id): case
             for case in self._cases.values()
@@ -164,6 +164,8 @@ class Desk:
             return
         turns: defaultdict[tuple[int, int | None], list[Turn]] = defaultdict(list)
         for turn in exchanges(self.session, places):
+            if turn.id in going:
+                turn = turn._replace(reply=None, has_text=False)
             for person in {turn.person_id, turn.answers}:
                 turns[turn.thread_id, person].append(turn)
         changes = forecast_changes(self.session, {thread for thread, _ in places})

@@ -21,7 +21,6 @@ from core.cases.views import (
     Note,
     Wording,
 )
-from core.errors import NotFoundError
 from core.store import Store
 from db.cases import display, listing, team
 from db.cases.tables import KeptWordingRow
@@ -62,10 +61,7 @@ def case_version(store: Store, actor: Actor, case_id: int) -> int:
     """A cheap way to learn that the open case has changed."""
     require(store, actor, Permission.WORK_CASES)
     with store.read() as session:
-        version = display.version_of(session, case_id)
-    if version is None:
-        raise NotFoundError(f"There is no case {case_id}.")
-    return version
+        return Desk(session, actor).surviving(case_id).version
 
 
 def thread_cases(store: Store, actor: Actor, thread_id: int) -> tuple[CaseSummary, ...]:

@@ -11,6 +11,7 @@ from core.cases.levels import is_urgent
 from core.cases.review import review
 from core.overview.sampling import sample_for_spot_checks
 from db.cases import lookups
+from db.cases.facts import facts_for_cases
 from db.cases.tables import CaseRow, State
 from db.cases.wordings import keep_wording
 from db.overview.counts import tally
@@ -52,7 +53,10 @@ def before_change(
         if is_urgent(case.level):
             case.change = change
             desk.tell_holder(case, change)
-    session.flush()
+    # A reply that is taken down has answered nobody.
+    replies = facts_for_cases(session, deleted_ids) if deleted_ids else ()
+    desk.fetch({(reply.thread_id, reply.answers) for reply in replies if reply.answers})
+    desk.settle(going=set(deleted_ids))
 
 
 def on_moved(session: Session, message_ids: Collection[int]) -> None:

@@ -54,15 +54,19 @@ def rank(
         key=lambda turn: turn.position,
         default=None,
     )
+    # Once the message itself is gone, as at the end of a retention period, its answers stand.
     if first:
-        case.answered = last_help > first.position
+        case.answered = last_help > first.position or (case.answered and not first.has_text)
         case.staff_reply_seconds = _staff_reply_seconds(first, replies, settings)
     if case.state == State.CLOSED:
         return
 
+    was_answered = case.state == State.ANSWERED
     take_level(case, flags, settings)
     unanswered = [
-        (flag, turn) for flag, turn in flagged if not flag.handled and turn.position > last_help
+        (flag, turn)
+        for flag, turn in flagged
+        if not flag.handled and turn.position > last_help and (turn.has_text or not was_answered)
     ]
     case.awaits_reply = bool(unanswered)
     case.falling = forecast_change <= -FALLING_BY

@@ -54,6 +54,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
         holder_id = holder_of(case, now)
         is_waiting = case.state == State.OPEN
         reasons = plain_reasons(headline.cause, flagged.reasons, headline.unread_reason)
+        harmed = _CAUSES[Cause.HARMED] if headline.harmed else None
         change = _CHANGES.get(case.change or headline.change)
         summaries.append(
             CaseSummary(
@@ -68,7 +69,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 community=case.community,
                 title=headline.thread_title or _shorten(headline.thread_body or "", 80),
                 preview=_preview(flagged.title or "", flagged.body or "", flagged.highlights),
-                reasons=(*reasons, change) if change else reasons,
+                reasons=tuple(dict.fromkeys(filter(None, [*reasons, harmed, change]))),
                 rank_reasons=_rank_reasons(case) if is_waiting else (),
                 flagged_messages=headline.flags,
                 since=case.since,

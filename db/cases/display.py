@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session, aliased
 
 from db.accounts.tables import AccountRow
 from db.cases.facts import WRITTEN_AT
-from db.cases.tables import CaseRow, FlagRow, Level
+from db.cases.tables import CaseRow, Cause, FlagRow, Level
 from db.forum.tables import MessageRow, PersonRow, TextRow, ThreadRow
 from db.scoring.tables import ScoreRow
 
@@ -23,6 +23,7 @@ def headlines(session: Session, case_ids: Collection[int]) -> dict[int, AnyRow]:
     flags = select(func.count()).where(
         counted.case_id == CaseRow.id, counted.spell == CaseRow.spell
     )
+    harmed = flags.where(counted.cause == Cause.HARMED)
     rows = session.execute(
         select(
             CaseRow.id,
@@ -37,6 +38,7 @@ def headlines(session: Session, case_ids: Collection[int]) -> dict[int, AnyRow]:
             FlagRow.change,
             *_SCORE,
             flags.scalar_subquery().label("flags"),
+            harmed.scalar_subquery().label("harmed"),
         )
         .select_from(CaseRow)
         .join(PersonRow, PersonRow.id == CaseRow.person_id)
@@ -93,7 +95,3 @@ def flagged_messages(session: Session, case_id: int) -> Sequence[AnyRow]:
         .where(FlagRow.case_id == case_id)
         .order_by(MessageRow.position)
     ).all()
-
-
-def version_of(session: Session, case_id: int) -> int | None:
-    return session.scalar(select(CaseRow.version).where(CaseRow.id == case_id))

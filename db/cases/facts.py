@@ -53,6 +53,7 @@ class Turn(NamedTuple):
     answers: int | None
     reply: str | None
     written_at: datetime
+    has_text: bool
 
 
 def _in_context(query: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
@@ -157,6 +158,7 @@ def exchanges(session: Session, places: Collection[tuple[int, int]]) -> list[Tur
             _ANSWERS,
             _REPLY,
             WRITTEN_AT,
+            MessageRow.has_text,
         )
     )
     people = {person for _, person in places}

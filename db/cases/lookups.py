@@ -16,7 +16,8 @@ IS_OPEN_AND_URGENT = (CaseRow.state == State.OPEN) & CaseRow.level.in_([Level.CR
 
 
 def cases_by_id(session: Session, case_ids: Collection[int]) -> Sequence[CaseRow]:
-    return session.scalars(select(CaseRow).where(CaseRow.id.in_(case_ids))).all()
+    possible = [id_ for id_ in case_ids if 0 < id_ < 2**31]  # an id may come from a typed URL
+    return session.scalars(select(CaseRow).where(CaseRow.id.in_(possible))).all()
 
 
 def cases_at(session: Session, places: Collection[tuple[int, int]]) -> list[CaseRow]:

@@ -87,7 +87,7 @@ def count_unanswered(session: Session, since: datetime, bots: Collection[str], m
 def unanswered(
     session: Session, since: datetime, bots: Collection[str], label: str | None, limit: int
 ) -> list[int]:
-    """The opening posts of threads with this label that nobody else has written in, oldest first."""
+    """The opening posts of unanswered threads that have this label, oldest first."""
     query = (
         select(ThreadRow.first_message_id)
         .where(_is_unanswered(since, bots), ThreadRow.triage == label)

@@ -1,0 +1,134 @@
+import pytest
+
+from core.cases.actions import resolve_case
+from core.cases.claims import claim_case
+from core.cases.escalations import escalate_case
+from core.cases.handover import offer_handover
+from core.cases.labels import label_message
+from core.cases.notes import add_case_note, add_person_note
+from core.cases.notices import list_notices
+from core.cases.watching import watch_person
+from db.cases import erasure
+from db.cases.tables import DecisionRow, KeptWordingRow
+from db.cases.team_tables import HandoverRow, NoteRow
+from tests.support.shift import OUTCOME
+
+FLAGGED = {"body": "Hello. The flagged words.", "score": {"highlights": (("body", 7, 25),)}}
+
+
+def kept(shift, message_id):
+    return [wording.body for wording in shift.detail(message_id).flagged[0].earlier_wordings]
+
+
+@pytest.mark.parametrize("change", ["edited", "deleted"])
+def test_a_change_lowers_nothing_tells_the_holder_and_keeps_the_wording(any_shift, change):
+    shift = any_shift
+    post = shift.post("ash", "crisis", **FLAGGED)
+    claim_case(shift.store, shift.mo, shift.seen(post))
+    shift.edit(post, "Never mind.", "green") if change == "edited" else shift.delete(post)
+
+    case = shift.case(post)
+    assert (case.level, case.preview) == ("crisis", "The flagged words.")
+    assert case.reasons == (f"{change.capitalize()} since",)
+    assert kept(shift, post) == [FLAGGED["body"]]
+    assert change in list_notices(shift.store, shift.mo)[0].text
+    resolve_case(shift.store, shift.mo, case.seen, OUTCOME)
+    assert shift.rows(KeptWordingRow) == []
+    assert "flagged words" not in shift.case(post).preview
+
+
+def test_every_flagged_wording_is_kept_and_no_calm_one(shift):
+    post = shift.post("ash", "red", body="First.")
+    for body, label in [("Calm.", "green"), ("Worse.", "crisis")]:
+        shift.edit(post, body, label)
+    shift.delete(post)
+    assert kept(shift, post) == ["First.", "Worse."]
+
+
+def test_nothing_is_kept_for_amber_or_closed_cases(shift):
+    amber, closed = shift.post("ash", "amber"), shift.post("bo", "crisis")
+    resolve_case(shift.store, shift.mo, shift.seen(closed), OUTCOME)
+    shift.delete(amber)
+    shift.delete(closed)
+    assert shift.rows(KeptWordingRow) == []
+    assert "deleted" in list_notices(shift.store, shift.mo)[0].text
+
+
+def test_the_wording_goes_when_the_case_is_lowered_to_amber(shift):
+    post = shift.post("ash", "red")
+    shift.delete(post)
+    label_message(shift.store, shift.mo, post, "amber", shift.seen(post))
+    assert (shift.case(post).level, shift.rows(KeptWordingRow), shift.rows(DecisionRow)) == (
+        "amber",
+        [],
+        [],
+    )
+
+
+def test_a_label_given_while_the_flagged_wording_is_on_show_teaches_nothing_false(shift):
+    post = shift.post("ash", "crisis")
+    shift.edit(post, "Never mind.", "green")
+    label_message(shift.store, shift.mo, post, "crisis", shift.seen(post))
+    (decision,) = shift.rows(DecisionRow)
+    assert decision.revision == 0
+    assert shift.case(post).level == "crisis"
+
+
+def test_deleting_another_message_after_an_urgent_one_tells_the_holder(shift):
+    calm = shift.post("ash", "green")
+    claim_case(shift.store, shift.mo, shift.seen(shift.post("ash", "crisis", calm)))
+    shift.delete(calm)
+    assert "deleted" in list_notices(shift.store, shift.mo)[0].text
+    assert shift.rows(KeptWordingRow) == []
+
+
+def test_a_green_label_does_not_cover_a_later_graver_edit(shift):
+    post = shift.post("ash", "crisis")
+    label_message(shift.store, shift.mo, post, "green")
+    shift.edit(post, "Graver words.", "crisis")
+    assert (shift.queue(), shift.rows(DecisionRow)) == (["ash"], [])
+    assert shift.detail(post).flagged[0].triage_human is None
+
+
+def test_a_calm_edit_does_not_reopen_a_confirmed_crisis(shift):
+    post = shift.post("ash", "crisis")
+    resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME, "crisis")
+    shift.edit(post, "I am safe now.", "green")
+    assert shift.queue() == []
+
+
+def test_erasure_removes_the_words_and_keeps_the_record(any_shift):
+    shift, store = any_shift, any_shift.store
+    theirs, others = shift.post("Ash", "crisis"), shift.post("bo", "crisis")
+    for post in (theirs, others):
+        case = shift.case(post)
+        escalate_case(store, shift.mo, case.seen, "Their sister", "She went round")
+        add_case_note(store, shift.mo, case.id, "A note")
+        add_person_note(store, shift.mo, case.person_id, "Another")
+        watch_person(store, shift.mo, case.person_id)
+        shift.delete(post)
+    offer_handover(store, shift.mo, "Keep an eye on ash.")
+    untouched, person_id = shift.detail(others), shift.case(theirs).person_id
+    with store.write() as session:
+        assert erasure.has_open_urgent_case(session, person_id)
+        erasure.erase_person_notes(session, person_id)
+
+    detail = shift.detail(theirs)
+    assert (detail.row.level, detail.notes, detail.watched, kept(shift, theirs)) == (
+        "crisis",
+        (),
+        False,
+        [],
+    )
+    assert [(each.told, each.result) for each in detail.escalations] == [("(erased)", "")]
+    assert shift.rows(HandoverRow)[0].note == "(erased)"
+    assert shift.detail(others) == untouched
+
+
+def test_retention_spares_notes_that_an_urgent_case_needs(any_shift):
+    shift = any_shift
+    for person, label in [("ash", "crisis"), ("bo", "amber")]:
+        add_case_note(shift.store, shift.mo, shift.case(shift.post(person, label)).id, person)
+    with shift.store.write() as session:
+        erasure.erase_notes_before(session, shift.later(seconds=1))
+    assert [note.text for note in shift.rows(NoteRow)] == ["ash"]

@@ -1,0 +1,154 @@
+"""Whatever the forum and two moderators do, in any order, no urgent message goes unattended."""
+
+from contextlib import suppress
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
+
+from core.cases.actions import close_amber_cases, reopen_case, resolve_case, snooze_case
+from core.cases.claims import claim_case
+from core.cases.errors import CaseChanged, CaseError
+from core.cases.labels import label_message
+from core.cases.undo import undo
+from db.cases.tables import CaseRow, FlagRow, KeptWordingRow, Level, State
+from db.forum.tables import MessageRow
+from db.overview.tables import HourlyCountRow, TallyRow
+from tests.support.shift import OUTCOME, Shift
+
+URGENT = {"red": Level.RED, "crisis": Level.CRISIS}
+labels = st.sampled_from(["crisis", "red", "amber", "green"])
+people = st.sampled_from(["ash", "bo"])
+moderators = st.sampled_from(["mo", "sam"])
+picks = st.integers(0, 5)
+
+
+class Forum(RuleBasedStateMachine):
+    """Keeps its own account of what is owed, from the labels given and the decisions accepted."""
+
+    def __init__(self, store, patch):
+        super().__init__()
+        self.shift, self.store = Shift(store, patch), store
+        self.messages = []
+        self.deleted = set()
+        self.decided = set()  # messages whose present words a person has labelled or closed
+        self.owed = {}  # by message id, the least level that its case must have
+        self.screens = {}  # by moderator: the case as last displayed, and its messages then
+        self.undone = {}  # by moderator: the messages that their last decision settled
+
+    def pick(self, index):
+        return self.messages[-1 - index % len(self.messages)]
+
+    def owe(self, message, label):
+        if label in URGENT and message not in self.decided:
+            self.owed[message] = min(URGENT[label], self.owed.get(message, Level.RED))
+
+    def settle(self, who, messages):
+        self.undone[who] = {each: self.owed.pop(each) for each in messages if each in self.owed}
+        self.decided.update(messages)
+
+    @initialize(label=labels)
+    def start(self, label):
+        self.messages.append(self.shift.post("ash", label))
+        self.owe(self.messages[0], label)
+
+    @rule(person=people, label=labels | st.just("unread"), to=picks, harmful=st.booleans())
+    def post(self, person, label, to, harmful):
+        harmful = harmful and person != "ash"
+        score = {"reply": "harmful" if harmful else "generic"} if person != "ash" else {}
+        message = self.shift.post(person, label, self.pick(to), score=score)
+        self.messages.append(message)
+        self.owe(message, label)
+        self.owe(message, "red" if harmful else None)
+
+    @rule(which=picks, label=labels, rescore=st.booleans())
+    def score_again(self, which, label, rescore):
+        if (message := self.pick(which)) not in self.deleted:
+            self.shift.score(message, label, rescore)
+            self.owe(message, label)
+
+    @rule(which=picks, label=labels | st.none())
+    def edit_or_delete(self, which, label):
+        if (message := self.pick(which)) in self.deleted:
+            return
+        if label is None:
+            self.shift.delete(message)
+            self.deleted.add(message)
+        else:
+            self.shift.edit(message, f"Edited at {self.shift.now}.", label)
+            self.decided.discard(message)
+            self.owe(message, label)
+
+    @rule(who=moderators, which=picks, look=st.booleans(), label=labels, action=st.integers(0, 6))
+    def moderate(self, who, which, look, label, action):
+        if (look or who not in self.screens) and (detail := self.shift.detail(self.pick(which))):
+            self.screens[who] = detail
+        if not (shown := self.screens.get(who)):
+            return
+        given = (self.store, getattr(self.shift, who))
+        seen, lead = shown.row.seen, shown.row.message_id
+        own = [each.message_id for each in shown.flagged if each.cause != "harmed"]
+        version = self.shift.rows(CaseRow)[seen.case_id - 1].version
+        is_current = version == seen.version  # otherwise it is refused, or a harmless repeat
+        with suppress(CaseChanged, CaseError):
+            if action < 2:
+                resolve_case(*given, seen, OUTCOME)
+                is_current and self.settle(who, own)
+            elif action == 2:
+                label_message(*given, lead, label, seen)
+                is_current and self.settle(who, [lead])
+            elif action == 3:
+                close_amber_cases(*given, [seen], OUTCOME) and self.settle(who, [])
+            elif action == 4:
+                snooze_case(*given, seen, self.shift.later(minutes=30))
+                is_current and self.settle(who, [])
+            else:
+                (claim_case if action == 5 else reopen_case)(*given, seen)
+
+    @rule(who=moderators)
+    def take_back(self, who):
+        with suppress(CaseChanged, CaseError):
+            undo(self.store, getattr(self.shift, who))
+            for message, level in self.undone.pop(who).items():
+                self.owed[message] = min(level, self.owed.get(message, level))
+
+    @invariant()
+    def every_urgent_message_is_on_an_open_case(self):
+        cases = {(case.thread_id, case.person_id): case for case in self.shift.rows(CaseRow)}
+        flags = self.shift.rows(FlagRow)
+        for message in self.shift.rows(MessageRow):
+            if message.id in self.owed:
+                case = cases[message.thread_id, message.person_id]
+                assert case.state == State.OPEN
+                assert case.level <= self.owed[message.id]
+        for case in cases.values():
+            waiting = [flag.level for flag in flags if flag.case_id == case.id and not flag.handled]
+            assert min(waiting, default=None) == (
+                None if case.state == State.CLOSED else case.level
+            )
+        urgent = {
+            case.id
+            for case in cases.values()
+            if case.state == State.OPEN and case.level <= Level.RED
+        }
+        assert {wording.case_id for wording in self.shift.rows(KeptWordingRow)} <= urgent
+
+    def teardown(self):
+        counted = sum(row.messages for row in self.shift.rows(HourlyCountRow))
+        assert counted == len(self.shift.rows(TallyRow)) == len(self.messages)
+        self.store.close()
+
+
+def test_no_urgent_message_is_left_without_a_case_or_a_decision(new_store):
+    with pytest.MonkeyPatch.context() as patch:
+        run_state_machine_as_test(
+            lambda: Forum(new_store(), patch),
+            settings=settings(max_examples=15, stateful_step_count=25),
+        )
