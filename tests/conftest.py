@@ -9,7 +9,12 @@ from core.settings.environment import Environment
 from core.store import Store
 from tests.support.postgres import running_postgres
 
-pytest_plugins = ["tests.support.accounts", "tests.support.browser", "tests.support.shift"]
+pytest_plugins = [
+    "tests.support.accounts",
+    "tests.support.browser",
+    "tests.support.moderating",
+    "tests.support.shift",
+]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)

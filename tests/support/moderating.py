@@ -1,0 +1,130 @@
+"""A forum on the shared site, and a moderator's hands on the Queue page."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from core import clock
+from core.cases.actions import resolve_case
+from core.cases.claims import claim_case
+from core.cases.detail import get_case, thread_cases
+from core.cases.notices import dismiss_notices, list_notices
+from core.cases.queue import list_cases
+from core.cases.views import QueueFilter, Section
+from core.message import Message
+from dashboard.components.presses import PAUSE_SECONDS
+from db.forum.tables import MessageRow
+from tests.support.browser import Site, _wait_until_up, free_port
+from tests.support.forum import add, judge, judgement
+
+_NUMBERS = count()
+
+
+class Forum:
+    def __init__(self, site, community):
+        self.store, self.actors, self.community = site.store, site.actors, community
+        self.sent = {}
+
+    def post(self, author, triage, body="Some words.", to=None, score=None, **fields):
+        """A new thread, or a reply `to` a message. Returns its id."""
+        name, parent = f"moderated-{next(_NUMBERS)}", self.sent.get(to)
+        given = {
+            "id": name,
+            "thread_id": parent.thread_id if parent else name,
+            "parent_id": parent and parent.id,
+            "community": self.community,
+            "created_at": clock.now(),
+        }
+        message = Message(author=author, body=body, **given | fields)
+        message_id = add(self.store, message)[name]
+        self.sent[message_id] = message
+        if triage:
+            judge(self.store, {message_id: judgement(triage, **score or {})})
+        return message_id
+
+    def delete(self, message_id):
+        gone = replace(self.sent[message_id], body="", deleted=True, edited_at=clock.now())
+        add(self.store, gone)
+
+    def message(self, message_id):
+        with self.store.read() as session:
+            return session.get_one(MessageRow, message_id)
+
+    def detail(self, message_id):
+        """The case of the message's writer in its thread."""
+        message, actor = self.message(message_id), self.actors.moderator
+        cases = thread_cases(self.store, actor, message.thread_id)
+        [case] = [case for case in cases if case.person_id == message.person_id]
+        return get_case(self.store, actor, case.id)
+
+    def case(self, message_id):
+        return self.detail(message_id).row
+
+    def clear_queue(self):
+        admin = self.actors.admin
+        for section in (None, Section.WATCHING, Section.ANSWERED, Section.SNOOZED):
+            for row in list_cases(self.store, admin, QueueFilter(section), limit=200).rows:
+                seen = claim_case(self.store, admin, row.seen, take_over=True)
+                resolve_case(self.store, admin, seen, "No action needed")
+        for actor in (self.actors.moderator, self.actors.second_moderator):
+            dismiss_notices(self.store, actor, [n.id for n in list_notices(self.store, actor)])
+
+
+@pytest.fixture
+def forum(site, request):
+    """A community of the test's own. The queue is empty before it and after it."""
+    forum = Forum(site, request.node.name[:60])
+    forum.clear_queue()
+    logged = len(site.log.read_text())
+    yield forum
+    forum.clear_queue()
+    assert "Error" not in site.log.read_text()[logged:]
+
+
+def open_case(page):
+    return page.locator("[data-open-case]")
+
+
+def expect_open(page, case):
+    expect(open_case(page)).to_have_attribute("data-open-case", str(case.id))
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+def look(page):
+    """Take as long over the screen as a press needs in order to count."""
+    page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
+    page.wait_for_timeout(PAUSE_SECONDS * 1000 + 50)
+
+
+def press(page, key):
+    look(page)
+    page.keyboard.press(key)
+
+
+@contextmanager
+def running_serve(store, folder):
+    """`lightkeeper serve`, with its scorer and its alerts."""
+    port = free_port()
+    site = Site(f"http://127.0.0.1:{port}", store, folder / "serve.log")
+    with site.log.open("w") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "core.cli", "serve", "--port", str(port)],
+            env={**os.environ, "LIGHTKEEPER_DB": store.url},
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        _wait_until_up(site, process)
+        yield site
+    finally:
+        process.terminate()
+        process.wait()
