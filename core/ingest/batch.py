@@ -52,10 +52,11 @@ def _ingest_distinct(
     stored = lookup.stored_copies(session, intake.source_id, messages)
     unknown = {key: message for key, message in messages.items() if key not in stored}
     labels: dict[int, str] = {}
-    if new := _settle_early_deletions(session, intake, unknown, result):
-        labels |= store_new(session, intake, new, result)
     if known := [Copy(message, stored[key]) for key, message in messages.items() if key in stored]:
         labels |= store_copies(session, intake, known, result)
+    # Last, because a new message can move stored ones to another thread.
+    if new := _settle_early_deletions(session, intake, unknown, result):
+        labels |= store_new(session, intake, new, result)
     if labels:
         import_labels(session, labels)
 

@@ -1,12 +1,16 @@
 """Whether the pipeline is alive: a quiet queue must never mean a dead one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
 from core import clock
+from core.alerts.channels import channel_problems
 from core.errors import UnavailableError
+from core.sources.live.state import source_problems
 from core.store import Store
 from db.scoring.work import oldest_live
 from db.serving.heartbeats import heartbeats
@@ -17,14 +21,21 @@ LAGGING_AFTER = timedelta(minutes=1)
 # The parts that must have a heartbeat, and what it means when one has none.
 STOPPED = {
     "scorer": "The scorer has stopped, so new messages are not reaching the queue.",
-    "alerts": "Alerts are not being sent.",
+    "alerts": "The sender of alerts has stopped.",
+    "sources": "Live sources are not being read.",
     "jobs": "Background jobs have stopped.",
 }
+LAGGING = "Scoring lags: a new message has waited for more than a minute."
+
+
+class Trouble(NamedTuple):
+    part: str
+    sentence: str  # anyone may read it, so it holds no cause, address or member's words
 
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    troubles: dict[str, str]  # by part, a sentence that holds no secret and no member's words
+    troubles: tuple[Trouble, ...]
 
     @property
     def ok(self) -> bool:
@@ -32,32 +43,28 @@ class Health:
 
     @property
     def problems(self) -> list[str]:
-        return list(self.troubles.values())
+        return [trouble.sentence for trouble in self.troubles]
 
 
 def health(store: Store) -> Health:
     """For /healthz, the banner and the supervisor alike."""
     try:
         with store.read() as session:
-            return Health(_stopped(session) | _lagging(session))
+            return Health(tuple(_troubles(session)))
     except UnavailableError:
-        return Health({"store": "The store cannot be reached."})
+        return Health((Trouble("store", "The store cannot be reached."),))
 
 
-def silent_parts(session: Session) -> list[str]:
+def silent_parts(session: Session) -> set[str]:
     beats, cutoff = heartbeats(session), clock.now() - SILENT_AFTER
-    return [part for part in STOPPED if part not in beats or beats[part].at < cutoff]
+    return {part for part in STOPPED if part not in beats or beats[part].at < cutoff}
 
 
-def _stopped(session: Session) -> dict[str, str]:
-    failing = [part for part, beat in heartbeats(session).items() if beat.problem]
-    down = {*silent_parts(session), *failing}
-    return {part: sentence for part, sentence in STOPPED.items() if part in down}
-
-
-def _lagging(session: Session) -> dict[str, str]:
-    oldest = oldest_live(session)
-    if oldest is None or (lag := clock.now() - oldest) < LAGGING_AFTER:
-        return {}
-    minutes = lag // timedelta(minutes=1)
-    return {"scoring": f"Scoring lags: a new message has waited for {minutes:,} min."}
+def _troubles(session: Session) -> Iterator[Trouble]:
+    failing = {part for part, beat in heartbeats(session).items() if beat.problem}
+    down = silent_parts(session) | failing
+    yield from (Trouble(part, sentence) for part, sentence in STOPPED.items() if part in down)
+    if (oldest := oldest_live(session)) and clock.now() - oldest > LAGGING_AFTER:
+        yield Trouble("lag", LAGGING)
+    yield from (Trouble("source", sentence) for sentence in source_problems(session))
+    yield from (Trouble("channel", sentence) for sentence in channel_problems(session))

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import httpx
 
@@ -10,7 +10,7 @@ from core.alerts.delivery import deliver_due
 from core.alerts.outbox import report_trouble
 from core.serving.address import Address
 from core.serving.child import DASHBOARD
-from core.serving.health import health, silent_parts
+from core.serving.health import Trouble, health, silent_parts
 from core.serving.processes import Child
 from core.serving.workers import WORKERS
 from core.settings.environment import Environment
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 PING_SECONDS = 60
 HUNG_AFTER_SECONDS = 60  # for a new process, and for a dashboard that gives no answer
+_NO_ALERT = ("store", "channel")  # no alert could get out; the heartbeat URL tells of these
 
 
 class Watchdog:
@@ -27,45 +28,41 @@ class Watchdog:
         self._store = store
         self._children = children
         self._address = address
-        self._suspected: set[str] = set()
-        self._reported: set[str] = set()
+        self._suspected: set[Trouble] = set()
+        self._reported: set[Trouble] = set()
         self._answered_at = time.monotonic()
         self._ping_at = 0.0
 
     def check(self) -> None:
-        troubles = health(self._store).troubles | self._process_troubles()
+        troubles = {*health(self._store).troubles, *self._process_troubles()}
         # Seen twice running: after a sleep of the machine or the database, all look silent once.
-        confirmed = self._suspected & troubles.keys()
-        self._suspected = set(troubles)
-        for part in confirmed - self._reported:
-            log.error("%s", troubles[part])
+        confirmed, self._suspected = self._suspected & troubles, troubles
+        for trouble in confirmed - self._reported:
+            log.error("%s", trouble.sentence)
         self._reported = confirmed
         if not troubles:
             self._ping()
-        elif confirmed and "store" not in troubles:
-            self._alert(confirmed)
+        elif alarming := {trouble for trouble in confirmed if trouble.part not in _NO_ALERT}:
+            self._alert(alarming)
 
-    def _process_troubles(self) -> dict[str, str]:
-        troubles = {
-            name: f"The {name} process keeps ending."
-            for name, child in self._children.items()
-            if child.keeps_ending
-        }
+    def _process_troubles(self) -> Iterator[Trouble]:
+        for name, child in self._children.items():
+            if child.keeps_ending:
+                yield Trouble("process", f"The {name} process keeps ending.")
         if self._address.answers():
             self._answered_at = time.monotonic()
         elif time.monotonic() - self._answered_at > HUNG_AFTER_SECONDS:
-            troubles[DASHBOARD] = "The dashboard does not answer."
-        return troubles
+            yield Trouble(DASHBOARD, "The dashboard does not answer.")
 
-    def _alert(self, parts: set[str]) -> None:
+    def _alert(self, troubles: set[Trouble]) -> None:
         with self._store.write() as session:
-            for part in sorted(parts):
-                report_trouble(session, part)
-            hung = parts & {*silent_parts(session), DASHBOARD}
+            for _, sentence in sorted(troubles):
+                report_trouble(session, sentence[0].lower() + sentence[1:].removesuffix("."))
+            hung = {trouble.part for trouble in troubles} & {*silent_parts(session), DASHBOARD}
+        deliver_due(self._store)  # the sender of alerts may be what has stopped
         for name, child in self._children.items():
             if hung & {*WORKERS.get(name, [name])} and child.age > HUNG_AFTER_SECONDS:
                 child.kill()  # and so restarted
-        deliver_due(self._store)  # the sender of alerts may be what has stopped
 
     def _ping(self) -> None:
         """Tell an outside monitor that all is well. It raises the alarm when this stops."""

@@ -19,7 +19,10 @@ class Job(NamedTuple):
     every: float  # seconds
 
 
-JOBS: list[Job] = []
+JOBS = [
+    Job("core.forgetting.retention:forget_expired", every=HOUR),
+    Job("core.sources.uploads:sweep_uploads", every=HOUR),
+]
 
 
 def score(store: Store, pulse: Pulse) -> None:
@@ -43,6 +46,12 @@ def send_alerts(store: Store, pulse: Pulse) -> None:
     pulse.repeat("alerts", lambda: deliver_due(store), every=0.25, limit=5 * MINUTE)
 
 
+def poll_sources(store: Store, pulse: Pulse) -> None:
+    from core.sources.live.polling import poll_due
+
+    pulse.repeat("sources", lambda: poll_due(store), every=0.5, limit=10 * MINUTE)
+
+
 def run_jobs(store: Store, pulse: Pulse) -> None:
     due = dict.fromkeys(JOBS, time.monotonic() + 5)  # after the rush of starting
 
@@ -58,6 +67,6 @@ def run_jobs(store: Store, pulse: Pulse) -> None:
 
 WORKERS: dict[str, dict[str, Callable[[Store, Pulse], None]]] = {
     "scorer": {"scorer": score},
-    "relay": {"alerts": send_alerts},
+    "relay": {"alerts": send_alerts, "sources": poll_sources},
     "jobs": {"jobs": run_jobs},
 }

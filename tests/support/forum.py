@@ -1,6 +1,7 @@
 """Filling a store with messages, and with scores of a test's own choosing."""
 
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import select
 
@@ -10,6 +11,7 @@ from core import clock
 from core.ingest.batch import ingest
 from core.ingest.identity import key_of
 from core.ingest.intake import begin_import, live_intake
+from core.message import Message
 from core.scoring import priorities
 from core.scoring.judging import Seen
 from core.scoring.saving import save_batch, score_values
@@ -57,3 +59,13 @@ def judge(store, judgements, rescore=False):
         scores = [score_values(task, watch, "test", "test") for task in tasks]
         versions = dict(session.execute(select(ThreadRow.id, ThreadRow.version)).all())
         save_batch(session, tasks, scores, Seen(versions))
+
+
+START = datetime(2026, 3, 1, 12, tzinfo=UTC)
+
+
+def post(id, minute=0, body="Some words.", thread="t", parent=None, author="ann", **fields):
+    """A message written `minute` minutes after START, or with `None` at no known time."""
+    created_at = None if minute is None else START + timedelta(minutes=minute)
+    known = {"thread_id": thread, "parent_id": parent, "author": author, "created_at": created_at}
+    return Message(id=id, body=body, **known | fields)

@@ -1,0 +1,181 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+from sqlalchemy import select, update
+
+from classifiers.models import Models
+from core.message import Message
+from core.scoring import scorer
+from core.scoring.drafts import judge_draft
+from core.scoring.pending import score_pending
+from core.scoring.rescoring import queue_failed
+from core.scoring.scorer import Scorer
+from core.scoring.tasks import LONG_MESSAGE
+from db.cases.tables import CaseRow, Level
+from db.scoring.tables import ReadingRow, WorkRow
+from tests.support.exports import column, exported
+from tests.support.forum import add, post
+from tests.support.scoring import tapped, wait_until
+
+THREAD = (
+    post("1", 0, "I have not slept for days and I feel awful."),
+    post("2", 1, "That sounds so hard. What keeps you awake?", parent="1", author="bo"),
+    post("3", 2, "Worry, mostly. Thank you for asking.", parent="2"),
+)
+
+
+def separate(count, prefix="a"):
+    return [post(f"{prefix}{n}", 0, f"Hello {prefix}{n}", f"{prefix}{n}") for n in range(count)]
+
+
+def is_scored(store, id_):
+    return bool(column(store, "model_version")[id_])
+
+
+def test_every_message_gets_all_its_scores(store, models):
+    add(store, *THREAD)
+    assert score_pending(store, models).scored == 3
+    rows = exported(store)
+    for row in rows:
+        chances = [float(row[f"p_{label}"]) for label in ("green", "amber", "red", "crisis")]
+        assert sum(chances) == pytest.approx(1, abs=0.001)
+        assert float(row["tone_forecast_low"]) <= float(row["tone_forecast_high"])
+        assert row["model_version"] == models.version
+    assert [bool(row["reply"]) for row in rows] == [False, True, False]
+    assert score_pending(store, models).scored == 0
+
+
+def test_an_earlier_message_reruns_the_heads_and_not_the_encoder(store, models):
+    read = []
+    add(store, *THREAD[1:])
+    score_pending(store, tapped(models, read.append))
+    assert column(store, "tone_forecast")["3"] == ""
+    add(store, THREAD[0])
+    score_pending(store, tapped(models, read.append))
+    assert column(store, "tone_forecast")["3"] != ""
+    assert sorted(read) == sorted(message.body for message in THREAD)
+
+
+def test_a_message_that_breaks_the_encoder_goes_to_a_person(store, models, caplog):
+    def refuse(body):
+        if body == "Poison words":
+            raise ValueError(body)
+
+    add(store, post("bad", None, "Poison words"), post("good", None, author="bo"))
+    tally = score_pending(store, tapped(models, refuse))
+    bad, good = exported(store)
+    assert (tally.scored, tally.failed) == (1, 1)
+    assert (bad["triage"], bad["unread_reason"], good["unread_reason"]) == ("unread", "failed", "")
+    assert "ValueError" in caplog.text
+    assert "Poison" not in caplog.text
+    with store.read() as session:
+        assert Level.UNREAD in session.scalars(select(CaseRow.level)).all()
+
+    queue_failed(store)
+    score_pending(store, models)
+    assert column(store, "unread_reason") == {"bad": "", "good": ""}
+
+
+def test_a_message_that_breaks_the_heads_fails_alone(sqlite_store, models, monkeypatch):
+    judge = Models.judge
+
+    def fussy(self, records):
+        if any(record.position == 1 for record in records):
+            raise ValueError
+        return judge(self, records)
+
+    monkeypatch.setattr(Models, "judge", fussy)
+    add(sqlite_store, *THREAD, live=False)
+    score_pending(sqlite_store, models)
+    assert column(sqlite_store, "unread_reason") == {"1": "", "2": "failed", "3": ""}
+
+
+def test_a_message_that_keeps_killing_its_scorer_is_given_up(sqlite_store, models):
+    ids = add(sqlite_store, *separate(3))
+    with sqlite_store.write() as session:
+        session.execute(update(WorkRow).values(attempts=scorer.SUSPECT_AFTER))
+        killer = update(WorkRow).where(WorkRow.message_id == ids["a1"])
+        session.execute(killer.values(attempts=scorer.GIVE_UP_AFTER))
+    score_pending(sqlite_store, models)
+    assert column(sqlite_store, "unread_reason") == {"a0": "", "a1": "failed", "a2": ""}
+
+
+def test_long_messages_hold_up_no_other(sqlite_store, models, monkeypatch):
+    monkeypatch.setenv("LIGHTKEEPER_SCORING_THREADS", "1")
+    go_on = threading.Event()
+    slow = tapped(models, lambda body: len(body) < LONG_MESSAGE or go_on.wait(60))
+    long = post("1", 0, "A quiet day in the garden. " * 300)
+    add(sqlite_store, long, THREAD[1], live=False)
+    with Scorer(sqlite_store, slow) as running:
+        wait_until(lambda: is_scored(sqlite_store, "2"), running.step)
+        assert not is_scored(sqlite_store, "1")
+        go_on.set()
+        wait_until(running.is_finished, running.step)
+    assert column(sqlite_store, "tone_forecast")["2"] != ""  # judged again, with its context
+
+
+def test_a_live_message_overtakes_the_archive(store, models, monkeypatch):
+    monkeypatch.setenv("LIGHTKEEPER_SCORING_THREADS", "1")
+    read, turn = [], threading.Semaphore(0)
+    add(store, *separate(300), live=False)
+    with Scorer(store, tapped(models, lambda body: (read.append(body), turn.acquire()))) as running:
+        wait_until(lambda: read, running.step)
+        add(store, post("live", None, "Live words"))
+        running.step()
+        turn.release(2)
+        wait_until(lambda: is_scored(store, "live"), running.step)
+        turn.release(300)
+    assert read[1] == "Live words"
+
+
+@pytest.mark.parametrize(
+    ("change", "body"), [(post("1", body="Edited."), "Edited."), (Message("1", deleted=True), None)]
+)
+def test_words_that_change_while_being_read_leave_no_trace(store, models, change, body):
+    began, go_on = threading.Event(), threading.Event()
+    add(store, post("1", body="I feel wonderful!"))
+    with Scorer(store, tapped(models, lambda _: (began.set(), go_on.wait(60)))) as running:
+        wait_until(began.is_set, running.step)
+        add(store, change)
+        go_on.set()
+        wait_until(running.is_finished, running.step)
+    with store.read() as session:
+        tones = session.scalars(select(ReadingRow.tone)).all()
+    assert tones == ([models.read("", body).tone] if body else [])
+
+
+def test_scorers_that_share_a_store_end_as_one_would(new_store, backend, models, monkeypatch):
+    monkeypatch.setattr(scorer, "BATCH", 3)
+    messages = [replace(THREAD[n % 3], id=str(n), parent_id=None) for n in range(30)]
+    alone, shared, read = new_store(), new_store(backend), []
+    for store in (alone, shared):
+        add(store, *messages, live=False)
+    score_pending(alone, models)
+    slow = tapped(models, lambda body: (read.append(body), time.sleep(0.005)))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: score_pending(shared, slow), range(3)))
+    assert exported(shared) == exported(alone)
+    assert len(read) == 30
+
+
+def test_a_stopped_scorer_gives_its_work_back(store, models):
+    add(store, *separate(20))
+    with Scorer(store, tapped(models, lambda _: time.sleep(0.05))) as running:
+        running.step()
+    with store.read() as session:
+        assert set(session.execute(select(WorkRow.leased_by, WorkRow.attempts))) == {(None, 0)}
+
+
+def test_a_draft_scores_as_it_would_once_posted(sqlite_store, models):
+    ids = add(sqlite_store, THREAD[0])
+    score_pending(sqlite_store, models)
+    draft, without = judge_draft(sqlite_store, models, 1, THREAD[1].body, ids["1"])
+    add(sqlite_store, THREAD[1])
+    score_pending(sqlite_store, models)
+    opener, reply = exported(sqlite_store)
+    assert f"{without.median:z.4f}" == opener["tone_forecast"]
+    assert f"{draft.forecast.median:z.4f}" == reply["tone_forecast"]
+    assert f"{draft.helpfulness:.4f}" == reply["helpfulness"]

@@ -1,0 +1,22 @@
+"""The shipped models with a tap on the encoder, and a way to run a scorer for a while."""
+
+import time
+from dataclasses import replace
+from types import SimpleNamespace
+
+
+def tapped(models, before_reading):
+    """The same models, which call `before_reading(body)` ahead of each encoder pass."""
+
+    def read(title, body):
+        before_reading(body)
+        return models.read(title, body)
+
+    return replace(models, reader=SimpleNamespace(read=read))
+
+
+def wait_until(condition, meanwhile=lambda: time.sleep(0.05), seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "It did not happen in time."
+        meanwhile()
