@@ -10,7 +10,7 @@ LIGHT = {
     "primaryColor": "#2468bd",
     "backgroundColor": "#ffffff",
     "secondaryBackgroundColor": "#f3f5f8",
-    "textColor": "#1a2430",
+    "textColor": "#0f1620",
     "linkColor": "#1b5cab",
     "borderColor": "#d5dce4",
 }

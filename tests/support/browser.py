@@ -26,7 +26,7 @@ from core.store import Store
 from db.serving.heartbeats import beat
 from tests.support.accounts import add_team, session_token
 
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 20
 COOKIE = "lightkeeper_session"
 PHONE = {"width": 390, "height": 844}
 

@@ -69,6 +69,7 @@ def test_a_last_day_is_the_admins_own_day_and_can_be_lifted(site, visit):
     page = visit("admin", f"/people?account={temp.id}", timezone_id="Pacific/Auckland")
 
     def saved_end():
+        page.get_by_role("heading", name="Temp").click()  # closes the calendar
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_text("Saved.")).to_be_visible()
         accounts = people.list_accounts(site.store, site.actors.admin)
@@ -77,7 +78,8 @@ def test_a_last_day_is_the_admins_own_day_and_can_be_lifted(site, visit):
     day = page.get_by_test_id("stDateInput")
     expect(day).to_contain_text("2099/06/30")
     day.get_by_role("spinbutton").last.click()
-    page.keyboard.type("15")
+    page.keyboard.type("15", delay=100)
+    expect(day).to_contain_text("2099/06/15", timeout=3000)
     assert saved_end() == datetime(2099, 6, 15, 12, tzinfo=UTC)
     page.reload()
     day.get_by_role("button", name="Clear").click()

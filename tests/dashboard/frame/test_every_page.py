@@ -30,11 +30,11 @@ def poor_contrast(page):
 @pytest.fixture(scope="module")
 def queries(site):
     """A crisis, a reply and a note for pages to show; and the query that shows them on each."""
-    shared = {"thread_id": "frame", "community": "frame", "created_at": clock.now()}
+    shared = {"thread_id": "frame", "community": "frame", "url": URL, "created_at": clock.now()}
     ids = add(
         site.store,
         Message(id="frame", author="Dunlin_7", title="A title on sleet", body=BODY, **shared),
-        Message(id="frame-2", author="Knot_3", body="I am here, Dunlin_7.", url=URL, **shared),
+        Message(id="frame-2", author="Knot_3", body="I am here, Dunlin_7.", **shared),
     )
     reply = judgement(reply="generic", helpfulness=0.7, p_harmful=0.0)
     judge(site.store, {ids["frame"]: "crisis", ids["frame-2"]: reply})
