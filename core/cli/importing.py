@@ -1,18 +1,16 @@
 """`lightkeeper import`."""
 
-import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from core.cli.progress import progress_bar
 from core.errors import InvalidInputError
 from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
-
     from core.sources.importing import Report
 
 _DAY = ["%Y-%m-%d"]
@@ -101,7 +99,7 @@ def _import_files(files: list[Path], options: ReadOptions, source: str, queue: b
     from core.sources.importing import import_files
     from core.store import Store
 
-    with Store.open() as store, _progress_bar() as bar:
+    with Store.open() as store, progress_bar() as bar:
         task = bar.add_task("Importing", total=None)
         return import_files(
             store,
@@ -121,18 +119,11 @@ def _import_query(
     from core.sources.live.database import import_query
     from core.store import Store
 
-    with Store.open() as store, _progress_bar() as bar:
+    with Store.open() as store, progress_bar() as bar:
         bar.add_task("Importing", total=None)
         return import_query(
             store, COMMAND_LINE, database, query, options, source=source, queue=queue
         )
-
-
-def _progress_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import Progress
-
-    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
 def _print(report: "Report") -> None:

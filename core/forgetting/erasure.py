@@ -13,6 +13,7 @@ from core.forgetting.admission import erasure_digest
 from core.forgetting.removal import BATCH_SIZE, close_cases, forget_messages
 from core.sources.values import read_id
 from core.store import Store
+from db.cases.erasure import erase_person_notes
 from db.forgetting import queries
 from db.forgetting.tables import ErasureRow
 
@@ -52,7 +53,8 @@ def erase_author(
             close_cases(session, actor, queries.unfinished_cases(session, person_id), ERASED)
             ids = queries.messages_of(session, person_id, after, BATCH_SIZE)
             if not ids:
-                queries.drop_person(session, person_id)  # last: the name is how a rerun finds them
+                erase_person_notes(session, person_id)
+                queries.drop_name(session, person_id)  # last: the name is how a rerun finds them
                 record(session, actor, "erase.author", source=source, messages=erased)
                 break
             forget_messages(session, ids)

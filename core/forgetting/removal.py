@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from core.accounts.actors import Actor
 from core.cases.desk import Desk
 from core.ingest.wording import remove_texts
+from db.cases.erasure import erase_wordings
 from db.cases.tables import CaseRow, State
 from db.forgetting import queries
 
@@ -16,7 +17,8 @@ BATCH_SIZE = 200  # keeps each write short
 def forget_messages(session: Session, message_ids: Collection[int]) -> None:
     """Their rows stay as deleted for good, so that no later copy brings the words back."""
     remove_texts(session, message_ids)
-    queries.drop_traces(session, message_ids)
+    erase_wordings(session, message_ids)
+    queries.drop_links(session, message_ids)
 
 
 def close_cases(session: Session, actor: Actor, cases: Sequence[CaseRow], outcome: str) -> None:

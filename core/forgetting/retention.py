@@ -5,6 +5,7 @@ from core.audit.trail import record
 from core.forgetting.removal import BATCH_SIZE, close_cases, forget_messages
 from core.forgetting.settings import RetentionSettings
 from core.store import Store
+from db.cases.erasure import erase_notes_before
 from db.forgetting import queries
 
 EXPIRED = "Past the retention period"
@@ -35,9 +36,8 @@ def forget_expired(store: Store) -> int:
                     forget_messages(session, ids)
             removed += len(ids)
     with store.write() as session:
-        notes = queries.drop_old_notes(session, cutoff)
-        if removed or notes:
-            record(session, SYSTEM, "erase.expired", messages=removed, notes=notes)
-    if removed or notes:
-        queries.flush_old_pages(store.engine)
+        erase_notes_before(session, cutoff)
+        if removed:
+            record(session, SYSTEM, "erase.expired", messages=removed)
+    queries.flush_old_pages(store.engine)
     return removed

@@ -1,6 +1,7 @@
 """Find the messages in JSON, and hand each to the reader for its forum."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from typing import Any
@@ -110,6 +111,7 @@ class RecordReader:
         self._discourse = discourse.DiscourseReader(options, times, categories or {})
         self._reddit = reddit.RedditReader(options, times)
         self._convokit: convokit.ConvoKitReader | None = None
+        self._unseen_keys = set(filter(None, options.columns.values()))
         self._readers: dict[tuple[str, ...], tuple[Layout, Reader]] = {}
 
     def read_all(self, records: Iterable[tuple[int, Any]], unit: str) -> Iterator[Outcome]:
@@ -128,6 +130,8 @@ class RecordReader:
                 announced = True
                 yield layout
             yield attempt(read, record, line)
+        for key in sorted(self._unseen_keys):
+            yield Problem(None, f"no record has the key {key!r}, which was mapped to a field")
 
     def _reader_for(self, record: Any, unit: str) -> tuple[Layout, Reader]:
         if not isinstance(record, dict):
@@ -153,11 +157,18 @@ class RecordReader:
                 return Layout(f"Reddit {container}", unit), self._reddit.read
         if record.keys() & {"error", "errors"} and "id" not in record:
             raise BadRow("is a saved error from the forum, and holds no messages")
+        # A record may leave out a key that others have.
+        names = set(map(columns.simplify, record))
+        mapping = {
+            field: key if columns.simplify(key) in names else ""
+            for field, key in self._options.columns.items()
+        }
+        self._unseen_keys -= set(mapping.values())
         try:
             sample = [list(record.values())]
             table = Table(
                 list(record),
-                self._options,
+                replace(self._options, columns=mapping),
                 sample=sample,
                 times=self._times,
                 numbered_from_zero=self._numbered_from_zero,

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from core.sources.outcomes import BadFile, BadRow, Problem
-from core.sources.streams import ENCODING_ADVICE, InputFile, undecoded
+from core.sources.streams import ENCODING_ADVICE, InputFile, is_fence, undecoded
 
 _DECODER = json.JSONDecoder(strict=False)  # a tab may stand in a text unescaped
 _NEXT_VALUE = re.compile(r"[^\s,]")
@@ -38,7 +38,7 @@ def is_document(file: InputFile) -> bool:
 def line_values(file: InputFile, *, reporting: bool = False) -> Iterator[tuple[int, Any]]:
     """A line that cannot be read has a Problem for its value."""
     for number, line in enumerate(file.lines(reporting=reporting), 1):
-        if not (text := line.strip(" \t\r\n,\ufeff")):
+        if not (text := line.strip(" \t\r\n,\ufeff")) or is_fence(text):
             continue
         try:
             if undecoded(text):

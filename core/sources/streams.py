@@ -75,6 +75,11 @@ class InputFile:
                 yield line
 
 
+def is_fence(line: str) -> bool:
+    """Whether it is the edge of a code block, copied along with the data inside."""
+    return line.startswith("```") and re.fullmatch(r"```\w*\s*", line) is not None
+
+
 def undecoded(text: str) -> bool:
     return not text.isascii() and _UNDECODED.search(text) is not None
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
@@ -89,7 +89,7 @@ class TimeReader:
         )
         if first != second:
             raise ValueError
-        return first
+        return cast(datetime, first)
 
     def _spell_out(self, match: re.Match[str]) -> str:
         first, second, year = int(match[1]), int(match[3]), int(match[4])

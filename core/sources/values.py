@@ -54,12 +54,16 @@ def read_author(value: Any) -> str | None:
 
 
 def read_number(value: Any, field: str) -> int | None:
-    name = read_id(value, field)
+    name = read_name(value, field)
     if name is None:
         return None
-    if not re.fullmatch(r"-?[0-9]{1,9}", name):
+    try:
+        number = float(name)
+    except ValueError:
+        number = math.nan
+    if not number.is_integer() or abs(number) >= 2**31:
         raise BadRow(f"{field} is not a whole number")
-    return int(name)
+    return int(number)
 
 
 def read_text(value: Any, field: str) -> str:

@@ -15,7 +15,7 @@ from dashboard.errors import reporting
 @st.dialog("Source", width="medium")
 def edit_feed(kind: str, state: FeedState | None = None) -> None:
     model = DiscourseConfig if kind == "discourse" else DatabaseConfig
-    blank = {
+    blank: dict[str, Any] = {
         name: "" if field.is_required() else field.default
         for name, field in model.model_fields.items()
     }

@@ -64,9 +64,12 @@ def _prepare() -> None:
     if not files:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        sources = list_source_names(store, actor) or [DEFAULT_SOURCE]
         source = st.selectbox(
             "Forum",
-            list_source_names(store, actor) or [DEFAULT_SOURCE],
+            sources,
+            0 if len(sources) == 1 else None,
+            placeholder="Choose one, or type a name",
             accept_new_options=True,
             help="Type a new name for another forum: each has its own ids and people.",
             width=280,
@@ -76,7 +79,8 @@ def _prepare() -> None:
     uploads = [Upload(file.name, file.getvalue()) for file in files]
     preview = preview_uploads(store, actor, uploads, options)
     _draw_preview(preview)
-    if st.button("Import", type="primary", disabled=preview.whole and not preview.readable):
+    ready = source and (preview.readable or not preview.whole)
+    if st.button("Import", type="primary", disabled=not ready):
         running = _Running()
         running.report = _IMPORTS.submit(
             import_uploads,

@@ -3,19 +3,17 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import Engine, delete, func, or_, select, update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import Engine, func, or_, select, update
+from sqlalchemy.orm import Session
 
-from db.cases.tables import CaseRow, KeptWordingRow, Level, State
-from db.cases.team_tables import EscalationRow, HandoverRow, NoteRow, WatchRow
+from db.cases.lookups import IS_OPEN_AND_URGENT
+from db.cases.tables import CaseRow, State
 from db.forgetting.tables import ErasureRow
 from db.forum.tables import MessageRow, PersonRow, SourceRow
 
 _OPEN = [State.OPEN, State.ANSWERED]
 # Someone is still being looked after.
-_IN_CARE = or_(
-    CaseRow.state.in_(_OPEN) & (CaseRow.level <= Level.RED), CaseRow.follow_up_at.is_not(None)
-)
+_IN_CARE = or_(IS_OPEN_AND_URGENT, CaseRow.follow_up_at.is_not(None))
 
 
 def any_erasure(session: Session) -> bool:
@@ -85,44 +83,13 @@ def open_cases_about(session: Session, message_ids: Collection[int]) -> Sequence
     ).all()
 
 
-def drop_traces(session: Session, message_ids: Collection[int]) -> None:
-    """What an ordinary deletion leaves: the link to the post, and wording kept for a case."""
-    session.execute(delete(KeptWordingRow).where(KeptWordingRow.message_id.in_(message_ids)))
-    session.execute(
-        update(MessageRow).where(MessageRow.id.in_(message_ids)).values(url=None, author_role=None)
-    )
+def drop_links(session: Session, message_ids: Collection[int]) -> None:
+    these = MessageRow.id.in_(message_ids)
+    session.execute(update(MessageRow).where(these).values(url=None, author_role=None))
 
 
-def drop_person(session: Session, person_id: int) -> None:
-    cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
-    session.execute(delete(NoteRow).where(NoteRow.person_id == person_id))
-    session.execute(delete(WatchRow).where(WatchRow.person_id == person_id))
-    session.execute(
-        update(EscalationRow).where(EscalationRow.case_id.in_(cases)).values(told="", result="")
-    )
+def drop_name(session: Session, person_id: int) -> None:
     session.execute(update(PersonRow).where(PersonRow.id == person_id).values(name=None))
-
-
-def drop_old_notes(session: Session, cutoff: datetime) -> int:
-    """Returns how many notes went. Those on people in care stay."""
-    people = select(CaseRow.person_id).where(_IN_CARE)
-    case = aliased(CaseRow)
-    session.execute(
-        update(EscalationRow)
-        .where(
-            EscalationRow.told_at < cutoff,
-            EscalationRow.told != "",
-            EscalationRow.case_id.not_in(select(case.id).where(case.person_id.in_(people))),
-        )
-        .values(told="", result="")
-    )
-    session.execute(
-        update(HandoverRow)
-        .where(HandoverRow.offered_at < cutoff, HandoverRow.note != "")
-        .values(note="")
-    )
-    old = delete(NoteRow).where(NoteRow.at < cutoff, NoteRow.person_id.not_in(people))
-    return session.connection().execute(old).rowcount
 
 
 def flush_old_pages(engine: Engine) -> None:

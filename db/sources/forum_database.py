@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import (
     URL,
+    ColumnClause,
     Connection,
     Engine,
     NullPool,
@@ -66,7 +67,7 @@ class ForumQuery:
 
     def page(self, key: str, start: Any, limit: int, *, including: bool) -> list[Cells]:
         """The next rows in the order of `key`. Rows that share a value are never parted."""
-        cursor = column(key)
+        cursor: ColumnClause[Any] = column(key)
         following = self._all.where(cursor.is_not(None)).order_by(cursor).limit(limit)
         if start is not None:
             value = _untyped(start)
@@ -80,13 +81,13 @@ class ForumQuery:
         return [row for row in rows if row[place] != last] + list(tied)
 
     def value_from_end(self, key: str, rows: int) -> Any:
-        cursor = column(key)
+        cursor: ColumnClause[Any] = column(key)
         latest = self._all.with_only_columns(cursor).where(cursor.is_not(None))
         return self._connection.scalar(latest.order_by(cursor.desc()).offset(rows).limit(1))
 
     def lacks_value(self, key: str) -> bool:
-        unset = self._all.with_only_columns(literal_column("1")).where(column(key).is_(None))
-        return self._connection.scalar(unset.limit(1)) is not None
+        unset = self._all.where(column(key).is_(None)).limit(1)
+        return self._connection.execute(unset).first() is not None
 
 
 @contextmanager
@@ -99,7 +100,7 @@ def querying(url: URL, query: str) -> Iterator[ForumQuery]:
         raise StoreError(f"The query met a bad value ({type(error.orig).__name__}).") from None
     except DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
-        raise StoreError(f"The forum's database cannot be read: {cause}") from None
+        raise StoreError(f"The forum's database cannot be read: {cause.rstrip('.')}.") from None
     finally:
         engine.dispose()
 

@@ -83,6 +83,8 @@ class RedditReader:
 
         title = values.read_text(record.get("title"), "title") if kind == POST else ""
         body = values.read_text(record.get("selftext") or record.get("body"), "body")
+        if not (own_id or title or body):
+            raise BadRow("has no title, no body and no id")
         deleted = _is_gone(record, title, body)
         # The API sends its HTML, like its text, unescaped only when asked for raw JSON.
         escaped = not str(record.get("body_html") or record.get("selftext_html")).startswith("<")

@@ -39,12 +39,12 @@ def _check_site(address: str) -> str:
         usable = False
     if not usable or parts.username or parts.query or parts.fragment or " " in address:
         raise InvalidInputError("The forum's address must look like https://forum.example.org.")
-    if parts.scheme == "http" and not _is_local(parts.hostname or ""):
+    if parts.scheme == "http" and not is_local(parts.hostname or ""):
         raise InvalidInputError("The forum's address needs https, unless it is on this machine.")
     return address.rstrip("/")
 
 
-def _is_local(host: str) -> bool:
+def is_local(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

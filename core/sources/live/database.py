@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from itertools import chain, islice
 from typing import Any
 
@@ -18,6 +19,7 @@ from core.sources.live.feed import Feed, PollError
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
 from core.sources.outcomes import FILTERED, BadFile, Outcome, attempt
 from core.sources.tables.table import Table
+from core.sources.times import TimeReader
 from core.store import Store
 from db.errors import StoreError
 from db.sources import forum_database
@@ -26,6 +28,7 @@ from db.sources.forum_database import Cells, ForumQuery
 PAGE_ROWS = 500
 _PASS_SECONDS = 3  # of catching up, before the other sources have their turn
 _SAMPLE_ROWS = 50
+_SMALLEST_EPOCH = 10**9  # a lower number is an id
 
 
 def import_query(
@@ -76,7 +79,7 @@ def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
         began = feed.cursor.get("began") or clock.now().timestamp()
         if not marks:  # with no history to go by, the last rows stand in for the last minutes
             marks = [[0, _storable(forum.value_from_end(key, 2 * PAGE_ROWS))]]
-        position = feed.cursor.get("position")
+        position, high = feed.cursor.get("position"), feed.cursor.get("high")
         while True:
             resumed = position is not None
             start = position if resumed else marks[0][1] if feed.cursor.get("swept") else None
@@ -84,12 +87,20 @@ def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
             table = _table(forum, config.read_options(), rows[:_SAMPLE_ROWS], whole=False)
             position = _storable(rows[-1][place]) if rows else position
             done = len(rows) < PAGE_ROWS
-            cursor: dict[str, Any] = {"marks": marks, "began": began, "position": position}
+            values = (cells[place] for cells in reversed(rows))
+            high = _storable(next((each for each in values if not _is_ahead(each, config)), high))
+            cursor = {"marks": marks, "began": began, "position": position, "high": high}
             if done:
-                if position is not None and position != marks[-1][1]:
-                    marks = [*marks, [clock.now().timestamp(), position]]
+                if high is not None and high != marks[-1][1]:
+                    marks = [*marks, [clock.now().timestamp(), high]]
                 marks = _since(marks, began - config.late_minutes * 60)
-                cursor = {"marks": marks, "began": None, "position": None, "swept": True}
+                cursor = {
+                    "marks": marks,
+                    "began": None,
+                    "position": None,
+                    "high": None,
+                    "swept": True,
+                }
             named = ((cells[table.places["id"]], cells) for cells in rows)
             feed.deliver(named, lambda cells: table.read(cells, 0), cursor)  # noqa: B023
             if done or time.monotonic() > deadline:
@@ -102,6 +113,17 @@ def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
 def _since(marks: list[list[Any]], horizon: float) -> list[list[Any]]:
     """The last mark before `horizon`, and all after it."""
     return marks[max(sum(at <= horizon for at, _ in marks) - 1, 0) :]
+
+
+def _is_ahead(value: Any, config: DatabaseConfig) -> bool:
+    """A cursor set to a time in the future would pass over every row until then."""
+    if isinstance(value, int) and value < _SMALLEST_EPOCH:
+        return False
+    try:
+        moment = TimeReader(config.read_options()).read(value, "cursor")
+    except InvalidInputError:
+        return isinstance(value, datetime)  # beyond the years that are read
+    return moment is not None and moment > clock.now()
 
 
 def _storable(value: Any) -> Any:

@@ -10,7 +10,7 @@ import httpx
 
 from core import clock
 from core.sources import limits
-from core.sources.live.config import DiscourseConfig, read_secret
+from core.sources.live.config import DiscourseConfig, is_local, read_secret
 from core.sources.live.feed import PollError
 
 _TIMEOUT = httpx.Timeout(20, connect=5)
@@ -28,12 +28,15 @@ class Refused(PollError):
 
 
 def open_client(config: DiscourseConfig) -> httpx.Client:
-    headers = {"Accept": b"application/json", "User-Agent": b"Lightkeeper"}
+    headers = {b"Accept": b"application/json", b"User-Agent": b"Lightkeeper"}
     if config.api_key_variable:
-        headers["Api-Key"] = read_secret(config.api_key_variable).encode()
-        headers["Api-Username"] = config.api_username.encode()
+        headers[b"Api-Key"] = read_secret(config.api_key_variable).encode()
+        headers[b"Api-Username"] = config.api_username.encode()
+    by_proxy = not is_local(httpx.URL(config.address).host)
     # No redirect is followed: it would carry the key to wherever it points.
-    return httpx.Client(base_url=config.address, headers=headers, timeout=_TIMEOUT)
+    return httpx.Client(
+        base_url=config.address, headers=headers, timeout=_TIMEOUT, trust_env=by_proxy
+    )
 
 
 def fetch(client: httpx.Client, path: str, **parameters: Any) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from core.ingest.intake import Intake, live_intake
 from core.message import Message
 from core.sources.live.config import parse_config
 from core.sources.outcomes import BadRow, Skipped
+from core.sources.tables.openers import lenient_id
 from core.store import Store
 from db.sources.tables import FeedRow
 
@@ -60,7 +61,8 @@ class Feed:
         cursor: Mapping[str, Any] | None = None,
     ) -> list[Message]:
         """Store (id, record) pairs, and in the same transaction the `cursor` that is past them."""
-        messages, refused = [], []
+        messages: list[Message] = []
+        refused: list[str] = []
         for record_id, record in records:
             try:
                 if isinstance(outcome := read(record), Message):
@@ -87,4 +89,4 @@ class Feed:
 
 
 def _refusal(record_id: Any, cause: str) -> str:
-    return f"Message {ascii(record_id).strip(chr(39))[:40]}: {cause}."
+    return f"Message {lenient_id(record_id) or 'with no id'}: {cause}."

@@ -17,7 +17,7 @@ _NAMES = {
     "community": """community subreddit subreddit_name forum_name section_title category_name
         category_slug forum board category forum_id node_id category_id""",
     "author": """author username author_name comment_author post_author user poster member
-        speaker posted_by post_username user_id poster_id author_id member_id""",
+        speaker posted_by poster_id post_username user_id author_id member_id""",
     "created_at": """created_at created_utc comment_date post_time post_date created
         created_date date_created creation_date created_on posted_at posted_on date_posted
         posted timestamp date_utc datetime dateline date time""",

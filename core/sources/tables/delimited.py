@@ -8,7 +8,7 @@ from itertools import islice
 from core.sources import limits
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, Outcome, Problem
-from core.sources.streams import ENCODING_ADVICE, InputFile, undecoded
+from core.sources.streams import ENCODING_ADVICE, InputFile, is_fence, undecoded
 from core.sources.tables.grid import HEADER_WITHIN, Row, find_header, read_grid
 
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
@@ -73,7 +73,9 @@ def _rows(lines: Iterable[str], separator: str, *, check_encoding: bool = False)
             del taken[1:]
             reader = start()
             cells = _loosely(taken[0], separator)
-        if not cells and taken[0].strip():
+        if is_fence(taken[0]):
+            yield number, []
+        elif not cells and taken[0].strip():
             yield Problem(number, "has a quotation mark that is never closed")
         elif check_encoding and any(map(undecoded, taken)):
             yield Problem(number, ENCODING_ADVICE)

@@ -25,12 +25,13 @@ class FieldReader:
     times: TimeReader
     markup: Markup = Markup.PLAIN
     reddit_text: bool = False
-    nobody: frozenset[str] = frozenset()  # the author ids that stand for a guest
+    guest_id: str | None = None  # the author id that all guests share
     may_be_html: bool = False
     numbered_from_zero: Callable[[], bool] = bool  # else a parent of 0 means none
     # Where rows name no parents: each thread's first message, by thread.
     openers: Mapping[str, str] = field(default_factory=dict)
     title_is_threads: bool = False
+    title_is_subject: bool = False
 
     def read(self, fields: Mapping[str, Any], line: int) -> Message:
         get = fields.get
@@ -57,7 +58,7 @@ class FieldReader:
             opens = False
         if opens is False or parent_id is not None:
             # A reply that repeats its thread's title would be scored on another person's words.
-            if title and (self.title_is_threads or REPLY_SUBJECT.match(title)):
+            if self.title_is_threads or (self.title_is_subject and REPLY_SUBJECT.match(title)):
                 title = ""
         elif not title and "thread_title" in fields:
             title = values.read_text(get("thread_title"), "title")
@@ -67,7 +68,7 @@ class FieldReader:
             title, body = self._readable(title, body)
 
         author = values.read_author(get("author"))
-        if author is None or author in self.nobody:
+        if author in (None, self.guest_id):
             author = values.read_author(get("guest"))
         return Message(
             id=own_id,

@@ -1,5 +1,6 @@
 """A sheet of cells as people lay it out: a title above the header, gaps, and ragged rows."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -17,6 +18,8 @@ _DATA_EXPLORER_CAP = 10_000
 _NULLS = frozenset({"NULL", "\\N"})
 # How databases, R, pandas and spreadsheets write "no value".
 _BLANKS = _NULLS | {"null", "None", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "<NA>", "-"}
+_TEXTS = ("body", "title", "thread_title", "raw", "cooked")
+_TOTAL = re.compile(r"(grand )?totals?:?\s*", re.I)
 _OPTIONAL = frozenset({"url", "author_role", "edited_at", "deleted", "label"})
 
 
@@ -61,15 +64,18 @@ def read_grid(
     table = Table(names, options, all_rows=all_rows)
     table.check_for_unnamed_body()
     blanks = [(place, _blanks_of(field)) for field, place in table.places.items()]
+    texts = [place for field, place in table.places.items() if field in _TEXTS]
     needed = 1 + max(place for field, place in table.places.items() if field not in _OPTIONAL)
 
     def read(cells: list[Any], line: int) -> Outcome:
         if not ragged and (len(cells) < needed or not _is_blank(cells[width:])):
             raise BadRow(
-                f"has {len(cells)} cells where the header has {width}. A text with a separator "
+                f"has {len(cells)} cell(s) where the header has {width}. A text with a separator "
                 "or a line break in it needs quotation marks"
             )
         cells = _padded(cells, width)
+        if _TOTAL.fullmatch(str(cells[0])) and _is_blank(cells[place] for place in texts):
+            return Skipped("a row of totals")
         for place, spellings in blanks:
             if cells[place] in spellings:
                 cells[place] = None
@@ -92,7 +98,7 @@ def read_grid(
 
 
 def _blanks_of(field: str) -> frozenset[str]:
-    if field in ("body", "title", "thread_title", "raw", "cooked"):
+    if field in _TEXTS:
         return _NULLS
     return _BLANKS
 

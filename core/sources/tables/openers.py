@@ -1,5 +1,6 @@
 """Tell opening posts from replies in a table whose rows name a thread but no parent."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -9,6 +10,7 @@ from core.sources.outcomes import BadRow
 from core.sources.tables.fields import REPLY_SUBJECT
 from core.sources.times import TimeReader
 
+_PAST_THE_FIRST = re.compile("[2-9]|[1-9][0-9]+")  # whether positions count from 0 or from 1
 _UNDATED = datetime(9000, 1, 1, tzinfo=UTC)
 _A_REPLY = (datetime.max.replace(tzinfo=UTC), 0, "")
 
@@ -36,7 +38,9 @@ def find_openers(
         own = lenient_id(cells[places["id"]])
         time = cells[places["created_at"]] if "created_at" in places else None
         rank = (_lenient_time(time, times), -1 if own == thread else order, own)
-        further_down = position is not None and lenient_id(cells[position]) not in ("0", "1")
+        further_down = position is not None and _PAST_THE_FIRST.fullmatch(
+            lenient_id(cells[position])
+        )
         if further_down or REPLY_SUBJECT.match(title):
             rank = _A_REPLY
         first[thread] = min(rank, first.get(thread, rank))

@@ -26,6 +26,7 @@ _NATIVE_MARKS = {"threadid", "community", "createdat"}
 _REDDIT_MARKS = {"selftext", "subreddit", "subredditname", "linkid", "commentlinkid", "commsnum"}
 _PHPBB_MARKS = {"posterid", "bbcodeuid", "postvisibility", "topicfirstpostid"}
 _XENFORO_MARKS = {"messagestate", "nodeid", "discussionstate", "postdate"}
+_GUEST_IDS = {"phpBB": "1", "XenForo": "0"}
 _MARKUPS = {
     "cooked": Markup.HTML,
     "raw": Markup.MARKDOWN,
@@ -132,17 +133,14 @@ class Table:
             names & {"selftext", "commsnum"} or self.places.keys() & {"thread_id", "url"}
         ):
             return "Reddit", self._reddit_reader()
-        kind, markup, nobody = (
-            "",
-            _MARKUPS.get(self._name_of("body"), Markup.PLAIN),
-            {"0"} & self._guests(),
-        )
+        kind, markup = "", _MARKUPS.get(self._name_of("body"), Markup.PLAIN)
         if from_reddit:
             kind, markup = "Reddit", Markup.MARKDOWN
         elif self._name_of("body") == "posttext" and names & _PHPBB_MARKS:
-            kind, markup, nobody = "phpBB", Markup.PHPBB, self._guests() | {"Anonymous"}
+            kind, markup = "phpBB", Markup.PHPBB
         elif self._name_of("body") == "message" and names & _XENFORO_MARKS:
             kind = "XenForo"
+        by_id = self._name_of("author").endswith("id")
         position = self._simple.index("position") if "position" in self._simple else None
         openers, title_is_threads = find_openers(
             self._all_rows(), self.places, position, self._times
@@ -152,12 +150,13 @@ class Table:
             self._times,
             self._options.markup or markup,
             reddit_text=bool(from_reddit),
-            nobody=frozenset(nobody),
+            guest_id=_GUEST_IDS.get(kind) if by_id else None,
             # Native text stays as it was typed.
             may_be_html=self._name_of("body") != "body" and not self._options.markup,
             numbered_from_zero=self._numbered_from_zero,
             openers=openers,
             title_is_threads=title_is_threads or kind == "XenForo",
+            title_is_subject=self._name_of("title").endswith("subject"),
         )
         return kind, reader.read
 
@@ -200,9 +199,6 @@ class Table:
         field = "id" if reddit_ids else "author"
         if field not in self._options.columns and place not in self.places.values():
             self.places.setdefault(field, place)
-
-    def _guests(self) -> set[str]:
-        return {"0", "1"} if self._name_of("author").endswith("id") else set()
 
     def _has_id_zero(self) -> bool:
         place = self.places.get("id")

@@ -32,8 +32,8 @@ for _tag in _HTML:
     _PARSER.add_simple_formatter(_tag, "")
 
 # The tokenizer takes the apostrophe in [quote=O'Neil] for the start of a string.
-_QUOTE_OPTIONS = re.compile(r"\[quote[= ][^\]\n]{0,300}\]", re.I)
-_PHPBB_SUFFIX = re.compile(r"(\[/?[a-z*]+(?:=[^\]\n]{0,2000}?)?)(?::[a-z])?:[0-9a-z]{5,10}\]")
+_QUOTE_OPTIONS = re.compile(r"\[quote[= ][^\[\]\n]{0,300}\]", re.I)
+_PHPBB_SUFFIX = re.compile(r"(\[/?[a-z*]+(?:=[^\[\]\n]{0,2000}?)?)(?::[a-z])?:[0-9a-z]{5,10}\]")
 _PHPBB_SMILEY = re.compile(r"<!-- s(\S{1,50}) --><img [^>]{0,500}><!-- s\1 -->")
 _PHPBB_LINK = re.compile(r'<!-- ([mlwe]) --><a [^>]{0,50}href="([^"]{0,2000})".{0,500}?<!-- \1 -->')
 

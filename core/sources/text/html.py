@@ -57,8 +57,12 @@ class _Writer:
         outer = self._open[-1]
         classes = attributes.get("class", "").split()
         self._break_at(tag)
-        element = _Element(outer.quotes, outer.unseen, outer.keeps_lines or tag == "pre")
-        element.first_piece = len(self._pieces)
+        element = _Element(
+            quotes=outer.quotes,
+            unseen=outer.unseen,
+            keeps_lines=outer.keeps_lines or tag == "pre",
+            first_piece=len(self._pieces),
+        )
         self._open.append(element)
         if tag == "blockquote" or (tag in ("aside", "div") and "quote" in classes):
             # Discourse wraps a blockquote and its writer's name in an aside: one quotation.

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 _DEPTH = 50
 _QUOTE = re.compile(r"\[quote(?:=[^\]\n]{0,300})?\]|\[/quote\]", re.I)
-_SPOILER = re.compile(r">!(?=[^\n]{0,2000}?!<)|!<")
+_SPOILER = re.compile(r">!|!<(?![3/])")  # at a line's start, it would pass for a quotation
 _MASKING_STAR = re.compile(r"(?<=\w)\*+(?=\w)")  # k*ll is a spelling, not emphasis
 _FACE = re.compile(r"^>(?=[.:_;][<(/)\[])", re.M)
 # Markdown runs a quotation on into an unmarked line, which is nearly always the answer to it.
@@ -26,7 +26,7 @@ _WITH_HTML = _parser(raw_html=True)
 def markdown_to_html(text: str, *, raw_html: bool = False) -> str:
     """`raw_html` is for Discourse, which also takes HTML and [quote] in a post."""
     parser = _WITH_HTML if raw_html else _WITHOUT_HTML
-    source = _FACE.sub(r"\\>", _SPOILER.sub("", text))
+    source = _FACE.sub(r"\\>", _SPOILER.sub("", text) if ">!" in text else text)
     source = _MASKING_STAR.sub(lambda stars: r"\*" * len(stars[0]), source)
     source = _QUOTE_THEN_ANSWER.sub("\\1\n", source)
     if raw_html and source.lower().count("[quote") == source.lower().count("[/quote]"):

@@ -1,0 +1,69 @@
+import json
+
+from tests.support.discourse import post
+from tests.support.reading import read, utc
+
+EXPLORER = (
+    "id,topic_id,user_id,post_number,reply_to_post_number,raw,post_type,created_at,deleted_at,"
+    "archetype,title\n"
+)
+
+
+def test_latest_posts(tmp_path):
+    (tmp_path / "categories.json").write_text(
+        json.dumps({"category_list": {"categories": [{"id": 4, "slug": "low-days"}]}})
+    )
+    posts = [
+        post(12, "Here", topic=9, number=3, reply_to_post_number=2, moderator=True, raw=[{}]),
+        post(10, "Low", topic=9, username=None, category_id=5),
+    ]
+    reading = read(tmp_path / "posts.json", json.dumps({"latest_posts": posts}))
+    names = ("id", "thread_id", "number", "parent_number", "title", "body", "community")
+    assert reading.fields(*names) == [
+        ("12", "9", 3, 2, "", "Here", "low-days"),
+        ("10", "9", 1, None, "A topic", "Low", "category 5"),
+    ]
+    assert reading.fields("author", "author_role") == [("member12", "moderator"), (None, None)]
+
+
+def test_a_topic_keeps_whispers_notices_and_placeholders_out(tmp_path):
+    posts = [
+        {key: value for key, value in post(1).items() if key != "topic_title"},
+        post(2, number=2, post_type=4),
+        post(3, number=3, post_type=3),
+        post(4, number=4, cooked_hidden=True),
+        post(5, "(post deleted by author)", number=5, user_deleted=True),
+    ]
+    topic = {"id": 1, "title": "Low", "archetype": "regular", "post_stream": {"posts": posts}}
+    reading = read(tmp_path / "topic.json", json.dumps(topic))
+    assert reading.fields("id", "title", "body", "deleted") == [
+        ("1", "Low", "Hello", False),
+        ("5", "", "", True),
+    ]
+    private = read(tmp_path / "topic.json", json.dumps(topic | {"archetype": "private_message"}))
+    assert private.messages == []
+    assert set(private.skipped) == {"a private message"}
+
+
+def test_data_explorer_as_csv_and_as_json(tmp_path):
+    rows = [
+        "1,9,7,1,,**Low**,1,2024-01-31 12:34:56 UTC,,regular,T",
+        "2,9,8,2,,Gone,1,2024-01-31 12:35:56 UTC,2024-02-01 00:00:00 UTC,regular,T",
+        "3,9,8,3,,Psst,4,2024-01-31 12:36:56 UTC,,regular,T",
+        "4,6,8,1,,Private,1,2024-01-31 12:37:56 UTC,,private_message,T",
+    ]
+    reading = read(tmp_path / "q.dcqresult.csv", EXPLORER + "\n".join(rows))
+    assert reading.fields("id", "author", "title", "body", "deleted") == [
+        ("1", "7", "T", "Low", False),
+        ("2", "8", "", "", True),
+    ]
+    assert reading.messages[0].created_at == utc(2024, 1, 31, 12, 34, 56)
+    document = {"columns": EXPLORER.strip().split(","), "rows": [row.split(",") for row in rows]}
+    assert read(tmp_path / "q.json", json.dumps(document)).messages == reading.messages
+
+
+def test_data_explorers_silent_cap_is_pointed_out(tmp_path):
+    rows = "".join(f"{n},{n},1,a\n" for n in range(10_000))
+    reading = read(tmp_path / "q.csv", f"id,topic_id,post_number,raw\n{rows}")
+    assert len(reading.kept) == 10_000
+    assert "stops at 10,000 rows" in reading.problems[0][1]

@@ -1,0 +1,76 @@
+"""Reading small files of a test's own making, and looking at what the store then holds."""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from sqlalchemy import select
+
+from core.message import Message
+from core.sources.files import read_file
+from core.sources.options import ReadOptions
+from core.sources.outcomes import Layout, Problem, Skipped
+from db.forum.tables import MessageRow, PersonRow, TextRow
+
+
+@dataclass
+class Reading:
+    outcomes: list
+
+    def _of(self, kind):
+        return [outcome for outcome in self.outcomes if isinstance(outcome, kind)]
+
+    @property
+    def problems(self):
+        return [(problem.line, problem.cause) for problem in self._of(Problem)]
+
+    @property
+    def skipped(self):
+        return [skipped.reason for skipped in self._of(Skipped)]
+
+    @property
+    def layout(self):
+        return self._of(Layout)[-1]
+
+    @property
+    def kept(self):
+        return [replace(message, line=None) for message in self._of(Message)]
+
+    @property
+    def messages(self):
+        """All of them, in a file with no problem."""
+        assert self.problems == []
+        return self.kept
+
+    def fields(self, *names):
+        return [tuple(getattr(message, name) for name in names) for message in self.messages]
+
+
+def read(path, content=None, **options):
+    if content is not None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Reading(list(read_file(path, ReadOptions(**options))))
+
+
+def json_lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def utc(*parts):
+    return datetime(*parts, tzinfo=UTC)
+
+
+def stored(store):
+    """Each message, with its author and words, by its id at the source."""
+    query = (
+        select(MessageRow.__table__, PersonRow.name.label("author"), TextRow.title, TextRow.body)
+        .join_from(MessageRow, PersonRow)
+        .outerjoin(TextRow)
+    )
+    with store.read() as session:
+        return {row.external_id: row for row in session.execute(query)}
+
+
+def bodies(store):
+    return {external_id: row.body for external_id, row in stored(store).items()}
