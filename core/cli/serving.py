@@ -44,6 +44,7 @@ def demo(
 
     from core.accounts.links import demo_link
     from core.cli.scoring import score_with_progress
+    from core.demo.earlier_shifts import work_earlier_shifts
     from core.demo.forum import demo_store
     from core.logs import configure_logging
     from core.serving.address import Address
@@ -61,6 +62,7 @@ def demo(
     with demo_store() as store:
         typer.echo("Scoring the fictional forum.")
         score_with_progress(store)
+        work_earlier_shifts(store)
         supervise(store, address, announce)
 
 

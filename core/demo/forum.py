@@ -8,12 +8,15 @@ from contextlib import contextmanager
 from datetime import timedelta
 from importlib.resources import files
 
+from sqlalchemy import update
+
 from core import clock
 from core.demo.marker import DemoMarker
 from core.ingest.batch import ingest
 from core.ingest.intake import begin_import
 from core.message import Message
 from core.store import Store
+from db.forum.tables import MessageRow
 
 SOURCE = "demo"
 # The demo shares the models with a real installation, and nothing else.
@@ -38,6 +41,7 @@ def fill(store: Store) -> None:
     with store.write() as session:
         DemoMarker(fictional=True).save(session)
         ingest(session, intake, fictional_messages())
+        session.execute(update(MessageRow).values(arrived_at=MessageRow.created_at))  # as if live
 
 
 def fictional_messages() -> list[Message]:

@@ -15,8 +15,8 @@ def tapped(models, before_reading):
     return replace(models, reader=SimpleNamespace(read=read))
 
 
-def wait_until(condition, meanwhile=lambda: time.sleep(0.05), seconds=60):
+def wait_until(condition, meanwhile=None, pause=0.05, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "It did not happen in time."
-        meanwhile()
+        meanwhile() if meanwhile else time.sleep(pause)
