@@ -40,10 +40,11 @@ def alert_for_case(
         return
     if event == Kind.REPEAT and case.alerted_at and now - case.alerted_at < FOLD:
         return
-    case.alerted_at = now
     alert = AlertRow(kind=event, key=batch, level=case.level, case_id=case.id, created_at=now)
     if batch:
         alert.kind, alert.import_id = Kind.IMPORT, int(batch.removeprefix(_IMPORT))
+    else:  # a summary may have gone before this case existed, so it folds nothing live
+        case.alerted_at = now
     first, _ = _contacts(session)
     wanting = [
         channel for channel in first if case.level == Level.CRISIS or not channel.crisis_only

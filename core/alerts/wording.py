@@ -15,13 +15,19 @@ _EVENTS: dict[str, str] = {
     Kind.REPEAT: "{level}: another urgent message on an open case",
     Kind.IMPORT: "{level}: an import has brought one or more urgent cases",
     Kind.OVERDUE: "{level}: still open past its deadline",
-    Kind.TROUBLE: "Lightkeeper needs attention ({part}). New messages may be going unseen",
+    Kind.TROUBLE: "{part}, so new messages may be going unseen",
+}
+_PARTS: dict[str | None, str] = {
+    "lag": "Scoring lags",
+    "source": "A live source is failing",
+    "channel": "An alert channel is failing",
 }
 
 
 def headline(alert: AlertRow) -> str:
     level = "" if alert.level is None else Level(alert.level).name.capitalize()
-    return _EVENTS[alert.kind].format(level=level, part=alert.part)
+    part = _PARTS.get(alert.part, f"A part of Lightkeeper has stopped ({alert.part})")
+    return _EVENTS[alert.kind].format(level=level, part=part)
 
 
 def compose(alerts: Sequence[AlertRow]) -> tuple[str, str]:

@@ -27,6 +27,7 @@ from db.overview.counts import tally
 from db.overview.tables import SpotCheckRow
 
 _ABOUT_THE_LABEL = (Cause.TRIAGE, Cause.UNREAD)
+_ABOUT_HARM = (Cause.HARMFUL, Cause.HARMED)
 
 
 def label_message(
@@ -112,16 +113,17 @@ def give_label(
     check_label(label)
     message = find_message(desk, message_id)
     flag = shown_case and desk.flags(shown_case).get(message_id)
+    level = level_of(label)
+    beside_calm_words = is_urgent(level) and not is_urgent(level_of(message.triage_model))
+    if flag and (flag.change or flag.cause in _ABOUT_HARM) and beside_calm_words:
+        origin = Origin.CASE_LEVEL
     if flag and not message.has_text:
         earlier = None  # a deleted message takes no label, but its case can be set right
     else:
         earlier = _save(desk, message, "triage", label, origin)
-    if flag and flag.change and earlier and is_urgent(level_of(label)):
-        _date_label(desk, message)
     case = shown_case if flag else desk.at((message.thread_id, message.person_id))
     is_shown = case is not None and case is shown_case
     flag = case and desk.flags(case).get(message_id)
-    level = level_of(label)
     details: dict[str, Any] = {"message_id": message_id, "label": label, "was": message.triage}
 
     if case and flag and not flag.handled:
@@ -149,13 +151,6 @@ def give_label(
             flag.peak, flag.revision = min(flag.peak, level), message.revision
     review(desk, [message_id])
     return earlier
-
-
-def _date_label(desk: Desk, message: MessageFacts) -> None:
-    """An urgent label beside calm new words is for the kept ones, and must not teach the new."""
-    if not is_urgent(level_of(message.triage_model)):
-        decision = desk.session.get_one(DecisionRow, (message.id, "triage"), populate_existing=True)
-        decision.revision -= 1
 
 
 def _raise(desk: Desk, message: MessageFacts, person_id: int, level: Level, cause: Cause) -> None:

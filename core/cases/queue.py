@@ -56,7 +56,7 @@ def count_cases(store: Store, actor: Actor, communities: tuple[str, ...] = ()) -
     require(store, actor, Permission.WORK_CASES)
     now = clock.now()
     where = listing.in_communities(communities)
-    sections = {section: 0 for section in Section if section != Section.CLOSED}
+    sections: dict[Section, int] = {section: 0 for section in Section if section != Section.CLOSED}
     overdue = 0
     with store.read() as session:
         for level, total, snoozed, watched, late in listing.count_active(session, where, now):
@@ -102,7 +102,7 @@ def _conditions(filter: QueueFilter, actor: Actor, now: datetime) -> list[listin
     if filter.mine:
         conditions.append(listing.held_by(actor.id, now))
     if filter.unclaimed:
-        conditions.append(listing.unclaimed(now))
+        conditions.append(listing.unclaimed(now) | listing.IS_CRISIS)  # no claim hides a crisis
     if filter.overdue:
         conditions.append(listing.overdue(now))
     return conditions

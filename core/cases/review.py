@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
+from functools import cache, partial
 
 from core.alerts.outbox import RESCORE, import_batch
 from core.audit.trail import record
@@ -29,7 +30,7 @@ def review(
     if not messages:
         return
     # A harmful reply's level depends on the person it answers, whose news may come later.
-    harmful = facts.harmful_replies(desk.session, {message.thread_id for message in messages})
+    harmful = facts.harmful_replies(desk.session, messages)
     desk.fetch(
         {
             (message.thread_id, person)
@@ -52,6 +53,7 @@ class _Rules:
         self.desk = desk
         self.fresh = fresh
         self.rescore = rescore
+        self._gravest_level = cache(partial(facts.gravest_level, desk.session))
 
     def apply_label(self, message: MessageFacts) -> None:
         level = self._current_level(message)
@@ -64,9 +66,7 @@ class _Rules:
 
     def apply_harm(self, message: MessageFacts) -> None:
         target = message.answers if message.answers != message.person_id else None
-        in_crisis = (
-            facts.gravest_level(self.desk.session, target, message.thread_id) == Level.CRISIS
-        )
+        in_crisis = self._gravest_level(target, message.thread_id) == Level.CRISIS
         level = min(Level.CRISIS if in_crisis else Level.RED, self._current_level(message))
         self._raise(message, message.person_id, level, Cause.HARMFUL)
 

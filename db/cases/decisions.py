@@ -13,6 +13,9 @@ from db.overview.counts import tally
 from db.scoring.tables import ScoreRow
 from db.upsert import upsert
 
+# With `MessageRow` joined: the decision is a person's judgement of the message's present words.
+TEACHES = and_(DecisionRow.revision == MessageRow.revision, DecisionRow.origin != Origin.CASE_LEVEL)
+
 
 def save_labels(
     session: Session,

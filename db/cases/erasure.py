@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Select, delete, exists, or_, select, updat
 from sqlalchemy.orm import Session
 
 from db.cases.lookups import IS_OPEN_AND_URGENT
-from db.cases.tables import CaseRow, FlagRow, KeptWordingRow
+from db.cases.tables import CaseRow, KeptWordingRow
 from db.cases.team_tables import EscalationRow, HandoverRow, NoteRow, WatchRow
 from db.forum.tables import MessageRow, PersonRow
 
@@ -17,16 +17,6 @@ ERASED = "(erased)"
 def has_open_urgent_case(session: Session, person_id: int) -> bool:
     return bool(
         session.scalar(select(exists().where(CaseRow.person_id == person_id, IS_OPEN_AND_URGENT)))
-    )
-
-
-def still_needed(message_id: ColumnElement[int]) -> ColumnElement[bool]:
-    """A condition: the message awaits a person on an open red or crisis case."""
-    return exists().where(
-        FlagRow.message_id == message_id,
-        ~FlagRow.handled,
-        CaseRow.id == FlagRow.case_id,
-        IS_OPEN_AND_URGENT,
     )
 
 

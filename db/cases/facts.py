@@ -118,9 +118,16 @@ def facts_for_cases(session: Session, message_ids: Collection[int]) -> list[Mess
     return [MessageFacts(*row) for row in session.execute(query)]
 
 
-def harmful_replies(session: Session, thread_ids: Collection[int]) -> list[MessageFacts]:
+def harmful_replies(session: Session, messages: Collection[MessageFacts]) -> list[MessageFacts]:
+    """Those among the messages, and those that answer their writers in the same threads."""
     query = _FACTS.where(
-        MessageRow.thread_id.in_(thread_ids), MessageRow.has_text, _REPLY.in_(["harmful"])
+        MessageRow.thread_id.in_({message.thread_id for message in messages}),
+        MessageRow.has_text,
+        _REPLY.in_(["harmful"]),
+        or_(
+            MessageRow.id.in_([message.id for message in messages]),
+            _ANSWERS.in_({message.person_id for message in messages}),
+        ),
     )
     return [MessageFacts(*row) for row in session.execute(query)]
 

@@ -15,6 +15,7 @@ Condition = ColumnElement[bool]
 Position = tuple[int, datetime, int]  # of a case in its list: level, time and id
 
 _RANKED = (CaseRow.level, CaseRow.rank_time, CaseRow.id)
+IS_CRISIS = CaseRow.level == Level.CRISIS
 _ACTIVE = CaseRow.state == State.OPEN
 
 

@@ -39,6 +39,9 @@ class Origin(StrEnum):
     MODERATOR = "moderator"
     SPOT_CHECK = "spot_check"
     IMPORTED = "imported"
+    # It set the level of a case that is about something other than these words: a wording that
+    # has been replaced, or harm to someone else. The models must not learn it.
+    CASE_LEVEL = "case_level"
 
 
 class Spell:

@@ -18,12 +18,13 @@ def tally(session: Session, message_ids: Collection[int]) -> list[int]:
     rows = session.execute(
         select(MessageRow.id, WRITTEN_AT, MessageRow.triage, TallyRow.hour, TallyRow.label)
         .outerjoin(TallyRow, TallyRow.message_id == MessageRow.id)
-        .where(MessageRow.id.in_(message_ids), MessageRow.triage.is_not(None))
+        .where(MessageRow.id.in_(message_ids))
     )
     changes: Counter[tuple[datetime, str]] = Counter()
-    tallies, fresh = [], []
+    tallies = []
+    fresh: list[int] = []
     for message_id, written_at, label, old_hour, old_label in rows:
-        if label == old_label:
+        if label is None or label == old_label:
             continue
         hour = written_at.replace(minute=0, second=0, microsecond=0)
         changes[hour, label] += 1

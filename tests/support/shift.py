@@ -13,7 +13,8 @@ from core.cases.views import QueueFilter
 from core.message import Message
 from db.alerts.tables import AlertRow
 from db.audit.tables import AuditRow
-from db.cases.tables import CaseRow
+from db.cases.decisions import TEACHES
+from db.cases.tables import CaseRow, DecisionRow
 from db.forum.tables import MessageRow
 from tests.support.accounts import add_team
 from tests.support.forum import add, judge, judgement
@@ -105,6 +106,11 @@ class Shift:
 
     def alerts(self):
         return [alert.kind for alert in self.rows(AlertRow)]
+
+    def lessons(self):
+        """The labels that the models may learn from."""
+        with self.store.read() as session:
+            return session.scalars(select(DecisionRow.label).join(MessageRow).where(TEACHES)).all()
 
     def trail(self, case_id):
         return [row.action for row in self.rows(AuditRow) if row.case_id == case_id]

@@ -173,8 +173,8 @@ def test_a_long_import_does_not_hold_its_summary_back(shift, team):
 
 def test_a_live_message_alerts_even_when_its_case_came_from_an_import(shift):
     post = shift.post("ash", "red", intake={"live": False})
-    shift.post("ash", "crisis", post)
-    assert shift.alerts() == ["import", "rise"]
+    shift.post("ash", "red", post)
+    assert shift.alerts() == ["import", "repeat"]
 
 
 def test_a_failed_delivery_is_retried_until_it_arrives(any_shift, team, log):

@@ -69,8 +69,7 @@ def test_a_label_given_while_the_flagged_wording_is_on_show_teaches_nothing_fals
     post = shift.post("ash", "crisis")
     shift.edit(post, "Never mind.", "green")
     label_message(shift.store, shift.mo, post, "crisis", shift.seen(post))
-    (decision,) = shift.rows(DecisionRow)
-    assert decision.revision == 0
+    assert shift.lessons() == []
     assert shift.case(post).level == "crisis"
 
 

@@ -99,6 +99,16 @@ def test_a_harmful_reply_is_dismissed_only_from_its_case(shift):
     assert shift.queue() == []
 
 
+def test_only_labels_for_a_messages_own_present_words_teach(shift):
+    post = shift.post("ash", "crisis")
+    reply = shift.reply("troll", post, "harmful")
+    for message in (post, reply):
+        label_message(shift.store, shift.mo, message, "crisis", shift.seen(message))
+    assert shift.lessons() == ["crisis"]
+    shift.edit(post, "Never mind.", "green")
+    assert shift.lessons() == []
+
+
 def test_a_reply_label_overrules_the_models(shift):
     post = shift.post("ash", "amber")
     reply = shift.reply("sly", post, "specific")

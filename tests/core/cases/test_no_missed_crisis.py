@@ -1,6 +1,7 @@
 """Whatever the forum and two moderators do, in any order, no urgent message goes unattended."""
 
 from contextlib import suppress
+from random import Random
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from classifiers.labels import TRIAGE_LABELS
 from core.cases.actions import close_amber_cases, reopen_case, resolve_case, snooze_case
 from core.cases.claims import claim_case
 from core.cases.errors import CaseChanged, CaseError
@@ -24,10 +26,6 @@ from db.overview.tables import HourlyCountRow, TallyRow
 from tests.support.shift import OUTCOME, Shift
 
 URGENT = {"red": Level.RED, "crisis": Level.CRISIS}
-labels = st.sampled_from(["crisis", "red", "amber", "green"])
-people = st.sampled_from(["ash", "bo"])
-moderators = st.sampled_from(["mo", "sam"])
-picks = st.integers(0, 5)
 
 
 class Forum(RuleBasedStateMachine):
@@ -43,8 +41,8 @@ class Forum(RuleBasedStateMachine):
         self.screens = {}  # by moderator: the case as last displayed, and its messages then
         self.undone = {}  # by moderator: the messages that their last decision settled
 
-    def pick(self, index):
-        return self.messages[-1 - index % len(self.messages)]
+    def pick(self):
+        return self.random.choice(self.messages[-3:])
 
     def owe(self, message, label):
         if label in URGENT and message not in self.decided:
@@ -54,31 +52,36 @@ class Forum(RuleBasedStateMachine):
         self.undone[who] = {each: self.owed.pop(each) for each in messages if each in self.owed}
         self.decided.update(messages)
 
-    @initialize(label=labels)
-    def start(self, label):
-        self.messages.append(self.shift.post("ash", label))
-        self.owe(self.messages[0], label)
+    # Hypothesis's own choices favour runs of one kind of event. Faults lie where kinds meet.
+    @initialize(seed=st.integers())
+    def start(self, seed):
+        self.random = Random(seed)
+        self.messages.append(self.shift.post("ash", "amber"))
 
-    @rule(person=people, label=labels | st.just("unread"), to=picks, harmful=st.booleans())
-    def post(self, person, label, to, harmful):
-        harmful = harmful and person != "ash"
-        score = {"reply": "harmful" if harmful else "generic"} if person != "ash" else {}
-        message = self.shift.post(person, label, self.pick(to), score=score)
+    @rule()
+    def step(self):
+        events = [self.post, self.score_again, self.edit_or_delete, self.moderate, self.take_back]
+        (event,) = self.random.choices(events, weights=[3, 2, 3, 6, 1])
+        event(self.random.choice(["mo", "sam"]), self.random.choice(TRIAGE_LABELS))
+
+    def post(self, _, label):
+        person = self.random.choice(["ash", "bo"])
+        reply = None if person == "ash" else self.random.choice(["harmful", "generic"])
+        label = "unread" if self.random.random() < 0.1 else label
+        message = self.shift.post(person, label, self.pick(), score={"reply": reply})
         self.messages.append(message)
         self.owe(message, label)
-        self.owe(message, "red" if harmful else None)
+        self.owe(message, "red" if reply == "harmful" else None)
 
-    @rule(which=picks, label=labels, rescore=st.booleans())
-    def score_again(self, which, label, rescore):
-        if (message := self.pick(which)) not in self.deleted:
-            self.shift.score(message, label, rescore)
+    def score_again(self, _, label):
+        if (message := self.pick()) not in self.deleted:
+            self.shift.score(message, label, rescore=self.random.random() < 0.5)
             self.owe(message, label)
 
-    @rule(which=picks, label=labels | st.none())
-    def edit_or_delete(self, which, label):
-        if (message := self.pick(which)) in self.deleted:
+    def edit_or_delete(self, _, label):
+        if (message := self.pick()) in self.deleted:
             return
-        if label is None:
+        if self.random.random() < 0.2:
             self.shift.delete(message)
             self.deleted.add(message)
         else:
@@ -86,9 +89,9 @@ class Forum(RuleBasedStateMachine):
             self.decided.discard(message)
             self.owe(message, label)
 
-    @rule(who=moderators, which=picks, look=st.booleans(), label=labels, action=st.integers(0, 6))
-    def moderate(self, who, which, look, label, action):
-        if (look or who not in self.screens) and (detail := self.shift.detail(self.pick(which))):
+    def moderate(self, who, label):
+        action = self.random.randrange(7)
+        if self.random.random() < 0.7 and (detail := self.shift.detail(self.pick())):
             self.screens[who] = detail
         if not (shown := self.screens.get(who)):
             return
@@ -112,8 +115,7 @@ class Forum(RuleBasedStateMachine):
             else:
                 (claim_case if action == 5 else reopen_case)(*given, seen)
 
-    @rule(who=moderators)
-    def take_back(self, who):
+    def take_back(self, who, _):
         with suppress(CaseChanged, CaseError):
             undo(self.store, getattr(self.shift, who))
             for message, level in self.undone.pop(who).items():
@@ -150,5 +152,5 @@ def test_no_urgent_message_is_left_without_a_case_or_a_decision(new_store):
     with pytest.MonkeyPatch.context() as patch:
         run_state_machine_as_test(
             lambda: Forum(new_store(), patch),
-            settings=settings(max_examples=15, stateful_step_count=25),
+            settings=settings(max_examples=10, stateful_step_count=50),
         )

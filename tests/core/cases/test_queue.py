@@ -130,7 +130,7 @@ def test_counts_agree_with_the_lists(any_shift):
     shift.wait(hours=5)
     claim_case(store, shift.mo, shift.seen(shift.post("mine", "crisis")))
     shift.post("elsewhere", "red", community="quay")
-    shift.post("unread", "unread")
+    unread = shift.post("unread", "unread")
     shift.post("watched", "amber")
     shift.reply("kind", shift.post("answered", "amber"))
     snooze_case(store, shift.mo, shift.seen(shift.post("snoozed", "red")), shift.later(hours=1))
@@ -147,7 +147,9 @@ def test_counts_agree_with_the_lists(any_shift):
         assert row.section == section
     assert (counts.mine, counts.overdue) == (1, 1)
     assert shift.queue(mine=True) == shift.queue(overdue=True) == ["mine"]
-    assert shift.queue(unclaimed=True) == ["elsewhere", "unread", "late amber"]
+    assert shift.queue(unclaimed=True) == ["mine", "elsewhere", "unread", "late amber"]
+    claim_case(store, shift.sam, shift.seen(unread))
+    assert "unread" not in shift.queue(unclaimed=True)
     assert shift.queue(communities=("quay",)) == ["elsewhere"]
     assert sum(count_cases(store, shift.mo, ("quay",)).sections.values()) == 1
 
