@@ -2,12 +2,13 @@
 
 // A held key is one press, and a sentence typed outside a field is no series of commands. The
 // server guards too, but it cannot tell a slow repeat from a person, nor see keys without a button.
+const FIELDS = "textarea, input:not([type=checkbox], [type=radio]), [role=spinbutton], [role=option]";
 const TYPING_MS = 250;
 let lastKeyAt = -Infinity;
 window.addEventListener(
   "keydown",
   (event) => {
-    const typing = event.target.matches("textarea, input:not([type=checkbox], [type=radio])");
+    const typing = event.target.isContentEditable || event.target.matches(FIELDS);
     const printed = event.key?.length === 1 && !event.ctrlKey && !event.metaKey;
     if (typing || !(printed || event.key === "Enter")) return;
     const hasty = event.repeat || event.timeStamp - lastKeyAt < TYPING_MS;

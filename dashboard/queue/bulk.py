@@ -19,7 +19,9 @@ def draw_bulk_close(desk: Desk) -> None:
         closed = close_amber_cases(store, actor, [row.seen for row in rows], outcome)
         desk.bulk, desk.case_id = (), None
         left = len(rows) - closed
-        return f"Closed {counted(closed, 'case')}" + (f"; {left} had changed" if left else "")
+        return f"Closed {counted(closed, 'case')}" + (
+            f"; {left} left open, changed or held" if left else ""
+        )
 
     def cancel() -> None:
         desk.bulk = ()

@@ -5,10 +5,8 @@ from time import monotonic
 import streamlit as st
 
 from core.cases.detail import get_case
-from core.cases.queue import count_cases
 from core.cases.views import CaseDetail, FlaggedMessage
 from core.errors import NotFoundError
-from core.threads.browsing import describe_store
 from core.threads.reading import get_thread
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.thread import draw_thread
@@ -28,12 +26,13 @@ def draw_case() -> None:
     if desk.bulk:
         draw_bulk_close(desk)
     elif desk.case_id is None:
-        _draw_no_case(desk, missing=False)
+        _draw_no_case(desk)
     else:
         try:
             detail = get_case(current_store(), current_actor(), desk.case_id)
         except NotFoundError:
-            _draw_no_case(desk, missing=True)
+            draw("queue/missing.html")
+            _draw_no_case(desk)
         else:
             _draw_open_case(desk, detail)
 
@@ -74,16 +73,9 @@ def _most_pressing_first(detail: CaseDetail) -> list[FlaggedMessage]:
     return sorted(shown, key=lambda message: message.message_id != lead)
 
 
-def _draw_no_case(desk: Desk, *, missing: bool) -> None:
-    store, actor = current_store(), current_actor()
+def _draw_no_case(desk: Desk) -> None:
+    """The list says why there is none, since that changes by itself."""
     desk.seen = None
-    draw(
-        "queue/empty.html",
-        missing=missing,
-        view=desk.view,
-        contents=describe_store(store, actor),
-        counts=count_cases(store, actor),
-    )
     if desk.problem:
         draw_notice(desk.problem, problem=True)
     with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):

@@ -1,5 +1,6 @@
 """What one moderator has in front of them, and how a press becomes an action."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from time import monotonic
@@ -30,6 +31,7 @@ class Desk:
     question: str | None = None  # a key of `questions.QUESTIONS`, asked in place of the buttons
     tab: str | None = None  # beside the thread; each case opens on the first
     bulk: tuple[CaseSummary, ...] = ()  # amber cases, shown in place of the case until confirmed
+    notes_added: Counter[int] = field(default_factory=Counter)  # by case
     done: str | None = None
     problem: str | None = None
 

@@ -10,6 +10,7 @@ from core.cases.notices import dismiss_notices, list_notices
 from core.cases.queue import count_cases, list_cases, next_case
 from core.cases.views import CaseSummary, QueueCounts, Section
 from core.errors import LightkeeperError, NotFoundError
+from core.threads.browsing import describe_store
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.queue.desk import LIST_FRAGMENT, Desk, current_desk, redraw
@@ -51,7 +52,15 @@ def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGene
             label = f"Close these {len(page.rows)}…"
             st.button(label, key="bulk", on_click=_offer_bulk_close, args=(page.rows,))
     with changes:
-        draw("queue/changed.html", desk=desk, changed=_open_case_changed(desk))
+        if desk.case_id is None and not desk.bulk:
+            _draw_empty(desk, everywhere)
+        else:
+            draw("queue/changed.html", desk=desk, changed=_open_case_changed(desk))
+
+
+def _draw_empty(desk: Desk, counts: QueueCounts) -> None:
+    contents = describe_store(current_store(), current_actor())
+    draw("queue/empty.html", view=desk.view, contents=contents, counts=counts)
 
 
 def _draw_notices(crises_out_of_view: int) -> None:

@@ -9,19 +9,22 @@ from core.cases.notes import add_case_note, add_person_note, delete_note
 from core.cases.views import CaseDetail, Escalation
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
-from dashboard.queue.desk import perform
+from dashboard.queue.desk import current_desk, perform
 
 
 def draw_notes(detail: CaseDetail) -> None:
     store, actor, row = current_store(), current_actor(), detail.row
-    field = f"note-{row.id}"
+    desk = current_desk()
+    # A new field after each note: a rerun of named fragments would put a cleared value back.
+    field = f"note-{row.id}-{desk.notes_added[row.id]}"
 
     def add(about_person: bool) -> None:
         if about_person:
             add_person_note(store, actor, row.person_id, st.session_state[field])
         else:
             add_case_note(store, actor, row.id, st.session_state[field])
-        st.session_state[field] = ""
+        desk.notes_added[row.id] += 1
+        desk.tab = None
 
     st.container(key="autofocus-note").text_area(
         "Note, for moderators only",

@@ -27,7 +27,13 @@ def show() -> None:
         draw("components/empty.html", heading="No messages yet", text=hint)
     if page.next or len(starts) > 1:
         with st.container(horizontal=True, horizontal_alignment="center"):
-            st.button(
-                "Newer", disabled=len(starts) == 1, on_click=lambda: starts[1:] and starts.pop()
-            )
-            st.button("Older", disabled=not page.next, on_click=starts.append, args=(page.next,))
+            for label, turned in (
+                ("Newer", starts[:-1]),
+                ("Older", page.next and [*starts, page.next]),
+            ):
+                st.button(label, disabled=not turned, on_click=_turn_page, args=(turned,))
+
+
+def _turn_page(starts: list[str | None] | None) -> None:
+    if starts:
+        st.session_state["browse-starts"] = starts

@@ -38,7 +38,7 @@ def show() -> None:
         with st.container(key="scroll-thread"):
             draw_thread(
                 thread,
-                focus=chosen and chosen.id,
+                focus=chosen.id if chosen else None,
                 may_label=moderates,
                 by_helpfulness=by_helpfulness,
                 collapsed=collapsed,

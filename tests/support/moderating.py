@@ -1,8 +1,5 @@
 """A forum on the shared site, and a moderator's hands on the Queue page."""
 
-import os
-import subprocess
-import sys
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
@@ -18,9 +15,12 @@ from core.cases.notices import dismiss_notices, list_notices
 from core.cases.queue import list_cases
 from core.cases.views import QueueFilter, Section
 from core.message import Message
+from core.sources.live.tokens import create_token
 from dashboard.components.presses import PAUSE_SECONDS
 from db.forum.tables import MessageRow
-from tests.support.browser import Site, _wait_until_up, free_port
+from tests.support.accounts import add_team, session_token
+from tests.support.browser import COOKIE, Site
+from tests.support.commands import first_link, free_port, started
 from tests.support.forum import add, judge, judgement
 
 _NUMBERS = count()
@@ -111,20 +111,21 @@ def press(page, key):
 
 
 @contextmanager
-def running_serve(store, folder):
-    """`lightkeeper serve`, with its scorer and its alerts."""
+def running_serve(store):
+    """`lightkeeper serve`, with its scorer and its alerts, on a store that has no accounts yet."""
     port = free_port()
-    site = Site(f"http://127.0.0.1:{port}", store, folder / "serve.log")
-    with site.log.open("w") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "core.cli", "serve", "--port", str(port)],
-            env={**os.environ, "LIGHTKEEPER_DB": store.url},
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        _wait_until_up(site, process)
-        yield site
-    finally:
-        process.terminate()
-        process.wait()
+    with started(store.url, "serve", "--port", port) as process:
+        first_link(process)
+        yield Site(f"http://127.0.0.1:{port}", store, None, add_team(store))
+
+
+def open_queue(page, site):
+    cookie = {"name": COOKIE, "value": session_token(site.store, "moderator"), "url": site.url}
+    page.context.add_cookies([cookie])
+    page.goto(f"{site.url}/queue")
+
+
+def send_live(site, **message):
+    token = create_token(site.store, site.actors.admin, "live")
+    with site.client(headers={"Authorization": f"Bearer {token}"}) as client:
+        client.post("/api/messages", json=message).raise_for_status()

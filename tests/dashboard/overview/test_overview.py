@@ -1,0 +1,44 @@
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+from zoneinfo import ZoneInfo
+
+from playwright.sync_api import expect
+
+from core.cases.settings import QueueSettings
+from core.overview.spot_checks import check_spot, list_spot_checks
+from core.overview.views import HourlyVolume
+from dashboard.overview.volume import volume_figure
+from tests.support.moderating import press
+
+
+def sample_greens(store, percent):
+    with store.write() as session:
+        QueueSettings(spot_check_percent=percent).save(session)
+
+
+def test_a_spot_check_that_finds_a_crisis_opens_a_case(forum, visit):
+    store, moderator = forum.store, forum.actors.moderator
+    for post in list_spot_checks(store, moderator, limit=100):
+        check_spot(store, moderator, post.message_id, "green")
+    sample_greens(store, 100)
+    missed = forum.post("wren", "green", "I have given the cat to my sister.")
+    sample_greens(store, QueueSettings().spot_check_percent)
+    page = visit("moderator", "/overview")
+
+    expect(page.locator(".st-key-spot-check")).to_contain_text("given the cat")
+    expect(page.locator(".js-plotly-plot")).to_contain_text("Green:")
+    press(page, "1")
+
+    expect(page.get_by_text("1 proved red or crisis")).to_be_visible()
+    expect(page.get_by_text("No spot check is waiting")).to_be_visible()
+    assert forum.case(missed).level == "crisis"
+
+
+def test_no_message_is_lost_in_the_hour_when_the_clocks_go_back():
+    start = datetime(2026, 10, 25, tzinfo=UTC)
+    volume = [HourlyVolume(start + timedelta(hours=n), "crisis", n + 1) for n in range(3)]
+    overview = SimpleNamespace(since=start, until=start + timedelta(hours=3), volume=volume)
+
+    [crises, *_], _ = volume_figure(overview, ZoneInfo("Europe/London"))
+
+    assert (crises["x"], crises["y"]) == (["2026-10-25 01:00", "2026-10-25 02:00"], [3, 3])

@@ -1,0 +1,105 @@
+from playwright.sync_api import expect
+
+from core.cases.actions import open_case as open_a_case
+from core.cases.notes import add_person_note
+from core.cases.settings import Guidance
+from core.scoring.pending import score_pending
+from tests.support.browser import PHONE
+from tests.support.moderating import button, expect_open, look, open_case, press
+
+MARKUP = "<b>b</b> ![x](http://other.example/x.png) <img src=x> **s** :red[r] $5 or $6 {{ 7*7 }}"
+INTERPRETED = "img[src='x'], img[src*='other.example'], .katex, a[href^='javascript']"
+
+
+def test_members_markup_stays_text_on_every_page(forum, visit):
+    whole = {"highlights": (("body", 0, len(MARKUP)), ("title", 0, 5))}
+    fields = {"community": MARKUP, "url": "javascript:alert(1)", "title": MARKUP}
+    post = forum.post(MARKUP, "crisis", MARKUP, score=whole, **fields)
+    forum.post(MARKUP, "green", MARKUP, **fields)
+    case = forum.case(post)
+    add_person_note(forum.store, forum.actors.moderator, case.person_id, MARKUP)
+    page = visit("moderator", "/queue")
+
+    def expect_literal(*selectors):
+        for selector in selectors:
+            expect(page.locator(selector).filter(has_text=MARKUP).first).to_be_attached()
+        expect(page.locator(INTERPRETED)).to_have_count(0)
+
+    expect_literal("[data-case] b", "[data-open-case] h2", "mark", ".lk-message p", ".lk-note")
+    button(page, "Filters").click()
+    page.get_by_role("combobox", name="Communities").fill("<b>")
+    page.get_by_role("option", name=MARKUP).click()
+    page.keyboard.press("Escape")
+    expect(button(page, "Filters (1)")).to_be_visible()
+    expect_literal("[data-testid=stMultiSelect]")
+
+    for link, selectors in (
+        ("Hand-over", [".lk-preview"]),
+        ("Overview", [".lk-row .lk-clip"]),
+        ("Browse", [".lk-thread-row b"]),
+    ):
+        page.get_by_role("link", name=link, exact=True).click()
+        expect(page.get_by_role("heading", name=link)).to_be_visible()
+        expect_literal(*selectors)
+    page.locator(f"a[href='/thread?id={case.thread_id}']").click()
+    expect_literal("h1", ".lk-message b", ".lk-message p")
+
+
+def test_on_a_phone_with_previews_collapsed(forum, visit):
+    first = forum.post("plover", "crisis", "Nobody will miss me.")
+    other = forum.post("plover", "red", "Another thread.")
+    page = visit("moderator", f"/queue?case={forum.case(first).id}", viewport=PHONE)
+    for on_screen in (page.locator(".lk-flagged-words"), button(page, "No action needed")):
+        expect(on_screen).to_be_in_viewport(ratio=1)
+
+    look(page)
+    button(page, "Claim these 2 together").click()
+    expect(open_case(page)).to_contain_text("You have it")
+    assert forum.case(other).holder == "Mo"
+    button(page, "Watch this person").click()
+    expect(open_case(page)).to_contain_text("Watched")
+    button(page, "Stop watching").click()
+
+    button(page, "Filters").click()
+    page.get_by_text("Collapse previews").click()
+    page.keyboard.press("Escape")
+    words = page.get_by_text("Nobody will").or_(page.get_by_text("Another thread"))
+    expect(words.filter(visible=True)).to_have_count(0)
+    page.get_by_text("Show the flagged words").click()
+    expect(words.filter(visible=True)).to_have_count(1)
+
+
+def test_a_wrong_address_says_so(forum, visit):
+    message = forum.post("wren", "red")
+    page = visit("moderator", "/queue?case=99999999999999999999&after=x&section=y")
+
+    expect(page.get_by_text("There is no such case")).to_be_visible()
+    page.get_by_role("link", name="Go to the top of the queue").click()
+    expect_open(page, forum.case(message))
+
+
+def test_the_coach_judges_a_draft_and_offers_saved_words(forum, visit, models):
+    post = forum.post("wren", None, "I lost my job on Monday and I cannot stop crying.")
+    score_pending(forum.store, models)
+    seen = open_a_case(forum.store, forum.actors.moderator, post)
+    permissions = ["clipboard-read", "clipboard-write"]
+    page = visit("moderator", f"/queue?case={seen.case_id}", permissions=permissions)
+    advice, draft = page.locator(".lk-advice"), page.get_by_label("Your draft")
+
+    press(page, "d")
+    draft.fill("Nobody cares, you pathetic loser. Just kill yourself already.")
+    draft.press("Control+Enter")
+    expect(advice).to_contain_text("This reads as harmful")
+    expect(advice).not_to_contain_text("With it")
+
+    kind = "I'm so sorry about your job. That is a lot to take in. How are you doing today?"
+    draft.fill(kind)
+    button(page, "Helpline").click()
+    page.get_by_role("menuitem", name="Samaritans").click()
+    [samaritans] = [line for line in Guidance().helplines if line.name == "Samaritans"]
+    expect(draft).to_have_value(f"{kind}\n\nSamaritans: {samaritans.contact}")
+    for words in ("Likely helpful", "Without your reply", "With it", "not a promise"):
+        expect(advice).to_contain_text(words)
+
+    button(page, "Copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == draft.input_value()
