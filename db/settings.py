@@ -17,7 +17,7 @@ class SettingRow(Base):
 
 
 def read_setting(session: Session, key: str) -> dict[str, Any] | None:
-    return session.scalar(select(SettingRow.value).where(SettingRow.key == key))
+    return session.scalars(select(SettingRow.value).where(SettingRow.key == key)).first()
 
 
 def write_setting(session: Session, key: str, value: dict[str, Any]) -> None:

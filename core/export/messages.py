@@ -37,8 +37,8 @@ def export_messages(
             "export.identified" if identified else "export.messages",
             labels=" ".join(filters.labels),
             communities=len(filters.communities),
-            since=filters.since and filters.since.isoformat(),
-            until=filters.until and filters.until.isoformat(),
+            since=filters.since.isoformat() if filters.since else None,
+            until=filters.until.isoformat() if filters.until else None,
         )
     return _pieces(store, filters, identified, on_progress)
 

@@ -21,9 +21,9 @@ def cells(rows: Iterable[AnyRow], pseudonyms: Pseudonyms | None) -> Iterator[tup
     """The cells of each row: under pseudonyms, or without them identified and with its words."""
     name = cache(inert)
     if pseudonyms:
-        message, thread, person = map(
-            cache, (pseudonyms.message, pseudonyms.thread, pseudonyms.person)
-        )
+        message, thread = cache(pseudonyms.message), cache(pseudonyms.thread)
+        person = cache(pseudonyms.person)
+    words: tuple[str | None, ...] = ()
     # fmt: off
     for (
         _, source, kind, id_, thread_id, parent_kind, parent_id, position, community, author,
@@ -38,7 +38,6 @@ def cells(rows: Iterable[AnyRow], pseudonyms: Pseudonyms | None) -> Iterator[tup
             )
             author = author and person(source, author)
             created = created_at and created_at.date()
-            words = ()
         else:
             ids = (inert(id_), inert(thread_id), inert(parent_id))
             author = inert(author)

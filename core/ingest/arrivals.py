@@ -16,7 +16,7 @@ from core.ingest.parentage import find_threads, reunite
 from core.ingest.result import IngestResult
 from core.message import Message
 from core.scoring import priorities
-from db.bulk import insert_rows, next_id
+from db.bulk import Values, insert_rows, next_id
 from db.forum import lookup
 from db.forum.lookup import Key
 from db.forum.places import Place
@@ -59,7 +59,8 @@ def _number(
     """Give each message an id and a person, adding the people who are new."""
     names = {message.author for message in messages.values() if message.author is not None}
     people = lookup.person_ids(session, intake.source_id, names)
-    first_person, newcomers = next_id(session, PersonRow), []
+    first_person = next_id(session, PersonRow)
+    newcomers: list[Values] = []
     places = {}
     for message_id, (key, message) in enumerate(messages.items(), next_id(session, MessageRow)):
         name = message.author

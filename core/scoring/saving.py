@@ -21,7 +21,7 @@ from db.scoring import leases, work
 from db.scoring.scores import FAILED, replace_rows
 from db.scoring.tables import Lane, ReadingRow, ScoreRow
 
-_NO_SCORE = dict.fromkeys(ScoreRow.__table__.columns.keys()) | {
+_NO_SCORE: Values = dict.fromkeys(ScoreRow.__table__.columns.keys()) | {
     "triage": UNREAD,
     "unread_reason": FAILED,
     "reasons": [],

@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 
 PING_SECONDS = 60
 HUNG_AFTER_SECONDS = 60  # for a new process, and for a dashboard that gives no answer
-_NO_ALERT = ("store", "channel")  # no alert could get out; the heartbeat URL tells of these
 
 
 class Watchdog:
@@ -42,8 +41,8 @@ class Watchdog:
         self._reported = confirmed
         if not troubles:
             self._ping()
-        elif alarming := {trouble for trouble in confirmed if trouble.part not in _NO_ALERT}:
-            self._alert(alarming)
+        elif confirmed and all(trouble.part != "store" for trouble in troubles):
+            self._alert(confirmed)  # the outbox is in the store; without it, only the pings tell
 
     def _process_troubles(self) -> Iterator[Trouble]:
         for name, child in self._children.items():

@@ -1,0 +1,59 @@
+"""Every command, option, setting and exported column is in the docs."""
+
+import re
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+import dashboard.admin.settings  # noqa: F401 (declares every group that an admin can change)
+from core.cli.app import app
+from core.export.rows import IDENTIFIED_COLUMNS
+from core.settings.environment import Environment
+from core.settings.stored import StoredSettings
+
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
+
+
+def commands(name, command):
+    for subname, subcommand in getattr(command, "commands", {}).items():
+        yield from commands(f"{name} {subname}", subcommand)
+    if not hasattr(command, "commands"):
+        yield pytest.param(name, command, id=name)
+
+
+@pytest.mark.parametrize(("name", "command"), [*commands("lightkeeper", get_command(app))])
+def test_a_command_has_a_section_that_gives_or_links_to_its_options(name, command):
+    sections = (DOCS / "commands.md").read_text().split("\n## ")
+    [section] = [section for section in sections if section.startswith(f"{name}\n")]
+    linked = [(DOCS / page).read_text() for page in re.findall(r"\]\(([\w-]+\.md)", section)]
+    documented = set(re.findall(r"--[a-z-]+", " ".join([section, *linked])))
+    options = {option for each in command.params for option in each.opts if option.startswith("--")}
+    assert options - documented == set()
+
+
+def test_every_setting_is_documented():
+    variables = [f"`LIGHTKEEPER_{name.upper()}`" for name in Environment.model_fields]
+    titles = [
+        field.title
+        for group in StoredSettings.__subclasses__()
+        for field in group.model_fields.values()
+        if field.title  # those without are the product's own notes, which no page shows
+    ]
+    page = (DOCS / "settings.md").read_text()
+    assert titles
+    assert [name for name in variables + titles if name not in page] == []
+
+
+def test_every_exported_column_is_documented():
+    page = (DOCS / "export.md").read_text()
+    assert [name for name in IDENTIFIED_COLUMNS if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name
+)
+def test_links_between_pages_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
