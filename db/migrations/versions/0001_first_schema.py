@@ -177,15 +177,15 @@ def upgrade() -> None:
     )
     op.create_table(
         "early_deletions",
-        sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("external_id", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("deleted_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["source_id"], ["sources.id"], name=op.f("fk_early_deletions_source_id")
         ),
         sa.PrimaryKeyConstraint(
-            "source_id", "external_id", "kind", name=op.f("pk_early_deletions")
+            "external_id", "source_id", "kind", name=op.f("pk_early_deletions")
         ),
     )
     op.create_table(
@@ -217,7 +217,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_people_source_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_people")),
-        sa.UniqueConstraint("source_id", "name", name=op.f("uq_people_source_id_name")),
+        sa.UniqueConstraint("name", "source_id", name=op.f("uq_people_name_source_id")),
     )
     op.create_table(
         "sessions",
@@ -246,7 +246,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_threads_source_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_threads")),
         sa.UniqueConstraint(
-            "source_id", "external_id", name=op.f("uq_threads_source_id_external_id")
+            "external_id", "source_id", name=op.f("uq_threads_external_id_source_id")
         ),
     )
     op.create_index(
@@ -313,7 +313,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["thread_id"], ["threads.id"], name=op.f("fk_messages_thread_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_messages")),
         sa.UniqueConstraint(
-            "source_id", "external_id", "kind", name=op.f("uq_messages_source_id_external_id_kind")
+            "external_id", "source_id", "kind", name=op.f("uq_messages_external_id_source_id_kind")
         ),
     )
     op.create_index(
@@ -327,7 +327,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_messages_orphans",
         "messages",
-        ["source_id", "parent_external_id"],
+        ["parent_external_id"],
         unique=False,
         sqlite_where=sa.text("parent_id IS NULL AND parent_external_id IS NOT NULL"),
         postgresql_where=sa.text("parent_id IS NULL AND parent_external_id IS NOT NULL"),
