@@ -65,7 +65,10 @@ def writing(engine: Engine) -> Iterator[Session]:
 
 def _take_write_lock(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
+        # Writes find their rows by key. During an import the planner's statistics lag far behind
+        # the tables, and it would scan them whole for every batch.
         connection.exec_driver_sql(
+            "SET LOCAL enable_seqscan = off; SET LOCAL jit = off;"
             f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT_SECONDS}s';"
             f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
         )

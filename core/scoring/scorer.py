@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Self
 
 import joblib
+from threadpoolctl import threadpool_limits
 
 from classifiers.models import Models
 from core import clock
@@ -51,6 +52,7 @@ class Scorer:
         self._store = store
         self._shipped = shipped
         self._name = secrets.token_hex(8)
+        threadpool_limits(1, "blas")  # its idle threads spin, on the cores that the readers need
         threads = Environment().scoring_threads or joblib.cpu_count()
         self._in_hand = max(2 * BATCH, 32 * threads)
         self._readers = Readers(shipped.read, threads)

@@ -1,7 +1,8 @@
 """Sources, people, threads and messages.
 
 An import numbers people, threads and messages itself, under the write lock, so that a batch needs
-no round trip for each row.
+no round trip for each row. No index begins with the source: PostgreSQL takes a new source for a
+small one, and would read all of it for every batch.
 """
 
 from datetime import datetime
@@ -35,7 +36,7 @@ class ImportRow(Base):
 
 class PersonRow(Base):
     __tablename__ = "people"
-    __table_args__ = (UniqueConstraint("source_id", "name"),)
+    __table_args__ = (UniqueConstraint("name", "source_id"),)
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
@@ -47,7 +48,7 @@ class ThreadRow(Base):
 
     __tablename__ = "threads"
     __table_args__ = (
-        UniqueConstraint("source_id", "external_id"),
+        UniqueConstraint("external_id", "source_id"),
         Index(None, "started_at", "id"),
         Index(None, "triage", "started_at", "id"),
         Index(None, "community", "started_at", "id"),
@@ -72,12 +73,11 @@ class MessageRow(Base):
 
     __tablename__ = "messages"
     __table_args__ = (
-        UniqueConstraint("source_id", "external_id", "kind"),
+        UniqueConstraint("external_id", "source_id", "kind"),
         Index(None, "thread_id", "position"),
         Index(None, "person_id", "id"),
         Index(
             "ix_messages_orphans",
-            "source_id",
             "parent_external_id",
             sqlite_where=text(_ORPHAN),
             postgresql_where=text(_ORPHAN),
@@ -149,7 +149,7 @@ class EarlyDeletionRow(Base):
 
     __tablename__ = "early_deletions"
 
-    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"), primary_key=True)
     external_id: Mapped[str] = mapped_column(primary_key=True)
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"), primary_key=True)
     kind: Mapped[str] = mapped_column(primary_key=True)
     deleted_at: Mapped[datetime | None]
