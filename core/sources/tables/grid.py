@@ -26,6 +26,7 @@ _OPTIONAL = frozenset({"url", "author_role", "edited_at", "deleted", "label"})
 def find_header(rows: Iterable[Row], options: ReadOptions) -> tuple[int, int, list[Any]]:
     """The header's score, line and cells. A score of 0 means that there is none."""
     best: tuple[int, int, list[Any]] = (0, 0, [])
+    widest = 0
     for row in islice(rows, HEADER_WITHIN):
         if isinstance(row, Problem) or _is_blank(row[1]):
             continue
@@ -33,8 +34,12 @@ def find_header(rows: Iterable[Row], options: ReadOptions) -> tuple[int, int, li
             width = len(row[1])
             return width, 0, [str(number + 1) for number in range(width)]
         score = columns.header_score(row[1], options.columns)
-        if score > best[0]:
+        filled = sum(not _is_blank([cell]) for cell in row[1])
+        # Under a row as full as itself, a lone "post" or "comment" is a value, not a name.
+        is_data = score == 1 and widest >= max(filled, 2) and not options.columns
+        if score > best[0] and not is_data:
             best = (score, *row)
+        widest = max(widest, filled)
     return best
 
 

@@ -18,6 +18,7 @@ _MEDIA = frozenset({"img", "video", "audio", "source", "iframe", "embed"})
 _UNSEEN = frozenset({"script", "style", "svg", "template"})
 _EMOJI_CLASS = re.compile("emoji|emoticon|smil(ie|ey)")
 _SPACES = re.compile(r"[ \t\n\r\xa0\u200b]+")
+_PICTURE = "[image]"  # like an address, no word to the models: alone, it is unread
 _SHOWN_QUOTE_DEPTH = 3
 
 
@@ -25,7 +26,9 @@ def html_to_text(html: str) -> str:
     writer = _Writer()
     parser = etree.HTMLParser(target=writer, huge_tree=True)
     parser.feed(f"<body>{html}")
-    return clean(parser.close())
+    text = clean(parser.close())
+    # An embed that yields no words is still something for a person to look at.
+    return text or (_PICTURE if re.search(r" (href|src|data-[\w-]+)=", html) else "")
 
 
 @dataclass(slots=True)
@@ -121,9 +124,8 @@ class _Writer:
         if _EMOJI_CLASS.search(classes):
             self._write(attributes.get("alt") or attributes.get("title", ""))
         elif "avatar" not in classes and (address := attributes.get("src")):
-            # An address and no word, so that a picture alone goes to a person as unread.
             if not re.match("https?://", address):
-                address = "https://attachment.invalid"
+                address = _PICTURE
             self._write(f" {address} ")
             self._media = len(self._pieces)
 

@@ -92,6 +92,12 @@ def test_unknown_columns_are_mapped_by_name_or_number(tmp_path):
     assert "no column 'Who'" in read(path, "text\na\n", columns={"author": "Who"}).problems[0][1]
 
 
+def test_a_value_is_not_taken_for_a_header(tmp_path):
+    reading = read(tmp_path / "a.csv", "type,story\npost,a\ncomment,b\n")
+    assert reading.kept == []
+    assert "--map body=" in reading.problems[0][1]
+
+
 def test_titles_are_not_imported_without_the_story_beside_them(tmp_path):
     text = "id,title,story\n1,Hello,one two three four five six seven eight\n"
     assert "--map 'body=story'" in read(tmp_path / "a.csv", text).problems[0][1]

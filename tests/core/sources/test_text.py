@@ -30,11 +30,12 @@ LIGHTBOX = (
         (ONEBOX, "https://example.org/a"),
         (LIGHTBOX, "https://example.org/p.png"),
         ('sad <img class="emoji" src="/e.png" alt=":cry:">', "sad :cry:"),
-        ('<img src="/uploads/1.png" alt="a word">', "https://attachment.invalid"),
+        ('<img src="/uploads/1.png" alt="a word">', "[image]"),
         ('<a href="https://example.org/x">help</a>', "help (https://example.org/x)"),
         ('<a href="https://example.org/x">example.org/x</a>', "example.org/x"),
         ("<ol start=3><li>a<li>b</ol><ul><li><p>c</p></ul>", "3. a\n4. b\n\n- c"),
         ("<script>alert(1)</script><style>p{}</style><!-- c -->ok", "ok"),
+        ('<div class="player" data-video-id="7"></div>', "[image]"),
         ("I <3 you, and 2 < 3", "I <3 you, and 2 < 3"),
         ("before</body></html>after", "beforeafter"),
         ("", ""),
@@ -78,7 +79,7 @@ def test_discourse_markdown_takes_quote_tags():
         ("[i give up] <b>", "[i give up] <b>"),
         ("[url=https://example.org]here[/url]", "here (https://example.org)"),
         ("[list][*]a[*]b[/list]", "- a\n- b"),
-        ("[ATTACH=full]123[/ATTACH] look", "https://attachment.invalid look"),
+        ("[ATTACH=full]123[/ATTACH] look", "[image] look"),
     ],
 )
 def test_bbcode(bbcode, text):
