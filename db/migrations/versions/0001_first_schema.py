@@ -504,6 +504,7 @@ def upgrade() -> None:
         sa.Column("message_id", sa.Integer(), nullable=False),
         sa.Column("lane", sa.Integer(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("written_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("queued_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("leased_by", sa.Text(), nullable=True),
         sa.Column("leased_until", sa.DateTime(timezone=True), nullable=True),
@@ -512,7 +513,10 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("message_id", name=op.f("pk_work")),
     )
     op.create_index(
-        op.f("ix_work_lane_rank_message_id"), "work", ["lane", "rank", "message_id"], unique=False
+        op.f("ix_work_lane_rank_written_at_message_id"),
+        "work",
+        ["lane", "rank", "written_at", "message_id"],
+        unique=False,
     )
     op.create_table(
         "alerts",
