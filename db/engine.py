@@ -106,6 +106,8 @@ def _sqlite_engine(url: URL) -> Engine:
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.touch(mode=0o600)  # SQLite gives its -wal and -shm files the same mode
+        elif path.is_file() and not path.stat().st_size:
+            path.chmod(0o600)
     except OSError as error:
         raise StoreError(f"Cannot create the store at {path}: {error.strerror}.") from None
     engine = create_engine(

@@ -22,6 +22,8 @@ def prepare(engine: Engine) -> None:
         current = _is_current(connection)
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        else:
+            _check_encoding(connection)
     if not current:
         with writing(engine) as session:
             if not _is_current(session.connection()):  # another process may have come first
@@ -45,6 +47,15 @@ def _is_current(connection: Connection) -> bool:
             f"{known[-1]}), so it was left untouched. Upgrade Lightkeeper."
         )
     return bool(version == known[-1])
+
+
+def _check_encoding(connection: Connection) -> None:
+    encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding not in ("UTF8", "SQL_ASCII"):  # the second stores any bytes
+        raise StoreError(
+            f"This database's encoding, {encoding}, cannot hold all that people write. "
+            "Make one with `createdb --encoding UTF8 --template template0`."
+        )
 
 
 def _upgrade(connection: Connection) -> None:

@@ -15,3 +15,7 @@ def main() -> None:
         app(prog_name="lightkeeper")
     except LightkeeperError as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        from core.logs import describe
+
+        sys.exit(f"{describe(error)}\nThis is a fault in Lightkeeper. Its message is withheld.")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from importlib.resources import files
+from pathlib import Path
 
 from sqlalchemy import update
 
@@ -15,6 +16,7 @@ from core.demo.marker import DemoMarker
 from core.ingest.batch import ingest
 from core.ingest.intake import begin_import
 from core.message import Message
+from core.settings.environment import sqlite_url
 from core.store import Store
 from db.forum.tables import MessageRow
 
@@ -30,7 +32,7 @@ def demo_store() -> Iterator[Store]:
             del os.environ[name]
     with (
         tempfile.TemporaryDirectory(prefix="lightkeeper-demo-") as folder,
-        Store.open(f"sqlite:///{folder}/demo.db") as store,
+        Store.open(sqlite_url(Path(folder, "demo.db"))) as store,
     ):
         fill(store)
         yield store

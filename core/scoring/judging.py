@@ -1,6 +1,7 @@
 """Running the heads on a batch of read messages, each with the earlier ones at hand."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -52,6 +53,8 @@ def judge_tasks(store: Store, models: Models, tasks: Sequence[Task]) -> Seen:
 def _judge(models: Models, records: Sequence[tuple[Task, Record[Reading]]]) -> None:
     try:
         judgements = models.judge([record for _, record in records])
+        if not all(math.isfinite(sum(each.probabilities)) for each in judgements):
+            raise ArithmeticError  # no threshold is ever passed, so the label would be green
     except Exception as error:
         if len(records) > 1:
             for one in records:

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from classifiers.models import Models
 from core import clock
+from core.errors import UnavailableError
 from core.scoring.active import with_active_heads
 from core.scoring.judging import judge_tasks
 from core.scoring.readers import Readers
@@ -86,17 +87,16 @@ class Scorer:
         with self._store.read() as session:
             return not work.count_waiting(session, cap=1)
 
-    def close(self) -> None:
-        self._readers.close()
-        if held := self._held():
-            with self._store.write() as session:
-                leases.release(session, [task.message_id for task in held])
-
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self._readers.close()
+        # After an unforeseen error the attempts must count: one of these messages may be its cause.
+        innocent = not isinstance(error, Exception) or isinstance(error, UnavailableError)
+        if innocent and (held := self._held()):
+            with self._store.write() as session:
+                leases.release(session, [task.message_id for task in held])
 
     def _held(self) -> list[Task]:
         return [*self._reading, *self._read]

@@ -1,6 +1,7 @@
 """The LIGHTKEEPER_* environment variables."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 import platformdirs
 from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, field_validator
@@ -59,8 +60,12 @@ class Environment(BaseSettings):
 
     @property
     def store_url(self) -> str:
-        return self.db.get_secret_value() if self.db else f"sqlite:///{self.home}/lightkeeper.db"
+        return self.db.get_secret_value() if self.db else sqlite_url(self.home / "lightkeeper.db")
 
     @property
     def model_cache(self) -> Path:
         return self.home / "models"
+
+
+def sqlite_url(path: Path) -> str:
+    return f"sqlite:///{quote(str(path))}"

@@ -29,11 +29,12 @@ def shown_time(disclosure: Disclosure, time: datetime) -> datetime:
 
 def preview(disclosure: Disclosure, row: AnyRow, names: list[str]) -> str | None:
     """A message's title, or else the start of its body, on one line."""
-    text = disclosure.text((row.title or "").strip() or row.body or "", names)
-    if text is None:
-        return None
-    line = " ".join(text.split())
-    return line if len(line) <= PREVIEW_LENGTH else line[: PREVIEW_LENGTH - 1] + "…"
+    whole = (row.title or "").strip() or (row.body or "").strip()
+    # With room to spare, so that masking sees the whole of a link or a number that is cut.
+    text = disclosure.text(" ".join(whole[:5000].split())[: 3 * PREVIEW_LENGTH], names)
+    if text is None or len(text) <= PREVIEW_LENGTH:
+        return text
+    return text[: PREVIEW_LENGTH - 1] + "…"
 
 
 def summary_fields(disclosure: Disclosure, thread: AnyRow, names: list[str]) -> dict[str, Any]:

@@ -9,10 +9,16 @@ from sqlalchemy.orm import Session, aliased
 
 from db.forum.filters import Filters, conditions
 from db.forum.lookup import AnyRow
-from db.forum.tables import ARCHIVED, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
+from db.forum.tables import (
+    ARCHIVED,
+    WRITTEN_AT,
+    MessageRow,
+    PersonRow,
+    SourceRow,
+    TextRow,
+    ThreadRow,
+)
 from db.scoring.tables import ScoreRow
-
-_TEXT_START = 600  # characters: enough that masking sees a whole link or number where it is cut
 
 
 def thread_page(
@@ -71,16 +77,16 @@ def thread_window(session: Session, thread_id: int, positions: range) -> Sequenc
 
 
 def latest_by(session: Session, person_id: int, limit: int) -> Sequence[AnyRow]:
-    newest_first = (func.coalesce(MessageRow.created_at, MessageRow.arrived_at).desc(),)
+    newest_first = (WRITTEN_AT.desc(), MessageRow.id.desc())
     own = (MessageRow.person_id == person_id, MessageRow.has_text)
-    ids = select(MessageRow.id).where(*own).order_by(*newest_first, MessageRow.id.desc())
+    ids = select(MessageRow.id).where(*own).order_by(*newest_first)
     query = (
-        select(MessageRow, ScoreRow.tone, *_text_starts())
+        select(MessageRow, ScoreRow.tone, TextRow.title, TextRow.body)
         .select_from(MessageRow)
         .join(TextRow)
         .outerjoin(ScoreRow)
         .where(MessageRow.id.in_(session.scalars(ids.limit(limit)).all()))
-        .order_by(*newest_first, MessageRow.id.desc())
+        .order_by(*newest_first)
     )
     return session.connection().execute(query).all()
 
@@ -115,12 +121,6 @@ def has_archive(session: Session) -> bool:
     return bool(session.scalar(select(exists(MessageRow.id).where(ARCHIVED))))
 
 
-def _text_starts() -> list[Any]:
-    return [
-        func.substr(part, 1, _TEXT_START).label(part.key) for part in (TextRow.title, TextRow.body)
-    ]
-
-
 def _threads() -> Select[*tuple[Any, ...]]:
     return (
         select(
@@ -128,7 +128,8 @@ def _threads() -> Select[*tuple[Any, ...]]:
             SourceRow.name.label("source"),
             PersonRow.name.label("author"),
             MessageRow.url,
-            *_text_starts(),
+            TextRow.title,
+            TextRow.body,
         )
         .select_from(ThreadRow)
         .join(SourceRow)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, aliased
 
 from db.forum.filters import PENDING, Filters, conditions
 from db.forum.lookup import AnyRow
-from db.forum.tables import MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
+from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
 from db.scoring.tables import ScoreRow
 
 CHUNK_SIZE = 2000
@@ -61,7 +61,6 @@ def read_chunk(session: Session, chunk: Chunk, filters: Filters, with_text: bool
     if "unread" in filters.labels:  # the export calls whatever has no label unread
         filters = replace(filters, labels=(*filters.labels, PENDING))
     community = func.coalesce(MessageRow.community, ThreadRow.community)
-    moment = func.coalesce(MessageRow.created_at, MessageRow.arrived_at)
     parent = aliased(MessageRow)
     numbered_parent = select(parent.external_id).where(parent.id == MessageRow.parent_id)
     parent_is_named = MessageRow.parent_external_id.is_not(None)
@@ -101,7 +100,7 @@ def read_chunk(session: Session, chunk: Chunk, filters: Filters, with_text: bool
         .outerjoin(ScoreRow)
         .where(
             MessageRow.thread_id.in_(list(chunk.thread_ids)),
-            *conditions(filters, MessageRow.triage, community, moment),
+            *conditions(filters, MessageRow.triage, community, WRITTEN_AT),
         )
         .order_by(MessageRow.thread_id, MessageRow.position)
     )

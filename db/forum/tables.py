@@ -7,7 +7,7 @@ small one, and would read all of it for every batch.
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, func, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base, utcnow
@@ -121,6 +121,7 @@ class MessageRow(Base):
     triage: Mapped[str | None]
 
 
+WRITTEN_AT = func.coalesce(MessageRow.created_at, MessageRow.arrived_at)
 ARCHIVED = text("has_text AND NOT may_open_case")
 Index("ix_messages_archived", MessageRow.id, sqlite_where=ARCHIVED, postgresql_where=ARCHIVED)
 

@@ -21,7 +21,7 @@ def free_work(
     query = (
         select(WorkRow.message_id, WorkRow.attempts)
         .where(WorkRow.lane <= int(last_lane), free)
-        .order_by(WorkRow.lane, WorkRow.rank, WorkRow.message_id)
+        .order_by(WorkRow.lane, WorkRow.rank, WorkRow.written_at, WorkRow.message_id)
         .limit(limit)
     )
     return session.connection().execute(query).all()

@@ -22,11 +22,12 @@ class WorkRow(Base):
     """A message to be judged, and to be read first unless its reading is current."""
 
     __tablename__ = "work"
-    __table_args__ = (Index(None, "lane", "rank", "message_id"),)
+    __table_args__ = (Index(None, "lane", "rank", "written_at", "message_id"),)
 
     message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), primary_key=True)
     lane: Mapped[int]
     rank: Mapped[int]  # the order within a lane
+    written_at: Mapped[datetime]  # and within a rank, so that context is read first
     queued_at: Mapped[datetime]
     leased_by: Mapped[str | None]
     leased_until: Mapped[datetime | None]

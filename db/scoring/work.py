@@ -4,11 +4,22 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Select, delete, func, literal, select, tuple_, update
+from sqlalchemy import (
+    BindParameter,
+    Integer,
+    Select,
+    bindparam,
+    delete,
+    func,
+    literal,
+    select,
+    tuple_,
+    update,
+)
 from sqlalchemy.orm import Session
 
 from db.base import UTCDateTime
-from db.forum.tables import MessageRow
+from db.forum.tables import WRITTEN_AT, MessageRow
 from db.scoring.tables import Lane, WorkRow
 from db.upsert import Insert, upsert
 
@@ -23,11 +34,13 @@ class Priority(NamedTuple):
 def enqueue(session: Session, priorities: Mapping[int, Priority], now: datetime) -> None:
     """Queue messages by id. One that is waiting already can only move forward."""
     if priorities:
+        message = select(MessageRow.id).where(MessageRow.id == bindparam("message"))
+        lane, rank = (bindparam(name, type_=Integer) for name in ("to_lane", "to_rank"))
         session.connection().execute(
-            _keeping_the_sooner(upsert(session, WorkRow).values(queued_at=now)),
+            _enqueueing(session, message, lane, rank, now),
             [
-                {"message_id": message_id, "lane": int(lane), "rank": rank}
-                for message_id, (lane, rank) in priorities.items()
+                {"message": message_id, "to_lane": int(priority.lane), "to_rank": priority.rank}
+                for message_id, priority in priorities.items()
             ],
         )
 
@@ -36,13 +49,8 @@ def enqueue_selected(
     session: Session, message_ids: Select[int], priority: Priority, now: datetime
 ) -> None:
     """Queue those of `message_ids`, a query on messages, that have text."""
-    rows = message_ids.where(MessageRow.has_text).add_columns(
-        literal(int(priority.lane)), literal(priority.rank), literal(now, UTCDateTime), literal(0)
-    )
-    columns = ["message_id", "lane", "rank", "queued_at", "attempts"]
-    session.connection().execute(
-        _keeping_the_sooner(upsert(session, WorkRow).from_select(columns, rows))
-    )
+    lane, rank = literal(int(priority.lane)), literal(priority.rank)
+    session.connection().execute(_enqueueing(session, message_ids, lane, rank, now))
 
 
 def enqueue_later(
@@ -69,15 +77,6 @@ def finish(session: Session, message_ids: Collection[int]) -> None:
     session.connection().execute(delete(WorkRow).where(WorkRow.message_id.in_(message_ids)))
 
 
-def _keeping_the_sooner(insert: Insert) -> Insert:
-    new = insert.excluded
-    return insert.on_conflict_do_update(
-        index_elements=["message_id"],
-        set_={"lane": new.lane, "rank": new.rank, "queued_at": new.queued_at},
-        where=tuple_(new.lane, new.rank) < tuple_(WorkRow.lane, WorkRow.rank),
-    )
-
-
 def count_waiting(
     session: Session, *, last_lane: int = Lane.RESCORE, cap: int | None = None
 ) -> int:
@@ -89,3 +88,23 @@ def oldest_live(session: Session) -> datetime | None:
     """When the live message that has waited longest was queued."""
     live = WorkRow.lane == int(Lane.LIVE)
     return session.scalar(select(func.min(WorkRow.queued_at)).where(live))
+
+
+def _enqueueing(
+    session: Session,
+    message_ids: Select[int],
+    lane: BindParameter[int],
+    rank: BindParameter[int],
+    now: datetime,
+) -> Insert:
+    rows = message_ids.where(MessageRow.has_text).add_columns(
+        lane, rank, WRITTEN_AT, literal(now, UTCDateTime), literal(0)
+    )
+    columns = ["message_id", "lane", "rank", "written_at", "queued_at", "attempts"]
+    insert = upsert(session, WorkRow).from_select(columns, rows)
+    new = insert.excluded
+    return insert.on_conflict_do_update(
+        index_elements=["message_id"],
+        set_={"lane": new.lane, "rank": new.rank, "queued_at": new.queued_at},
+        where=tuple_(new.lane, new.rank) < tuple_(WorkRow.lane, WorkRow.rank),
+    )

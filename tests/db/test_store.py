@@ -110,3 +110,22 @@ def test_a_bad_address_is_explained_without_its_password(tmp_path, url, cause):
     with pytest.raises(UnavailableError, match=cause) as caught:
         Store.open(url.format(folder=tmp_path))
     assert "hunter2" not in str(caught.value)
+
+
+def test_the_default_store_may_lie_in_a_folder_of_any_name(tmp_path, monkeypatch):
+    home = tmp_path / "Zoë's 100%25 data?#"
+    monkeypatch.setenv("LIGHTKEEPER_HOME", str(home))
+    with Store.open() as store, Store.open(store.url) as again:
+        assert store.secret == again.secret
+    assert (list(tmp_path.iterdir()), (home / "lightkeeper.db").exists()) == ([home], True)
+
+
+def test_an_empty_file_is_made_private(tmp_path):
+    (tmp_path / "store.db").touch(mode=0o644)
+    Store.open(f"sqlite:///{tmp_path}/store.db").close()
+    assert stat.S_IMODE((tmp_path / "store.db").stat().st_mode) == 0o600
+
+
+def test_a_database_that_cannot_hold_emoji_is_refused(postgres):
+    with pytest.raises(UnavailableError, match="LATIN1"):
+        Store.open(postgres.url(postgres.create_database(encoding="LATIN1")))

@@ -28,9 +28,9 @@ class Postgres:
     def url(self, database):
         return f"postgresql://postgres@/{database}?host={self.folder}"
 
-    def create_database(self, template="template0"):
+    def create_database(self, template="template0", encoding="UTF8"):
         name = f"test_{next(self._numbers)}"
-        self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {template} ENCODING '{encoding}'")
         return name
 
     def drop_database(self, name):

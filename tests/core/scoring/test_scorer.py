@@ -2,6 +2,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import select, update
@@ -179,3 +180,29 @@ def test_a_draft_scores_as_it_would_once_posted(sqlite_store, models):
     assert f"{without.median:z.4f}" == opener["tone_forecast"]
     assert f"{draft.forecast.median:z.4f}" == reply["tone_forecast"]
     assert f"{draft.helpfulness:.4f}" == reply["helpfulness"]
+
+
+def test_a_score_that_is_no_number_is_a_failure(sqlite_store, models):
+    network = {name: array * float("nan") for name, array in models.heads.network.items()}
+    add(sqlite_store, THREAD[0])
+    score_pending(sqlite_store, replace(models, heads=replace(models.heads, network=network)))
+    assert column(sqlite_store, "unread_reason") == {"1": "failed"}
+
+
+def test_a_thread_imported_newest_first_is_judged_once(sqlite_store, models, monkeypatch):
+    judged, judge = [], Models.judge
+    monkeypatch.setattr(scorer, "BATCH", 4)
+    monkeypatch.setattr(Models, "judge", lambda self, rs: judged.extend(rs) or judge(self, rs))
+    for minute in reversed(range(20)):
+        add(sqlite_store, post(str(minute), minute), live=False)
+    score_pending(sqlite_store, models)
+    assert sorted(record.position for record in judged) == list(range(20))
+
+
+def test_an_unforeseen_error_counts_against_the_messages_in_hand(sqlite_store, models, monkeypatch):
+    monkeypatch.setattr(scorer, "save_batch", Mock(side_effect=KeyError))
+    add(sqlite_store, THREAD[0])
+    with pytest.raises(KeyError):
+        score_pending(sqlite_store, models)
+    with sqlite_store.read() as session:
+        assert session.scalars(select(WorkRow.attempts)).all() == [1]
