@@ -45,6 +45,8 @@ PAGES = [
          icon=":material/notifications:", section=ADMIN),
     Page("Settings", "settings", "dashboard.admin.settings:show", Permission.MANAGE_SETTINGS,
          icon=":material/tune:", section=ADMIN),
+    Page("Reveal a member", "reveal", "dashboard.admin.reveal:show", Permission.REVEAL,
+         icon=":material/person_search:", section=ADMIN),
     Page("Audit trail", "audit", "dashboard.admin.audit:show", Permission.READ_AUDIT,
          icon=":material/history:", section=ADMIN),
     Page("Account", "account", "dashboard.account:show", Permission.OWN_ACCOUNT, hidden=True),

@@ -23,6 +23,7 @@ class Permission(Enum):
     RESEARCH = "use the research tools"
     EXPORT = "export messages"
     EXPORT_IDENTIFIED = "export names and text"
+    REVEAL = "reveal who is behind a pseudonym"
     IMPORT = "import messages"
     MANAGE_SOURCES = "manage sources"
     ERASE = "erase members' data"

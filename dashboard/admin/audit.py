@@ -80,4 +80,5 @@ def _details(names: dict[int, str], entry: AuditEntry) -> Iterator[tuple[str, ob
             value = "yes" if value else "no"
         elif isinstance(value, list):
             value = ", ".join(map(str, value)) or "none"
-        yield name.replace("_", " "), value
+        if value != "":
+            yield name.replace("_", " "), value

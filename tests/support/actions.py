@@ -40,6 +40,7 @@ ACTIONS = {
         "overview.spot_checks": "list_spot_checks check_spot",
     },
     ADMINS: {
+        "accounts.reveals": "reveal_member",
         "accounts.people": "list_accounts invite reset_link update_account disable_account "
         "enable_account end_sessions recover_admin",
         "alerts.channels": "list_channels add_channel change_channel_url remove_channel send_test"

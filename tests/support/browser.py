@@ -28,6 +28,7 @@ from tests.support.accounts import add_team, session_token
 
 PATIENCE_SECONDS = 20
 COOKIE = "lightkeeper_session"
+_LOOPBACK_ONLY = str(Path(__file__).with_name("loopback_only"))
 PHONE = {"width": 390, "height": 844}
 
 
@@ -52,13 +53,18 @@ def free_port():
 
 @contextmanager
 def running_site(store, folder, **environment):
-    """The dashboard's own process, without the workers."""
+    """The dashboard's own process, without the workers. It may reach no other host."""
     port = free_port()
     site = Site(f"http://127.0.0.1:{port}", store, folder / "dashboard.log")
     with site.log.open("w") as log:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "dashboard", "--port", str(port)],
-            env={**os.environ, "LIGHTKEEPER_DB": store.url, **environment},
+            env={
+                **os.environ,
+                "LIGHTKEEPER_DB": store.url,
+                "PYTHONPATH": _LOOPBACK_ONLY,
+                **environment,
+            },
             stdout=log,
             stderr=log,
         )
@@ -68,6 +74,7 @@ def running_site(store, folder, **environment):
     finally:
         process.kill()
         process.wait()
+    assert "OUTSIDE REQUEST" not in site.log.read_text()
 
 
 def _wait_until_up(site, process):

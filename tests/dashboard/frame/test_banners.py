@@ -7,7 +7,7 @@ from core.alerts.channels import list_channels
 from core.serving.health import STOPPED
 from db.serving.heartbeats import beat
 from tests.support.accounts import join
-from tests.support.browser import stand_in_for_workers
+from tests.support.browser import settle, stand_in_for_workers
 from tests.support.receiver import running_receiver
 
 
@@ -25,6 +25,27 @@ def test_a_stopped_scorer_shows_by_itself_on_an_open_page_and_on_healthz(site, v
         expect(page.get_by_text(STOPPED["scorer"])).to_be_visible()
     finally:
         stand_in_for_workers(site.store)
+
+
+def test_a_page_says_so_when_its_server_falls_silent(visit):
+    page, line = visit("moderator", "/account"), {"up": True}
+
+    def relay(browser):
+        browser.connect_to_server().on_message(lambda data: line["up"] and browser.send(data))
+
+    page.route_web_socket("**/_stcore/stream", relay)
+    page.clock.install()
+    page.reload()
+    settle(page)
+    warning = page.get_by_text("This page has stopped updating.")
+    line["up"] = False
+    page.clock.run_for(20_000)
+    expect(warning).to_be_hidden()
+    page.clock.run_for(12_000)
+    expect(warning).to_be_visible()
+    line["up"] = True
+    page.clock.run_for(5_000)
+    expect(warning).to_be_hidden()
 
 
 def test_the_reminder_stays_until_a_channel_passes_its_test(site, visit):

@@ -5,6 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from core import clock
+from core.accounts.disclosure import disclose
 from core.cases.actions import resolve_case
 from core.cases.detail import thread_cases
 from core.cases.notes import add_case_note
@@ -93,3 +94,13 @@ def test_a_browser_is_sent_only_what_its_role_may_read(site, visit, queries, use
             expect(page.get_by_text(UNEXPECTED)).to_have_count(0)
     private = ("sleet", "Marram", "Dunlin_7", "Knot_3", "dun@example", URL, "warden")
     assert {words for words in private if words.encode() in b"".join(frames)} == expected
+
+
+def test_an_admin_follows_a_pseudonym_to_its_thread(site, visit, queries):
+    page = visit("admin", "/reveal")
+    pseudonym = disclose(site.store, site.actors.analyst).name("forum", "Dunlin_7")
+    page.get_by_label("Pseudonym").fill(pseudonym)
+    page.get_by_role("button", name="Reveal").click()
+    expect(page.get_by_role("heading", name="Dunlin_7")).to_be_visible()
+    page.get_by_role("link", name="sleet").click()
+    expect(page.get_by_text("I am here, Dunlin_7.")).to_be_visible()

@@ -3,10 +3,14 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from core.accounts.errors import SignedOutError
+from core.accounts.people import disable_account
 from core.audit.reading import read_trail
 from core.message import Message
 from core.threads.filters import Filters
+from dashboard.server import export
 from dashboard.server.export import export_url
+from tests.support.accounts import join
 from tests.support.forum import add
 
 COMMUNITY = "downloads & more"
@@ -57,3 +61,13 @@ def test_a_bad_filter_is_explained(site, query):
 def test_a_link_on_another_site_starts_no_download(site):
     with site.client("admin", headers={"sec-fetch-site": "cross-site"}) as client:
         assert client.get(export_url(OURS, identified=True)).status_code == 400
+
+
+def test_a_download_breaks_off_when_its_account_is_disabled(site, monkeypatch):
+    monkeypatch.setattr(export, "current_store", lambda: site.store)
+    leaver = join(site.store, "downloading")
+    pieces = export._while_signed_in(leaver, iter([b"first", b"second"]))
+    assert next(pieces) == b"first"
+    disable_account(site.store, site.actors.admin, leaver.id)
+    with pytest.raises(SignedOutError):
+        next(pieces)
