@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, case, exists, func, or_, select, union_all
+from sqlalchemy import ColumnElement, and_, case, func, or_, select, union_all
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.display import AnyRow
@@ -68,15 +68,20 @@ def response_times(
 
 def _is_unanswered(since: datetime, bots: Collection[str]) -> ColumnElement[bool]:
     reply = aliased(MessageRow)
-    answered = exists().where(
+    # Scalar subqueries, not EXISTS, which PostgreSQL turns into a join with every message.
+    writer = select(func.lower(PersonRow.name)).where(PersonRow.id == reply.person_id)
+    answer = select(reply.id).where(
         reply.thread_id == ThreadRow.id,
         reply.person_id != ThreadRow.author_id,
         reply.has_text,
-        PersonRow.id == reply.person_id,
-        func.lower(func.coalesce(PersonRow.name, "")).not_in([bot.lower() for bot in bots]),
+        func.coalesce(writer.scalar_subquery(), "").not_in([bot.lower() for bot in bots]),
     )
-    opening = exists().where(MessageRow.id == ThreadRow.first_message_id, MessageRow.has_text)
-    return and_(ThreadRow.started_at >= since, ThreadRow.author_id.is_not(None), ~answered, opening)
+    opening = select(MessageRow.has_text).where(MessageRow.id == ThreadRow.first_message_id)
+    return and_(
+        ThreadRow.started_at >= since,
+        ThreadRow.author_id.is_not(None),
+        case((answer.limit(1).scalar_subquery().is_(None), opening.scalar_subquery()), else_=False),
+    )
 
 
 def count_unanswered(session: Session, since: datetime, bots: Collection[str], most: int) -> int:
