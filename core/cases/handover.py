@@ -1,6 +1,6 @@
 """Passing a shift on. Nothing leaves the outgoing moderator until someone has accepted it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
@@ -31,19 +31,7 @@ def get_shift(store: Store, actor: Actor) -> Shift:
     with store.read() as session:
         urgent = listing.urgent_cases(session, _LONGEST_LIST + 1)
         due = listing.follow_ups_by(session, now + NEXT_SHIFT, _LONGEST_LIST + 1)
-        handovers = [
-            Handover(
-                row.id,
-                row.giver_id,
-                giver,
-                row.taker_id,
-                taker,
-                row.note,
-                row.offered_at,
-                row.accepted_at,
-            )
-            for row, giver, taker in team.handovers(session, now - timedelta(days=1))
-        ]
+        handovers = _handovers(session, accepted_since=now - timedelta(days=1))
         return Shift(
             urgent=summarise(session, urgent[:_LONGEST_LIST], now),
             follow_ups=summarise(session, due[:_LONGEST_LIST], now),
@@ -51,6 +39,13 @@ def get_shift(store: Store, actor: Actor) -> Shift:
             waiting=tuple(handover for handover in handovers if not handover.accepted_at),
             accepted=tuple(handover for handover in handovers if handover.accepted_at)[:5],
         )
+
+
+def waiting_handovers(store: Store, actor: Actor) -> tuple[Handover, ...]:
+    """The offers alone: cheap enough to ask for at each refresh of the queue."""
+    require(store, actor, Permission.WORK_CASES)
+    with store.read() as session:
+        return tuple(each for each in _handovers(session, clock.now()) if not each.accepted_at)
 
 
 def offer_handover(store: Store, actor: Actor, note: str = "", taker_id: int | None = None) -> int:
@@ -102,6 +97,22 @@ def withdraw_handover(store: Store, actor: Actor, handover_id: int) -> None:
             raise CaseError("Only the moderator who offered a hand-over can withdraw it.")
         session.delete(handover)
         record(session, actor, "handover.withdraw", handover=handover_id)
+
+
+def _handovers(session: Session, accepted_since: datetime) -> list[Handover]:
+    return [
+        Handover(
+            row.id,
+            row.giver_id,
+            giver,
+            row.taker_id,
+            taker,
+            row.note,
+            row.offered_at,
+            row.accepted_at,
+        )
+        for row, giver, taker in team.handovers(session, accepted_since)
+    ]
 
 
 def _waiting(session: Session, handover_id: int) -> HandoverRow:

@@ -67,7 +67,8 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 message_id=case.message_id,
                 person=headline.person,
                 community=case.community,
-                title=headline.thread_title or _shorten(headline.thread_body or "", 80),
+                title=_shorten(headline.thread_title or "", 300)
+                or _shorten(headline.thread_body or "", 80),
                 preview=_preview(flagged.title or "", flagged.body or "", flagged.highlights),
                 reasons=tuple(dict.fromkeys(filter(None, [*reasons, harmed, change]))),
                 rank_reasons=_rank_reasons(case) if is_waiting else (),

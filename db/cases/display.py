@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Row, and_, func, or_, select
+from sqlalchemy import Row, and_, case, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from db.accounts.tables import AccountRow
@@ -29,8 +29,8 @@ def headlines(session: Session, case_ids: Collection[int]) -> dict[int, AnyRow]:
             CaseRow.id,
             PersonRow.name.label("person"),
             AccountRow.name.label("holder"),
-            func.substr(_Opening.title, 1, 300).label("thread_title"),
-            func.substr(_Opening.body, 1, 300).label("thread_body"),
+            _Opening.title.label("thread_title"),
+            case((_Opening.title == "", _Opening.body)).label("thread_body"),
             TextRow.title,
             TextRow.body,
             MessageRow.deleted,

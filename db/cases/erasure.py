@@ -1,5 +1,6 @@
 """Removing the words that cases hold. Their levels, times and outcomes stay."""
 
+import re
 from collections.abc import Collection
 from datetime import datetime
 
@@ -33,10 +34,10 @@ def erase_person_notes(session: Session, person_id: int) -> None:
     their_cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
     _blank_escalations(session, EscalationRow.case_id.in_(their_cases))
     if name := session.scalar(select(PersonRow.name).where(PersonRow.id == person_id)):
-        for handover in session.scalars(
-            select(HandoverRow).where(HandoverRow.note.icontains(name, autoescape=True))
-        ):
-            handover.note = ERASED
+        mention = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
+        for handover in session.scalars(select(HandoverRow).where(HandoverRow.note != "")):
+            if mention.search(handover.note):
+                handover.note = ERASED
 
 
 def erase_notes_before(session: Session, cutoff: datetime) -> None:

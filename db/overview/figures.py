@@ -74,7 +74,7 @@ def _is_unanswered(since: datetime, bots: Collection[str]) -> ColumnElement[bool
         reply.thread_id == ThreadRow.id,
         reply.person_id != ThreadRow.author_id,
         reply.has_text,
-        func.coalesce(writer.scalar_subquery(), "").not_in([bot.lower() for bot in bots]),
+        func.coalesce(writer.scalar_subquery(), "").not_in([func.lower(bot) for bot in bots]),
     )
     opening = select(MessageRow.has_text).where(MessageRow.id == ThreadRow.first_message_id)
     return and_(

@@ -27,7 +27,8 @@ ACTIONS = {
         "cases.claims": "claim_case claim_cases release_case skip_case",
         "cases.detail": "get_case case_version thread_cases",
         "cases.escalations": "escalate_case record_result",
-        "cases.handover": "get_shift offer_handover accept_handover withdraw_handover",
+        "cases.handover": "get_shift offer_handover accept_handover withdraw_handover "
+        "waiting_handovers",
         "cases.labels": "label_message label_reply",
         "cases.notes": "add_case_note add_person_note delete_note",
         "cases.notices": "list_notices dismiss_notices",

@@ -107,6 +107,7 @@ def test_erasure_removes_the_words_and_keeps_the_record(any_shift):
         watch_person(store, shift.mo, case.person_id)
         shift.delete(post)
     offer_handover(store, shift.mo, "Keep an eye on ash.")
+    offer_handover(store, shift.sam, "The dashboard was quiet.")
     untouched, person_id = shift.detail(others), shift.case(theirs).person_id
     with store.write() as session:
         assert erasure.has_open_urgent_case(session, person_id)
@@ -120,7 +121,7 @@ def test_erasure_removes_the_words_and_keeps_the_record(any_shift):
         [],
     )
     assert [(each.told, each.result) for each in detail.escalations] == [("(erased)", "")]
-    assert shift.rows(HandoverRow)[0].note == "(erased)"
+    assert [row.note for row in shift.rows(HandoverRow)] == ["(erased)", "The dashboard was quiet."]
     assert shift.detail(others) == untouched
 
 

@@ -3,7 +3,13 @@ import pytest
 from core.cases.actions import resolve_case, snooze_case
 from core.cases.claims import claim_case
 from core.cases.errors import CaseChanged, CaseError
-from core.cases.handover import accept_handover, get_shift, offer_handover, withdraw_handover
+from core.cases.handover import (
+    accept_handover,
+    get_shift,
+    offer_handover,
+    waiting_handovers,
+    withdraw_handover,
+)
 from core.cases.notices import list_notices
 from tests.support.shift import OUTCOME
 
@@ -28,7 +34,8 @@ def test_cases_stay_with_the_outgoing_moderator_until_it_is_accepted(any_shift):
     handover = offer_handover(store, shift.mo, "Rang the duty lead.", shift.sam.id)
     shift.post("ash", "crisis", post)
     assert (shift.case(post).holder, len(list_notices(store, shift.mo))) == ("Mo", 1)
-    (waiting,) = get_shift(store, shift.sam).waiting
+    (waiting,) = waiting_handovers(store, shift.sam)
+    assert get_shift(store, shift.sam).waiting == (waiting,)
     assert (waiting.giver, waiting.taker, waiting.note) == ("Mo", "Sam", "Rang the duty lead.")
 
     shift.wait(hours=1)

@@ -178,6 +178,11 @@ def test_a_row_previews_the_sentence_that_was_flagged(shift):
     assert "goodbye." not in repr(shift.detail(post)) and "ash" not in repr(case)
 
 
+def test_a_thread_without_a_title_is_named_by_its_first_words(any_shift):
+    case = any_shift.case(any_shift.post("ash", "red", body="x" + "é😀" * 400))
+    assert case.title == "x" + "é😀" * 39 + "…"
+
+
 def test_a_longer_page_takes_no_more_queries(shift):
     for n in range(8):
         shift.post(f"p{n}", "red")
