@@ -9,6 +9,7 @@ import streamlit as st
 
 from core.accounts.actors import Actor
 from core.accounts.errors import SignedOutError
+from core.accounts.oidc import LOOPBACK_NAMES
 from core.accounts.sessions import find_actor
 from core.demo import marker
 from core.settings.environment import Environment
@@ -51,6 +52,6 @@ def viewer_zone() -> tzinfo:
 def base_url() -> str:
     """The address to put in a link for a colleague."""
     configured = Environment().public_url or ""
-    if urlsplit(configured).hostname in (None, "127.0.0.1", "::1", "localhost"):
+    if urlsplit(configured).hostname in (None, *LOOPBACK_NAMES):
         return st.context.headers.get("origin", configured)
     return configured

@@ -25,6 +25,7 @@ from core.settings.environment import Environment
 from core.store import Store
 from db.accounts import queries
 
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"]
 _CLOCK_SKEW_SECONDS = 60
 
@@ -50,7 +51,7 @@ def configured_provider() -> Provider | None:
             "Single sign-on needs all of LIGHTKEEPER_OIDC_ISSUER, LIGHTKEEPER_OIDC_CLIENT_ID "
             "and LIGHTKEEPER_OIDC_CLIENT_SECRET."
         )
-    if not issuer.startswith("https://") and not _is_loopback(httpx.URL(issuer).host):
+    if not issuer.startswith("https://") and httpx.URL(issuer).host not in LOOPBACK_NAMES:
         raise InvalidInputError("LIGHTKEEPER_OIDC_ISSUER must be an https:// address.")
     return Provider(issuer, client, secret.get_secret_value())
 
@@ -172,7 +173,3 @@ def _ask(method: str, url: str, **request: Any) -> dict[str, Any]:
 def _secrets_of(store: Store, attempt: str) -> tuple[str, str, str]:
     digest = load_pseudonyms(store).digest
     return digest("state", attempt), digest("nonce", attempt), digest("verifier", attempt)
-
-
-def _is_loopback(host: str) -> bool:
-    return host in ("localhost", "127.0.0.1", "::1")

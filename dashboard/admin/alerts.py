@@ -38,8 +38,11 @@ def _channel(channel: Channel) -> None:
     with st.container(border=True, key=key):
         with st.container(horizontal=True, vertical_alignment="center"):
             draw("admin/channel.html", channel=channel)
-            kind = "secondary" if channel.tested_at else "primary"
-            tested = st.button("Send a test", key=f"{key}-test", type=kind)
+            tested = st.button(
+                "Send a test",
+                key=f"{key}-test",
+                type="secondary" if channel.tested_at else "primary",
+            )
             if st.button("Change", key=f"{key}-change"):
                 _change(channel)
         if st.session_state.pop(f"{key}-sent", False):

@@ -83,7 +83,7 @@ def _manage(account: Account) -> None:
 
 
 def _terms(key: str, role: Role, expires_at: datetime | None) -> tuple[Role, datetime | None]:
-    role = st.radio(
+    chosen = st.radio(
         "Role",
         list(Role),
         index=list(Role).index(role),
@@ -91,6 +91,7 @@ def _terms(key: str, role: Role, expires_at: datetime | None) -> tuple[Role, dat
         captions=[ROLE_SUMMARIES[each] for each in Role],
         key=f"{key}-role",
     )
+    role = chosen or role
     shown = _last_day(expires_at) if expires_at else None
     # Given a date to begin with, Streamlit's box cannot be emptied again.
     st.session_state.setdefault(f"{key}-last-day", shown)

@@ -20,7 +20,7 @@ def show() -> None:
             pseudonym = st.text_input("Pseudonym", placeholder="member-0123456789ab", width=320)
             reason = st.radio("Reason", list(Reason))
             submitted = st.form_submit_button("Reveal", type="primary")
-        if submitted:
+        if submitted and reason:
             with reporting(), st.spinner("Looking"):
                 member = reveal_member(store, actor, pseudonym, reason)
                 messages = recent_messages(store, actor, member.id)

@@ -1,8 +1,12 @@
 """The cookies that scripts cannot read: the session, and a single sign-on under way."""
 
+from urllib.parse import urlsplit
+
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
+from core.accounts.oidc import LOOPBACK_NAMES
+from core.errors import InvalidInputError
 from dashboard.context import is_demo
 
 SESSION = "session"
@@ -33,6 +37,13 @@ def write_cookie(
 
 def drop_cookie(connection: HTTPConnection, response: Response, purpose: str) -> None:
     write_cookie(connection, response, purpose, "", seconds=0)
+
+
+def require_cookies_kept(connection: HTTPConnection) -> None:
+    """Over plain HTTP a browser drops a Secure cookie, and signing in would just start again."""
+    origin = urlsplit(connection.headers.get("origin", ""))
+    if _is_secure(connection) and origin.scheme == "http" and origin.hostname not in LOOPBACK_NAMES:
+        raise InvalidInputError(f"Sign in at {connection.state.address.public_origin} instead.")
 
 
 def _name(connection: HTTPConnection, purpose: str) -> str:

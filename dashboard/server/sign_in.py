@@ -15,7 +15,14 @@ from core.accounts.passwords import MIN_LENGTH, require_same
 from core.accounts.tokens import new_token
 from core.errors import ConflictError, InvalidInputError, NotFoundError
 from dashboard.context import current_store
-from dashboard.server.cookies import SESSION, SIGN_ON, drop_cookie, read_cookie, write_cookie
+from dashboard.server.cookies import (
+    SESSION,
+    SIGN_ON,
+    drop_cookie,
+    read_cookie,
+    require_cookies_kept,
+    write_cookie,
+)
 from dashboard.server.rendering import render
 
 Form = dict[str, str]
@@ -143,6 +150,7 @@ def _with_form(
     handler: Callable[[Request, Form], Response],
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
+        require_cookies_kept(request)
         form = await request.form(max_files=0)
         return await run_in_threadpool(handler, request, {key: str(form[key]) for key in form})
 

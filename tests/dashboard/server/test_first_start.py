@@ -60,7 +60,7 @@ def test_the_first_link_makes_the_admin_and_the_demos_signs_in(proxied, new_page
             expect(page.get_by_role("alert")).to_have_text("The two passwords differ.")
     settle(page)
     expect(page.get_by_role("form", name="Account")).to_contain_text("Kit")
-    [cookie] = [cookie for cookie in page.context.cookies() if "lightkeeper" in cookie["name"]]
+    [cookie] = [cookie for cookie in page.context.cookies() if "session" in cookie["name"]]
     assert cookie["name"].startswith("__Host-") and cookie["secure"] and cookie["httpOnly"]
 
     page.get_by_role("button", name="Sign out").click()
@@ -85,3 +85,9 @@ def test_single_sign_on_leads_to_the_page_that_was_wanted(proxied):
     assert ">Lee<" in sign_on(token=httpx.URL(link).params["token"]).text
     reply = sign_on(next="/account?from=alert")
     assert (reply.status_code, reply.url) == (200, f"{proxied.url}/account?from=alert")
+
+
+def test_signing_in_around_the_proxy_names_the_right_address(proxied):
+    headers = {"host": "192.0.2.7:8501", "origin": "http://192.0.2.7:8501"}
+    with proxied.client(verify=False, headers=headers) as client:
+        assert f"Sign in at {proxied.url}" in client.post("/sign-in").text
