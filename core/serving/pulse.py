@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 3
 RETRY_SECONDS = 2
-LONGEST_RETRY_SECONDS = 60
+LONGEST_RETRY_SECONDS = 10
 FAILURES_TOLERATED = 2  # a restarted database or a busy moment is no cause for alarm
 
 

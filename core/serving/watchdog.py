@@ -42,26 +42,31 @@ class Watchdog:
         if not troubles:
             self._ping()
         elif confirmed and all(trouble.part != "store" for trouble in troubles):
-            self._alert(confirmed)  # the outbox is in the store; without it, only the pings tell
+            parts = {trouble.part for trouble in confirmed}
+            self._restart_hung(parts)  # first, since what hangs may hold the write lock
+            self._alert(parts)
 
     def _process_troubles(self) -> Iterator[Trouble]:
         for name, child in self._children.items():
             if child.keeps_ending:
-                yield Trouble("process", f"The {name} process keeps ending.")
+                yield Trouble(f"{name} process", f"The {name} process keeps ending.")
         if self._address.answers():
             self._answered_at = time.monotonic()
         elif time.monotonic() - self._answered_at > HUNG_AFTER_SECONDS:
             yield Trouble(DASHBOARD, "The dashboard does not answer.")
 
-    def _alert(self, troubles: set[Trouble]) -> None:
-        with self._store.write() as session:
-            for _, sentence in sorted(troubles):
-                report_trouble(session, sentence[0].lower() + sentence[1:].removesuffix("."))
-            hung = {trouble.part for trouble in troubles} & {*silent_parts(session), DASHBOARD}
-        deliver_due(self._store)  # the sender of alerts may be what has stopped
+    def _restart_hung(self, parts: set[str]) -> None:
+        with self._store.read() as session:
+            hung = parts & {*silent_parts(session), DASHBOARD}
         for name, child in self._children.items():
             if hung & {*WORKERS.get(name, [name])} and child.age > HUNG_AFTER_SECONDS:
-                child.kill()  # and so restarted
+                child.kill()
+
+    def _alert(self, parts: set[str]) -> None:
+        with self._store.write() as session:
+            for part in sorted(parts):
+                report_trouble(session, part)
+        deliver_due(self._store)  # the sender of alerts may be what has stopped
 
     def _ping(self) -> None:
         """Tell an outside monitor that all is well. It raises the alarm when this stops."""

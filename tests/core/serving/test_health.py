@@ -91,7 +91,7 @@ def test_the_watchdog_alerts_by_itself_and_restarts_what_hangs(sqlite_store):
         watchdog.check()
         assert receiver.arrival.wait(10)
         wait_until(lambda: all(thread.name != "alert" for thread in threading.enumerate()))
-    assert "the sender of alerts has stopped" in receiver.messages[0]
+    assert "has stopped (alerts)" in receiver.messages[0]
     assert (children["relay"].kill.called, children["scorer"].kill.called) == (True, False)
 
 
