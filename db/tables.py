@@ -7,6 +7,7 @@ import db.cases.tables
 import db.cases.team_tables
 import db.forgetting.tables
 import db.forum.tables
+import db.jobs.tables
 import db.overview.tables
 import db.scoring.tables
 import db.serving.tables

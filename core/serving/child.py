@@ -10,6 +10,7 @@ import time
 from core.errors import LightkeeperError
 
 DASHBOARD = "dashboard"
+JOB = "job"  # one that someone asked for, under the jobs process
 GRACE_SECONDS = 8
 
 
@@ -34,6 +35,11 @@ def _work(name: str) -> None:
     from core.store import Store
 
     configure_logging()
+    if name == JOB:
+        from core.jobs.worker import run_in_child
+
+        run_in_child(int(sys.argv[1]))
+        return
     with Store.open() as store:
         pulse = Pulse(store)
         # Ends `run` by an exception: setting an Event from a signal handler can deadlock.

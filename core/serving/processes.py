@@ -29,11 +29,15 @@ class Child:
         return time.monotonic() - self._started_at
 
     @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    @property
     def keeps_ending(self) -> bool:
         return self._quick_ends >= 3 and self.age < SETTLED_SECONDS
 
     def keep_running(self) -> None:
-        if self._process.poll() is None:
+        if self.is_running:
             return
         if self._restart_at is None:
             self._quick_ends = self._quick_ends + 1 if self.age < SETTLED_SECONDS else 1

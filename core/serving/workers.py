@@ -65,8 +65,15 @@ def run_jobs(store: Store, pulse: Pulse) -> None:
     pulse.repeat("jobs", run_due, every=1, limit=6 * HOUR)
 
 
+def run_requests(store: Store, pulse: Pulse) -> None:
+    """Apart from the recurring jobs, so that retention never waits behind a long analysis."""
+    from core.jobs.worker import run_next_job
+
+    pulse.repeat("requests", lambda: run_next_job(store, pulse.stopping), every=1, limit=24 * HOUR)
+
+
 WORKERS: dict[str, dict[str, Callable[[Store, Pulse], None]]] = {
     "scorer": {"scorer": score},
     "relay": {"alerts": send_alerts, "sources": poll_sources},
-    "jobs": {"jobs": run_jobs},
+    "jobs": {"jobs": run_jobs, "requests": run_requests},
 }

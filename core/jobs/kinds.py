@@ -1,0 +1,8 @@
+"""The kinds of job.
+
+Each is a function `(store, task) -> result`, named as "module:name" so that only the process that
+runs it imports it. Parameters and results are JSON, and are kept: they must hold no member's
+words or name, which erasure would not find here.
+"""
+
+KINDS: dict[str, str] = {}

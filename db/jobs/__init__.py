@@ -1,0 +1,1 @@
+"""Jobs that someone asked for."""
