@@ -3,6 +3,7 @@
 // A held key is one press, and a sentence typed outside a field is no series of commands. The
 // server guards too, but it cannot tell a slow repeat from a person, nor see keys without a button.
 const FIELDS = "textarea, input:not([type=checkbox], [type=radio]), [role=spinbutton], [role=option]";
+const COVERS = "[role=dialog], [role=menu]";
 const TYPING_MS = 250;
 let lastKeyAt = -Infinity;
 window.addEventListener(
@@ -13,7 +14,9 @@ window.addEventListener(
     if (typing || !(printed || event.key === "Enter")) return;
     const hasty = event.repeat || event.timeStamp - lastKeyAt < TYPING_MS;
     lastKeyAt = event.timeStamp;
-    if (hasty && event.key !== " ") {
+    // Streamlit's shortcuts would also fire behind an open dialog or menu.
+    const covered = printed && document.querySelector(COVERS);
+    if ((hasty || covered) && event.key !== " ") {
       event.preventDefault();
       event.stopImmediatePropagation();
     }
@@ -62,8 +65,18 @@ function focusQuestion() {
   }
 }
 
+// Collapsed previews stay collapsed in the next tab. Streamlit can read a cookie, but not set one.
+let collapsed;
+function rememberCollapsed() {
+  const chosen = document.querySelector(".lk-order")?.dataset.collapsed;
+  if (chosen === undefined || chosen === collapsed) return;
+  collapsed = chosen;
+  document.cookie = `lightkeeper_collapsed=${chosen}; path=/; max-age=31536000; samesite=lax`;
+}
+
 let frame;
 new MutationObserver(() => {
+  rememberCollapsed();
   cancelAnimationFrame(frame);
   frame = requestAnimationFrame(() => {
     document.querySelectorAll("[data-reveal]").forEach(reveal);

@@ -4,8 +4,10 @@ from datetime import date
 
 import streamlit as st
 
+from core.errors import InvalidInputError
 from core.threads.browsing import list_communities
 from core.threads.filters import LABELS, Filters, check_filters
+from dashboard.components.html import draw_notice
 from dashboard.components.labels import label_text
 from dashboard.context import current_actor, current_store
 
@@ -48,5 +50,9 @@ def choose_filters(label_caption: str) -> Filters:
     filters = Filters(
         labels=tuple(labels), communities=tuple(communities), since=since, until=until
     )
-    check_filters(filters)
+    try:
+        check_filters(filters)
+    except InvalidInputError as refusal:
+        draw_notice(str(refusal), problem=True)
+        st.stop()
     return filters

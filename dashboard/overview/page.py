@@ -1,19 +1,22 @@
 """The Overview page."""
 
+from functools import partial
 from time import monotonic
 
 import streamlit as st
 
 from core.accounts.permissions import Permission
+from core.errors import ConflictError
 from core.overview.figures import get_overview, unanswered_posts
 from core.overview.spot_checks import check_spot, list_spot_checks
 from dashboard.components.charts import draw_chart
-from dashboard.components.html import draw, draw_notice
+from dashboard.components.html import draw
 from dashboard.components.labels import LEVELS, label_text
 from dashboard.components.presses import TOO_SOON, PressGuard
+from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store, viewer_zone
-from dashboard.errors import reporting
 from dashboard.overview.volume import volume_figure
+from dashboard.queue.desk import current_desk
 
 PERIODS = {1: "24 hours", 7: "7 days", 30: "30 days"}
 
@@ -21,7 +24,7 @@ PERIODS = {1: "24 hours", 7: "7 days", 30: "30 days"}
 def show() -> None:
     store, actor = current_store(), current_actor()
     moderates = actor.can(Permission.WORK_CASES)
-    collapsed = st.session_state.get("collapsed", False)
+    collapsed = current_desk().collapsed
     with st.container(horizontal=True, vertical_alignment="center"):
         text = "What came in, how fast it was met, and what the model may have missed."
         draw("components/heading.html", heading="Overview", text=text)
@@ -59,26 +62,26 @@ def show() -> None:
 def _draw_spot_check(collapsed: bool) -> None:
     store, actor = current_store(), current_actor()
     guard: PressGuard = st.session_state.setdefault("spot-check-guard", PressGuard())
+
+    def check(message_id: int, level: str) -> str:
+        if not guard.allows(message_id, monotonic()):
+            raise ConflictError(TOO_SOON)
+        check_spot(store, actor, message_id, level)
+        return "Checked." if level == "green" else f"Labelled {level}. It now has a case."
+
     post = next(iter(list_spot_checks(store, actor, limit=1)), None)
     with st.container(border=True, key="spot-check"):
         draw("overview/spot_check.html", post=post, collapsed=collapsed)
-        if post is None:
-            return
-        with st.container(horizontal=True, gap="xsmall"):
-            pressed = [
-                level
-                for key, level in enumerate(LEVELS, 1)
-                if st.button(
-                    label_text(level),
-                    key=f"spot-{post.message_id}-{level}",
-                    shortcut=str(key),
-                    size="medium",
-                )
-            ]
-        guard.drawn(post.message_id, monotonic())
-        if pressed and not guard.allows(post.message_id, monotonic()):
-            draw_notice(TOO_SOON, problem=True)
-        elif pressed:
-            with reporting():
-                check_spot(store, actor, post.message_id, pressed[0])
-                st.rerun()
+        if post:
+            with st.container(horizontal=True, gap="xsmall"):
+                for key, level in enumerate(LEVELS, 1):
+                    st.button(
+                        label_text(level),
+                        key=f"spot-{post.message_id}-{level}",
+                        shortcut=str(key),
+                        size="medium",
+                        on_click=attempt,
+                        args=(partial(check, post.message_id, level),),
+                    )
+            guard.drawn(post.message_id, monotonic())
+        draw_result()

@@ -42,6 +42,7 @@ def _draw_open_case(desk: Desk, detail: CaseDetail) -> None:
     thread = get_thread(current_store(), actor, row.thread_id, around=row.message_id)
     problem = desk.problem or (CHANGED if desk.seen not in (None, row.seen) else None)
     desk.case_id, desk.seen = row.id, row.seen  # the id differs if the case has joined another
+    desk.thread_seen = (thread.id, thread.message_count)
     with st.container(key="case", gap=None):
         with st.container(key="case-head"):
             draw(

@@ -27,6 +27,7 @@ class Desk:
     collapsed: bool = False
     case_id: int | None = None
     seen: Seen | None = None  # the open case as last drawn
+    thread_seen: tuple[int, int] | None = None  # its thread's id and length, as last drawn
     guard: PressGuard = field(default_factory=PressGuard)
     question: str | None = None  # a key of `questions.QUESTIONS`, asked in place of the buttons
     tab: str | None = None  # beside the thread; each case opens on the first
@@ -59,8 +60,15 @@ class Desk:
 
 
 def current_desk() -> Desk:
-    desk: Desk = st.session_state.setdefault("moderator-desk", Desk())
+    if "moderator-desk" not in st.session_state:
+        st.session_state["moderator-desk"] = Desk(collapsed=collapsed_last_time())
+    desk: Desk = st.session_state["moderator-desk"]
     return desk
+
+
+def collapsed_last_time() -> bool:
+    """`pages.js` keeps the choice, so that an alert's link does not open on the words."""
+    return st.context.cookies.get("lightkeeper_collapsed") == "1"
 
 
 def press(

@@ -8,6 +8,7 @@ from core.cases.views import Handover
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
+from dashboard.queue.desk import current_desk
 
 REFRESH_SECONDS = 5
 
@@ -32,7 +33,7 @@ def _draw_shift() -> None:
                 _draw_offer()
         draw("queue/handovers_accepted.html", handovers=shift.accepted)
     with cases:
-        collapsed = st.session_state.get("collapsed", False)
+        collapsed = current_desk().collapsed
         draw("queue/shift.html", shift=shift, me=actor.id, collapsed=collapsed)
 
 

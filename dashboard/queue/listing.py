@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import streamlit as st
+from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
 from core.cases.detail import case_version
@@ -11,8 +12,10 @@ from core.cases.queue import count_cases, list_cases, next_case
 from core.cases.views import CaseSummary, QueueCounts, Section
 from core.errors import LightkeeperError, NotFoundError
 from core.threads.browsing import describe_store
+from core.threads.reading import get_thread
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
+from dashboard.queue.actions import button_row
 from dashboard.queue.desk import LIST_FRAGMENT, Desk, current_desk, redraw
 
 REFRESH_SECONDS = 1.5
@@ -51,11 +54,12 @@ def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGene
         if desk.view.section in AMBER_SECTIONS and page.rows:
             label = f"Close these {len(page.rows)}…"
             st.button(label, key="bulk", on_click=_offer_bulk_close, args=(page.rows,))
-    with changes:
+    # Streamlit lets a timer's run write here only if the whole run did, so always add a container.
+    with changes.container():
         if desk.case_id is None and not desk.bulk:
             _draw_empty(desk, everywhere)
-        else:
-            draw("queue/changed.html", desk=desk, changed=_open_case_changed(desk))
+        elif news := _news_of_open_case(desk):
+            _offer_latest(news)
 
 
 def _draw_empty(desk: Desk, counts: QueueCounts) -> None:
@@ -90,13 +94,27 @@ def _crises_out_of_view(counts: QueueCounts, rows: tuple[CaseSummary, ...]) -> i
     return max(counts.sections[Section.CRISIS] - in_view, 0)
 
 
-def _open_case_changed(desk: Desk) -> bool:
-    if desk.seen:
-        with suppress(NotFoundError):
-            now = case_version(current_store(), current_actor(), desk.seen.case_id)
-            return now != desk.seen.version
-        return True
-    return False
+def _news_of_open_case(desk: Desk) -> str | None:
+    if desk.seen is None or desk.thread_seen is None:
+        return None
+    store, actor = current_store(), current_actor()
+    thread_id, length = desk.thread_seen
+    with suppress(NotFoundError):
+        if case_version(store, actor, desk.seen.case_id) == desk.seen.version:
+            grown = get_thread(store, actor, thread_id, limit=0).message_count != length
+            return "There is more in this thread." if grown else None
+    return "This case has changed."
+
+
+def _offer_latest(news: str) -> None:
+    def show() -> None:
+        desk = current_desk()
+        desk.seen = desk.problem = None
+        redraw()
+
+    with button_row("changed", width="content"):
+        st.html(Markup('<span role="status">{}</span>').format(news), width="content")
+        st.button("Show the latest", shortcut="V", type="tertiary", size="medium", on_click=show)
 
 
 def _offer_bulk_close(rows: tuple[CaseSummary, ...]) -> None:

@@ -9,7 +9,7 @@ from dashboard.components import links
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.queue.case import draw_case
-from dashboard.queue.desk import Desk, current_desk
+from dashboard.queue.desk import Desk, collapsed_last_time, current_desk
 from dashboard.queue.listing import draw_list
 
 _NARROWINGS = ("communities", "mine", "unclaimed", "overdue")
@@ -32,7 +32,10 @@ def show() -> None:
                     )
             _choose_view(desk)
         with st.container(key="desk-body", horizontal=True, wrap=False):
-            rows = st.container(key="scroll-list", gap="xsmall")
+            with st.container(key="scroll-list", gap=None):
+                sentences = explain_order(current_store(), current_actor())
+                draw("queue/order.html", sentences=sentences, collapsed=desk.collapsed)
+                rows = st.container(gap=None)
             with st.container(key="case-pane", gap=None):
                 changes = st.container(key="case-changes")
                 _follow_address(desk)
@@ -56,12 +59,11 @@ def _choose_view(desk: Desk) -> None:
         overdue = st.checkbox("Past deadline", key="only-overdue", persist_state="session")
         desk.collapsed = st.toggle(
             "Collapse previews",
+            value=collapsed_last_time(),
             key="collapsed",
             persist_state="session",
             help="Members' words stay hidden until you ask for them.",
         )
-    with st.popover("Order", size="medium", key="order"):
-        draw("queue/order.html", sentences=explain_order(store, actor))
     named = st.query_params.get("section")
     section = next((section for section in Section if section == named), None)
     desk.view = QueueFilter(section, tuple(communities), mine, unclaimed, overdue)

@@ -9,10 +9,10 @@ from core.cases.actions import open_case, resolve_case
 from core.cases.detail import get_case
 from core.cases.labels import label_message, label_reply, reply_labels
 from core.cases.views import CaseSummary, Seen
-from core.errors import LightkeeperError
 from core.threads.views import Thread, ThreadMessage
-from dashboard.components.html import draw, draw_notice, literal
+from dashboard.components.html import draw, literal
 from dashboard.components.labels import LEVELS, label_text
+from dashboard.components.results import attempt
 from dashboard.context import current_actor, current_store
 from dashboard.queue.actions import button_row
 
@@ -22,7 +22,6 @@ REPLY_KINDS = {
     "unhelpful": "Not helpful",
     "harmful": "Harmful",
 }
-RESULT = "thread-result"
 
 
 def draw_labelling(thread: Thread, message: ThreadMessage) -> None:
@@ -35,7 +34,7 @@ def draw_labelling(thread: Thread, message: ThreadMessage) -> None:
             key=f"{label}-{message.id}-{message.revision}-{message.triage}",
             type="primary" if current else "secondary",
             size="medium",
-            on_click=_attempt,
+            on_click=attempt,
             args=(action, done),
         )
 
@@ -59,14 +58,12 @@ def draw_labelling(thread: Thread, message: ThreadMessage) -> None:
 
 def draw_cases(cases: tuple[CaseSummary, ...]) -> None:
     store, actor = current_store(), current_actor()
-    if result := st.session_state.pop(RESULT, None):
-        draw_notice(result[0], problem=result[1])
     draw("threads/cases_heading.html", cases=cases)
     outcomes = get_case(store, actor, cases[0].id).outcomes if cases else ()
 
     def resolve(seen: Seen, key: str) -> None:
         action = partial(resolve_case, store, actor, seen, st.session_state[key])
-        _attempt(action, f"Resolved case {seen.case_id}.")
+        attempt(action, f"Resolved case {seen.case_id}.")
 
     for case in cases:
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -82,11 +79,3 @@ def draw_cases(cases: tuple[CaseSummary, ...]) -> None:
                     on_click=resolve,
                     args=(case.seen, key),
                 )
-
-
-def _attempt(action: Callable[[], object], done: str) -> None:
-    try:
-        action()
-        st.session_state[RESULT] = (done, False)
-    except LightkeeperError as refusal:
-        st.session_state[RESULT] = (str(refusal), True)

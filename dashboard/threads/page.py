@@ -8,9 +8,11 @@ from core.errors import NotFoundError
 from core.threads.reading import get_thread
 from dashboard.components import links
 from dashboard.components.html import draw
+from dashboard.components.results import draw_result
 from dashboard.components.thread import draw_thread
 from dashboard.components.tone import draw_tone
 from dashboard.context import current_actor, current_store
+from dashboard.queue.desk import current_desk
 from dashboard.threads.moderation import draw_cases, draw_labelling
 
 
@@ -29,12 +31,13 @@ def show() -> None:
         return
     by_helpfulness = st.query_params.get("order") == "helpful"
     chosen = next((message for message in thread.messages if message.id == chosen_id), None)
-    collapsed = st.session_state.get("collapsed", False)
+    collapsed = current_desk().collapsed
     with st.container(key="desk", gap=None), st.container(key="case", gap=None):
         with st.container(key="case-head"):
             draw(
                 "threads/heading.html", thread=thread, by_helpfulness=by_helpfulness, chosen=chosen
             )
+            draw_result()
         with st.container(key="scroll-thread"):
             draw_thread(
                 thread,

@@ -63,8 +63,10 @@ def test_on_a_phone_with_previews_collapsed(forum, visit):
     button(page, "Filters").click()
     page.get_by_text("Collapse previews").click()
     page.keyboard.press("Escape")
+    expect(page.get_by_text("Show the flagged words")).to_be_visible()
     words = page.get_by_text("Nobody will").or_(page.get_by_text("Another thread"))
     expect(words.filter(visible=True)).to_have_count(0)
+    page.reload()
     page.get_by_text("Show the flagged words").click()
     expect(words.filter(visible=True)).to_have_count(1)
 

@@ -80,7 +80,7 @@ def test_each_way_of_handling_a_case_has_a_key(forum, visit):
     assert [row.person for row in queue(forum)] == ["elm", "oak"]
 
 
-def test_a_held_key_decides_nothing_unseen(forum, visit):
+def test_a_held_or_stray_key_decides_nothing_unseen(forum, visit):
     messages = [forum.post(f"member{n}", "crisis") for n in range(6)]
     page = visit("moderator", "/queue")
 
@@ -96,6 +96,12 @@ def test_a_held_key_decides_nothing_unseen(forum, visit):
 
     hold(first_repeat_ms=1200)
     expect_open(page, forum.case(messages[1]))
+    assert len(queue(forum)) == 5
+
+    button(page, "Filters").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    press(page, "5")
+    look(page)
     assert len(queue(forum)) == 5
 
     # The server's own guard, for a browser in which our script does not run.

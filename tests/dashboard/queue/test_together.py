@@ -76,6 +76,12 @@ def test_news_appears_by_itself_and_cannot_be_closed_unseen(forum, visit):
     press(page, "n")
     expect(note).to_have_value("Half a thou")
 
+    page.keyboard.press("Escape")
+    forum.post("tern", None, "A reply that is not scored yet.", to=message)
+    expect(page.get_by_text("There is more in this thread.")).to_be_visible()
+    page.keyboard.press("v")
+    expect(page.locator(".lk-message").last).to_contain_text("Not scored")
+
 
 def test_bulk_close_takes_only_the_amber_cases_that_were_shown(forum, visit):
     shown, risen = forum.post("ash", "amber"), forum.post("elm", "amber")

@@ -1,0 +1,26 @@
+"""What came of a button, kept from its callback until the page has a place to say it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from core.errors import LightkeeperError
+from dashboard.components.html import draw_notice
+
+_RESULT = "last-result"
+
+
+def attempt(action: Callable[[], object], done: str | None = None) -> None:
+    """Without `done`, the action returns its own words."""
+    try:
+        said = action()
+        st.session_state[_RESULT] = (done or str(said), False)
+    except LightkeeperError as refusal:
+        st.session_state[_RESULT] = (str(refusal), True)
+
+
+def draw_result() -> None:
+    with st.container(key="result"):
+        if result := st.session_state.pop(_RESULT, None):
+            text, problem = result
+            draw_notice(text, problem=problem)

@@ -1,0 +1,66 @@
+"""Take the guide's screenshots from the demo: `python -m docs.images.take`."""
+
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from tests.support.browser import PHONE, settle
+from tests.support.commands import first_link, free_port, started
+from tests.support.moderating import press
+
+HERE = Path(__file__).parent
+DESKTOP = {"width": 1440, "height": 900}
+THREAD = "Anyone else awake"
+DRAFT = (
+    "That sounds frightening, and I'm glad that you wrote instead of sitting with it alone. "
+    "What has helped, even a little, when it has been this bad before?"
+)
+
+
+def save(page: Page, name: str) -> None:
+    settle(page)
+    page.mouse.move(0, 0)
+    page.wait_for_timeout(2000)
+    page.screenshot(path=HERE / f"{name}.png")
+
+
+def main() -> None:
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with started("", "demo", "--no-browser", "--port", port) as demo, sync_playwright() as tools:
+        browser = tools.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport=DESKTOP)
+        page.goto(first_link(demo))
+        page.locator(".js-plotly-plot").wait_for()
+        save(page, "queue")
+
+        phone = browser.new_page(
+            viewport=PHONE,
+            color_scheme="dark",
+            is_mobile=True,
+            has_touch=True,
+            storage_state=page.context.storage_state(),
+        )
+        phone.goto(page.url)
+        save(phone, "phone")
+
+        page.goto(f"{url}/queue?section=watching")
+        settle(page)
+        press(page, "d")
+        page.get_by_label("Your draft").fill(DRAFT)
+        page.keyboard.press("Control+Enter")
+        page.locator(".lk-advice").wait_for()
+        save(page, "coach")
+
+        page.goto(f"{url}/overview")
+        save(page, "overview")
+
+        page.goto(f"{url}/browse")
+        page.locator(".lk-thread-row", has_text=THREAD).click()
+        page.locator(".js-plotly-plot").wait_for()
+        save(page, "thread")
+
+
+if __name__ == "__main__":
+    main()
