@@ -1,0 +1,1 @@
+"""Measuring our models and the papers' methods side by side."""

@@ -1,0 +1,1 @@
+"""Word categories: open lists, or a licensed LIWC dictionary."""
