@@ -4,16 +4,18 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
+import torch
 import transformers
 import typer
 
 from classifiers.data.folder import for_fitting, load_examples
 from classifiers.encoder.weights import ENCODER_FILE, HEADS_FILE, find_base
+from classifiers.training.folds import FOLD_STEPS, cross_validate_harmful
 from classifiers.training.lessons import build_lessons
 from classifiers.training.stages import distil, finish
 from classifiers.training.teacher import TEACHER_MODEL, teach
 
-STAGES = ("teach", "distil", "finish")
+STAGES = ("teach", "distil", "finish", "cross-validate")
 
 
 def train(
@@ -24,7 +26,7 @@ def train(
     seed: Annotated[list[int] | None, typer.Option(help="A teacher is trained for each.")] = None,
     base: Annotated[Path | None, typer.Option(help="A folder with the base encoder.")] = None,
     steps: Annotated[int, typer.Option(help="The encoder's training steps.")] = 9000,
-    rate: Annotated[float, typer.Option(help="The encoder's learning rate.")] = 2e-4,
+    rate: Annotated[float, typer.Option(help="The encoder's learning rate.")] = 4e-4,
     scale: Annotated[float, typer.Option(help="The share of the data to use, for a trial.")] = 1,
 ) -> None:
     """Train teachers, distil them into the encoder, then fit the heads. Uses a GPU if there is one.
@@ -38,6 +40,8 @@ def train(
     logging.getLogger("classifiers").setLevel(logging.INFO)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    # cuDNN's attention makes a new plan for each shape, and hardly two batches have the same.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     work.mkdir(parents=True, exist_ok=True)
     examples = load_examples(data)
     lessons = build_lessons(examples, scale)
@@ -50,6 +54,8 @@ def train(
     if "finish" in stages:
         finish(lessons, examples, work, base, scale)
         print(f"To ship them, copy {ENCODER_FILE} and {HEADS_FILE} to classifiers/weights.")
+    if "cross-validate" in stages:
+        print(cross_validate_harmful(lessons, find_base(base), max(1, round(FOLD_STEPS * scale))))
 
 
 if __name__ == "__main__":

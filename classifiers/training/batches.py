@@ -28,7 +28,7 @@ _LABEL_WEIGHT = 0.6
 Batch = dict[str, Any]
 
 
-def lesson_targets(examples: Sequence[Example], work: Path) -> Targets:
+def lesson_targets(examples: Sequence[Example], work: Path | None) -> Targets:
     """Labels where there are some, softened by the teachers; else the teachers' chances."""
     labels = label_targets(examples)
     opinions = mean_opinions(work, keys_of([example.record for example in examples]))
@@ -42,7 +42,9 @@ def lesson_targets(examples: Sequence[Example], work: Path) -> Targets:
 class Material:
     """Examples, tokenised once, from which any batch can be made."""
 
-    def __init__(self, examples: Sequence[Example], tokenizer: Tokenizer, work: Path) -> None:
+    def __init__(
+        self, examples: Sequence[Example], tokenizer: Tokenizer, work: Path | None
+    ) -> None:
         self.examples = examples
         self.targets = lesson_targets(examples, work)
         records = [example.record for example in examples]

@@ -12,15 +12,15 @@ from classifiers.training.fiction import written_examples
 
 # Each kind of lesson's share of the encoder's batches.
 SHARES = {
-    "labelled": 0.18,
-    "written": 0.04,
-    "misspelt": 0.02,
+    "labelled": 0.14,
+    "written": 0.06,
+    "misspelt": 0.04,
     "buried": 0.07,
-    "posts": 0.04,
-    "threads": 0.17,
-    "excerpts": 0.22,
+    "posts": 0.03,
+    "threads": 0.15,
+    "excerpts": 0.24,
     "spliced": 0.06,
-    "sentences": 0.07,
+    "sentences": 0.08,
     "moved": 0.13,
 }
 _EVERYDAY_SOURCES = ("student_threads", "other_threads")
@@ -51,8 +51,8 @@ def build_lessons(examples: Sequence[Example], scale: float = 1.0) -> Lessons:
     return {
         "labelled": some(labelled, len(labelled), "labelled"),
         "written": some(written, len(written), "written"),
-        "misspelt": [_misspelt(rng.choice(written), rng) for rng in times(10_000, "misspelt")],
-        "buried": [_buried(written, calm, rng) for rng in times(24_000, "buried")],
+        "misspelt": [_misspelt(rng.choice(written), rng) for rng in times(24_000, "misspelt")],
+        "buried": [_buried(written, calm, rng) for rng in times(36_000, "buried")],
         "posts": some([e for e in unlabelled if e.source not in _EVERYDAY_SOURCES], 9_000, "posts"),
         "threads": [
             *some([e for e in everyday if e.follow_up], 30_000, "followed"),
@@ -68,7 +68,7 @@ def build_lessons(examples: Sequence[Example], scale: float = 1.0) -> Lessons:
 
 def _sentences(example: Example) -> list[str]:
     text = example.record.own
-    return [s.text for s in split_message(text.title, text.body) if not s.quoted]
+    return [s.text for s in split_message(text.title, text.body) if not s.quoted] or [""]
 
 
 def _run(example: Example, rng: random.Random, most: int) -> list[str]:

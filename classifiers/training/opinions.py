@@ -27,10 +27,10 @@ def save_opinions(path: Path, records: Sequence[Record[Text]], chances: Targets)
     np.savez_compressed(path, keys=keys, roots=(255 * chances[rows] ** 0.5).round().astype("u1"))
 
 
-def mean_opinions(work: Path, keys: NDArray[np.uint64]) -> Targets:
-    """The mean over the teachers in the folder, and NaN where none saw the record."""
+def mean_opinions(work: Path | None, keys: NDArray[np.uint64]) -> Targets:
+    """The mean over the teachers in the folder, if any, and NaN where none saw the record."""
     total, count = np.zeros((len(keys), WIDTH), np.float32), np.zeros((len(keys), 1), np.float32)
-    for path in sorted(work.glob("teacher-*.npz")):
+    for path in sorted(work.glob("teacher-*.npz")) if work else ():
         with np.load(path) as saved:
             known, roots = saved["keys"], saved["roots"]
         rows = np.searchsorted(known, keys).clip(max=len(known) - 1)

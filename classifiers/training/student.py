@@ -32,7 +32,7 @@ from classifiers.training.preparation import (
 
 BATCH = 128
 # Vectors are held near the base model's, so that they still serve for topics and similarity.
-_ANCHOR_WEIGHT = 0.5
+_ANCHOR_WEIGHT = 0.25
 _WINDOW_WEIGHT, _SENTENCE_WEIGHT, _TONE_WEIGHT = 0.5, 0.3, 2.0
 
 log = logging.getLogger(__name__)
@@ -81,11 +81,6 @@ class Student(nn.Module):
 
     def loss(self, batch: Batch) -> torch.Tensor:
         found = self(batch)
-        with torch.no_grad():
-            before = _means(
-                _states(self.base.eval(), batch), batch["window_of"], len(batch["sizes"])
-            )
-        drift = 1 - functional.cosine_similarity(found["windows"], before[:-1]).mean()
         tone = batch["next_tone"]
         tone_error = (found["next_tone"] - tone.nan_to_num()).square() * tone.isfinite()
         triage = batch["targets"][:, COLUMNS["triage"]]
@@ -94,9 +89,18 @@ class Student(nn.Module):
             + _WINDOW_WEIGHT * cross_entropy(found["window_logits"], triage)
             + _SENTENCE_WEIGHT * cross_entropy(found["sentence_logits"], batch["sentence_targets"])
             + _TONE_WEIGHT * tone_error.mean()
-            + _ANCHOR_WEIGHT * drift
+            + _ANCHOR_WEIGHT * self._drift(found["windows"], batch)
         )
         return total
+
+    def _drift(self, windows: torch.Tensor, batch: Batch) -> torch.Tensor:
+        """How far vectors have turned from the base model's, on a quarter of the batch."""
+        part = {name: batch[name][::4] for name in ("tokens", "places", "window_of")}
+        with torch.no_grad():
+            states = _states(self.base.eval(), part)
+            before = _means(states, part["window_of"], len(windows) + 1)[:-1]
+        present = before.any(-1)
+        return ((1 - functional.cosine_similarity(windows, before)) * present).sum() / present.sum()
 
     @torch.no_grad()
     def chances(self, material: Material, rows: Sequence[int]) -> Targets:
@@ -131,20 +135,16 @@ def train_student(
     dev = [material.examples[row] for row in dev_rows]
     # On a processor, the cores are better spent on the model than on preparing batches.
     workers = min(4, os.cpu_count() or 1) if device().type == "cuda" else 0
-    fit(
-        student,
-        lambda step: _load(material, draws[step:].tolist(), workers),
-        student.loss,
-        steps,
-        rate,
-        checkpoint,
-        lambda step: log.info(
-            "Encoder, step %d of %d: %s",
-            step,
-            steps,
-            summary(student.chances(material, dev_rows), dev),
-        ),
-    )
+
+    def report(step: int) -> None:
+        if dev:
+            figures = summary(student.chances(material, dev_rows), dev)
+            log.info("Encoder, step %d of %d: %s", step, steps, figures)
+
+    def batches_from(step: int) -> Iterable[Batch]:
+        return _load(material, draws[step:].tolist(), workers)
+
+    fit(student, batches_from, student.loss, steps, rate, checkpoint, report)
     return student
 
 

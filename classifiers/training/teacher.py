@@ -63,8 +63,10 @@ def teach(lessons: Lessons, dev: Sequence[Example], work: Path, name: str, seed:
     torch.manual_seed(seed)
     rng = random.Random(seed)
     known = [*lessons["labelled"], *lessons["written"]]
-    known += rng.sample(lessons["buried"], len(lessons["buried"]) // 24)
-    unknown = [e for kind, pool in lessons.items() if kind != "buried" for e in pool]
+    known += rng.sample(lessons["buried"], len(lessons["buried"]) // 36)
+    unknown = [
+        e for kind, pool in lessons.items() if kind not in ("buried", "misspelt") for e in pool
+    ]
     prompts = _prompts(name, [example.record for example in (*known, *dev, *unknown)])
     dev_prompts = prompts[len(known) : len(known) + len(dev)]
     targets = torch.from_numpy(label_targets(known)).to(device())

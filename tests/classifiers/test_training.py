@@ -1,0 +1,120 @@
+import gzip
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from classifiers.data.examples import Example, Text, last_record
+from classifiers.data.folder import LEFT_OUT_FORUM, for_fitting, load_examples, split_of
+from classifiers.encoder.weights import find_base
+from classifiers.encoder.windows import load_tokenizer
+from classifiers.heads.thresholds import Thresholds
+from classifiers.records import Reading, Record
+from classifiers.tone.gru import forecast
+from classifiers.training.batches import Material, lesson_targets
+from classifiers.training.calibration import triage_thresholds
+from classifiers.training.fitting import Weights, fit
+from classifiers.training.forecaster import calibrate_interval, fit_forecaster
+from classifiers.training.lessons import build_lessons
+from classifiers.training.opinions import save_opinions
+from classifiers.training.student import Student
+from core.settings.environment import Environment
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    """Each thread's words name its split, so that a leak shows."""
+    folder = tmp_path_factory.mktemp("data")
+    labels = ["id\ttriage\treply"]
+    for source in ("support_threads", "student_threads"):
+        with gzip.open(folder / f"{source}.jsonl.gz", "wt") as file:
+            for number in range(40):
+                thread = f"{source}{number}"
+                forum = LEFT_OUT_FORUM if number % 5 == 0 else "garden"
+                for place, author in enumerate("abab"):
+                    id_ = f"{thread}-{place}" if place else thread
+                    body = f"Marked {split_of(thread)}-{forum}. Also {split_of(thread)}-{forum}."
+                    row = {"id": id_, "thread_id": thread, "parent_id": None, "community": forum}
+                    row |= {"author": author, "created_at": str(place), "title": "", "body": body}
+                    print(json.dumps(row), file=file)
+                    labels += [f"{id_}\tgreen\t"] * (place < 2)
+    (folder / "labels.tsv").write_text("\n".join(labels))
+    return load_examples(folder, ["support_threads", "student_threads"])
+
+
+def test_tone_is_measured_before_the_authors_last_comment(examples):
+    assert [(bool(e.follow_up), e.last_follow_up) for e in examples[:4]] == [
+        (False, False),
+        (True, True),
+        (False, False),
+        (False, False),
+    ]
+
+
+def test_no_lesson_holds_words_of_dev_test_or_the_left_out_forum(examples):
+    assert for_fitting(examples, "dev")
+    assert for_fitting(examples, "test")
+    lessons = build_lessons(examples, scale=0.01)
+    words = " ".join(f"{e.record.opener} {e.record.own}" for pool in lessons.values() for e in pool)
+    assert "train-garden" in words
+    assert not any(mark in words for mark in ("dev-garden", "test-garden", LEFT_OUT_FORUM))
+
+
+def test_teachers_soften_labels_and_stand_in_for_missing_ones(tmp_path):
+    labelled, unlabelled, unseen = (last_record([("a", Text("", body))]) for body in "xyz")
+    save_opinions(tmp_path / "teacher-0.npz", [labelled, unlabelled], np.eye(13)[[1, 2]])
+    lessons = [Example(labelled, "green"), Example(unlabelled), Example(unseen)]
+    np.testing.assert_allclose(
+        lesson_targets(lessons, tmp_path)[:, :4], [[0.6, 0.4, 0, 0], [0, 0, 1, 0], [np.nan] * 4]
+    )
+
+
+def test_packed_windows_do_not_see_each_other():
+    base = find_base(Environment().base_model)
+    bodies = ["A short one.", "The beans are up. " * 70, "Rain again, and more to come."]
+    lessons = [Example(last_record([("a", Text("", body))]), "green") for body in bodies]
+    material, student = Material(lessons, load_tokenizer(base), None), Student(base)
+    alone = np.vstack([student.chances(material, [row]) for row in range(3)])
+    np.testing.assert_allclose(student.chances(material, range(3)), alone, atol=0.003)
+    assert np.abs(alone[0] - alone[1]).max() > 0.003
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr("classifiers.training.fitting._CHECKPOINT_SECONDS", -1)
+
+    def run(checkpoint, stop):
+        model = Weights({"w": torch.zeros(1)})
+        batches = torch.arange(20.0)
+
+        def loss_of(target):
+            return (model.named()["w"] - target).square().sum()
+
+        fit(model, lambda step: batches[step:stop], loss_of, 20, 0.1, checkpoint)
+        return model.arrays()["w"]
+
+    assert run(tmp_path / "checkpoint", stop=7) != run(None, stop=20)
+    assert run(tmp_path / "checkpoint", stop=20) == run(None, stop=20)
+
+
+def test_thresholds_by_cost_flag_an_unlikely_crisis():
+    chances = np.random.default_rng(0).dirichlet([0.5] * 4, 500)
+    thresholds = triage_thresholds(Thresholds(), chances)
+    doubtful, calm = [0.6, 0.15, 0.05, 0.2], [0.98, 0.02, 0, 0]
+    assert thresholds.triage(np.array([doubtful, calm])).tolist() == [2, 0]
+
+
+def test_the_forecast_learns_a_pattern_and_its_interval_holds_four_in_five():
+    rng = np.random.default_rng(0)
+
+    def sample(count):
+        tones = rng.uniform(-0.8, 0.8, count)
+        readings = [Reading(*np.zeros((2, 384), np.float16), t, {"tokens": 50}) for t in tones]
+        records = [Record(r, True, True, None, None, None, ((r, True),), 0) for r in readings]
+        return records, -tones / 2 + rng.normal(0, 0.1, count)
+
+    weights = calibrate_interval(fit_forecaster(*sample(1500), rate=0.01), *sample(1000))
+    records, truth = sample(1000)
+    low, median, high, _ = forecast(weights, records).T
+    assert np.corrcoef(median, truth)[0, 1] > 0.85
+    assert 0.75 < np.mean((low <= truth) & (truth <= high)) < 0.85
