@@ -53,9 +53,9 @@ ifeq ($(shell uname),Linux)
 	@nvidia-smi >/dev/null 2>&1 || $(PIP) --no-deps '$(TORCH)+cpu' 2>/dev/null || \
 		$(PIP) --no-deps '$(TORCH)' --index-url https://download.pytorch.org/whl/cpu
 endif
-	$(PIP) --constraint requirements.txt --editable .
+	$(PIP) --constraint requirements.txt --editable '.[research]'
 	@touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(PIP) --constraint requirements.txt --editable '.[dev]'
+	$(PIP) --constraint requirements.txt --editable '.[research,dev]'
 	@touch $@
