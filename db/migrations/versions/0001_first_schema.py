@@ -165,6 +165,11 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name=op.f("uq_sources_name")),
     )
     op.create_table(
+        "studies",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_studies")),
+    )
+    op.create_table(
         "account_links",
         sa.Column("token_hash", sa.Text(), nullable=False),
         sa.Column("purpose", sa.Text(), nullable=False),
@@ -240,6 +245,33 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", "source_id", name=op.f("uq_people_name_source_id")),
     )
     op.create_table(
+        "samples",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("seed", sa.Integer(), nullable=False),
+        sa.Column("drawn_from", sa.Integer(), nullable=False),
+        sa.Column("filters", sa.Text(), nullable=False),
+        sa.Column("account_id", sa.Integer(), nullable=True),
+        sa.Column("drawn_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account_id"], ["accounts.id"], name=op.f("fk_samples_account_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_samples")),
+        sa.UniqueConstraint("name", name=op.f("uq_samples_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "saved_filters",
+        sa.Column("account_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("parameters", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account_id"], ["accounts.id"], name=op.f("fk_saved_filters_account_id")
+        ),
+        sa.PrimaryKeyConstraint("account_id", "name", name=op.f("pk_saved_filters")),
+    )
+    op.create_table(
         "sessions",
         sa.Column("token_hash", sa.Text(), nullable=False),
         sa.Column("account_id", sa.Integer(), nullable=False),
@@ -262,6 +294,9 @@ def upgrade() -> None:
         sa.Column("last_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("message_count", sa.Integer(), nullable=False),
         sa.Column("triage", sa.Text(), nullable=True),
+        sa.Column("tone_shift", sa.Double(), nullable=True),
+        sa.Column("helpfulness", sa.Double(), nullable=True),
+        sa.Column("harmful_replies", sa.Integer(), nullable=True),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_threads_source_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_threads")),
@@ -422,6 +457,23 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_table(
+        "codings",
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("account_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["account_id"], ["accounts.id"], name=op.f("fk_codings_account_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_codings_message_id")
+        ),
+        sa.ForeignKeyConstraint(["sample_id"], ["samples.id"], name=op.f("fk_codings_sample_id")),
+        sa.PrimaryKeyConstraint("sample_id", "account_id", "message_id", name=op.f("pk_codings")),
+    )
+    op.create_index(op.f("ix_codings_message_id"), "codings", ["message_id"], unique=False)
+    op.create_table(
         "decisions",
         sa.Column("message_id", sa.Integer(), nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
@@ -451,6 +503,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("message_id", "digest", name=op.f("pk_earlier_texts")),
     )
     op.create_table(
+        "first_labels",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("triage", sa.Text(), nullable=False),
+        sa.Column("reply", sa.Text(), nullable=True),
+        sa.Column("model_version", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_first_labels_message_id")
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_first_labels")),
+    )
+    op.create_table(
         "readings",
         sa.Column("message_id", sa.Integer(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=False),
@@ -463,6 +526,20 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("message_id", name=op.f("pk_readings")),
     )
+    op.create_table(
+        "sampled",
+        sa.Column("sample_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("model_label", sa.Text(), nullable=True),
+        sa.Column("model_version", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_sampled_message_id")
+        ),
+        sa.ForeignKeyConstraint(["sample_id"], ["samples.id"], name=op.f("fk_sampled_sample_id")),
+        sa.PrimaryKeyConstraint("sample_id", "message_id", name=op.f("pk_sampled")),
+    )
+    op.create_index(op.f("ix_sampled_message_id"), "sampled", ["message_id"], unique=False)
     op.create_table(
         "scores",
         sa.Column("message_id", sa.Integer(), nullable=False),
@@ -491,6 +568,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("message_id", name=op.f("pk_scores")),
     )
     op.create_table(
+        "search_backlog",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], name=op.f("fk_search_backlog_message_id")
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_search_backlog")),
+        info={
+            "ddl": {
+                "sqlite": [
+                    "CREATE VIRTUAL TABLE search_index USING fts5(words, tokenize = \"ascii tokenchars '_'\", columnsize = 0)"
+                ],
+                "postgresql": [
+                    "CREATE TABLE search_index (rowid integer PRIMARY KEY, words tsvector NOT NULL)",
+                    "CREATE INDEX ix_search_index_words ON search_index USING gin (words)",
+                ],
+            }
+        },
+    )
+    op.create_table(
         "spot_checks",
         sa.Column("message_id", sa.Integer(), nullable=False),
         sa.Column("sampled_at", sa.DateTime(timezone=True), nullable=False),
@@ -501,6 +597,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("message_id", name=op.f("pk_spot_checks")),
     )
     op.create_index(op.f("ix_spot_checks_sampled_at"), "spot_checks", ["sampled_at"], unique=False)
+    op.create_table(
+        "tags",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("account_id", sa.Integer(), nullable=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_tags_account_id")),
+        sa.ForeignKeyConstraint(["message_id"], ["messages.id"], name=op.f("fk_tags_message_id")),
+        sa.PrimaryKeyConstraint("message_id", "name", name=op.f("pk_tags")),
+    )
+    op.create_index(op.f("ix_tags_name_message_id"), "tags", ["name", "message_id"], unique=False)
     op.create_table(
         "tallies",
         sa.Column("message_id", sa.Integer(), nullable=False),
@@ -568,6 +675,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_escalations")),
     )
     op.create_index(op.f("ix_escalations_case_id"), "escalations", ["case_id"], unique=False)
+    op.create_table(
+        "first_spells",
+        sa.Column("case_id", sa.Integer(), nullable=False),
+        sa.Column("level", sa.Integer(), nullable=False),
+        sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name=op.f("fk_first_spells_case_id")),
+        sa.PrimaryKeyConstraint("case_id", name=op.f("pk_first_spells")),
+    )
+    op.create_index(op.f("ix_first_spells_opened_at"), "first_spells", ["opened_at"], unique=False)
     op.create_table(
         "flags",
         sa.Column("case_id", sa.Integer(), nullable=False),
@@ -703,3 +821,11 @@ def upgrade() -> None:
             "CREATE TRIGGER audit_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON "
             "audit FOR EACH STATEMENT EXECUTE FUNCTION audit_refuse()"
         )
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(
+            'CREATE VIRTUAL TABLE search_index USING fts5(words, tokenize = "ascii '
+            "tokenchars '_'\", columnsize = 0)"
+        )
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute("CREATE TABLE search_index (rowid integer PRIMARY KEY, words tsvector NOT NULL)")
+        op.execute("CREATE INDEX ix_search_index_words ON search_index USING gin (words)")
