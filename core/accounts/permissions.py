@@ -21,6 +21,7 @@ class Permission(Enum):
     VIEW_OVERVIEW = "see the overview"
     VIEW_MODEL = "see how the model performs"
     RESEARCH = "use the research tools"
+    CODE = "tag messages or label samples"
     EXPORT = "export messages"
     EXPORT_IDENTIFIED = "export names and text"
     REVEAL = "reveal who is behind a pseudonym"
@@ -47,8 +48,8 @@ _EVERYONE = frozenset(
 GRANTS: dict[Role, frozenset[Permission]] = {
     Role.ADMIN: frozenset(Permission),
     Role.MODERATOR: _EVERYONE
-    | {Permission.READ_TEXT, Permission.SEE_IDENTITIES, Permission.WORK_CASES},
-    Role.RESEARCHER: _EVERYONE | {Permission.READ_TEXT, Permission.RESEARCH},
+    | {Permission.READ_TEXT, Permission.SEE_IDENTITIES, Permission.WORK_CASES, Permission.CODE},
+    Role.RESEARCHER: _EVERYONE | {Permission.READ_TEXT, Permission.RESEARCH, Permission.CODE},
     Role.ANALYST: _EVERYONE | {Permission.RESEARCH},
 }
 

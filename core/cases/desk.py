@@ -20,6 +20,7 @@ from db.cases.facts import Turn, exchanges, forecast_changes
 from db.cases.tables import CaseRow, FlagRow, Level, PastSpellRow, Spell, State
 from db.cases.team import leave_notice
 from db.cases.team_tables import NoticeRow
+from db.reports.firsts import keep_first_closing
 
 Place = tuple[int, int]  # a thread and a person
 
@@ -147,6 +148,7 @@ class Desk:
         case.closed_at = self.now
         case.outcome = outcome
         case.claimed_until = case.snoozed_until = None
+        keep_first_closing(self.session, case.id, outcome, self.now)
 
     def tell_holder(self, case: CaseRow, kind: str) -> None:
         if case.holder_id not in (None, self.actor.id):

@@ -8,6 +8,7 @@ from core.cases.desk import Desk
 from core.cases.levels import is_urgent, label_of
 from db.cases.facts import MessageFacts
 from db.cases.tables import CaseRow, Cause, FlagRow, Level, State
+from db.reports.firsts import keep_first_opening
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,8 @@ def flag_message(desk: Desk, concern: Concern) -> CaseRow:
         level=label_of(concern.level),
         cause=concern.cause,
     )
+    if event == "open":
+        keep_first_opening(desk.session, case.id, concern.level, concern.since)
     if case.state == State.CLOSED:
         desk.start_spell(case)
     elif event == "rise":

@@ -17,6 +17,7 @@ from db.bulk import Values
 from db.forum.labels import refresh_thread_labels, set_model_labels
 from db.forum.lookup import AnyRow
 from db.forum.places import mark_changed
+from db.reports.firsts import keep_first_labels
 from db.scoring import leases, work
 from db.scoring.scores import FAILED, replace_rows
 from db.scoring.tables import Lane, ReadingRow, ScoreRow
@@ -77,6 +78,7 @@ def save_batch(
         leases.release(session, unfinished)
 
     replace_rows(session, ScoreRow, scores)
+    keep_first_labels(session, scores)
     set_model_labels(session, {score["message_id"]: score["triage"] for score in scores})
     refresh_thread_labels(session, {row.thread_id for row in judged.values()})
     for rescore in (False, True):

@@ -1,11 +1,13 @@
 """The current labels of messages and threads, which are stored so that lists derive nothing."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
-from sqlalchemy import bindparam, case, func, select, update
+from sqlalchemy import ScalarSelect, bindparam, case, func, select, update
 from sqlalchemy.orm import Session
 
 from db.forum.tables import MessageRow, ThreadRow
+from db.scoring.tables import ScoreRow
 
 # A thread is green only once all of it has been scored as green.
 _PENDING = 2
@@ -52,5 +54,27 @@ def refresh_thread_labels(session: Session, thread_ids: Collection[int]) -> None
     label = case({rank: label for label, rank in _URGENCY.items()}, value=func.max(urgency))
     most_urgent = select(label).where(MessageRow.thread_id == ThreadRow.id).scalar_subquery()
     session.connection().execute(
-        update(ThreadRow).where(ThreadRow.id.in_(thread_ids)).values(triage=most_urgent)
+        update(ThreadRow).where(ThreadRow.id.in_(thread_ids)).values(triage=most_urgent, **_COURSE)
     )
+
+
+def _over_scores(value: Any, *conditions: Any) -> ScalarSelect[Any]:
+    """`value` over a thread's readable messages; where it is no aggregate, that of the last."""
+    query = (
+        select(value)
+        .join_from(MessageRow, ScoreRow)
+        .where(MessageRow.thread_id == ThreadRow.id, ScoreRow.unread_reason.is_(None), *conditions)
+    )
+    if value is ScoreRow.tone:
+        query = query.order_by(MessageRow.position.desc()).limit(1)
+    return query.scalar_subquery()
+
+
+_COURSE = {
+    "tone_shift": _over_scores(
+        ScoreRow.tone, MessageRow.person_id == ThreadRow.author_id, MessageRow.position > 0
+    )
+    - _over_scores(ScoreRow.tone, MessageRow.position == 0),
+    "helpfulness": _over_scores(func.max(ScoreRow.helpfulness)),
+    "harmful_replies": _over_scores(func.count(), ScoreRow.reply == "harmful"),
+}

@@ -65,6 +65,9 @@ class ThreadRow(Base):
     last_at: Mapped[datetime]
     message_count: Mapped[int]
     triage: Mapped[str | None]  # its most urgent label; null in place of green while any is pending
+    tone_shift: Mapped[float | None]  # from the opening post to its author's last message
+    helpfulness: Mapped[float | None]  # of its most helpful reply
+    harmful_replies: Mapped[int | None]
     version: Mapped[int]  # rises with each change that the heads would see
 
 

@@ -5,12 +5,14 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
+from db.coding.tables import CodingRow, SampledRow, TagRow
 from db.forum.tables import EarlierTextRow, MessageRow, TextRow
 from db.scoring.tables import ReadingRow, ScoreRow, WorkRow
+from db.search import index
 from db.upsert import upsert
 
 # Every table, keyed by message, that holds a wording or something made from it.
-_MADE_FROM_TEXT = (TextRow, ReadingRow, ScoreRow, WorkRow)
+_MADE_FROM_TEXT = (TextRow, ReadingRow, ScoreRow, WorkRow, SampledRow, CodingRow)
 
 
 def clear_texts(session: Session, message_ids: Collection[int]) -> dict[int, int]:
@@ -18,6 +20,7 @@ def clear_texts(session: Session, message_ids: Collection[int]) -> dict[int, int
     connection = session.connection()
     for table in _MADE_FROM_TEXT:
         connection.execute(delete(table).where(table.message_id.in_(message_ids)))
+    index.remove(session, message_ids)
     these = MessageRow.id.in_(message_ids)
     connection.execute(
         update(MessageRow)
@@ -40,6 +43,6 @@ def remember_wordings(session: Session, digests: Mapping[int, bytes]) -> None:
 
 
 def forget_wordings(session: Session, message_ids: Collection[int]) -> None:
-    session.connection().execute(
-        delete(EarlierTextRow).where(EarlierTextRow.message_id.in_(message_ids))
-    )
+    """What outlives an edit, but not a deletion."""
+    for table in (EarlierTextRow, TagRow):
+        session.connection().execute(delete(table).where(table.message_id.in_(message_ids)))

@@ -13,13 +13,18 @@ from core.store import Store
 from db import engine
 from db.schema import VERSION_TABLE
 from db.scoring.tables import HeadsRow
+from db.search.tables import INDEX_TABLE
 from db.settings import read_setting, write_setting
 from db.tables import metadata
 
 
 def test_the_migrations_make_the_declared_tables(store):
     with store.engine.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        options = {
+            "version_table": VERSION_TABLE,
+            "include_name": lambda name, *_: not (name or "").startswith(INDEX_TABLE),
+        }
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
 
 

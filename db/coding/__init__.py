@@ -1,0 +1,1 @@
+"""Tags, and samples that people label blind."""

@@ -1,0 +1,1 @@
+"""Facts that never change once written, and their counts for a month."""

@@ -1,0 +1,116 @@
+"""Writing to the full-text index."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import Engine, column, delete, func, insert, select, table
+from sqlalchemy.orm import Session
+
+from db.engine import reading, writing
+from db.forum.lookup import AnyRow
+from db.forum.tables import MessageRow, TextRow
+from db.search.tables import INDEX_TABLE, SearchBacklogRow
+from db.settings import read_setting, write_setting
+from db.upsert import upsert
+
+INDEX = table(INDEX_TABLE, column("rowid"), column("words"), column("rank"), column(INDEX_TABLE))
+
+_REMOVALS = "search removals"  # a setting: how many there have been, and how many are scrubbed
+_PAGES_A_STEP = 100
+_LAST_POSITION, _MOST_POSITIONS = 16_383, 255  # of a word, in PostgreSQL
+_MOST_BYTES = 900_000  # a tsvector holds one megabyte
+
+
+def is_sqlite(session: Session) -> bool:
+    return session.get_bind().dialect.name == "sqlite"
+
+
+def last_indexed(session: Session) -> int:
+    return session.scalar(select(INDEX.c.rowid).order_by(INDEX.c.rowid.desc()).limit(1)) or 0
+
+
+def waiting(session: Session, limit: int) -> Sequence[AnyRow]:
+    """The next messages to index, lowest id first. Deleted ones come with no body."""
+    unseen = select(TextRow.message_id).where(TextRow.message_id > last_indexed(session))
+    changed = select(SearchBacklogRow.message_id)
+    ids: set[int] = set()
+    for query in (unseen, changed):
+        ids.update(session.scalars(query.order_by("message_id").limit(limit)))
+    return session.execute(
+        select(
+            MessageRow.id, MessageRow.thread_id, MessageRow.revision, TextRow.title, TextRow.body
+        )
+        .outerjoin(TextRow)
+        .where(MessageRow.id.in_(sorted(ids)[:limit]))
+        .order_by(MessageRow.id)
+    ).all()
+
+
+def count_waiting(session: Session, cap: int) -> int:
+    unseen = select(TextRow.message_id).where(TextRow.message_id > last_indexed(session))
+    return session.scalar(select(func.count()).select_from(unseen.limit(cap).subquery())) or 0
+
+
+def document(session: Session, words: Sequence[str]) -> str:
+    """The words as this database's index takes them."""
+    if is_sqlite(session):
+        return " ".join(words)
+    positions: defaultdict[str, list[str]] = defaultdict(list)
+    for position, word in enumerate(words, 1):
+        positions[word].append(str(min(position, _LAST_POSITION)))
+    entries, size = [], 0
+    for word, found in positions.items():
+        size += len(word.encode()) + 2 * min(len(found), _MOST_POSITIONS) + 8
+        if size < _MOST_BYTES:
+            entries.append(f"{word}:{','.join(found[:_MOST_POSITIONS])}")
+    return " ".join(entries)
+
+
+def add(session: Session, revisions: Mapping[int, int], documents: Mapping[int, str]) -> None:
+    """Index those messages that are still at the revision that was read."""
+    now = select(MessageRow.id, MessageRow.revision).where(MessageRow.id.in_(revisions))
+    current = {id_ for id_, revision in session.execute(now) if revisions[id_] == revision}
+    present = session.scalars(select(INDEX.c.rowid).where(INDEX.c.rowid.in_(current)))
+    if new := sorted((current & documents.keys()) - set(present)):
+        session.execute(insert(INDEX), [{"rowid": id_, "words": documents[id_]} for id_ in new])
+    session.execute(delete(SearchBacklogRow).where(SearchBacklogRow.message_id.in_(current)))
+
+
+def remove(session: Session, message_ids: Collection[int]) -> None:
+    """They are no longer found, and whatever words they have next will be indexed."""
+    if not message_ids:
+        return
+    gone = session.connection().execute(delete(INDEX).where(INDEX.c.rowid.in_(message_ids)))
+    session.connection().execute(
+        upsert(session, SearchBacklogRow).on_conflict_do_nothing(),
+        [{"message_id": id_} for id_ in message_ids],
+    )
+    if gone.rowcount and is_sqlite(session):
+        removals = _removals(session)
+        write_setting(session, _REMOVALS, removals | {"made": removals["made"] + 1})
+
+
+def scrub(engine: Engine) -> None:
+    """FTS5 only marks what is removed. Merging its segments, in short steps, drops the words."""
+    with reading(engine) as session:
+        removals = _removals(session)
+    if removals["made"] == removals["scrubbed"]:
+        return
+    pages = -_PAGES_A_STEP  # the sign starts a merge of every segment
+    while _merge(engine, pages):
+        pages = _PAGES_A_STEP
+    with writing(engine) as session:
+        write_setting(session, _REMOVALS, _removals(session) | {"scrubbed": removals["made"]})
+
+
+def _merge(engine: Engine, pages: int) -> bool:
+    """Returns whether there was anything to do."""
+    changes = select(func.total_changes())
+    with writing(engine) as session:
+        before = session.scalars(changes).one()
+        session.execute(insert(INDEX).values({INDEX_TABLE: "merge", "rank": pages}))
+        return bool(session.scalars(changes).one() - before > 1)
+
+
+def _removals(session: Session) -> dict[str, int]:
+    return read_setting(session, _REMOVALS) or {"made": 0, "scrubbed": 0}
