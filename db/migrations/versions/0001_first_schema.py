@@ -483,6 +483,7 @@ def upgrade() -> None:
         sa.Column("account_id", sa.Integer(), nullable=True),
         sa.Column("decided_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("model_label", sa.Text(), nullable=True),
+        sa.Column("model_chance", sa.Double(), nullable=True),
         sa.Column("model_version", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["account_id"], ["accounts.id"], name=op.f("fk_decisions_account_id")
