@@ -15,6 +15,11 @@ from db.upsert import upsert
 
 # With `MessageRow` joined: the decision is a person's judgement of the message's present words.
 TEACHES = and_(DecisionRow.revision == MessageRow.revision, DecisionRow.origin != Origin.CASE_LEVEL)
+# For each task, the model's label and the chance by which its calibration is judged.
+MODEL_SAYS = {
+    "triage": (ScoreRow.triage, ScoreRow.p_red + ScoreRow.p_crisis),
+    "reply": (ScoreRow.reply, ScoreRow.helpfulness),
+}
 
 
 def save_labels(
@@ -26,9 +31,8 @@ def save_labels(
     now: datetime,
 ) -> None:
     """Record labels by message id, each beside what the model said of the same words."""
-    model_label = ScoreRow.triage if task == "triage" else ScoreRow.reply
     messages = session.execute(
-        select(MessageRow.id, MessageRow.revision, model_label, ScoreRow.model_version)
+        select(MessageRow.id, MessageRow.revision, *MODEL_SAYS[task], ScoreRow.model_version)
         .outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id)
         .where(MessageRow.id.in_(labels))
     )
@@ -42,9 +46,10 @@ def save_labels(
             "account_id": account_id,
             "decided_at": now,
             "model_label": said,
+            "model_chance": chance,
             "model_version": version,
         }
-        for message_id, revision, said, version in messages
+        for message_id, revision, said, chance, version in messages
     ]
     insert = upsert(session, DecisionRow)
     session.execute(

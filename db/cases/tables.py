@@ -164,4 +164,5 @@ class DecisionRow(Base):
     account_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"))
     decided_at: Mapped[datetime] = mapped_column(index=True)
     model_label: Mapped[str | None]  # what the model said at the time
+    model_chance: Mapped[float | None]  # and its chance of "urgent" or of "helpful"
     model_version: Mapped[str | None]
