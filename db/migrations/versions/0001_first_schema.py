@@ -70,6 +70,13 @@ def upgrade() -> None:
     op.create_index(op.f("ix_audit_case_id_id"), "audit", ["case_id", "id"], unique=False)
     op.create_index(op.f("ix_audit_topic_id"), "audit", ["topic", "id"], unique=False)
     op.create_table(
+        "cohort_lists",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_cohort_lists")),
+        sa.UniqueConstraint("name", name=op.f("uq_cohort_lists_name")),
+    )
+    op.create_table(
         "erasures",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("erased_at", sa.DateTime(timezone=True), nullable=False),
@@ -331,6 +338,31 @@ def upgrade() -> None:
         sa.Column("before", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["account_id"], ["accounts.id"], name=op.f("fk_undos_account_id")),
         sa.PrimaryKeyConstraint("account_id", name=op.f("pk_undos")),
+    )
+    op.create_table(
+        "cohort_members",
+        sa.Column("list_id", sa.Integer(), nullable=False),
+        sa.Column("person_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["list_id"], ["cohort_lists.id"], name=op.f("fk_cohort_members_list_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["person_id"], ["people.id"], name=op.f("fk_cohort_members_person_id")
+        ),
+        sa.PrimaryKeyConstraint("list_id", "person_id", name=op.f("pk_cohort_members")),
+    )
+    op.create_index(
+        op.f("ix_cohort_members_person_id"), "cohort_members", ["person_id"], unique=False
+    )
+    op.create_table(
+        "findings",
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("earliest", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("forgotten", sa.Boolean(), nullable=False),
+        sa.Column("totals", sa.JSON(), nullable=False),
+        sa.Column("private", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_findings_job_id")),
+        sa.PrimaryKeyConstraint("job_id", name=op.f("pk_findings")),
     )
     op.create_table(
         "messages",
