@@ -9,6 +9,7 @@ from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
 from dashboard.context import current_actor
 
+RESEARCH = "Research"
 ADMIN = "Admin"
 
 
@@ -34,6 +35,7 @@ PAGES = [
     Page("Thread", "thread", "dashboard.threads.page:show", Permission.BROWSE, hidden=True),
     Page("Hand-over", "handover", "dashboard.queue.handover:show", Permission.WORK_CASES),
     Page("Overview", "overview", "dashboard.overview.page:show", Permission.VIEW_OVERVIEW),
+    Page("Model", "model", "dashboard.learning.model:show", Permission.VIEW_MODEL),
     Page("Export", "export", "dashboard.threads.export:show", Permission.EXPORT),
     Page("Sources", "sources", "dashboard.sources.page:show", Permission.MANAGE_SOURCES,
          icon=":material/cable:", section=ADMIN),
@@ -43,6 +45,8 @@ PAGES = [
          icon=":material/group:", section=ADMIN),
     Page("Alerts", "alerts", "dashboard.admin.alerts:show", Permission.MANAGE_ALERTS,
          icon=":material/notifications:", section=ADMIN),
+    Page("Training", "training", "dashboard.learning.training:show", Permission.TRAIN,
+         icon=":material/school:", section=ADMIN),
     Page("Settings", "settings", "dashboard.admin.settings:show", Permission.MANAGE_SETTINGS,
          icon=":material/tune:", section=ADMIN),
     Page("Reveal a member", "reveal", "dashboard.admin.reveal:show", Permission.REVEAL,

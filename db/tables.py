@@ -12,6 +12,7 @@ import db.forum.tables
 import db.jobs.tables
 import db.overview.tables
 import db.reports.tables
+import db.research.tables
 import db.scoring.tables
 import db.search.tables
 import db.serving.tables

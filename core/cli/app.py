@@ -8,8 +8,10 @@ from core.cli.erase import erase
 from core.cli.exporting import export
 from core.cli.importing import import_
 from core.cli.recover import recover
+from core.cli.research import research
 from core.cli.scoring import score
 from core.cli.serving import demo, serve
+from core.cli.training import train
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -41,5 +43,7 @@ app.command("import")(import_)
 app.command("score")(score)
 app.command("serve")(serve)
 app.add_typer(export, name="export")
+app.command("train")(train)
+app.add_typer(research, name="research")
 app.command("erase")(erase)
 app.command("recover")(recover)

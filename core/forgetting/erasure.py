@@ -16,6 +16,7 @@ from core.store import Store
 from db.cases.erasure import erase_person_notes
 from db.forgetting import queries
 from db.forgetting.tables import ErasureRow
+from db.research.erasure import erase_from_research
 
 ERASED = "Erased on request"
 
@@ -54,6 +55,7 @@ def erase_author(
             ids = queries.messages_of(session, person_id, after, BATCH_SIZE)
             if not ids:
                 erase_person_notes(session, person_id)
+                erase_from_research(session, person_id)
                 queries.drop_name(session, person_id)  # last: the name is how a rerun finds them
                 record(session, actor, "erase.author", source=source, messages=erased)
                 break

@@ -7,6 +7,7 @@ from core.forgetting.settings import RetentionSettings
 from core.store import Store
 from db.cases.erasure import erase_notes_before
 from db.forgetting import queries
+from db.research.erasure import erase_findings_before
 
 EXPIRED = "Past the retention period"
 _SCANNED_AT_ONCE = 20_000
@@ -38,6 +39,7 @@ def forget_expired(store: Store) -> int:
     with store.write() as session:
         erase_notes_before(session, cutoff)
         if removed:
+            erase_findings_before(session, cutoff)
             record(session, SYSTEM, "erase.expired", messages=removed)
     queries.flush_old_pages(store.engine)
     return removed

@@ -5,4 +5,9 @@ runs it imports it. Parameters and results are JSON, and are kept: they must hol
 words or name, which erasure would not find here.
 """
 
-KINDS: dict[str, str] = {}
+from core.research.catalogue import ANALYSES, job_kind
+
+KINDS = {
+    "train": "core.learning.training:train",
+}
+KINDS |= dict.fromkeys(map(job_kind, ANALYSES), "core.research.keeping:run_task")

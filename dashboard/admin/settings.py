@@ -8,6 +8,7 @@ from core.accounts.settings import SignInSettings
 from core.cases.settings import Guidance, QueueSettings
 from core.forgetting.settings import RetentionSettings
 from core.ingest.intake import IntakeSettings
+from core.research.settings import ResearchSettings
 from core.scoring.watch import WatchPhrases
 from core.settings.stored import StoredSettings
 from dashboard.admin.layout import admin_page
@@ -84,6 +85,12 @@ SECTIONS = [
         "Threads with an open red or crisis case, or a follow-up, wait until that is done.",
         RetentionSettings,
         warning="I understand that what is removed cannot be brought back.",
+    ),
+    Section(
+        "Research",
+        "Whether researchers and analysts may see figures about single members. These are under "
+        "pseudonyms, and never open a case or send an alert.",
+        ResearchSettings,
     ),
     Section("Sign-in", "How long people stay signed in.", SignInSettings),
 ]

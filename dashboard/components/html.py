@@ -14,8 +14,18 @@ _TEMPLATES = Environment(
     loader=PrefixLoader(
         {
             name: PackageLoader(f"dashboard.{name}")
-            for name in ("admin", "components", "overview", "queue", "sources", "threads")
+            for name in (
+                "admin",
+                "components",
+                "learning",
+                "overview",
+                "queue",
+                "sources",
+                "threads",
+            )
         }
+        | {"research": PackageLoader("dashboard.research")}
+        | {"findings": PackageLoader("core.research")}
     ),
     autoescape=True,
     undefined=StrictUndefined,

@@ -7,6 +7,7 @@ from starlette.staticfiles import StaticFiles
 from dashboard.server.export import EXPORT_PATH, download_messages
 from dashboard.server.health import report_health
 from dashboard.server.ingest import INGEST_ROUTES
+from dashboard.server.research import RESEARCH_PATH, download_research
 from dashboard.server.shell import page_routes
 from dashboard.server.sign_in import SIGN_IN_ROUTES, sign_out
 from dashboard.theme import ASSETS
@@ -23,5 +24,6 @@ OPEN_ROUTES: list[BaseRoute] = [
 GUARDED_ROUTES: list[BaseRoute] = [
     *page_routes(),
     Route(EXPORT_PATH, download_messages),
+    Route(RESEARCH_PATH, download_research),
     Route("/sign-out", sign_out, methods=["POST"]),
 ]

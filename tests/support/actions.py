@@ -4,6 +4,7 @@ from core.accounts.permissions import Role
 
 EVERYONE = frozenset(Role)
 MODERATORS = frozenset({Role.ADMIN, Role.MODERATOR})
+RESEARCHERS = frozenset({Role.ADMIN, Role.RESEARCHER, Role.ANALYST})
 ADMINS = frozenset({Role.ADMIN})
 
 # Roles: {module: its functions}
@@ -14,6 +15,8 @@ ACTIONS = {
         "accounts.sessions": "session_end sign_out change_password",
         "cases.labels": "reply_labels",
         "export.messages": "export_messages",
+        "learning.agreement": "get_agreement",
+        "learning.versions": "list_versions",
         "overview.figures": "get_overview",
         "threads.browsing": "list_threads list_communities describe_store",
         "threads.reading": "get_thread recent_messages",
@@ -40,6 +43,10 @@ ACTIONS = {
         "overview.figures": "unanswered_posts",
         "overview.spot_checks": "list_spot_checks check_spot",
     },
+    RESEARCHERS: {
+        "research.runs": "start_run run_now cancel_run list_runs get_run get_findings "
+        "download_files",
+    },
     ADMINS: {
         "accounts.reveals": "reveal_member",
         "accounts.people": "list_accounts invite reset_link update_account disable_account "
@@ -48,6 +55,8 @@ ACTIONS = {
         " recent_alerts",
         "audit.reading": "read_trail list_topics",
         "forgetting.erasure": "erase_author",
+        "learning.runs": "ask_for_training train_now cancel_training get_training_job get_training",
+        "learning.versions": "use_version",
         "settings.editing": "read_settings change_settings",
         "sources.importing": "import_files",
         "sources.live.admin": "list_feeds list_source_names save_feed pause_feed remove_feed "

@@ -1,0 +1,1 @@
+"""What analyses read, and what is kept of them."""
