@@ -23,7 +23,7 @@ _UNSEEN = -1e4
 
 
 def train_parser(trees: Sequence[Tree]) -> Parser:
-    weights = {}
+    weights: dict[str, Any] = {}
     for model, strength in _STRENGTHS.items():
         rows, truth = zip(*(case for tree in trees for case in _cases(model, tree)), strict=True)
         emphasis = {True: _BOUNDARY_WEIGHT} if model == "boundary" else None

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from core.cli.erase import erase
+from core.cli.evaluating import evaluate
 from core.cli.exporting import export
 from core.cli.importing import import_
 from core.cli.recover import recover
@@ -45,5 +46,6 @@ app.command("serve")(serve)
 app.add_typer(export, name="export")
 app.command("train")(train)
 app.add_typer(research, name="research")
+app.command("evaluate")(evaluate)
 app.command("erase")(erase)
 app.command("recover")(recover)

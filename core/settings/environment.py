@@ -21,6 +21,7 @@ class Environment(BaseSettings):
     db: SecretStr | None = None
     public_url: str | None = None
     base_model: Path | None = None
+    liwc: Path | None = None
     scoring_threads: int | None = Field(default=None, ge=1)
     heartbeat_url: SecretStr | None = None
     oidc_issuer: str | None = None
@@ -53,7 +54,7 @@ class Environment(BaseSettings):
             AnyHttpUrl(address.get_secret_value())
         return address
 
-    @field_validator("home", "base_model")
+    @field_validator("home", "base_model", "liwc")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().absolute()

@@ -1,0 +1,1 @@
+"""Triage after Cohan, Young and Goharian (2016)."""

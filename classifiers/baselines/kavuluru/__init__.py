@@ -1,0 +1,1 @@
+"""Helpful comments after Kavuluru et al. (2016)."""

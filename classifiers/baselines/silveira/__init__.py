@@ -1,0 +1,1 @@
+"""Tone forecasts after Silveira et al. (2021)."""

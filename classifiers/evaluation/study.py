@@ -1,0 +1,105 @@
+"""What is measured, and what the baselines may learn from: in a data folder, or in one file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from classifiers.baselines.cache import content_key
+from classifiers.data.examples import Example
+from classifiers.data.folder import LEFT_OUT_FORUM, for_fitting, load_examples
+
+FOLDS = 5
+MOST_TONE_THREADS = 5000  # of an operator's file, which may hold a whole forum
+_CONTROL = "other_threads"
+
+
+class Fold(NamedTuple):
+    train: list[Example]
+    dev: list[Example]
+    predicted: list[Example]
+
+
+@dataclass(frozen=True)
+class Task:
+    measured: list[Example]
+    folds: list[Fold]  # between them, they predict all that is measured or left out
+    left_out: list[Example] = field(default_factory=list)  # of a forum that nothing learned from
+
+
+@dataclass(frozen=True)
+class Study:
+    description: str
+    examples: list[Example]  # every message, labelled or not
+    triage: Task
+    replies: Task
+    tone: Task
+    controls: list[Example] = field(default_factory=list)  # from forums that are not for support
+    rated: list[Example] = field(default_factory=list)  # by people, on the C-SSRS
+
+
+def folder_study(folder: Path, split: str) -> Study:
+    examples = load_examples(folder)
+
+    def labelled(chosen: list[Example]) -> Task:
+        # Both splits are predicted at once, so that one fit serves either.
+        held_back = [e for e in chosen if e.split != "train" or e.community == LEFT_OUT_FORUM]
+        return Task(
+            measured=[e for e in chosen if e.split == split and not e.added],
+            folds=[Fold(for_fitting(chosen, "train"), for_fitting(chosen, "dev"), held_back)],
+            left_out=[e for e in chosen if e.community == LEFT_OUT_FORUM],
+        )
+
+    followed = [e for e in examples if e.follow_up and e.source != _CONTROL]
+    last = [e for e in followed if e.last_follow_up and e.split != "train"]
+    in_split = [e for e in examples if e.split == split]
+    tuned = ", on which the methods were also tuned" if split == "dev" else ""
+    return Study(
+        f"the {split} split of the data folder{tuned}",
+        examples,
+        triage=labelled([e for e in examples if e.triage]),
+        replies=labelled([e for e in examples if e.reply and e.is_reply]),
+        tone=Task(
+            [e for e in last if e.split == split],
+            [Fold(for_fitting(followed, "train"), for_fitting(last, "dev"), last)],
+        ),
+        controls=[e for e in in_split if e.source == _CONTROL],
+        rated=[e for e in in_split if e.cssrs is not None],
+    )
+
+
+def own_study(examples: list[Example], description: str) -> Study:
+    """Every label is measured, and the baselines are cross-validated by thread."""
+    ended = {e.thread for e in examples if e.last_follow_up}
+    drawn = set(_shuffled(ended)[:MOST_TONE_THREADS])
+    return Study(
+        description,
+        examples,
+        triage=_cross_validated([e for e in examples if e.triage]),
+        replies=_cross_validated([e for e in examples if e.reply and e.is_reply]),
+        tone=_cross_validated(
+            [e for e in examples if e.follow_up and e.thread in drawn], lambda e: e.last_follow_up
+        ),
+    )
+
+
+def _cross_validated(
+    examples: Sequence[Example], is_measured: Callable[[Example], bool] = lambda _: True
+) -> Task:
+    """Each fold is predicted by a fit that is tuned on the next fold and trained on the rest."""
+    threads = _shuffled({example.thread for example in examples})
+    fold_of = {thread: rank % FOLDS for rank, thread in enumerate(threads)}
+    measured = list(filter(is_measured, examples))
+    folds = [
+        Fold(
+            train=[e for e in examples if fold_of[e.thread] not in (fold, (fold + 1) % FOLDS)],
+            dev=[e for e in measured if fold_of[e.thread] == (fold + 1) % FOLDS],
+            predicted=[e for e in measured if fold_of[e.thread] == fold],
+        )
+        for fold in range(FOLDS)
+    ]
+    return Task(measured, folds)
+
+
+def _shuffled(threads: set[str]) -> list[str]:
+    return sorted(threads, key=lambda thread: content_key([thread]))

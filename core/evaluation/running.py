@@ -1,0 +1,179 @@
+"""Running an evaluation, and saving its tables."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from classifiers.baselines.cache import Cache
+from classifiers.baselines.silveira.vectors import DISTILBERT
+from classifiers.errors import ModelError
+from classifiers.evaluation.behaviour import behaviour_table
+from classifiers.evaluation.bench import Bench
+from classifiers.evaluation.bootstrap import RESAMPLES
+from classifiers.evaluation.highlights import highlight_tables
+from classifiers.evaluation.replies import reply_tables
+from classifiers.evaluation.study import Study, folder_study, own_study
+from classifiers.evaluation.tables import Table, as_json, printable
+from classifiers.evaluation.triage import triage_tables
+from classifiers.models import Models
+from core.errors import InvalidInputError, UnavailableError
+from core.evaluation.choices import Section, Split
+from core.evaluation.labelled_file import read_labelled
+from core.export.files import save
+from core.scoring.active import shipped_models
+from core.settings.environment import Environment
+from core.sources.options import ReadOptions
+
+_SUFFIXES = (".md", ".json")
+_NO_TRIAGE = (
+    "no message with words has a triage label. Put crisis, red, amber or green in a column "
+    "named label, or name the column with --map label=COLUMN"
+)
+_LACKS = {
+    Section.TRIAGE: _NO_TRIAGE,
+    Section.HIGHLIGHTS: _NO_TRIAGE,
+    Section.REPLIES: "no comment by someone other than its thread's author has a reply label. "
+    "Name their column with --reply-column",
+    Section.TONE: "in no thread does the author write again after someone else",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    data: Path | None
+    sections: Collection[Section] = ()  # none: all that the data allows
+    split: Split | None = None
+    baselines: bool = True
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    reply_column: str | None = None
+    tone_encoder: str | None = None
+
+
+class Evaluation:
+    """`report` hears each step, and each row that was refused, but never a member's words."""
+
+    def __init__(self, request: Request, report: Callable[[str], None] = lambda _: None) -> None:
+        self._request, self._report = request, report
+        self._tables: list[Table] = []
+        self.refused_rows = 0
+        with _explained():
+            self._study = self._read()
+        self._sections = self._choose_sections()
+        self._models = shipped_models()
+
+    @property
+    def heading(self) -> str:
+        return (
+            f"Models {self._models.version}, measured on {self._study.description}. In brackets: "
+            f"95% intervals from {RESAMPLES:,} resamples of whole threads.\n"
+        )
+
+    def tables(self) -> Iterator[Table]:
+        """Each as soon as it is ready."""
+        environment, request = Environment(), self._request
+        # On matrices this small, BLAS threads only spin.
+        with _explained(), threadpool_limits(1, "blas"):
+            bench = Bench(
+                self._study,
+                self._models,
+                Cache(environment.model_cache / "evaluation"),
+                request.baselines,
+                environment.liwc,
+                request.tone_encoder or DISTILBERT,
+                self._report,
+            )
+            for section in self._sections:
+                self._report(f"Measuring {section}")
+                for table in _MEASURE[section](bench):
+                    self._tables.append(table)
+                    yield table
+
+    def save(self, path: Path) -> None:
+        """The tables so far, in the format that the file's name says."""
+        if path.suffix.lower() == ".json":
+            facts = {"model_version": self._models.version, "data": self._study.description}
+            text = as_json(facts, self._tables)
+        else:
+            text = "\n".join([self.heading, *(table.markdown() for table in self._tables)])
+        save([text.encode()], path)
+
+    def _read(self) -> Study:
+        request = self._request
+        is_folder = request.data is not None and (request.data / "labels.tsv").is_file()
+        if request.split and not is_folder:
+            raise InvalidInputError("--split is for a data folder, which holds a labels.tsv.")
+        if request.data is None:
+            return own_study([], "the behaviour suite")
+        self._report("Reading the data")
+        if is_folder:
+            if request.reply_column or request.reading != ReadOptions():
+                raise InvalidInputError("A data folder takes no options on how to read it.")
+            return folder_study(request.data, request.split or Split.TEST)
+        examples, outcome = read_labelled(request.data, request.reading, request.reply_column)
+        self.refused_rows = outcome.problem_count
+        for problem in outcome.problems:
+            self._report(printable(problem))
+        if self.refused_rows:
+            self._report(f"Refused, and left out of every figure: {self.refused_rows:,}.")
+        return own_study(examples, "your own file")
+
+    def _choose_sections(self) -> list[Section]:
+        study, request = self._study, self._request
+        measured = {
+            Section.TRIAGE: study.triage.measured,
+            Section.HIGHLIGHTS: study.triage.measured,
+            Section.REPLIES: study.replies.measured,
+            Section.TONE: study.tone.measured,
+        }
+        lacking = [section for section, examples in measured.items() if not examples]
+        needed = request.sections or [Section.REPLIES if request.reply_column else Section.TRIAGE]
+        if missing := [section for section in lacking if section in needed]:
+            if request.data is None:
+                raise InvalidInputError(
+                    "Name a data folder or a labelled file, or add --only behaviour."
+                )
+            raise InvalidInputError(f"Cannot measure {missing[0]}: {_LACKS[missing[0]]}.")
+        return [s for s in Section if s in (request.sections or Section) and s not in lacking]
+
+
+def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
+    """Before the long work, not after it."""
+    for path in paths:
+        if path.suffix.lower() not in _SUFFIXES:
+            raise InvalidInputError(f"Cannot write {path}: its name must end in .md or .json.")
+        if not path.parent.is_dir():
+            raise InvalidInputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if data and path.exists() and path.resolve().is_relative_to(data.resolve()):
+            raise InvalidInputError(f"Cannot write {path}: it is part of the data.")
+
+
+def _tone_tables(bench: Bench) -> Iterator[Table]:
+    from classifiers.evaluation.tone import tone_tables  # it imports torch
+
+    return tone_tables(bench)
+
+
+def _behaviour_tables(bench: Bench) -> Iterator[Table]:
+    environment = Environment()
+    plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
+    yield behaviour_table(bench.models, plain)
+
+
+_MEASURE: dict[Section, Callable[[Bench], Iterator[Table]]] = {
+    Section.TRIAGE: triage_tables,
+    Section.HIGHLIGHTS: highlight_tables,
+    Section.REPLIES: reply_tables,
+    Section.TONE: _tone_tables,
+    Section.BEHAVIOUR: _behaviour_tables,
+}
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise UnavailableError(str(error)) from None
