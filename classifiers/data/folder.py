@@ -38,7 +38,7 @@ def load_examples(folder: Path, sources: Iterable[str] = SOURCES) -> list[Exampl
             example
             for source in sources
             for rows in _read_threads(folder / f"{source}.jsonl.gz")
-            for example in _thread_examples(rows, source, labels)
+            for example in thread_examples(rows, source, labels)
         ]
     except FileNotFoundError as error:
         raise ModelError(f"The data folder lacks {error.filename}.") from error
@@ -69,7 +69,7 @@ def _text(row: Row) -> Text:
     return Text(row["title"] or "", "" if body.strip() in _GONE else body)
 
 
-def _thread_examples(
+def thread_examples(
     rows: Sequence[Row], source: str, labels: Mapping[str, Row]
 ) -> Iterator[Example]:
     texts = dict(enumerate(map(_text, rows)))

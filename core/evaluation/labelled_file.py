@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 from classifiers.data.examples import Example
-from classifiers.data.folder import _thread_examples
+from classifiers.data.folder import thread_examples
 from classifiers.labels import REPLY_LABELS
 from core.accounts.actors import COMMAND_LINE
 from core.message import Message
@@ -71,5 +71,5 @@ def _examples(thread: list[AnyRow]) -> Iterator[Example]:
         for row in thread
     ]
     labels = {str(row.id): {"triage": row.triage_human, "reply": row.author_role} for row in thread}
-    for example in _thread_examples(rows, first.community or "no community", labels):
+    for example in thread_examples(rows, first.community or "no community", labels):
         yield replace(example, thread=first.thread)
