@@ -1,10 +1,21 @@
 """Who may call each action in `core`. A new action fails test_access.py until it is listed here."""
 
+import importlib
+import pkgutil
+
+import core
 from core.accounts.permissions import Role
+
+
+def core_modules():
+    names = (module.name for module in pkgutil.walk_packages(core.__path__, "core."))
+    return [importlib.import_module(name) for name in names if not name.endswith("__main__")]
+
 
 EVERYONE = frozenset(Role)
 MODERATORS = frozenset({Role.ADMIN, Role.MODERATOR})
 RESEARCHERS = frozenset({Role.ADMIN, Role.RESEARCHER, Role.ANALYST})
+READERS = MODERATORS | {Role.RESEARCHER}
 ADMINS = frozenset({Role.ADMIN})
 
 # Roles: {module: its functions}
@@ -18,8 +29,16 @@ ACTIONS = {
         "learning.agreement": "get_agreement",
         "learning.versions": "list_versions",
         "overview.figures": "get_overview",
-        "threads.browsing": "list_threads list_communities describe_store",
+        "search.saved": "saved_filters save_filters forget_filters",
+        "threads.browsing": "list_threads list_communities list_outcomes describe_store",
         "threads.reading": "get_thread recent_messages",
+    },
+    READERS: {
+        "coding.agreement": "measure_agreement",
+        "coding.samples": "draw_sample list_samples get_sample next_item code_message "
+        "delete_sample",
+        "coding.tags": "list_tags thread_tags change_tags",
+        "search.finding": "search_messages similar_messages",
     },
     MODERATORS: {
         "accounts.people": "colleagues",

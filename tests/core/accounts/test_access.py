@@ -1,15 +1,12 @@
 """Every action in `core` against every role."""
 
 import ast
-import importlib
 import inspect
-import pkgutil
 from functools import cache
 from pathlib import Path
 
 import pytest
 
-import core
 import dashboard
 from core.accounts.actors import COMMAND_LINE, Actor
 from core.accounts.errors import SignedOutError
@@ -19,7 +16,7 @@ from core.errors import ForbiddenError
 from core.export.messages import export_messages
 from core.threads.filters import Filters
 from tests.support.accounts import add_team
-from tests.support.actions import ACTIONS, HELPERS, WITHOUT_ACTOR
+from tests.support.actions import ACTIONS, HELPERS, WITHOUT_ACTOR, core_modules
 
 
 class TouchedError(Exception):
@@ -44,14 +41,11 @@ ALLOWED = {name: roles for roles, listing in ACTIONS.items() for name in names_i
 def store_functions():
     """Every public function in `core` that takes the store, with its parameters."""
     found = {}
-    for module in pkgutil.walk_packages(core.__path__, "core."):
-        if module.name.endswith("__main__"):
-            continue
-        members = inspect.getmembers(importlib.import_module(module.name), inspect.isfunction)
-        for name, function in members:
+    for module in core_modules():
+        for name, function in inspect.getmembers(module, inspect.isfunction):
             parameters = inspect.signature(function).parameters
-            if function.__module__ == module.name and name[0] != "_" and "store" in parameters:
-                found[f"{module.name.removeprefix('core.')}.{name}"] = function, parameters
+            if function.__module__ == module.__name__ and name[0] != "_" and "store" in parameters:
+                found[f"{module.__name__.removeprefix('core.')}.{name}"] = function, parameters
     return found
 
 

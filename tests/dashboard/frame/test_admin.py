@@ -8,11 +8,11 @@ from playwright.sync_api import expect
 from core.accounts import people
 from core.accounts.permissions import Role
 from core.cases.settings import Guidance, QueueSettings
-from core.demo.marker import DemoMarker
 from core.settings.editing import change_settings, read_settings
 from core.settings.stored import StoredSettings
 from dashboard.admin.settings import SECTIONS
 from tests.support.accounts import PASSWORD, join
+from tests.support.actions import core_modules
 from tests.support.browser import settle
 
 AWKWARD = "Jo ![x](http://elsewhere.example/x.png) <b>&"
@@ -112,6 +112,7 @@ def test_settings_are_checked_saved_and_shown_as_stored(site, visit):
 
 def test_every_stored_setting_is_on_the_settings_page():
     shown = {(s.group, name) for s in SECTIONS for name in s.names or s.group.model_fields}
-    groups = {g for g in StoredSettings.__subclasses__() if g.__module__.startswith("core.")}
-    editable = groups - {DemoMarker}
-    assert {(group, name) for group in editable for name in group.model_fields} == shown
+    modules = {module.__name__ for module in core_modules()}
+    groups = [group for group in StoredSettings.__subclasses__() if group.__module__ in modules]
+    # A field without a title is the product's own bookkeeping.
+    assert {(g, name) for g in groups for name, f in g.model_fields.items() if f.title} == shown
