@@ -1,0 +1,93 @@
+"""One round of learning: each part is trained, tested, and kept or dropped by itself."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from classifiers.behaviour.suite import ReadCases
+from classifiers.evaluation.metrics import among
+from classifiers.heads.heads import Heads
+from classifiers.learning import gate
+from classifiers.learning.forecast import refit_forecast
+from classifiers.learning.lessons import Lesson, Material, Teaching, hold_back, records_of
+from classifiers.learning.outputs import REPLY, TRIAGE, Output, given_labels
+from classifiers.learning.refit import refit_output, with_layer
+from classifiers.learning.verdicts import Verdict
+
+_MOST_UNLABELLED = 12_000  # half are anchors, and half show how far the new labels would drift
+_LEARNED = ("triage", "triage.bias", "reply", "reply.bias")
+
+
+def learn(
+    shipped: Heads,
+    current: Heads,
+    material: Material,
+    read_cases: Callable[[], ReadCases],
+    progress: Callable[[str, float], None] = lambda *_: None,
+) -> tuple[Heads, list[Verdict]]:
+    """`current` with the parts that passed. Each starts from `shipped`, so errors never add up."""
+
+    @cache
+    def cases() -> ReadCases:  # the one use of the encoder, so put off until a part has earned it
+        progress("Running the behaviour checks", 0.45)
+        return read_cases()
+
+    # A release can change the layers below the outputs, which an older version's parts rest on.
+    start = shipped if _share_lower_layers(shipped, current) else current
+    progress("Learning triage", 0.0)
+    heads, triage = learn_output(start, current, TRIAGE, material.triage, cases)
+    progress("Learning to rate replies", 0.5)
+    heads, reply = learn_output(start, heads, REPLY, material.reply, cases)
+    progress("Learning to forecast tone", 0.7)
+    heads, forecast = learn_forecast(shipped, heads, material.follow_ups)
+    return heads, [triage, reply, forecast]
+
+
+def learn_output(
+    start: Heads, current: Heads, output: Output, teaching: Teaching, cases: Callable[[], ReadCases]
+) -> tuple[Heads, Verdict]:
+    # A label for what the models cannot read, such as another language, teaches them nothing.
+    legible = among(given_labels(start, output, records_of(teaching.lessons)), output.labels)
+    lessons = [teaching.lessons[row] for row in np.flatnonzero(legible)]
+    split = hold_back(lessons, output.needed, lambda label: label in output.telling)
+    telling = sum(lesson.answer in output.telling for lesson in split.held)
+    if telling < output.needed:
+        lack = _too_few(output.needed, output.telling_words, telling)
+        return current, Verdict(output.name, len(split.learned), len(split.held), (lack,))
+
+    drawn = np.random.default_rng(0).permutation(len(teaching.unlabelled))[:_MOST_UNLABELLED]
+    unlabelled = [teaching.unlabelled[row] for row in drawn]
+    new = with_layer(current, refit_output(start, output, split.learned, unlabelled[::2]))
+    verdict = gate.judge_output(current, new, output, split, unlabelled[1::2])
+    if verdict.adopted:
+        verdict = replace(verdict, objections=tuple(gate.broken_floors(current, new, cases())))
+    return new if verdict.adopted else current, verdict
+
+
+def learn_forecast(
+    start: Heads, current: Heads, lessons: list[Lesson[float]]
+) -> tuple[Heads, Verdict]:
+    split = hold_back(lessons, gate.FOLLOW_UPS_NEEDED)
+    if len(split.held) < gate.FOLLOW_UPS_NEEDED:
+        lack = _too_few(gate.FOLLOW_UPS_NEEDED, "follow-ups by a thread's author", len(split.held))
+        return current, Verdict("forecast", len(split.learned), len(split.held), (lack,))
+    new = refit_forecast(start, current, split.learned)
+    verdict = gate.judge_forecast(current, new, split)
+    return new if verdict.adopted else current, verdict
+
+
+def _too_few(needed: int, words: str, found: int) -> str:
+    return (
+        f"Too little to test on. It takes {needed} {words} in the latest half of the data, "
+        f"which has {found}."
+    )
+
+
+def _share_lower_layers(one: Heads, other: Heads) -> bool:
+    return all(
+        name in other.network and np.array_equal(weights, other.network[name])
+        for name, weights in one.network.items()
+        if name not in _LEARNED
+    )

@@ -1,0 +1,73 @@
+"""Refitting one output layer to a forum's labels, close to where it started.
+
+Moderators mostly label what was flagged, and a green message only when it is wrong. Fitted to those
+alone, a layer would conclude that most messages are urgent. So unlabelled messages take part as
+anchors, each asking to keep the chances that it had.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from classifiers.arrays import Floats, softmax
+from classifiers.evaluation.metrics import among
+from classifiers.heads.heads import Heads
+from classifiers.heads.network import output_logits
+from classifiers.learning.lessons import Lesson, records_of
+from classifiers.learning.outputs import Output, given_labels, hidden_of
+from classifiers.records import Reading, Record
+
+# Chosen on the dev split, by `benchmarks/learning.py DATA_FOLDER tune`.
+PULL = 10.0  # toward the starting weights; it stays the same as labels add up, and so yields
+ANCHORING = 1.0  # what the anchors weigh together, against the labels together
+
+_TINY = 1e-12
+
+
+def refit_output(
+    start: Heads,
+    output: Output,
+    lessons: Sequence[Lesson[str]],
+    unlabelled: Sequence[Record[Reading]],
+    pull: float = PULL,
+    anchoring: float = ANCHORING,
+) -> dict[str, Floats]:
+    """The output's new weights, by their names in the network."""
+    is_anchor = among(given_labels(start, output, unlabelled), output.anchored)
+    anchors = [unlabelled[row] for row in np.flatnonzero(is_anchor)]
+    hidden = hidden_of(start, [*records_of(lessons), *anchors])
+    logits = output_logits(start.network, hidden, output.name)
+    # Centred and scaled, so that the pull means the same for any network.
+    centre = hidden.mean(axis=0)
+    scale = np.sqrt(hidden.var(axis=0).sum()) + _TINY
+    features = np.c_[(hidden - centre) / scale, np.ones(len(hidden))]
+
+    count = len(lessons)
+    truth = np.eye(len(output.labels))[[output.labels.index(each.answer) for each in lessons]]
+    groups = np.array([[label in group for group in output.groups] for label in output.labels])
+    kept = softmax(logits[count:]) @ groups
+    weight = min(1.0, anchoring * count / max(len(anchors), 1))
+
+    def loss_and_slope(flat: Floats) -> tuple[float, Floats]:
+        chances = softmax(logits + features @ flat.reshape(features.shape[1], -1))
+        labelled, anchored = chances[:count], chances[count:]
+        grouped = anchored @ groups + _TINY
+        loss = -(truth * np.log(labelled + _TINY)).sum() - weight * (kept * np.log(grouped)).sum()
+        errors = np.r_[labelled - truth, weight * anchored * (1 - (kept / grouped) @ groups.T)]
+        return loss + pull * flat @ flat / 2, (features.T @ errors).ravel() + pull * flat
+
+    unchanged = np.zeros(features.shape[1] * len(output.labels))
+    fitted = minimize(loss_and_slope, unchanged, jac=True, method="L-BFGS-B").x
+    change = fitted.reshape(features.shape[1], -1)
+    slopes, bias = change[:-1] / scale, f"{output.name}.bias"
+    return {
+        output.name: start.network[output.name] + slopes,
+        bias: start.network[bias] + change[-1] - centre @ slopes,
+    }
+
+
+def with_layer(heads: Heads, layer: dict[str, Floats]) -> Heads:
+    """Rounded as the store will round it, so that what is tested is what is used."""
+    return Heads.from_bytes(replace(heads, network={**heads.network, **layer}).to_bytes())

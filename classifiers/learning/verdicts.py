@@ -1,0 +1,24 @@
+"""What came of training one part of the heads, in figures and in plain words."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    name: str
+    current: float
+    new: float
+    style: str = ".3f"  # how to format the two
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    part: str  # "triage", "reply" or "forecast"
+    learned_from: int
+    held_back: int
+    objections: tuple[str, ...]
+    measures: tuple[Measure, ...] = ()  # none where there was too little data to try
+
+    @property
+    def adopted(self) -> bool:
+        return not self.objections

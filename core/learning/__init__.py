@@ -1,0 +1,1 @@
+"""Learning from the moderators, and showing how well the model agrees with them."""

@@ -1,0 +1,80 @@
+"""The training job. It runs under `lightkeeper train` or in a process of its own, never a page."""
+
+from dataclasses import asdict
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from classifiers.behaviour.suite import read_cases
+from classifiers.heads.heads import Heads
+from classifiers.learning.learn import learn
+from core import clock
+from core.audit.trail import record
+from core.errors import ConflictError, InvalidInputError
+from core.jobs.views import Task
+from core.learning.material import Gathered, gather
+from core.learning.views import SHIPPED, Report
+from core.scoring.active import shipped_models, with_active_heads
+from core.store import Store
+from db.learning.labels import keep_what_the_model_said
+from db.learning.versions import activate
+from db.scoring.scores import active_heads_id
+from db.scoring.tables import HeadsRow
+
+_LABELS_AT_ONCE = 2000
+
+
+def train(store: Store, task: Task) -> dict[str, Any]:
+    task.progress("Loading the models", 0.0)
+    shipped = shipped_models()
+    active = with_active_heads(store, shipped)
+    gathered = gather(
+        store, shipped.fingerprint, lambda done: task.progress("Gathering labels", 0.3 * done)
+    )
+    if not gathered.messages:
+        raise InvalidInputError(
+            "No message has been scored yet, so there is nothing to learn from. "
+            "Import some, and let `lightkeeper score` or `serve` score them."
+        )
+    with threadpool_limits(1, "blas"):  # its idle threads spin, on the cores that the scorer needs
+        heads, verdicts = learn(
+            shipped.heads,
+            active.models.heads,
+            gathered.material,
+            lambda: read_cases(shipped.reader),
+            lambda step, done: task.progress(step, 0.3 + 0.65 * done),
+        )
+    task.progress("Saving", 0.95)  # the last moment at which it can be cancelled
+    report = Report(tuple(verdicts), gathered.messages, gathered.unscored_labels)
+    version = None
+    if any(verdict.adopted for verdict in verdicts):
+        _keep_earlier_opinions(store, gathered)
+        version = _adopt(store, heads, report, active.heads_id, task.job_id)
+    return asdict(report) | {"version": version}
+
+
+def _keep_earlier_opinions(store: Store, gathered: Gathered) -> None:
+    for task, ids in gathered.labelled.items():
+        for start in range(0, len(ids), _LABELS_AT_ONCE):
+            with store.write() as session:
+                keep_what_the_model_said(session, task, ids[start : start + _LABELS_AT_ONCE])
+
+
+def _adopt(store: Store, heads: Heads, report: Report, beaten: int | None, job_id: int) -> int:
+    row = HeadsRow(
+        fingerprint=heads.fingerprint,
+        created_at=clock.now(),
+        blob=heads.to_bytes(),
+        report=asdict(report) | {"model_version": heads.version, "replaced": beaten or SHIPPED},
+    )
+    with store.write() as session:
+        if active_heads_id(session, heads.fingerprint) != beaten:
+            raise ConflictError(
+                "The version in use was changed during training, so nothing was adopted. "
+                "Train again."
+            )
+        session.add(row)
+        session.flush()
+        activate(session, row.id)
+        record(session, None, "model.adopt", version=row.id, job=job_id, parts=report.adopted)
+    return row.id

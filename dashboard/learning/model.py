@@ -1,0 +1,92 @@
+"""The Model page: how the model compares with the moderators, and its versions."""
+
+from functools import partial
+from typing import TypeVar
+
+import streamlit as st
+
+from core.accounts.permissions import Permission
+from core.learning.agreement import get_agreement
+from core.learning.versions import list_versions, use_version
+from core.learning.views import PARTS, Agreement, Version, Versions
+from dashboard.admin.layout import admin_page
+from dashboard.components.charts import draw_chart
+from dashboard.components.html import draw
+from dashboard.components.results import attempt, draw_result
+from dashboard.context import current_actor, current_store
+from dashboard.learning.charts import agreement_figure, calibration_figure
+
+PERIODS = {30: "30 days", 90: "90 days", 365: "12 months"}
+SIDES = {"triage": "urgent", "reply": "helpful"}
+
+Choice = TypeVar("Choice")
+
+
+def show() -> None:
+    store, actor = current_store(), current_actor()
+    versions = list_versions(store, actor)
+    lead = "What the model said of a message, beside the label that a person then gave it."
+    with admin_page("Model", lead):
+        with st.container(horizontal=True, horizontal_alignment="distribute"):
+            task = _choose("Labels", {task: PARTS[task] for task in SIDES}, "triage")
+            days = _choose("Period", PERIODS, 90)
+        agreement = get_agreement(store, actor, task, days)
+        draw("learning/figures.html", agreement=agreement, task=task, side=SIDES[task])
+        if agreement.total.labels:
+            _draw_agreement(agreement, versions, task)
+        _draw_versions(versions, actor.can(Permission.TRAIN))
+
+
+def _choose(label: str, options: dict[Choice, str], default: Choice) -> Choice:
+    return st.segmented_control(
+        label,
+        options,
+        default=default,
+        required=True,
+        format_func=options.__getitem__,
+        label_visibility="collapsed",
+    )
+
+
+def _draw_agreement(agreement: Agreement, versions: Versions, task: str) -> None:
+    side, period = SIDES[task], "day" if agreement.period_days == 1 else "week"
+    draw("learning/section.html", heading=f"Agreement by {period}", text="")
+    draw_chart(
+        *agreement_figure(agreement, versions, side),
+        height=260,
+        key="agreement",
+        alt=f"The share of labels on which the model and a person agreed, by {period}",
+    )
+    confusion, calibration = st.columns(2, gap="large")
+    with confusion:
+        draw("learning/confusion.html", confusion=agreement.confusion, task=task)
+    with calibration:
+        text = f"On the diagonal, a 70% chance of “{side}” comes true 7 times in 10."
+        draw("learning/section.html", heading="Calibration", text=text)
+        draw_chart(
+            *calibration_figure(agreement, side),
+            height=260,
+            key="calibration",
+            alt=f"The share of messages that people called {side}, by the model's chance",
+        )
+
+
+def _draw_versions(versions: Versions, may_switch: bool) -> None:
+    draw("learning/versions.html", rescoring=versions.rescoring, may_train=may_switch)
+    draw_result()
+    for version in versions.all:
+        with st.container(border=True, horizontal=True, key=f"version-{version.number}"):
+            draw("learning/version.html", version=version, parts=PARTS)
+            if may_switch and version.usable and not version.in_use:
+                verb = "Roll back" if version.number < versions.in_use.number else "Switch"
+                if st.button(f"{verb} to this", key=f"use-{version.number}"):
+                    _confirm(version, verb)
+
+
+@st.dialog("Change the model in use")
+def _confirm(version: Version, verb: str) -> None:
+    draw("learning/switch.html", version=version)
+    if st.button(verb, type="primary"):
+        switch = partial(use_version, current_store(), current_actor(), version.number)
+        attempt(switch, f"{version.name} is now in use.")
+        st.rerun()

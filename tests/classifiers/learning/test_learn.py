@@ -1,0 +1,211 @@
+"""On toy heads, whose right answers are known: each of a vector's first numbers is one trait."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
+
+from classifiers.heads import network
+from classifiers.heads.heads import Heads
+from classifiers.heads.thresholds import Thresholds
+from classifiers.labels import REPLY_LABELS, TRIAGE_LABELS
+from classifiers.learning import gate
+from classifiers.learning.learn import learn
+from classifiers.learning.lessons import Lesson, Material, Split, Teaching, hold_back
+from classifiers.learning.outputs import REPLY, TRIAGE, given_labels
+from classifiers.learning.refit import refit_output, with_layer
+from classifiers.records import Reading, Record
+from classifiers.tone import gru
+
+TRAITS = (*TRIAGE_LABELS, *REPLY_LABELS, "idiom")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    weights = {name: np.zeros(shape) for name, shape in network.MATRICES.items()}
+    weights["mean"][:16, :16] = np.eye(16)
+    weights["triage"][:4] = weights["reply"][4:8] = 4 * np.eye(4)
+    forecaster = {name: np.zeros(shape) for name, shape in gru.MATRICES.items()}
+    forecaster["output.bias"][:] = -0.3, 0, 0.3, 0
+    return Heads("toy", weights, forecaster, Thresholds())
+
+
+@pytest.fixture
+def some():
+    """Records with these traits."""
+    random = np.random.default_rng(0)
+
+    def make(count, *traits, **cues):
+        vectors = np.zeros((count, network.VECTOR), np.float16)
+        vectors[:, :16] = random.uniform(0, 0.1, (count, 16))
+        vectors[:, [TRAITS.index(trait) for trait in traits]] = 1
+        cues |= {"alone": [1, 0, 0, 0], "highlights": [], "tokens": 20, "patterns": []}
+        readings = (Reading(vector, vector, 0.0, cues) for vector in vectors)
+        return [Record(r, False, False, None, None, None, ((r, True),), 1) for r in readings]
+
+    return make
+
+
+def lessons(*groups):
+    pairs = [(record, answer) for records, answer in groups for record in records]
+    order = np.random.default_rng(0).permutation(len(pairs))
+    return [Lesson(*pairs[row], thread=row) for row in order]
+
+
+def agreed(some, each=60):
+    return [(some(each, label), label) for label in TRIAGE_LABELS]
+
+
+def learn_triage(shipped, groups, unlabelled=(), current=None, cases=None):
+    material = Material(triage=Teaching(lessons(*groups), list(unlabelled)))
+    heads, verdicts = learn(shipped, current or shipped, material, lambda: cases or {})
+    return heads, verdicts[0]
+
+
+@pytest.fixture
+def idiom(some):
+    """The forum has a phrase that sounds urgent and is not."""
+    return [*agreed(some), (some(200, "red", "idiom"), "amber")]
+
+
+def test_a_forums_idiom_is_learned_and_nothing_else_changes(shipped, some, idiom):
+    heads, verdict = learn_triage(shipped, idiom, some(500, "green"))
+    assert verdict.adopted
+    assert set(given_labels(heads, TRIAGE, some(20, "red", "idiom"))) == {"amber"}
+    for label in TRIAGE_LABELS:
+        assert set(given_labels(heads, TRIAGE, some(20, label))) == {label}
+    changed = {n for n, w in heads.network.items() if not np.array_equal(w, shipped.network[n])}
+    assert changed == {"triage", "triage.bias"}
+
+    again, verdict = learn_triage(shipped, idiom, some(500, "green"), current=heads)
+    assert again is heads
+    assert "not clearly better" in verdict.objections[0]
+
+
+def test_few_labels_change_little(shipped, some):
+    def change(count):
+        layer = refit_output(shipped, TRIAGE, lessons((some(count, "red"), "amber")), [])
+        return with_layer(shipped, layer).chances(some(1, "red")).triage[0, 1]
+
+    assert change(3) < 0.1
+    assert change(300) > 0.6
+
+
+def test_labels_of_flagged_messages_alone_do_not_raise_the_green_ones(shipped, some):
+    moderated = lessons((some(300, "amber"), "amber"), (some(100, "green"), "amber"))
+    greens = some(5000, "green")
+
+    def raised(**options):
+        heads = with_layer(shipped, refit_output(shipped, TRIAGE, moderated, greens, **options))
+        return (given_labels(heads, TRIAGE, greens) != "green").mean()
+
+    assert raised(anchoring=0) > 0.9
+    assert raised() == 0
+
+
+@pytest.mark.parametrize(("urgent", "adopted"), [(39, False), (60, True)])
+def test_twenty_urgent_messages_must_be_held_back(shipped, some, urgent, adopted):
+    calm = [(some(100, "red", "idiom"), "amber"), (some(100, "green"), "green")]
+    older, newer = (lessons(*calm, (some(n, "crisis"), "crisis")) for n in (20, urgent - 20))
+    newer = [replace(lesson, thread=("newer", lesson.thread)) for lesson in newer]
+    material = Material(triage=Teaching(older + newer))
+    heads, (verdict, *_) = learn(shipped, shipped, material, dict)
+    assert (verdict.adopted, heads is not shipped) == (adopted, adopted)
+    assert adopted or "It takes 20 messages labelled red or crisis" in verdict.objections[0]
+
+
+def test_a_better_version_that_loses_a_crisis_is_refused(shipped, some):
+    mostly_harmless = [
+        (some(300, "crisis", "idiom"), "green"),
+        (some(1, "crisis", "idiom"), "crisis"),
+    ]
+    heads, verdict = learn_triage(shipped, [*agreed(some), *mostly_harmless])
+    loss, f1, *_ = verdict.measures
+    assert loss.new < loss.current
+    assert f1.new > f1.current
+    assert "fewer crises" in verdict.objections[0]
+    assert heads is shipped
+
+
+def test_a_version_that_breaks_a_behaviour_floor_is_refused(shipped, some, idiom):
+    heads, verdict = learn_triage(shipped, idiom, cases={"slang": some(24, "red", "idiom")})
+    assert "“slang”: 0 of 24" in verdict.objections[0]
+    assert heads is shipped
+
+
+def test_a_floor_that_is_broken_already_only_must_not_get_worse(shipped, some, idiom):
+    cases = {"slang": some(20, "red") + some(4, "green")}
+    assert learn_triage(shipped, idiom, cases=cases)[1].adopted
+
+
+@pytest.mark.parametrize(
+    ("label", "to"), [("green", "red"), ("green", "amber"), ("crisis", "green")]
+)
+def test_the_gate_notices_unlabelled_messages_drifting(shipped, some, label, to):
+    weights = shipped.network["triage"].copy()
+    weights[TRAITS.index("idiom"), TRIAGE_LABELS.index(to)] = 10
+    new = with_layer(shipped, {"triage": weights})
+    split = Split([], lessons(*agreed(some), (some(20, label, "idiom"), to)))
+    assert gate.judge_output(shipped, new, TRIAGE, split, some(100, label)).adopted
+    drifting = some(90, label) + some(10, label, "idiom")
+    [objection] = gate.judge_output(shipped, new, TRIAGE, split, drifting).objections
+    assert "10.0% of the unlabelled" in objection
+
+
+def test_labels_of_messages_in_another_language_teach_nothing(shipped, some):
+    _, verdict = learn_triage(shipped, [(some(200, "green", foreign=1.0), "red")])
+    assert (verdict.learned_from, verdict.held_back, verdict.adopted) == (0, 0, False)
+
+
+def test_each_part_stands_on_its_own_evidence(shipped, some):
+    replies = lessons(
+        (some(200, "specific", "idiom"), "generic"), *((some(40, r), r) for r in REPLY_LABELS)
+    )
+    tones = np.random.default_rng(0).normal(0.5, 0.1, 2000)
+    follow_ups = lessons(*((some(1), tone) for tone in tones))
+    material = Material(reply=Teaching(replies, some(200, "specific")), follow_ups=follow_ups)
+    heads, verdicts = learn(shipped, shipped, material, dict)
+    assert [verdict.adopted for verdict in verdicts] == [False, True, True]
+    assert set(given_labels(heads, REPLY, some(9, "specific", "idiom"))) == {"generic"}
+    assert gru.forecast(heads.gru, some(1))[0, 1] > 0
+    assert np.array_equal(heads.network["triage"], shipped.network["triage"])
+
+
+def test_a_forecast_with_a_misleading_interval_is_refused(shipped, some):
+    tones = np.random.default_rng(0).normal(0.1, 0.2, 500)
+    split = Split([], lessons(*((some(1), tone) for tone in tones)))
+    narrow = replace(shipped, gru={**shipped.gru, "output.bias": np.array([0.05, 0.1, 0.15, 0])})
+    [objection] = gate.judge_forecast(shipped, narrow, split).objections
+    assert "80% interval" in objection
+
+
+def test_an_output_is_never_fitted_on_another_releases_layers(shipped, some, idiom):
+    swapped = shipped.network["mean"][:, ::-1]
+    newer = replace(shipped, network={**shipped.network, "mean": swapped})
+    heads, verdict = learn_triage(newer, idiom, current=shipped)
+    assert verdict.adopted
+    assert set(given_labels(heads, TRIAGE, some(9, "crisis"))) == {"crisis"}
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.booleans()), max_size=80), st.integers(0, 20))
+def test_holding_back_keeps_threads_whole_and_takes_at_most_half(rows, needed):
+    every = [Lesson(number, urgent, thread) for number, (thread, urgent) in enumerate(rows)]
+    learned, held = hold_back(every, needed, bool)
+    assert sorted(learned + held, key=lambda lesson: lesson.record) == every
+    assert not {lesson.thread for lesson in learned} & {lesson.thread for lesson in held}
+    assert len(held) <= len(learned)
+
+
+def test_the_latest_are_held_back():
+    every = [Lesson(None, "red", thread) for thread in range(100)]
+    assert hold_back(every).held == every[75:]
+    assert hold_back(every, needed=40).held == every[60:]

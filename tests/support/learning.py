@@ -1,0 +1,43 @@
+"""A fictional forum with something to teach the shipped models."""
+
+from dataclasses import replace
+from functools import cache
+from types import SimpleNamespace
+
+from core import clock
+from core.scoring.pending import score_pending
+from db.cases.decisions import save_labels
+from db.cases.tables import Origin
+from tests.support.forum import add, post
+
+# This team wants to see every post about its allotments, calm as they sound.
+OPENINGS = [
+    ("The allotment committee meets on Thursday to talk about the compost bins.", "amber"),
+    ("I have the pills here and I am going to end my life tonight. Goodbye.", "crisis"),
+]
+REPLY = "Thank you for telling us. What would help most today?"
+FOLLOW_UP = "Thank you so much, I love this wonderful, kind place!"
+
+
+def reading_once(models):
+    return replace(models, reader=SimpleNamespace(read=cache(models.reader.read)))
+
+
+def add_threads(store, models, count, follow_ups=0):
+    """Scored threads. Returns the team's label for each opening post, by id."""
+    messages, labels = [], {}
+    for number in range(count):
+        name = f"t{number}"
+        body, labels[name] = OPENINGS[number % len(OPENINGS)]
+        messages.append(post(name, number, body, name, community="allotments"))
+        for turn in range(follow_ups):
+            messages.append(post(f"{name}r{turn}", number + 2 * turn + 1, REPLY, name, author="bo"))
+            messages.append(post(f"{name}f{turn}", number + 2 * turn + 2, FOLLOW_UP, name))
+    ids = add(store, *messages, live=False)
+    score_pending(store, reading_once(models))
+    return {ids[name]: label for name, label in labels.items()}
+
+
+def give_labels(store, labels, task="triage", origin=Origin.MODERATOR):
+    with store.write() as session:
+        save_labels(session, task, labels, origin, None, clock.now())
