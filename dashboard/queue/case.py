@@ -1,5 +1,6 @@
 """The open case: why it is here, what to do about it, and what has been said."""
 
+import logging
 from time import monotonic
 
 import streamlit as st
@@ -11,11 +12,14 @@ from core.threads.reading import get_thread
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.thread import draw_thread
 from dashboard.context import current_actor, current_store
+from dashboard.errors import show_error
 from dashboard.queue.actions import draw_actions, draw_undo
 from dashboard.queue.bulk import draw_bulk_close
 from dashboard.queue.desk import CASE_FRAGMENT, Desk, current_desk
 from dashboard.queue.questions import QUESTIONS
 from dashboard.queue.side import draw_side
+
+log = logging.getLogger(__name__)
 
 CHANGED = "This case has changed since you opened it. What you see now is the latest."
 
@@ -23,18 +27,21 @@ CHANGED = "This case has changed since you opened it. What you see now is the la
 @st.fragment(key=CASE_FRAGMENT)
 def draw_case() -> None:
     desk = current_desk()
-    if desk.bulk:
-        draw_bulk_close(desk)
-    elif desk.case_id is None:
-        _draw_no_case(desk)
-    else:
-        try:
-            detail = get_case(current_store(), current_actor(), desk.case_id)
-        except NotFoundError:
-            draw("queue/missing.html")
+    try:
+        if desk.bulk:
+            draw_bulk_close(desk)
+        elif desk.case_id is None:
             _draw_no_case(desk)
         else:
-            _draw_open_case(desk, detail)
+            _draw_open_case(desk, get_case(current_store(), current_actor(), desk.case_id))
+    except NotFoundError:
+        draw("queue/missing.html")
+        _draw_no_case(desk)
+    except Exception as error:  # one case that cannot be drawn must not take the list with it
+        log.exception("Case %s could not be drawn.", desk.case_id)
+        desk.seen = None
+        desk.guard.drawn(None, monotonic())
+        show_error(error)
 
 
 def _draw_open_case(desk: Desk, detail: CaseDetail) -> None:

@@ -7,14 +7,17 @@ from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
 from core.cases.detail import case_version
+from core.cases.errors import CaseError
+from core.cases.handover import waiting_handovers
 from core.cases.notices import dismiss_notices, list_notices
 from core.cases.queue import count_cases, list_cases, next_case
 from core.cases.views import CaseSummary, QueueCounts, Section
-from core.errors import LightkeeperError, NotFoundError
+from core.errors import NotFoundError
 from core.threads.browsing import describe_store
 from core.threads.reading import get_thread
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
+from dashboard.errors import reporting
 from dashboard.queue.actions import button_row
 from dashboard.queue.desk import LIST_FRAGMENT, Desk, current_desk, redraw
 
@@ -33,6 +36,13 @@ SET_ASIDE = {
 
 @st.fragment(key=LIST_FRAGMENT, run_every=REFRESH_SECONDS)
 def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGenerator) -> None:
+    # A timer's run may write only where the whole run did, so claim each place before any query.
+    sections, rows, changes = sections.container(), rows.container(gap=None), changes.container()
+    with rows, reporting():  # while the store is away, the timer keeps trying
+        _refresh(sections, changes)
+
+
+def _refresh(sections: DeltaGenerator, changes: DeltaGenerator) -> None:
     desk, store, actor = current_desk(), current_store(), current_actor()
     if desk.case_id is None and not desk.bulk and (first := next_case(store, actor, desk.view)):
         desk.open(first)
@@ -40,22 +50,20 @@ def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGene
     counts = count_cases(store, actor, desk.view.communities)
     try:
         page = list_cases(store, actor, desk.view, desk.after)
-    except LightkeeperError:  # the address named a page that does not exist
+    except CaseError:  # the address named a page that does not exist
         desk.after = None
         page = list_cases(store, actor, desk.view)
     desk.listed = [row.id for row in page.rows]
     everywhere = count_cases(store, actor) if desk.view.communities else counts
     with sections:
         draw("queue/sections.html", desk=desk, counts=counts, queued=QUEUED, set_aside=SET_ASIDE)
-    with rows:
-        with st.container(key="notices", gap="xsmall"):
-            _draw_notices(_crises_out_of_view(everywhere, page.rows))
-        draw("queue/list.html", desk=desk, page=page, me=actor.id, set_aside=SET_ASIDE)
-        if desk.view.section in AMBER_SECTIONS and page.rows:
-            label = f"Close these {len(page.rows)}…"
-            st.button(label, key="bulk", on_click=_offer_bulk_close, args=(page.rows,))
-    # Streamlit lets a timer's run write here only if the whole run did, so always add a container.
-    with changes.container():
+    with st.container(key="notices", gap="xsmall"):
+        _draw_notices(_crises_out_of_view(everywhere, page.rows))
+    draw("queue/list.html", desk=desk, page=page, me=actor.id, set_aside=SET_ASIDE)
+    if desk.view.section in AMBER_SECTIONS and page.rows:
+        label = f"Close these {len(page.rows)}…"
+        st.button(label, key="bulk", on_click=_offer_bulk_close, args=(page.rows,))
+    with changes:
         if desk.case_id is None and not desk.bulk:
             _draw_empty(desk, everywhere)
         elif news := _news_of_open_case(desk):
@@ -71,11 +79,13 @@ def _draw_notices(crises_out_of_view: int) -> None:
     store, actor = current_store(), current_actor()
     waiting = list_notices(store, actor)
     notices = waiting[:MOST_NOTICES]
-    if notices or crises_out_of_view:
+    offers = [offer for offer in waiting_handovers(store, actor) if offer.giver_id != actor.id]
+    if notices or crises_out_of_view or offers:
         draw(
             "queue/notices.html",
             notices=notices,
             more=len(waiting) - len(notices),
+            offers=offers,
             crises=crises_out_of_view,
         )
     if notices:

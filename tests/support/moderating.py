@@ -30,6 +30,7 @@ class Forum:
     def __init__(self, site, community):
         self.store, self.actors, self.community = site.store, site.actors, community
         self.sent = {}
+        self.logged = len(site.log.read_text())  # any error past here fails the test
 
     def post(self, author, triage, body="Some words.", to=None, score=None, **fields):
         """A new thread, or a reply `to` a message. Returns its id."""
@@ -81,10 +82,9 @@ def forum(site, request):
     """A community of the test's own. The queue is empty before it and after it."""
     forum = Forum(site, request.node.name[:60])
     forum.clear_queue()
-    logged = len(site.log.read_text())
     yield forum
     forum.clear_queue()
-    assert "Error" not in site.log.read_text()[logged:]
+    assert "Error" not in site.log.read_text()[forum.logged :]
 
 
 def open_case(page):

@@ -4,6 +4,7 @@ from core.cases.actions import open_case as open_a_case
 from core.cases.notes import add_person_note
 from core.cases.settings import Guidance
 from core.scoring.pending import score_pending
+from db.scoring.tables import ScoreRow
 from tests.support.browser import PHONE
 from tests.support.moderating import button, expect_open, look, open_case, press
 
@@ -78,6 +79,22 @@ def test_a_wrong_address_says_so(forum, visit):
     expect(page.get_by_text("There is no such case")).to_be_visible()
     page.get_by_role("link", name="Go to the top of the queue").click()
     expect_open(page, forum.case(message))
+
+
+def test_a_case_that_cannot_be_drawn_leaves_the_others_within_reach(site, forum, visit):
+    broken, sound = forum.post("plover", "crisis"), forum.post("wren", "red")
+    reply = forum.post("gull", "amber", to=broken)
+    with forum.store.write() as session:
+        session.get_one(ScoreRow, reply).highlights = [["damaged"]]
+    page = visit("moderator", "/queue")
+
+    expect(page.get_by_role("alert")).to_contain_text("Something went wrong")
+    page.keyboard.press("j")
+    expect_open(page, forum.case(sound))
+
+    with forum.store.write() as session:
+        session.get_one(ScoreRow, reply).highlights = []
+    forum.logged = len(site.log.read_text())
 
 
 def test_the_coach_judges_a_draft_and_offers_saved_words(forum, visit, models):

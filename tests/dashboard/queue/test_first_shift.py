@@ -34,7 +34,7 @@ def test_sign_in_correct_the_top_crisis_and_download_the_csv(site, forum, new_pa
     button(page, "▲ Red").click()
     expect(open_case(page)).to_contain_text("labelled red by a person")
 
-    page.get_by_role("link", name="Export").click()
+    page.get_by_role("link", name="Export", exact=True).click()
     page.get_by_role("combobox", name="Communities").fill(forum.community)
     page.get_by_role("option", name=forum.community).click()
     page.keyboard.press("Escape")

@@ -28,14 +28,14 @@ def test_of_two_moderators_racing_one_wins_and_the_other_is_told(forum, visit):
     expect(loser.get_by_role("alert")).not_to_contain_text("claimed case")
     assert forum.case(message).closed_at is None
 
-    winner.get_by_role("link", name="Hand-over").click()
+    winner.get_by_role("link", name="Hand-over", exact=True).click()
     expect(winner.locator("[data-case]")).to_contain_text("You have it")
     winner.get_by_label("What they should know").fill("Waiting for the duty lead")
     button(winner, "Offer the hand-over").click()
     expect(winner.get_by_text("Waiting for a colleague to accept")).to_be_visible()
     assert forum.case(message).holder == winner_name
 
-    loser.get_by_role("link", name="Hand-over").click()
+    loser.get_by_role("link", name="Read it").click()
     expect(loser.get_by_text("Waiting for the duty lead")).to_be_visible()
     button(loser, "Accept the hand-over").click()
     expect(loser.locator("[data-case]")).to_contain_text("You have it")
