@@ -56,7 +56,7 @@ def tone_story(thread: Thread) -> ToneStory:
         default=(None, 0.0),
     )
     return ToneStory(
-        own=[m for m in messages if m.by_thread_author and m.tone is not None],
+        own=[m for m in messages if m.by_thread_author and _has_tone(m)],
         latest=forecasts[-1][0] if forecasts else None,
         mover=mover if abs(shift) >= NOTICEABLE_SHIFT else None,
         shift=shift,
@@ -79,9 +79,9 @@ def draw_person_tone(history: Sequence[PersonMessage], height: int) -> None:
     """For someone who did not open the thread, and so has no forecast in it."""
     zone = viewer_zone()
     points = [
-        Point(f"{message.at.astimezone(zone):%d %b}".lstrip("0"), message.tone, message.triage)
+        Point(f"{message.at.astimezone(zone):%d %b}".lstrip("0"), message.tone or 0, message.triage)
         for message in reversed(history)
-        if message.tone is not None
+        if _has_tone(message)
     ]
     if len(points) > 1:
         st.html('<div class="lk"><h3>Tone of their recent messages</h3></div>')
@@ -153,6 +153,11 @@ def tone_figure(points: Sequence[Point], forecast: Forecast | None) -> Figure:
         "yaxis": {"range": [-1.15, 1.15], "tickvals": [-1, 0, 1], "ticktext": ["−1", "0", "+1"]},
     }
     return traces, layout
+
+
+def _has_tone(message: ThreadMessage | PersonMessage) -> bool:
+    """Words that could not be read score 0, which is not the same as neutral."""
+    return message.tone is not None and message.triage != "unread"
 
 
 def _follows(earlier: ThreadMessage, later: ThreadMessage, thread: Thread) -> bool:

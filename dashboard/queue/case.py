@@ -16,6 +16,7 @@ from dashboard.errors import show_error
 from dashboard.queue.actions import draw_actions, draw_undo
 from dashboard.queue.bulk import draw_bulk_close
 from dashboard.queue.desk import CASE_FRAGMENT, Desk, current_desk
+from dashboard.queue.listing import QUEUED
 from dashboard.queue.questions import QUESTIONS
 from dashboard.queue.side import draw_side
 
@@ -75,10 +76,12 @@ def _draw_open_case(desk: Desk, detail: CaseDetail) -> None:
 
 
 def _most_pressing_first(detail: CaseDetail) -> list[FlaggedMessage]:
-    """The message that the label buttons act on, then the other unhandled ones, newest first."""
+    """The message that the label buttons act on, then the other unhandled ones, gravest first."""
     lead = detail.row.message_id
     shown = [m for m in reversed(detail.flagged) if m.message_id == lead or not m.handled]
-    return sorted(shown, key=lambda message: message.message_id != lead)
+    return sorted(
+        shown, key=lambda message: (message.message_id != lead, QUEUED.index(message.level))
+    )
 
 
 def _draw_no_case(desk: Desk) -> None:
