@@ -41,7 +41,7 @@ def agreement_figure(agreement: Agreement, versions: Versions, side: str) -> Fig
             "y0": 0,
             "y1": 1,
             "line": _GUIDE,
-            "label": {"text": version.name, "textposition": "start", "yanchor": "top"},
+            "label": {"text": f" v{version.number}", "textangle": 0, "xanchor": "left"},
         }
         for version in versions.all
         if version.created_at and first <= (made := version.created_at.date()) <= last

@@ -50,7 +50,8 @@ def _choose(label: str, options: dict[Choice, str], default: Choice) -> Choice:
 
 def _draw_agreement(agreement: Agreement, versions: Versions, task: str) -> None:
     side, period = SIDES[task], "day" if agreement.period_days == 1 else "week"
-    draw("learning/section.html", heading=f"Agreement by {period}", text="")
+    text = "A dotted line marks a new version." if len(versions.all) > 1 else ""
+    draw("learning/section.html", heading=f"Agreement by {period}", text=text)
     draw_chart(
         *agreement_figure(agreement, versions, side),
         height=260,
