@@ -8,7 +8,7 @@ from typer.main import get_command
 
 import dashboard.admin.settings  # noqa: F401 (declares every group that an admin can change)
 from core.cli.app import app
-from core.export.rows import IDENTIFIED_COLUMNS
+from core.export.columns import TABLES
 from core.settings.environment import Environment
 from core.settings.stored import StoredSettings
 
@@ -26,6 +26,7 @@ def commands(name, command):
 @pytest.mark.parametrize(("name", "command"), [*commands("lightkeeper", get_command(app))])
 def test_a_command_has_a_section_that_gives_or_links_to_its_options(name, command):
     sections = (DOCS / "commands.md").read_text().split("\n## ")
+    name = re.sub(r"(?<=^lightkeeper export) .*", "", name)  # its tables share their options
     [section] = [section for section in sections if section.startswith(f"{name}\n")]
     linked = [(DOCS / page).read_text() for page in re.findall(r"\]\(([\w-]+\.md)", section)]
     documented = set(re.findall(r"--[a-z-]+", " ".join([section, *linked])))
@@ -48,7 +49,8 @@ def test_every_setting_is_documented():
 
 def test_every_exported_column_is_documented():
     page = (DOCS / "export.md").read_text()
-    assert [name for name in IDENTIFIED_COLUMNS if f"`{name}`" not in page] == []
+    names = [column.name for table in TABLES.values() for column in table.columns]
+    assert [name for name in names if f"`{name}`" not in page] == []
 
 
 @pytest.mark.parametrize(

@@ -18,22 +18,66 @@ _CONTACTS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_MAY_HOLD_CONTACTS = re.compile(r"[\d@/]|[wW]{3}\.")  # many times quicker than looking for them
+
+# A number, a name and a kind of street; then British and Canadian postcodes, and post boxes.
+# In lower case, the name must be one word, and the kind one that seldom follows a count.
+_PLACES = re.compile(
+    r"""
+      \b\d{1,5}[a-zA-Z]?,?(?:[ ](?:[A-Z][\w'’.-]{0,30}|\d{1,3}(?:st|nd|rd|th))){1,3}[ ]
+      (?i:street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|close|court|ct|crescent
+        |place|pl|terrace|way|square|gardens|grove|highway|hwy|parkway|circle|row|hill)\b
+    | \b\d{1,5}[a-z]?[ ][a-z]{3,30}[ ](?:street|st|road|rd|avenue|ave|lane|blvd|crescent|terrace)\b
+    | \b[A-Z]{1,2}\d[A-Z\d]?[ ]?\d[ABD-HJLNP-UW-Z]{2}\b
+    | \b[A-Z]\d[A-Z][ ]?\d[A-Z]\d\b
+    | \b(?i:p\.?o\.?[ ]box)[ ]\d{1,6}\b
+    """,
+    re.VERBOSE,
+)
+_INTRODUCED = re.compile(
+    r"(\b(?i:my (?:real |first |full )?name(?: is|['’]s)) )((?:[A-Z]\w+ ?){1,3})"
+)
 _WORD = re.compile(r"\w+")
 
 
-def mask(text: str, names: Iterable[str | None] = ()) -> str:
-    """Cover links, addresses, handles, phone numbers and `names`.
+class Masker:
+    """Covers links, addresses, handles, phone numbers, a name given as one's own, and `names`.
 
     The result is as long as the text, so positions of highlights still hold.
     """
-    masked = _CONTACTS.sub(_cover, text)
-    words = set(_WORD.findall(text.lower()))
-    # A long thread has thousands of names, of which one message mentions few.
-    mentioned = {name for name in names if name and words.issuperset(_WORD.findall(name.lower()))}
-    if not mentioned:
-        return masked
-    longest_first = "|".join(map(re.escape, sorted(mentioned, key=len, reverse=True)))
-    return re.sub(rf"(?<!\w)(?:{longest_first})(?!\w)", _cover, masked, flags=re.IGNORECASE)
+
+    def __init__(self, names: Iterable[str | None] = ()) -> None:
+        # A long thread has thousands of names, of which one message mentions few.
+        self._by_first_word: dict[str, list[str]] = {}
+        for name in filter(None, names):
+            first = _WORD.search(name.lower())
+            self._by_first_word.setdefault(first[0] if first else "", []).append(name)
+
+    def __call__(self, text: str) -> str:
+        masked = text
+        if _MAY_HOLD_CONTACTS.search(text):
+            masked = _PLACES.sub(_cover, _CONTACTS.sub(_cover, text))
+        if "name" in text.lower():
+            masked = _INTRODUCED.sub(lambda match: match[1] + _WORD.sub(_cover, match[2]), masked)
+        mentioned = self.named_in(text)
+        if not mentioned:
+            return masked
+        longest_first = "|".join(map(re.escape, sorted(mentioned, key=len, reverse=True)))
+        return re.sub(rf"(?<!\w)(?:{longest_first})(?!\w)", _cover, masked, flags=re.IGNORECASE)
+
+    def named_in(self, text: str) -> set[str]:
+        """The names whose every word is in the text."""
+        words = {"", *_WORD.findall(text.lower())}
+        return {
+            name
+            for word in words & self._by_first_word.keys()
+            for name in self._by_first_word[word]
+            if words.issuperset(_WORD.findall(name.lower()))
+        }
+
+
+def mask(text: str, names: Iterable[str | None] = ()) -> str:
+    return Masker(names)(text)
 
 
 def _cover(match: re.Match[str]) -> str:

@@ -26,5 +26,7 @@ class Pseudonyms:
         return keyed.hexdigest()
 
 
-def load_pseudonyms(store: Store) -> Pseudonyms:
-    return Pseudonyms(store.secret)
+def load_pseudonyms(store: Store, study: str | None = None) -> Pseudonyms:
+    """Those that the pages show, or those of one study's exports."""
+    own = Pseudonyms(store.secret)
+    return own if study is None else Pseudonyms(bytes.fromhex(own.digest("study", study)))

@@ -12,6 +12,7 @@ from core.audit.trail import record
 from core.errors import InvalidInputError, NotFoundError
 from core.store import Store
 from db.accounts.members import named_members
+from db.export.studies import study_names
 
 _READ_AT_ONCE = 10_000
 
@@ -42,14 +43,16 @@ def reveal_member(store: Store, actor: Actor, pseudonym: str, reason: Reason) ->
 
 
 def _find(store: Store, pseudonym: str) -> Member:
-    # No table maps pseudonyms to names, so try each name.
-    pseudonym_of, after = load_pseudonyms(store).person, 0
+    # No table maps pseudonyms to names, so try each name under each key.
+    with store.read() as session:
+        keys = [load_pseudonyms(store, study) for study in (None, *study_names(session))]
+    after = 0
     while True:
         with store.read() as session:
             members = named_members(session, after, _READ_AT_ONCE)
         if not members:
             raise NotFoundError("No member has that pseudonym. They may have been erased.")
         for id, source, name in members:
-            if pseudonym_of(source, name) == pseudonym:
+            if any(key.person(source, name) == pseudonym for key in keys):
                 return Member(id, source, name)
         after = members[-1][0]

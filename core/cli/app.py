@@ -9,6 +9,7 @@ from core.cli.evaluating import evaluate
 from core.cli.exporting import export
 from core.cli.importing import import_
 from core.cli.recover import recover
+from core.cli.report import report
 from core.cli.research import research
 from core.cli.scoring import score
 from core.cli.serving import demo, serve
@@ -47,5 +48,6 @@ app.add_typer(export, name="export")
 app.command("train")(train)
 app.add_typer(research, name="research")
 app.command("evaluate")(evaluate)
+app.command("report")(report)
 app.command("erase")(erase)
 app.command("recover")(recover)

@@ -3,28 +3,52 @@
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from core.cli.progress import progress_bar
 
+if TYPE_CHECKING:
+    from core.export.orders import Order
+
 export = typer.Typer(
     help="Write what the store holds to a file.", no_args_is_help=True, rich_markup_mode=None
 )
+
+_TABLES = {
+    "messages": "One row a message, scored or not.",
+    "threads": "One row a thread.",
+    "cases": "One row a case.",
+    "decisions": "One row for each label that a person gave.",
+    "daily": "Counts for each day and community.",
+    "tags": "One row for each tag on a message.",
+    "codings": "One row for each blind label in a sample.",
+}
 
 
 def _day_option(text: str) -> object:
     return typer.Option(formats=["%Y-%m-%d"], metavar="DAY", help=text)
 
 
-@export.command()
-def messages(
+def export_command(
+    context: typer.Context,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The CSV file, or - for standard output.")
+        Path,
+        typer.Option("--output", "-o", help="A .csv or .parquet file, or - for standard output."),
     ],
+    format_: Annotated[
+        str | None, typer.Option("--format", help="csv or parquet.", show_default="by the name")
+    ] = None,
+    study: Annotated[str, typer.Option(help="Pseudonyms match only within one study.")] = "default",
+    text: Annotated[
+        bool, typer.Option("--text", help="Add the text, with names and contacts masked.")
+    ] = False,
     identified: Annotated[
         bool, typer.Option("--identified", help="Real ids, names and times, and the text.")
+    ] = False,
+    excel: Annotated[
+        bool, typer.Option("--excel", help="Mark the CSV as UTF-8, which Excel needs for accents.")
     ] = False,
     label: Annotated[
         list[str] | None, typer.Option(help="Only this triage label. Repeatable.")
@@ -34,12 +58,17 @@ def messages(
     ] = None,
     since: Annotated[datetime | None, _day_option("Only this UTC day and later.")] = None,
     until: Annotated[datetime | None, _day_option("Only this UTC day and earlier.")] = None,
+    shift: Annotated[
+        str, typer.Option(help="Only threads whose author's tone: fell, steady, rose or silent.")
+    ] = "",
+    replies: Annotated[
+        str, typer.Option(help="Only threads with such replies: high, middle, low, harmful, none.")
+    ] = "",
+    outcome: Annotated[str, typer.Option(help="Only threads with a case that ended so.")] = "",
+    tag: Annotated[str, typer.Option(help="Only what has this tag.")] = "",
+    search: Annotated[str, typer.Option(help="Only what matches this search.")] = "",
 ) -> None:
-    """One row a message, scored or not."""
-    from core.accounts.actors import COMMAND_LINE
-    from core.export.files import save
-    from core.export.messages import export_messages
-    from core.store import Store
+    from core.export.orders import Order
     from core.threads.filters import Filters
 
     filters = Filters(
@@ -47,19 +76,46 @@ def messages(
         communities=tuple(community or ()),
         since=since.date() if since else None,
         until=until.date() if until else None,
+        shift=shift.lower(),
+        replies=replies.lower(),
+        outcome=outcome,
+        tag=tag.lower(),
+        search=search,
     )
+    format_ = format_ or ("parquet" if output.suffix.lower() in (".parquet", ".pq") else "csv")
+    table = str(context.info_name)
+    _write(Order(table, filters, format_.lower(), study, text, identified, excel), output)
+
+
+for _table, _help in _TABLES.items():
+    export.command(_table, help=_help)(export_command)
+
+
+def _write(order: "Order", output: Path) -> None:
+    from core.accounts.actors import COMMAND_LINE
+    from core.export.dictionary import data_dictionary
+    from core.export.exporting import export_table
+    from core.export.files import save
+    from core.search.indexing import index_all
+    from core.store import Store
+
     written = 0
 
     def advance(rows: int, share: float) -> None:
         nonlocal written
         written = rows
-        bar.update(task, completed=share)
+        bar.update(task, description="Exporting", completed=share, total=1)
 
     with Store.open() as store, progress_bar() as bar:
-        task = bar.add_task("Exporting", total=1)
-        pieces = export_messages(store, COMMAND_LINE, filters, identified, advance)
+        task = bar.add_task("Preparing", total=None)
+        pieces = export_table(store, COMMAND_LINE, order, advance)
+        if order.filters.search:
+            index_all(store)
         if str(output) == "-":
             sys.stdout.buffer.writelines(pieces)
         else:
             save(pieces, output)
+            if output.is_file() and output.absolute().parts[1] not in ("dev", "proc"):
+                beside = output.with_name(f"{output.name}.dictionary.md")
+                save([data_dictionary(store, COMMAND_LINE, order)], beside)
     typer.echo(f"Exported {written:,} {'row' if written == 1 else 'rows'}.", err=True)

@@ -44,6 +44,7 @@ def demo(
 
     from core.accounts.links import demo_link
     from core.cli.scoring import score_with_progress
+    from core.demo.earlier_coding import code_earlier
     from core.demo.earlier_shifts import work_earlier_shifts
     from core.demo.forum import demo_store
     from core.logs import configure_logging
@@ -63,6 +64,7 @@ def demo(
         typer.echo("Scoring the fictional forum.")
         score_with_progress(store)
         work_earlier_shifts(store)
+        code_earlier(store)
         supervise(store, address, announce)
 
 

@@ -22,6 +22,8 @@ class Job(NamedTuple):
 JOBS = [
     Job("core.forgetting.retention:forget_expired", every=HOUR),
     Job("core.sources.uploads:sweep_uploads", every=HOUR),
+    Job("core.search.indexing:index_for_a_while", every=1),
+    Job("core.search.indexing:scrub_index", every=HOUR),
 ]
 
 

@@ -1,21 +1,117 @@
-"""The filters that Browse and the export share."""
+"""The filters that Browse, samples and exports share."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
 
 from classifiers.labels import TRIAGE_LABELS, UNREAD
+from core.accounts.access import check_role
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
 from core.errors import InvalidInputError
-from db.forum.filters import PENDING, Filters
+from core.search.queries import parse_query
+from db.forum.filters import PENDING, SHIFT, STILL_OPEN, Filters, Selection
 
-__all__ = ["LABELS", "PENDING", "Filters", "check_filters"]
+__all__ = ["LABELS", "PENDING", "SHIFT", "STILL_OPEN", "Filters", "check_filters"]
 
 LABELS = (*reversed(TRIAGE_LABELS), UNREAD, PENDING)
+SHIFTS = {
+    "fell": "Tone fell",
+    "steady": "Tone held steady",
+    "rose": "Tone rose",
+    "silent": "Never wrote again",
+}
+REPLIES = {
+    "high": "A likely helpful reply",
+    "middle": "Best reply may help",
+    "low": "None likely to help",
+    "harmful": "A possibly harmful reply",
+    "none": "No reply",
+}
+
+# Each field's name in an address.
+PARAMETERS = {
+    "search": "q",
+    "labels": "label",
+    "communities": "community",
+    **{name: name for name in ("since", "until", "shift", "replies", "outcome", "tag")},
+}
 
 
 def check_filters(filters: Filters) -> None:
-    for label in filters.labels:
-        if label not in LABELS:
-            raise InvalidInputError(f"There is no label {label!r}. Use {', '.join(LABELS)}.")
-    if any("\0" in community for community in filters.communities):
-        raise InvalidInputError("A community's name cannot hold a NUL character.")
+    for name, given, known in (
+        ("label", filters.labels, LABELS),
+        ("tone shift", [filters.shift], SHIFTS),
+        ("kind of replies", [filters.replies], REPLIES),
+    ):
+        for value in given:
+            if value and value not in known:
+                raise InvalidInputError(f"There is no {name} {value!r}. Use {', '.join(known)}.")
+    if any("\0" in name for name in (*filters.communities, filters.outcome, filters.tag)):
+        raise InvalidInputError("A community, outcome or tag cannot hold a NUL character.")
     if filters.since and filters.until and filters.since > filters.until:
         raise InvalidInputError(
             f"The first day, {filters.since}, comes after the last, {filters.until}."
         )
+
+
+def selection_for(actor: Actor, filters: Filters) -> Selection:
+    """A search tells what messages say, even where it shows none, so it takes the right to read."""
+    check_filters(filters)
+    if filters.tag:
+        check_role(actor, Permission.CODE)
+    if not filters.search.strip():
+        return Selection(filters)
+    check_role(actor, Permission.READ_TEXT)
+    return Selection(filters, parse_query(filters.search, actor.can(Permission.SEE_IDENTITIES)))
+
+
+def to_parameters(filters: Filters) -> dict[str, list[str]]:
+    return {
+        parameter: list(value) if isinstance(value, tuple) else [str(value)]
+        for field, parameter in PARAMETERS.items()
+        if (value := getattr(filters, field))
+    }
+
+
+def from_parameters(parameters: Mapping[str, Sequence[str]]) -> Filters:
+    def several(name: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, parameters.get(name, ()))))
+
+    def one(name: str) -> str:
+        return next(iter(several(name)), "")
+
+    def day(name: str) -> date | None:
+        try:
+            return date.fromisoformat(one(name)) if one(name) else None
+        except ValueError:
+            raise InvalidInputError(f'"{name}" must be a day such as 2026-03-31.') from None
+
+    filters = Filters(
+        labels=several("label"),
+        communities=several("community"),
+        since=day("since"),
+        until=day("until"),
+        shift=one("shift"),
+        replies=one("replies"),
+        outcome=one("outcome"),
+        tag=one("tag"),
+        search=one("q").strip(),
+    )
+    check_filters(filters)
+    return filters
+
+
+def describe_filters(filters: Filters) -> str:
+    """In words, for a record. It leaves out what was searched for, which may name a member."""
+    parts = (
+        filters.labels and f"labelled {' or '.join(filters.labels)}",
+        filters.communities and f"in {' or '.join(filters.communities)}",
+        filters.since and f"from {filters.since}",
+        filters.until and f"to {filters.until}",
+        filters.shift and SHIFTS[filters.shift].lower(),
+        filters.replies and REPLIES[filters.replies].lower(),
+        filters.outcome and f"case outcome: {filters.outcome}",
+        filters.tag and "with a chosen tag",
+        filters.search and "matching a search",
+    )
+    return "; ".join(part for part in parts if isinstance(part, str) and part) or "no filter"

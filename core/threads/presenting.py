@@ -49,4 +49,7 @@ def summary_fields(disclosure: Disclosure, thread: AnyRow, names: list[str]) -> 
         "exact_times": disclosure.identified,
         "message_count": thread.message_count,
         "triage": thread.triage,
+        "tone_shift": thread.tone_shift,
+        "helpfulness": thread.helpfulness,
+        "harmful_replies": thread.harmful_replies or 0,
     }

@@ -64,11 +64,14 @@ class ThreadSummary:
     exact_times: bool
     message_count: int
     triage: str | None  # the most urgent; None in place of green while any message is pending
+    tone_shift: float | None = None  # from the opening post to its author's last message
+    helpfulness: float | None = None  # of its most helpful reply
+    harmful_replies: int = 0
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Thread(ThreadSummary):
-    messages: tuple[ThreadMessage, ...]  # the first, and a window of the others
+    messages: tuple[ThreadMessage, ...] = ()  # the first, and a window of the others
 
 
 @dataclass(frozen=True, slots=True)

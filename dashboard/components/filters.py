@@ -1,58 +1,149 @@
-"""The filters that Browse and Export share. They carry over from one page to the other."""
+"""The filters that Browse, Samples and Export share.
 
+They live in the page's address, so that a view can be bookmarked or sent. An address without any
+takes those that were last on screen, which carries them from one page to the next.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import date
+from typing import Any
 
 import streamlit as st
 
+from core.accounts.permissions import Permission
+from core.coding.tags import list_tags
 from core.errors import InvalidInputError
-from core.threads.browsing import list_communities
-from core.threads.filters import LABELS, Filters, check_filters
+from core.threads.browsing import list_communities, list_outcomes
+from core.threads.filters import (
+    LABELS,
+    PARAMETERS,
+    REPLIES,
+    SHIFT,
+    SHIFTS,
+    Filters,
+    from_parameters,
+    to_parameters,
+)
+from dashboard.components import links
 from dashboard.components.html import draw_notice
 from dashboard.components.labels import label_text
 from dashboard.context import current_actor, current_store
 
 EARLIEST, LATEST = date(1970, 1, 2), date(2100, 1, 1)
+_LAST = "filters"
+_SEARCH_HELP = (
+    'Finds messages with all of the words. Use `"an exact phrase"`, `this OR that`, `-without` '
+    "and `sleep*` for any ending."
+)
+_SHIFT_HELP = (
+    "From the opening post to its author's last message in the thread. Tone runs from −1 to 1, "
+    f"and a change of {SHIFT} counts."
+)
 
 
-def choose_filters(label_caption: str) -> Filters:
-    def day(label: str) -> date | None:
-        return st.date_input(
-            label,
-            value=None,
-            min_value=EARLIEST,
-            max_value=LATEST,
-            format="YYYY-MM-DD",
-            key=f"filter-{label}",
-            persist_state="session",
-            width=150,
-        )
-
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        labels = st.pills(
-            label_caption,
-            LABELS,
-            selection_mode="multi",
-            format_func=label_text,
-            key="filter-labels",
-            persist_state="session",
-            size="large",
-            wrap=True,
-        )
-        communities = st.multiselect(
-            "Communities",
-            list_communities(current_store(), current_actor()),
-            placeholder="All",
-            key="filter-communities",
-            persist_state="session",
-            width=340,
-        )
-        since, until = day("From (UTC)"), day("To (UTC)")
-    filters = Filters(
-        labels=tuple(labels), communities=tuple(communities), since=since, until=until
-    )
+def current_filters() -> Filters:
+    given = {name: st.query_params.get_all(name) for name in PARAMETERS.values()}
     try:
-        check_filters(filters)
+        if any(given.values()):
+            st.session_state[_LAST] = from_parameters(given)
     except InvalidInputError as refusal:
-        draw_notice(str(refusal), problem=True)
-        st.stop()
+        draw_notice(f"{refusal} The filters in the address were not applied.", problem=True)
+    filters: Filters = st.session_state.get(_LAST, Filters())
+    set_filters(filters)
     return filters
+
+
+def set_filters(filters: Filters) -> None:
+    st.session_state[_LAST] = filters
+    now = {name: st.query_params.get_all(name) for name in st.query_params}
+    others = {name: values for name, values in now.items() if name not in PARAMETERS.values()}
+    if (wanted := to_parameters(filters) | others) != now:
+        st.query_params.from_dict(wanted)
+
+
+def link_with(path: str, filters: Filters, **more: object) -> str:
+    return links.to(path, **to_parameters(filters), **more)
+
+
+def draw_filters(filters: Filters, label_caption: str) -> None:
+    store, actor = current_store(), current_actor()
+
+    def bound(field: str, shown: object, read: Callable[[Any], object]) -> dict[str, Any]:
+        key = f"filter-{field}"
+        st.session_state[key] = shown
+        return {"key": key, "on_change": lambda: _change(field, read(st.session_state[key]))}
+
+    def day(label: str, field: str) -> None:
+        chosen = getattr(filters, field)
+        options = bound(field, chosen and min(max(chosen, EARLIEST), LATEST), lambda day: day)
+        st.date_input(label, None, EARLIEST, LATEST, format="YYYY-MM-DD", **options)
+
+    def one_of(label: str, field: str, words: Mapping[str, str], help: str | None = None) -> None:
+        chosen = getattr(filters, field)
+        options = bound(field, chosen or None, lambda value: value or "")
+        choices = _with(words, [chosen])
+        st.selectbox(
+            label,
+            choices,
+            None,
+            lambda key: words.get(key, key),
+            help=help,
+            placeholder="Any",
+            **options,
+        )
+
+    with st.container(key="filters", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="bottom", key="filters-first"):
+            if actor.can(Permission.READ_TEXT):
+                st.text_input(
+                    "Search",
+                    placeholder="Words in a message",
+                    icon=":material/search:",
+                    help=_SEARCH_HELP,
+                    **bound("search", filters.search, str.strip),
+                )
+            st.pills(
+                label_caption,
+                LABELS,
+                selection_mode="multi",
+                format_func=label_text,
+                size="large",
+                wrap=True,
+                **bound("labels", list(filters.labels), tuple),
+            )
+            st.button(
+                "Clear",
+                type="tertiary",
+                icon=":material/filter_alt_off:",
+                disabled=filters == Filters(),
+                on_click=set_filters,
+                args=(Filters(),),
+            )
+        with st.container(horizontal=True, vertical_alignment="bottom", key="filters-more"):
+            st.multiselect(
+                "Communities",
+                _with(list_communities(store, actor), filters.communities),
+                placeholder="All",
+                **bound("communities", list(filters.communities), tuple),
+            )
+            day("From (UTC)", "since")
+            day("To (UTC)", "until")
+            one_of("Author's tone", "shift", SHIFTS, _SHIFT_HELP)
+            one_of("Replies", "replies", REPLIES)
+            one_of("Case outcome", "outcome", {each: each for each in list_outcomes(store, actor)})
+            if actor.can(Permission.CODE):
+                tags = list_tags(store, actor)
+                one_of("Tag", "tag", {name: f"{name} ({count})" for name, count in tags.items()})
+
+
+def _change(field: str, value: Any) -> None:
+    filters = replace(st.session_state[_LAST], **{field: value})
+    if filters.since and filters.until and filters.since > filters.until:
+        filters = replace(filters, since=value, until=value)  # the other end follows
+    set_filters(filters)
+
+
+def _with(known: Iterable[str], chosen: Iterable[str]) -> list[str]:
+    """What an address names stays on show, even where the store no longer has it."""
+    return list(dict.fromkeys([*known, *filter(None, chosen)]))

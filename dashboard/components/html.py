@@ -16,10 +16,12 @@ _TEMPLATES = Environment(
             name: PackageLoader(f"dashboard.{name}")
             for name in (
                 "admin",
+                "coding",
                 "components",
                 "learning",
                 "overview",
                 "queue",
+                "reports",
                 "sources",
                 "threads",
             )

@@ -8,7 +8,8 @@ LARGEST_ID = 2**31 - 1
 
 
 def to(path: str, **parameters: object) -> str:
-    query = urlencode({name: value for name, value in parameters.items() if value is not None})
+    given = {name: value for name, value in parameters.items() if value is not None}
+    query = urlencode(given, doseq=True)
     return f"/{path}?{query}" if query else f"/{path}"
 
 

@@ -36,6 +36,10 @@ def marked(text: str, field: str, highlights: Iterable[Highlight]) -> Markup:
     return Markup().join(pieces)
 
 
+def with_hits(text: str, hits: Iterable[Span]) -> Markup:
+    return Markup().join(_mark(text, 0, len(text), list(hits)))
+
+
 def flagged_sentences(title: str, body: str, highlights: Iterable[Highlight]) -> list[str]:
     highlights = list(highlights)
     return [

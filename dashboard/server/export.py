@@ -1,10 +1,8 @@
-"""The download of the export, streamed so that its size does not matter."""
+"""The download of an export, streamed so that its size does not matter."""
 
 from collections.abc import Iterator
-from datetime import date
 from urllib.parse import urlencode
 
-from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
@@ -12,46 +10,60 @@ from core import clock
 from core.accounts.access import require
 from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
-from core.errors import InvalidInputError
-from core.export.messages import export_messages
-from core.threads.filters import Filters
+from core.export.dictionary import data_dictionary
+from core.export.exporting import export_table
+from core.export.orders import DEFAULT_STUDY, Order
+from core.threads.filters import from_parameters, to_parameters
 from dashboard.context import current_store, is_demo
+from dashboard.server.research import refuse_other_sites
 
-EXPORT_PATH = "/export/messages.csv"
+EXPORT_PATH = "/export/{table}.{ending}"
+DICTIONARY = "md"
+_TYPES = {
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    DICTIONARY: "text/markdown",
+}
 
 
-def export_url(filters: Filters, identified: bool = False) -> str:
-    wanted = {
-        "label": filters.labels,
-        "community": filters.communities,
-        "since": filters.since,
-        "until": filters.until,
-        "identified": identified and "yes",
+def export_url(order: Order, ending: str | None = None) -> str:
+    options = {
+        "study": order.study,
+        "text": order.text and "yes",
+        "identified": order.identified and "yes",
     }
-    query = urlencode({name: value for name, value in wanted.items() if value}, doseq=True)
-    return f"{EXPORT_PATH}?{query}".removesuffix("?")
+    wanted = to_parameters(order.filters) | {name: [v] for name, v in options.items() if v}
+    return f"/export/{order.table}.{ending or order.format}?{urlencode(wanted, doseq=True)}"
 
 
-def download_messages(request: Request) -> Response:
-    # A link in a forum post must not put an export on the disk of whoever follows it.
-    if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-        raise InvalidInputError("Start a download from the Export page.")
-    query, actor = request.query_params, request.state.actor
-    identified = query.get("identified") == "yes"
-    filters = Filters(
-        labels=tuple(query.getlist("label")),
-        communities=tuple(query.getlist("community")),
-        since=_day(query, "since"),
-        until=_day(query, "until"),
+def download_export(request: Request) -> Response:
+    refuse_other_sites(request)
+    store, actor, query = current_store(), request.state.actor, request.query_params
+    ending = request.path_params["ending"]
+    order = Order(
+        table=request.path_params["table"],
+        filters=from_parameters({name: query.getlist(name) for name in query}),
+        format="csv" if ending == DICTIONARY else ending,
+        study=query.get("study", DEFAULT_STUDY),
+        text=query.get("text") == "yes",
+        identified=query.get("identified") == "yes",
+        excel=True,
     )
-    pieces = export_messages(current_store(), actor, filters, identified)
-    marks = f"{'-fictional' if is_demo() else ''}{'-identified' if identified else ''}"
-    name = f"messages{marks}-{clock.now():%Y-%m-%d}.csv"
+    if ending == DICTIONARY:
+        pieces = iter([data_dictionary(store, actor, order)])
+    else:
+        pieces = export_table(store, actor, order)
+    marks = {
+        "fictional": is_demo(),
+        "identified": order.identified,
+        "dictionary": ending == DICTIONARY,
+    }
+    parts = [order.table, *(mark for mark in marks if marks[mark]), f"{clock.now():%Y-%m-%d}"]
     return StreamingResponse(
         _while_signed_in(actor, pieces),
-        media_type="text/csv",
+        media_type=_TYPES[ending],
         headers={
-            "Content-Disposition": f'attachment; filename="{name}"',
+            "Content-Disposition": f'attachment; filename="{"-".join(parts)}.{ending}"',
             "X-Accel-Buffering": "no",  # or nginx spools it to a file of its own
         },
     )
@@ -62,10 +74,3 @@ def _while_signed_in(actor: Actor, pieces: Iterator[bytes]) -> Iterator[bytes]:
         # Raising breaks the connection, so the browser shows a failure and not a short file.
         require(current_store(), actor, Permission.EXPORT)
         yield piece
-
-
-def _day(query: QueryParams, name: str) -> date | None:
-    try:
-        return date.fromisoformat(query[name]) if query.get(name) else None
-    except ValueError:
-        raise InvalidInputError(f'"{name}" must be a day such as 2026-03-31.') from None

@@ -4,9 +4,10 @@ from starlette.responses import FileResponse
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from dashboard.server.export import EXPORT_PATH, download_messages
+from dashboard.server.export import EXPORT_PATH, download_export
 from dashboard.server.health import report_health
 from dashboard.server.ingest import INGEST_ROUTES
+from dashboard.server.report import REPORT_PATH, download_report
 from dashboard.server.research import RESEARCH_PATH, download_research
 from dashboard.server.shell import page_routes
 from dashboard.server.sign_in import SIGN_IN_ROUTES, sign_out
@@ -23,7 +24,8 @@ OPEN_ROUTES: list[BaseRoute] = [
 
 GUARDED_ROUTES: list[BaseRoute] = [
     *page_routes(),
-    Route(EXPORT_PATH, download_messages),
+    Route(EXPORT_PATH, download_export),
+    Route(REPORT_PATH, download_report),
     Route(RESEARCH_PATH, download_research),
     Route("/sign-out", sign_out, methods=["POST"]),
 ]

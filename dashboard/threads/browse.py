@@ -1,37 +1,107 @@
-"""The Browse page: all threads, newest first."""
+"""The Browse page: threads, the messages that match a search, or those that are like one."""
+
+from functools import partial
 
 import streamlit as st
 
+from core.accounts.permissions import Permission
+from core.search.finding import WAITING_CAP, search_messages, similar_messages
+from core.search.saved import forget_filters, save_filters, saved_filters
 from core.threads.browsing import describe_store, list_threads
-from dashboard.components.filters import choose_filters
-from dashboard.components.html import draw
+from core.threads.filters import SHIFT, Filters
+from dashboard.components import links
+from dashboard.components.filters import current_filters, draw_filters, link_with, set_filters
+from dashboard.components.html import draw, literal
+from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store
+from dashboard.queue.desk import current_desk
 
 
 def show() -> None:
-    store, actor = current_store(), current_actor()
+    filters, like = current_filters(), links.id_in_address("like")
     # Where each page so far began. It outlives a visit to a thread.
     starts: list[str | None] = st.session_state.setdefault("browse-starts", [None])
-    draw("components/heading.html", heading="Browse", text="Every thread, newest first.")
-    filters = choose_filters("Most urgent label in the thread")
     if st.session_state.get("browse-filters") != filters:
         st.session_state["browse-filters"] = filters
         del starts[1:]
-    page = list_threads(store, actor, filters, after=starts[-1])
+    of_messages = bool(filters.search) or like is not None
+    _draw_heading(filters, of_messages)
+    draw_filters(filters, "Label of the message" if of_messages else "Most urgent label")
+    if like is not None:
+        _draw_similar(filters, like)
+        return
+    following = (_draw_matches if filters.search else _draw_threads)(filters, starts[-1])
+    if following or len(starts) > 1:
+        with st.container(horizontal=True, horizontal_alignment="center"):
+            for label, turned in (
+                ("Newer", starts[:-1]),
+                ("Older", following and [*starts, following]),
+            ):
+                st.button(label, disabled=not turned, on_click=_turn_page, args=(turned,))
+
+
+def _draw_heading(filters: Filters, of_messages: bool) -> None:
+    table = "messages" if of_messages else "threads"
+    with st.container(horizontal=True, vertical_alignment="center", key="browse-head"):
+        draw(
+            "threads/browse_heading.html",
+            export=link_with("export", filters, table=table),
+            sample=current_actor().can(Permission.CODE) and link_with("samples", filters, new=1),
+        )
+        with st.popover("Saved filters", icon=":material/bookmark:"):
+            _draw_saved(filters)
+
+
+def _draw_saved(filters: Filters) -> None:
+    store, actor = current_store(), current_actor()
+    for number, (name, saved) in enumerate(saved_filters(store, actor).items()):
+        with st.container(horizontal=True, wrap=False, key=f"saved-{number}"):
+            use = partial(set_filters, saved)
+            st.button(literal(name), key=f"use-{name}", on_click=use, width="stretch")
+            forget = partial(forget_filters, store, actor, name)
+            st.button("Remove", key=f"forget-{name}", on_click=forget, type="tertiary")
+
+    def save() -> None:
+        attempt(
+            partial(save_filters, store, actor, st.session_state["saved-name"], filters), "Saved."
+        )
+
+    with st.form("save-filters", border=False, clear_on_submit=True):
+        st.text_input("Save the filters on screen as", key="saved-name")
+        st.form_submit_button("Save", on_click=save)
+    draw_result()
+
+
+def _draw_threads(filters: Filters, after: str | None) -> str | None:
+    store, actor = current_store(), current_actor()
+    page = list_threads(store, actor, filters, after=after)
     if page.rows:
-        draw("threads/list.html", rows=page.rows)
+        draw("threads/list.html", rows=page.rows, least_shift=SHIFT)
     elif describe_store(store, actor).has_messages:
         draw("components/empty.html", heading="No thread matches", text="Try fewer filters.")
     else:
         hint = "Threads appear here once an admin imports a file or connects the forum."
         draw("components/empty.html", heading="No messages yet", text=hint)
-    if page.next or len(starts) > 1:
-        with st.container(horizontal=True, horizontal_alignment="center"):
-            for label, turned in (
-                ("Newer", starts[:-1]),
-                ("Older", page.next and [*starts, page.next]),
-            ):
-                st.button(label, disabled=not turned, on_click=_turn_page, args=(turned,))
+    return page.next
+
+
+def _draw_matches(filters: Filters, after: str | None) -> str | None:
+    actor = current_actor()
+    results = search_messages(current_store(), actor, filters, after)
+    draw(
+        "threads/matches.html",
+        results=results,
+        waiting_cap=WAITING_CAP,
+        masked=not actor.can(Permission.SEE_IDENTITIES),
+        collapsed=current_desk().collapsed,
+    )
+    return results.next
+
+
+def _draw_similar(filters: Filters, message_id: int) -> None:
+    likeness = similar_messages(current_store(), current_actor(), message_id, filters)
+    back = link_with("browse", filters)
+    draw("threads/similar.html", likeness=likeness, back=back, collapsed=current_desk().collapsed)
 
 
 def _turn_page(starts: list[str | None] | None) -> None:

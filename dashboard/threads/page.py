@@ -14,6 +14,7 @@ from dashboard.components.tone import draw_tone
 from dashboard.context import current_actor, current_store
 from dashboard.queue.desk import current_desk
 from dashboard.threads.moderation import draw_cases, draw_labelling
+from dashboard.threads.tagging import draw_tagging
 
 
 def show() -> None:
@@ -51,6 +52,8 @@ def show() -> None:
                 draw_tone(thread, height=220)
             if moderates:
                 draw_cases(cases)
+            if actor.can(Permission.CODE):
+                draw_tagging(thread, chosen)
         if moderates and chosen and chosen.has_text:
             with st.container(key="case-actions", gap="xsmall"):
                 draw_labelling(thread, chosen)

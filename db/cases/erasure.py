@@ -11,6 +11,7 @@ from db.cases.lookups import IS_OPEN_AND_URGENT
 from db.cases.tables import CaseRow, KeptWordingRow
 from db.cases.team_tables import EscalationRow, HandoverRow, NoteRow, WatchRow
 from db.forum.tables import MessageRow, PersonRow
+from db.search.saved import erase_mentions
 
 ERASED = "(erased)"
 
@@ -38,6 +39,7 @@ def erase_person_notes(session: Session, person_id: int) -> None:
         for handover in session.scalars(select(HandoverRow).where(HandoverRow.note != "")):
             if mention.search(handover.note):
                 handover.note = ERASED
+        erase_mentions(session, mention)
 
 
 def erase_notes_before(session: Session, cutoff: datetime) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Select, exists, func, or_, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
-from db.forum.filters import Filters, conditions
+from db.forum.filters import Selection
 from db.forum.lookup import AnyRow
 from db.forum.tables import (
     ARCHIVED,
@@ -22,10 +22,10 @@ from db.scoring.tables import ScoreRow
 
 
 def thread_page(
-    session: Session, filters: Filters, after: int | None, limit: int
+    session: Session, selection: Selection, after: int | None, limit: int
 ) -> Sequence[AnyRow]:
     """The newest threads first, going on from the thread `after`."""
-    wanted = conditions(filters, ThreadRow.triage, ThreadRow.community, ThreadRow.started_at)
+    wanted = selection.of_threads(session)
     if last := after and session.get(ThreadRow, after):
         wanted.append(tuple_(ThreadRow.started_at, ThreadRow.id) < (last.started_at, last.id))
     newest_first = (ThreadRow.started_at.desc(), ThreadRow.id.desc())

@@ -2,10 +2,48 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from typing import Any
 
-from sqlalchemy import ColumnElement, SQLColumnExpression, or_
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, case, func, or_, select
+from sqlalchemy.orm import Session, aliased
+
+from db.cases.tables import CaseRow, Level, State
+from db.coding.tables import TagRow
+from db.forum.tables import WRITTEN_AT, MessageRow, ThreadRow
+from db.reports.tables import FirstSpellRow
+from db.search.index import INDEX
+from db.search.matching import Query, matches
 
 PENDING = "pending"
+STILL_OPEN = "Still open"
+SHIFT = 0.25  # the least change in tone, from -1 to 1, that counts as one
+COMMUNITY = func.coalesce(MessageRow.community, ThreadRow.community)
+
+
+def _nobody_wrote(*, author: bool) -> ColumnElement[bool]:
+    later = aliased(MessageRow)
+    own = later.person_id == ThreadRow.author_id
+    found = select(later.id).where(
+        later.thread_id == ThreadRow.id, later.position > 0, own if author else ~own
+    )
+    # Not EXISTS, which PostgreSQL turns into a join with every message.
+    none = found.correlate(ThreadRow).limit(1).scalar_subquery().is_(None)
+    return ThreadRow.author_id.is_not(None) & none
+
+
+SHIFTS = {
+    "fell": ThreadRow.tone_shift <= -SHIFT,
+    "steady": (ThreadRow.tone_shift > -SHIFT) & (ThreadRow.tone_shift < SHIFT),
+    "rose": ThreadRow.tone_shift >= SHIFT,
+    "silent": _nobody_wrote(author=True),
+}
+REPLIES = {
+    "high": ThreadRow.helpfulness >= 2 / 3,
+    "middle": (ThreadRow.helpfulness >= 1 / 3) & (ThreadRow.helpfulness < 2 / 3),
+    "low": ThreadRow.helpfulness < 1 / 3,
+    "harmful": ThreadRow.harmful_replies > 0,
+    "none": _nobody_wrote(author=False),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +54,75 @@ class Filters:
     communities: tuple[str, ...] = ()
     since: date | None = None
     until: date | None = None
+    shift: str = ""  # a key of SHIFTS
+    replies: str = ""  # a key of REPLIES
+    outcome: str = ""  # of a case in the thread, or STILL_OPEN
+    tag: str = ""
+    search: str = ""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Selection:
+    """Filters that their reader may use, with the search understood."""
+
+    filters: Filters
+    query: Query | None = None
+
+    def of_threads(self, session: Session) -> list[ColumnElement[bool]]:
+        """By a thread's most urgent label and first day, and what any of its messages holds."""
+        own = conditions(self.filters, ThreadRow.triage, ThreadRow.community, ThreadRow.started_at)
+        return [*own, *self._course(), *self._holding(session)]
+
+    def of_cases(self, session: Session) -> list[ColumnElement[bool]]:
+        """By a case's own level, first day and outcome. Its thread must be joined."""
+        opened = select(FirstSpellRow.opened_at).where(FirstSpellRow.case_id == CaseRow.id)
+        own = conditions(
+            self.filters, level_word(CaseRow.level), CaseRow.community, opened.scalar_subquery()
+        )
+        if self.filters.outcome:
+            own.append(_ended(CaseRow, self.filters.outcome))
+        return [*own, *self._course(), *self._holding(session)]
+
+    def of_messages(self, session: Session) -> list[ColumnElement[bool]]:
+        """By a message's own label, day, tags and words. Its thread must be joined."""
+        own = conditions(self.filters, MessageRow.triage, COMMUNITY, WRITTEN_AT)
+        return [*own, *self._course(), *map(MessageRow.id.in_, self._singled_out(session))]
+
+    def _holding(self, session: Session) -> list[ColumnElement[bool]]:
+        held = aliased(MessageRow)
+        return [
+            ThreadRow.id.in_(select(held.thread_id).where(held.id.in_(ids)))
+            for ids in self._singled_out(session)
+        ]
+
+    def _singled_out(self, session: Session) -> list[Select[Any]]:
+        found: list[Select[Any]] = []
+        if self.filters.tag:
+            tags = aliased(TagRow)
+            found.append(select(tags.message_id).where(tags.name == self.filters.tag))
+        if self.query:
+            found.append(select(INDEX.c.rowid).where(matches(session, self.query)))
+        return found
+
+    def _course(self) -> list[ColumnElement[bool]]:
+        filters, found = self.filters, []
+        if filters.shift:
+            found.append(SHIFTS[filters.shift])
+        if filters.replies:
+            found.append(REPLIES[filters.replies])
+        if filters.outcome:
+            cases = aliased(CaseRow)
+            ended = select(cases.thread_id).where(_ended(cases, filters.outcome))
+            found.append(ThreadRow.id.in_(ended))
+        return found
+
+
+def _ended(cases: type[CaseRow], outcome: str) -> ColumnElement[bool]:
+    return cases.state != State.CLOSED if outcome == STILL_OPEN else cases.outcome == outcome
+
+
+def level_word(level: SQLColumnExpression[int]) -> ColumnElement[Any]:
+    return case({int(each): each.name.lower() for each in Level}, value=level)
 
 
 def conditions(
@@ -24,6 +131,7 @@ def conditions(
     community: SQLColumnExpression[str | None],
     moment: SQLColumnExpression[datetime],
 ) -> list[ColumnElement[bool]]:
+    """Those for labels, communities and days."""
     found = []
     if filters.labels:
         named = label.in_(filters.labels)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from db.engine import reading, writing
 from db.forum.lookup import AnyRow
-from db.forum.tables import MessageRow, TextRow
+from db.forum.tables import MessageRow, PersonRow, TextRow
 from db.search.tables import INDEX_TABLE, SearchBacklogRow
 from db.settings import read_setting, write_setting
 from db.upsert import upsert
@@ -38,8 +38,14 @@ def waiting(session: Session, limit: int) -> Sequence[AnyRow]:
         ids.update(session.scalars(query.order_by("message_id").limit(limit)))
     return session.execute(
         select(
-            MessageRow.id, MessageRow.thread_id, MessageRow.revision, TextRow.title, TextRow.body
+            MessageRow.id,
+            MessageRow.thread_id,
+            MessageRow.revision,
+            PersonRow.name.label("author"),
+            TextRow.title,
+            TextRow.body,
         )
+        .join_from(MessageRow, PersonRow)
         .outerjoin(TextRow)
         .where(MessageRow.id.in_(sorted(ids)[:limit]))
         .order_by(MessageRow.id)
@@ -62,7 +68,7 @@ def document(session: Session, words: Sequence[str]) -> str:
     for word, found in positions.items():
         size += len(word.encode()) + 2 * min(len(found), _MOST_POSITIONS) + 8
         if size < _MOST_BYTES:
-            entries.append(f"{word}:{','.join(found[:_MOST_POSITIONS])}")
+            entries.append(f"'{word}':{','.join(found[:_MOST_POSITIONS])}")
     return " ".join(entries)
 
 

@@ -4,12 +4,17 @@ import csv
 import io
 
 from core.accounts.actors import COMMAND_LINE
-from core.export.messages import export_messages
+from core.export.exporting import export_table
+from core.export.orders import Order
 from core.threads.filters import Filters
 
 
 def exported(store, identified=True, actor=COMMAND_LINE, **filters):
-    text = b"".join(export_messages(store, actor, Filters(**filters), identified)).decode()
+    return rows_of(store, Order(filters=Filters(**filters), identified=identified), actor)
+
+
+def rows_of(store, order, actor=COMMAND_LINE):
+    text = b"".join(export_table(store, actor, order)).decode()
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 

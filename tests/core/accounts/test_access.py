@@ -13,8 +13,8 @@ from core.accounts.errors import SignedOutError
 from core.accounts.people import disable_account
 from core.accounts.permissions import Role
 from core.errors import ForbiddenError
-from core.export.messages import export_messages
-from core.threads.filters import Filters
+from core.export.exporting import export_table
+from core.export.orders import Order
 from tests.support.accounts import add_team
 from tests.support.actions import ACTIONS, HELPERS, WITHOUT_ACTOR, core_modules
 
@@ -83,7 +83,7 @@ def test_every_action_refuses_an_account_disabled_since_its_page_opened(sqlite_s
 def test_only_admins_export_identities(sqlite_store, username):
     actor = getattr(add_team(sqlite_store), username)
     with pytest.raises(ForbiddenError):
-        export_messages(sqlite_store, actor, Filters(), identified=True)
+        export_table(sqlite_store, actor, Order(identified=True))
 
 
 def test_the_dashboard_reaches_the_store_through_actions_alone():

@@ -6,11 +6,11 @@ import pytest
 from classifiers.records import Forecast
 from core.accounts.actors import COMMAND_LINE
 from core.errors import ForbiddenError, InvalidInputError
+from core.export import exporting
+from core.export.exporting import export_table
 from core.export.files import save
-from core.export.messages import export_messages
-from core.threads.filters import Filters
+from core.export.orders import Order
 from db.audit.tables import AuditRow
-from db.forum import exporting
 from tests.support.exports import column, exported
 from tests.support.forum import add, judge, judgement, post
 
@@ -100,15 +100,15 @@ def test_filters_meet_each_message(store):
 def test_chunks_lose_and_double_nothing(store, monkeypatch):
     sizes = {"e": 1, "d": 2, "c": 8, "b": 3, "a": 1}
     add(store, *(post(f"{t}{n}", n, thread=t) for t, size in sizes.items() for n in range(size)))
-    monkeypatch.setattr(exporting, "CHUNK_SIZE", 3)
+    monkeypatch.setattr(exporting, "CHUNK_SIZE_WITH_WORDS", 3)
     expected = [f"{thread}{n}" for thread in sorted(sizes) for n in range(sizes[thread])]
     assert [row["id"] for row in exported(store)] == expected
 
 
 def test_only_admins_export_identified_and_it_is_audited(store, actors):
     with pytest.raises(ForbiddenError):
-        export_messages(store, actors.researcher, Filters(), identified=True)
-    export_messages(store, actors.admin, Filters(), identified=True)
+        export_table(store, actors.researcher, Order(identified=True))
+    export_table(store, actors.admin, Order(identified=True))
     with store.read() as session:
         row = session.query(AuditRow).filter_by(topic="export").one()
     assert (row.action, row.actor_id) == ("export.identified", actors.admin.id)
@@ -135,4 +135,4 @@ def test_a_bad_destination_is_explained(sqlite_store, tmp_path):
     }
     for path, cause in causes.items():
         with pytest.raises(InvalidInputError, match=cause):
-            save(export_messages(sqlite_store, COMMAND_LINE, Filters()), path)
+            save(export_table(sqlite_store, COMMAND_LINE, Order()), path)

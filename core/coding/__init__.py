@@ -1,0 +1,1 @@
+"""Qualitative coding: tags, and blind labels on a random sample."""

@@ -1,0 +1,92 @@
+"""How far a sample's coders agree with each other, and with the model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from core.coding import statistics
+from core.coding.samples import TASKS, find_sample
+from core.coding.statistics import Estimate
+from core.errors import ConflictError
+from core.store import Store
+from db.coding import samples
+from db.search.finding import messages
+
+MODEL = "the model"
+MOST_DISPUTES = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    first: str
+    second: str
+    messages: int  # that both labelled
+    same: int
+    kappa: Estimate | None
+
+
+@dataclass(frozen=True, slots=True)
+class Dispute:
+    number: int  # in the sample
+    message_id: int
+    thread_id: int
+    labels: tuple[str | None, ...]  # in the order of the coders
+    model_label: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    coders: tuple[tuple[str, int], ...]  # each one's name, and how many they have labelled
+    shared: int  # messages that two or more have labelled
+    alpha: Estimate | None
+    pairs: tuple[Pair, ...]
+    disputed: int
+    disputes: tuple[Dispute, ...]  # the first of them; none for a reader who has not finished
+
+
+def measure_agreement(store: Store, actor: Actor, sample_id: int) -> Agreement:
+    """Not for a coder who is part of the way through: it would tell them how they are doing."""
+    require(store, actor, Permission.CODE)
+    with store.snapshot() as session:
+        sample = find_sample(session, actor, sample_id)
+        if sample.done and not sample.is_finished:
+            raise ConflictError("Agreement is shown once you have labelled the whole sample.")
+        members = samples.members(session, sample_id)
+        by_coder: dict[tuple[int, str], dict[int, str]] = {}
+        for account_id, name, message_id, label in samples.codings(session, sample_id):
+            by_coder.setdefault((account_id, name), {})[message_id] = label
+        coders = [(name, labels) for (_, name), labels in by_coder.items()]
+        model = {each.message_id: each.model_label for each in members if each.model_label}
+        given = {
+            each.message_id: tuple(labels.get(each.message_id) for _, labels in coders)
+            for each in members
+        }
+        disputed = [id_ for id_, labels in given.items() if len(set(labels) - {None}) > 1]
+        shown = messages(session, disputed[:MOST_DISPUTES] if sample.is_finished else [])
+    numbers = {id_: number for number, id_ in enumerate(given, 1)}
+    scheme = TASKS[sample.task]
+    votes = np.array([list(map(labels.count, scheme)) for labels in given.values()])
+    votes = votes.reshape(len(given), len(scheme))
+    couples = [*combinations(coders, 2), *((coder, (MODEL, model)) for coder in coders)]
+    return Agreement(
+        coders=tuple((name, len(labels)) for name, labels in coders),
+        shared=int((votes.sum(axis=1) > 1).sum()),
+        alpha=statistics.alpha(votes),
+        pairs=tuple(_pair(*first, *second) for first, second in couples),
+        disputed=len(disputed),
+        disputes=tuple(
+            Dispute(numbers[row.id], row.id, row.thread_id, given[row.id], model.get(row.id))
+            for row in shown
+        ),
+    )
+
+
+def _pair(first: str, ours: Mapping[int, str], second: str, theirs: Mapping[int, str]) -> Pair:
+    both = sorted(ours.keys() & theirs.keys())
+    kappa = statistics.kappa([ours[id_] for id_ in both], [theirs[id_] for id_ in both])
+    return Pair(first, second, len(both), sum(ours[id_] == theirs[id_] for id_ in both), kappa)

@@ -1,0 +1,1 @@
+"""Blind labelling of samples."""

@@ -1,0 +1,149 @@
+"""Messages, and what people have written on them."""
+
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import ColumnElement, Date, Text, case, cast, func, select, type_coerce
+from sqlalchemy.orm import Session, aliased
+
+from db.accounts.tables import AccountRow
+from db.cases.decisions import TEACHES
+from db.cases.tables import CaseRow, DecisionRow
+from db.coding.tables import CodingRow, SampledRow, SampleRow, TagRow
+from db.export.plans import AnySelect, Plan, thread_order
+from db.forum.filters import COMMUNITY, PENDING, Selection
+from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
+from db.scoring.tables import ScoreRow
+
+LABELS = ("crisis", "red", "amber", "green", "unread")
+_LABEL = func.coalesce(MessageRow.triage, "unread")
+
+
+def messages(session: Session, selection: Selection, with_text: bool) -> Plan:
+    parent = aliased(MessageRow)
+    numbered_parent = select(parent.external_id).where(parent.id == MessageRow.parent_id)
+    parent_id = func.coalesce(MessageRow.parent_external_id, numbered_parent.scalar_subquery())
+    parent_is_named = MessageRow.parent_external_id.is_not(None)
+    unread_reason = case(
+        (MessageRow.deleted, "deleted"),
+        (~MessageRow.has_text, "empty"),
+        (MessageRow.triage_model.is_(None), PENDING),
+        else_=ScoreRow.unread_reason,
+    )
+    rows = _naming_messages(
+        case((parent_is_named, MessageRow.parent_kind), else_=MessageRow.kind).label("parent_kind"),
+        parent_id.label("parent_id"),
+        MessageRow.position,
+        PersonRow.name.label("author"),
+        MessageRow.created_at,
+        case((MessageRow.person_id == ThreadRow.author_id, 1), else_=0).label("by_thread_author"),
+        _LABEL.label("triage"),
+        MessageRow.triage_model,
+        MessageRow.triage_human,
+        unread_reason.label("unread_reason"),
+        cast(ScoreRow.reasons, Text).label("reasons"),
+        *(ScoreRow.p_green, ScoreRow.p_amber, ScoreRow.p_red, ScoreRow.p_crisis),
+        *(ScoreRow.reply, ScoreRow.helpfulness, ScoreRow.p_harmful, ScoreRow.tone),
+        ScoreRow.forecast.label("tone_forecast"),
+        ScoreRow.forecast_low.label("tone_forecast_low"),
+        ScoreRow.forecast_high.label("tone_forecast_high"),
+        ScoreRow.model_version,
+    )
+    rows = rows.join(PersonRow, PersonRow.id == MessageRow.person_id).outerjoin(ScoreRow)
+    if with_text:
+        rows = rows.add_columns(MessageRow.thread_id.label("thread_key"), MessageRow.url)
+        rows = rows.add_columns(TextRow.title, TextRow.body)
+        rows = rows.outerjoin(TextRow, TextRow.message_id == MessageRow.id)
+    return _plan(session, selection, rows)
+
+
+def decisions(session: Session, selection: Selection, with_text: bool) -> Plan:
+    rows = _naming_messages(
+        *(DecisionRow.task, DecisionRow.label, DecisionRow.origin, DecisionRow.decided_at),
+        *(DecisionRow.model_label, DecisionRow.model_version),
+        case((TEACHES, 1), else_=0).label("of_present_words"),
+    )
+    rows = _signed(rows, DecisionRow).order_by(DecisionRow.task.desc())
+    return _plan(session, selection, rows, MessageRow.id.in_(select(DecisionRow.message_id)))
+
+
+def tags(session: Session, selection: Selection, with_text: bool) -> Plan:
+    rows = _naming_messages(TagRow.name.label("tag"), TagRow.at.label("tagged_at"))
+    rows = _signed(rows, TagRow).order_by(TagRow.name)
+    return _plan(session, selection, rows, MessageRow.id.in_(select(TagRow.message_id)))
+
+
+def codings(session: Session, selection: Selection, with_text: bool) -> Plan:
+    rows = _naming_messages(
+        *(SampleRow.name.label("sample"), SampleRow.task, CodingRow.label),
+        *(CodingRow.at.label("coded_at"), SampledRow.model_label, SampledRow.model_version),
+    )
+    member = (SampledRow.sample_id == SampleRow.id) & (SampledRow.message_id == MessageRow.id)
+    rows = _signed(rows, CodingRow).join(SampleRow, SampleRow.id == CodingRow.sample_id)
+    rows = rows.join(SampledRow, member).order_by(SampleRow.id, CodingRow.account_id)
+    return _plan(session, selection, rows, MessageRow.id.in_(select(CodingRow.message_id)))
+
+
+def daily(session: Session, selection: Selection, with_text: bool) -> Plan:
+    is_sqlite = session.get_bind().dialect.name == "sqlite"
+    day = type_coerce(
+        func.date(WRITTEN_AT if is_sqlite else func.timezone("UTC", WRITTEN_AT)), Date
+    )
+    cases = select(func.count()).where(CaseRow.message_id == MessageRow.id).scalar_subquery()
+    each = (
+        select(
+            *(day.label("day"), COMMUNITY.label("community"), SourceRow.name.label("source")),
+            *(MessageRow.person_id, MessageRow.opens, _LABEL.label("label"), cases.label("cases")),
+        )
+        .join_from(MessageRow, ThreadRow)
+        .join(SourceRow, SourceRow.id == MessageRow.source_id)
+        .where(*_wanted(session, selection))
+        .subquery()
+        .c
+    )
+    place = (each.day, each.source, each.community)
+    rows = select(
+        *place,
+        func.count().label("messages"),
+        func.count(each.person_id.distinct()).label("people"),
+        func.count(case((each.opens, 1))).label("threads"),
+        cast(func.sum(each.cases), MessageRow.id.type).label("cases"),
+        *(func.count(case((each.label == label, 1))).label(label) for label in LABELS),
+    )
+    return Plan(rows.group_by(*place).order_by(*(part.nulls_first() for part in place)))
+
+
+def _naming_messages(*columns: Any) -> AnySelect:
+    return (
+        select(
+            MessageRow.id.label("key"),
+            SourceRow.name.label("source"),
+            MessageRow.kind,
+            MessageRow.external_id.label("message_id"),
+            ThreadRow.external_id.label("thread_id"),
+            COMMUNITY.label("community"),
+            *columns,
+        )
+        .join_from(MessageRow, ThreadRow)
+        .join(SourceRow, SourceRow.id == MessageRow.source_id)
+    )
+
+
+def _signed(rows: AnySelect, table: type[DecisionRow | TagRow | CodingRow]) -> AnySelect:
+    rows = rows.add_columns(AccountRow.username.label("staff"))
+    rows = rows.join(table, table.message_id == MessageRow.id)
+    return rows.outerjoin(AccountRow, AccountRow.id == table.account_id)
+
+
+def _plan(
+    session: Session, selection: Selection, rows: AnySelect, *also: ColumnElement[bool]
+) -> Plan:
+    keys = select(MessageRow.id).join(ThreadRow).where(*_wanted(session, selection), *also)
+    return Plan(rows, MessageRow.id, keys.order_by(*thread_order(session), MessageRow.position))
+
+
+def _wanted(session: Session, selection: Selection) -> list[ColumnElement[bool]]:
+    filters = selection.filters
+    if "unread" in filters.labels:  # the export calls whatever has no label unread
+        filters = replace(filters, labels=(*filters.labels, PENDING))
+    return replace(selection, filters=filters).of_messages(session)

@@ -1,0 +1,86 @@
+"""Reading the messages that a search or a likeness finds."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from db.forum.filters import COMMUNITY, Selection
+from db.forum.lookup import AnyRow
+from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
+from db.scoring.tables import ReadingRow
+from db.search.index import INDEX
+from db.search.matching import Query, matches
+
+
+def matching_ids(
+    session: Session, selection: Selection, query: Query, before: int | None, limit: int
+) -> Sequence[int]:
+    """The latest to arrive first: the index's own order, in which it can stop early."""
+    found = select(INDEX.c.rowid).where(matches(session, query))
+    if others := replace(selection, query=None).of_messages(session):
+        # Adding nothing keeps SQLite from starting the search again for each message.
+        found = found.join_from(INDEX, MessageRow, MessageRow.id == INDEX.c.rowid + 0)
+        found = found.join(ThreadRow).where(*others)
+    if before:
+        found = found.where(INDEX.c.rowid < before)
+    return session.scalars(found.order_by(INDEX.c.rowid.desc()).limit(limit)).all()
+
+
+def indexed_in_threads(
+    session: Session, query: Query, thread_ids: Collection[int], last_indexed: int
+) -> Sequence[AnyRow]:
+    theirs = MessageRow.thread_id.in_(thread_ids)
+    first = session.scalar(select(func.min(MessageRow.id + 0)).where(theirs))
+    if first is None or first > last_indexed:
+        return []
+    hits = select(INDEX.c.rowid).where(matches(session, query), INDEX.c.rowid >= first)
+    return session.execute(
+        select(MessageRow.id, MessageRow.thread_id, TextRow.title, TextRow.body)
+        .join(TextRow)
+        .where(theirs, (MessageRow.id + 0).in_(hits))
+    ).all()
+
+
+def messages(session: Session, message_ids: Sequence[int]) -> list[AnyRow]:
+    """Those that still have words, in the order given."""
+    rows = session.execute(
+        select(
+            MessageRow.id,
+            MessageRow.thread_id,
+            MessageRow.position,
+            MessageRow.person_id,
+            MessageRow.triage,
+            COMMUNITY.label("community"),
+            WRITTEN_AT.label("written_at"),
+            SourceRow.name.label("source"),
+            PersonRow.name.label("author"),
+            TextRow.title,
+            TextRow.body,
+        )
+        .select_from(MessageRow)
+        .join(TextRow)
+        .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
+        .join(PersonRow, PersonRow.id == MessageRow.person_id)
+        .join(SourceRow, SourceRow.id == MessageRow.source_id)
+        .where(MessageRow.id.in_(message_ids))
+    )
+    return sorted(rows, key=lambda row: message_ids.index(row.id))
+
+
+def vectors(
+    session: Session, selection: Selection, fingerprint: str, most: int
+) -> Iterator[Sequence[AnyRow]]:
+    """Ids and mean vectors, of the latest to arrive, a few thousand at a time."""
+    query = select(ReadingRow.message_id, ReadingRow.mean)
+    if wanted := selection.of_messages(session):
+        query = query.join(MessageRow).join(ThreadRow).where(*wanted)
+    query = query.where(ReadingRow.fingerprint == fingerprint)
+    query = query.order_by(ReadingRow.message_id.desc()).limit(most)
+    return session.connection().execute(query.execution_options(yield_per=5000)).partitions()
+
+
+def vector_of(session: Session, message_id: int) -> AnyRow | None:
+    query = select(ReadingRow.fingerprint, ReadingRow.mean)
+    return session.execute(query.where(ReadingRow.message_id == message_id)).first()

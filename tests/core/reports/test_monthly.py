@@ -1,0 +1,83 @@
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core import clock
+from core.accounts.actors import COMMAND_LINE
+from core.cases.actions import resolve_case
+from core.cases.detail import thread_cases
+from core.cases.labels import label_message
+from core.errors import InvalidInputError
+from core.forgetting.erasure import erase_author
+from core.reports.counts import HIDDEN, Count, suppress
+from core.reports.monthly import monthly_report, report_files
+from tests.support.forum import START, add, judge, post
+
+APRIL = datetime(2026, 4, 2, tzinfo=UTC)
+
+
+def figures(store, month="2026-03", zone="UTC"):
+    findings = monthly_report(store, COMMAND_LINE, month, zone).findings
+    tables = {name: {row[0]: row[1:] for row in t.rows} for name, t in findings.tables().items()}
+    return [headline.value for headline in findings.headlines], tables
+
+
+def resolve(store, actor, thread_id):
+    [case] = thread_cases(store, actor, thread_id)
+    resolve_case(store, actor, case.seen, "No action needed")
+
+
+def test_the_report_outlasts_rescoring_corrections_edits_and_erasure(store, actors):
+    labels = ["red"] * 10 + ["green"] * 12
+    posts = [post(str(n), n, thread=str(n), author=f"a{n % 16}") for n in range(22)]
+    with clock.stopped_at(START + timedelta(hours=1)):
+        ids = list(map(add(store, *posts).get, map(str, range(22))))
+        judge(store, dict(zip(ids, labels, strict=True)))
+        for thread_id in range(1, 6):
+            resolve(store, actors.moderator, thread_id)
+    with clock.stopped_at(APRIL):
+        before = report_files(store, COMMAND_LINE, "2026-03")
+        headlines, tables = figures(store)
+    assert headlines == ["16", "22", "10"]
+    assert (tables["labels"]["red"], tables["labels"]["green"]) == ((10, 10), (12, 6))
+    assert list(tables["outcomes"].values()) == [(5,), (5,)]
+
+    with clock.stopped_at(APRIL + timedelta(days=1)):
+        resolve(store, actors.moderator, 7)
+        judge(store, dict.fromkeys(ids, "crisis"), rescore=True)
+        label_message(store, actors.moderator, ids[0], "amber")
+        add(store, replace(posts[1], body="Edited.", edited_at=clock.now()))
+        erase_author(store, actors.admin, "a2", despite_urgent_case=True)
+        assert report_files(store, COMMAND_LINE, "2026-03") == before
+
+
+def test_the_zone_decides_the_month_and_few_people_are_never_counted(sqlite_store):
+    late = datetime(2026, 3, 31, 23, 30, tzinfo=UTC)  # in London's summer time, April
+    posts = [post(str(n), author=f"a{n}", created_at=late, community="wide") for n in range(5)]
+    posts += [post(f"b{n}", author="busy", community="tiny") for n in range(20)]
+    add(sqlite_store, *posts)
+    with clock.stopped_at(APRIL):
+        headlines, tables = figures(sqlite_store)
+        assert headlines == ["6", "25", "0"]
+        assert tables["communities"] == {"wide": (HIDDEN,), "All others": (HIDDEN,)}
+        assert figures(sqlite_store, zone="europe/london")[0] == [HIDDEN, HIDDEN, "0"]
+        april = monthly_report(sqlite_store, COMMAND_LINE, "2026-4", "Europe/London")
+        assert ("Time zone", "Europe/London") in april.facts
+        assert [note[:11] for note in april.findings.notes[:2]] == ["Provisional"] * 2
+        for month, zone in (("2026-13", "UTC"), ("2026-05", "UTC"), ("2026-03", "../Mars")):
+            with pytest.raises(InvalidInputError):
+                figures(sqlite_store, month, zone)
+
+
+@given(st.lists(st.sets(st.integers(0, 12)), max_size=6))
+def test_neither_a_cell_nor_a_subtraction_gives_a_small_count(rows):
+    column = [Count(len(people), people) for people in rows]
+    cells = list(zip(column, suppress(column), strict=True))
+    assert all(cell == HIDDEN or (cell == c.number and not c.is_small) for c, cell in cells)
+    left_over = sum((count for count, cell in cells if cell == HIDDEN), Count())
+    assert not left_over.is_small or sum(column, Count()).is_small
+    assert sum(cell == HIDDEN for _, cell in cells) != 1 or sum(column, Count()).is_small
+    assert left_over.number == 0 or any(count.is_small for count in column)
