@@ -60,7 +60,7 @@ def _refresh(sections: DeltaGenerator, changes: DeltaGenerator) -> None:
     with st.container(key="notices", gap="xsmall"):
         _draw_notices(_crises_out_of_view(everywhere, page.rows))
     draw("queue/list.html", desk=desk, page=page, me=actor.id, set_aside=SET_ASIDE)
-    if desk.view.section in AMBER_SECTIONS and page.rows:
+    if desk.view.section in AMBER_SECTIONS and len(page.rows) > 1:
         label = f"Close these {len(page.rows)}…"
         st.button(label, key="bulk", on_click=_offer_bulk_close, args=(page.rows,))
     with changes:

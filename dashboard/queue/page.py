@@ -46,7 +46,9 @@ def show() -> None:
 def _choose_view(desk: Desk) -> None:
     store, actor = current_store(), current_actor()
     chosen = sum(bool(st.session_state.get(f"only-{name}")) for name in _NARROWINGS)
-    with st.popover(f"Filters ({chosen})" if chosen else "Filters", size="medium", key="filters"):
+    with st.popover(
+        f"Filters ({chosen})" if chosen else "Filters", size="medium", key="queue-filters"
+    ):
         communities = st.multiselect(
             "Communities",
             list_communities(store, actor),

@@ -11,7 +11,7 @@ from tests.support.moderating import press
 
 HERE = Path(__file__).parent
 DESKTOP = {"width": 1440, "height": 900}
-THREAD = "Anyone else awake"
+THREAD = "Exam was a disaster"
 DRAFT = (
     "That sounds frightening, and I'm glad that you wrote instead of sitting with it alone. "
     "What has helped, even a little, when it has been this bad before?"
@@ -45,8 +45,8 @@ def main() -> None:
         phone.goto(page.url)
         save(phone, "phone")
 
-        page.goto(f"{url}/queue?section=watching")
-        settle(page)
+        page.locator("[data-case]:has(.lk-amber)").first.click()
+        page.locator("[data-open-case] .lk-badge.lk-amber").first.wait_for()
         press(page, "d")
         page.get_by_label("Your draft").fill(DRAFT)
         page.keyboard.press("Control+Enter")
