@@ -53,6 +53,8 @@ def _with_reply_labels(outcomes: Iterable[Outcome], column: str | None) -> Itera
                 outcome = Problem(outcome.line, f"{column} is not one of {', '.join(REPLY_LABELS)}")
             else:
                 outcome = replace(outcome, author_role=label or None)
+        elif isinstance(outcome, Problem) and column:
+            outcome = replace(outcome, cause=outcome.cause.replace("author_role", "reply labels"))
         yield outcome
 
 

@@ -30,7 +30,7 @@ from core.sources.options import ReadOptions
 _SUFFIXES = (".md", ".json")
 _NO_TRIAGE = (
     "no message with words has a triage label. Put crisis, red, amber or green in a column "
-    "named label, or name the column with --map label=COLUMN"
+    "named label, or name the column with --map label=COLUMN. --only tone needs no labels"
 )
 _LACKS = {
     Section.TRIAGE: _NO_TRIAGE,
@@ -116,6 +116,8 @@ class Evaluation:
         self.refused_rows = outcome.problem_count
         for problem in outcome.problems:
             self._report(printable(problem))
+        if not examples:
+            raise InvalidInputError(f"No message could be read from {request.data}.")
         if self.refused_rows:
             self._report(f"Refused, and left out of every figure: {self.refused_rows:,}.")
         return own_study(examples, "your own file")

@@ -22,8 +22,8 @@ from classifiers.training.forecaster import bin_weights
 # The best of the paper's grid, and its schedule.
 _REDUCED, _LAYERS, _BATCH, _EPOCHS, _PATIENCE = 62, 2, 32, 20, 3
 _FACTS = 2  # a message's tone, and whether the thread's author wrote it
-# The spread that vectors are scaled to, chosen on dev: at full size they drown the two facts.
-_VECTOR_SCALES = (0.03, 0.2)
+# The spreads to try for the vectors, on dev: at full size they drown the two facts.
+_VECTOR_SCALES = (0.01, 0.03, 0.1)
 
 
 @dataclass

@@ -129,6 +129,7 @@ def test_rows_with_unknown_labels_are_named_and_fail_the_command(tmp_path):
         (["missing.csv"], "no file or folder"),
         (["own.csv", "--map", "label="], "--map label=COLUMN"),
         (["own.csv", "--only", "replies"], "--reply-column"),
+        (["own.csv", "--reply-column", "absent"], "No message could be read"),
         (["own.csv", "--split", "dev"], "for a data folder"),
         (["own.csv", "-o", "own.csv"], "must end in"),
         (["own.csv", "-o", "nowhere/out.md"], "no folder"),
