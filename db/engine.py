@@ -63,6 +63,24 @@ def writing(engine: Engine) -> Iterator[Session]:
             session.flush()
 
 
+def is_sqlite(session: Session) -> bool:
+    return session.get_bind().dialect.name == "sqlite"
+
+
+def empty_log(engine: Engine) -> None:
+    """Empty SQLite's write-ahead log, in short tries: each keeps writers out while it waits."""
+    deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
+    with engine.connect() as connection:
+        connection.exec_driver_sql("PRAGMA busy_timeout = 50")
+        try:
+            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                if time.monotonic() > deadline:
+                    return
+                time.sleep(0.2)
+        finally:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_SECONDS * 1000}")
+
+
 def _take_write_lock(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
         # Writes find their rows by key. During an import the planner's statistics lag far behind

@@ -23,7 +23,7 @@ from db.coding.tables import CodingRow, SampledRow, SampleRow
 from db.forum.lookup import AnyRow
 from db.search.finding import messages
 
-TASKS = {"triage": TRIAGE_LABELS, "reply": REPLY_LABELS}
+TASKS = {"triage": TRIAGE_LABELS[::-1], "reply": REPLY_LABELS}
 LARGEST_SAMPLE = 2000
 
 

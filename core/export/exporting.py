@@ -1,5 +1,7 @@
 """Exporting a table."""
 
+import pickle
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 
 from core.accounts.access import require
@@ -19,7 +21,7 @@ from db.export.tables import StudyRow
 from db.forum.browsing import names_in
 from db.forum.filters import Selection
 
-CHUNK_SIZE = 2000
+CHUNK_SIZE = 1000
 CHUNK_SIZE_WITH_WORDS = 500
 
 # Called with the rows written so far, and the share of the table that they are.
@@ -62,11 +64,12 @@ def _chunks(
     written = 0
     with store.read() as session:
         plan = TABLES[order.table].plan(session, selection, order.with_words)
-        if plan.key is None or plan.keys is None:
-            for rows in plans.stream(session, plan.rows):
-                yield disclosed(order.columns, rows, pseudonyms, {})
-                on_progress(written := written + len(rows), 0)
-            return
+    if plan.key is None or plan.keys is None:
+        for chunk in _summed(store, order, plan):
+            yield chunk
+            on_progress(written := written + len(chunk[0]), 1)
+        return
+    with store.read() as session:
         keys = plans.read_keys(session, plan.keys)
     size = CHUNK_SIZE_WITH_WORDS if order.with_words else CHUNK_SIZE
     for start in range(0, len(keys), size):
@@ -78,3 +81,14 @@ def _chunks(
         if rows:
             yield disclosed(order.columns, rows, pseudonyms, names)
         on_progress(written := written + len(rows), min(1, (start + size) / len(keys)))
+
+
+def _summed(store: Store, order: Order, plan: plans.Plan) -> Iterator[list[Values]]:
+    """By way of a file, so that a slow download keeps no query open."""
+    with tempfile.TemporaryFile() as spool:
+        with store.read() as session:
+            for rows in plans.stream(session, plan.rows):
+                pickle.dump(disclosed(order.columns, rows, None, {}), spool)
+        end, _ = spool.tell(), spool.seek(0)
+        while spool.tell() < end:
+            yield pickle.load(spool)

@@ -5,7 +5,10 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
+from math import inf
+
+import numpy as np
 
 from core.export.cells import inert
 from core.export.columns import Kind
@@ -30,7 +33,7 @@ def as_csv(order: Order, chunks: Iterable[list[Values]]) -> Iterator[bytes]:
 
 def as_parquet(order: Order, chunks: Iterable[list[Values]]) -> Iterator[bytes]:
     import pyarrow as pa
-    from pyarrow import compute, parquet
+    from pyarrow import parquet
 
     types = {
         Kind.COUNT: pa.int32(),
@@ -44,8 +47,10 @@ def as_parquet(order: Order, chunks: Iterable[list[Values]]) -> Iterator[bytes]:
     )
 
     def array(values: Values, field: pa.Field) -> pa.Array:
-        typed = pa.array(values, field.type)
-        return compute.round(typed, DECIMALS) if field.type == pa.float64() else typed
+        is_number = field.type == pa.float64()
+        return pa.array(
+            _rounded(values) if is_number else values, field.type, from_pandas=is_number
+        )
 
     sink, group, size = _Sink(), [], 0
     with parquet.ParquetWriter(sink, schema, compression="snappy") as writer:
@@ -71,12 +76,22 @@ class _Sink(io.BytesIO):
 
 def _cells(kind: Kind, values: Values, identified: bool) -> Iterable[object]:
     if kind in _NUMBERS:
-        return [None if number is None else f"{number:z.4f}" for number in values]
+        return map(_decimal, np.nan_to_num(_rounded(values), nan=inf).tolist())
     if kind is Kind.TIME:
         return map(cache(_iso), values)
     if kind in (Kind.TEXT, Kind.WORDS, Kind.LINK) or (identified and kind in _IDS):
         return map(cache(inert), values)
     return values
+
+
+def _rounded(numbers: Values) -> np.ndarray:
+    """With NaN for those that are missing."""
+    return np.array(numbers, float).round(DECIMALS)
+
+
+@lru_cache(maxsize=32_768)  # every score there can be, which saves a tenth of an export's time
+def _decimal(number: float) -> str:
+    return "" if number == inf else f"{number:z.{DECIMALS}f}"
 
 
 def _iso(time: date | datetime | None) -> str | None:

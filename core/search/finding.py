@@ -20,7 +20,7 @@ from db.search import finding, index
 from db.search.matching import Query
 
 EXCERPT_LENGTH = 280
-MOST_COMPARED = 50_000
+MOST_COMPARED = 20_000
 WAITING_CAP = 10_000
 _LEAD_IN = 70  # characters before the first hit
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from core.accounts.masking import Masker
 from core.search.words import words_in
 from core.store import Store
-from db.forgetting.queries import flush_old_pages
+from db.forgetting.queries import flush_old_pages, last_message_id
 from db.forum.browsing import names_in
 from db.forum.lookup import AnyRow
 from db.search import finding, index
@@ -20,9 +20,14 @@ TURN_SECONDS = 20
 
 
 def index_for_a_while(store: Store) -> None:
-    """The recurring job. It gives way, so that a large import does not hold up retention."""
-    until = time.monotonic() + TURN_SECONDS
-    while index_batch(store) and time.monotonic() < until:
+    """The recurring job. It gives way to the other jobs, and to an import that is under way."""
+
+    def arrived() -> int:
+        with store.read() as session:
+            return last_message_id(session)
+
+    until, before = time.monotonic() + TURN_SECONDS, arrived()
+    while index_batch(store) and time.monotonic() < until and arrived() - before < BATCH_SIZE:
         pass
 
 
@@ -38,8 +43,8 @@ def index_all(store: Store) -> None:
 
 def index_batch(store: Store) -> int:
     """Returns how many messages it took up."""
-    with store.read() as session:
-        rows = index.waiting(session, BATCH_SIZE)
+    with store.snapshot() as session:
+        last, rows = index.last_indexed(session), index.waiting(session, BATCH_SIZE)
         if not rows:
             return 0
         names = names_in(session, {row.thread_id for row in rows})
@@ -49,10 +54,11 @@ def index_batch(store: Store) -> int:
             for row in rows
             if row.body is not None
         }
-        outdated = _naming_newcomers(session, rows)
+        outdated = _naming_newcomers(session, rows, last)
     with store.write() as session:
-        index.remove(session, outdated)
-        index.add(session, {row.id: row.revision for row in rows}, documents)
+        if index.last_indexed(session) >= last:  # else it was emptied, and these would leave a gap
+            index.remove(session, outdated)
+            index.add(session, {row.id: row.revision for row in rows}, documents)
     return len(rows)
 
 
@@ -62,9 +68,8 @@ def _words(row: AnyRow, masker: Masker) -> list[str]:
     return words_in(masked) + hidden
 
 
-def _naming_newcomers(session: Session, rows: Sequence[AnyRow]) -> list[int]:
+def _naming_newcomers(session: Session, rows: Sequence[AnyRow], last: int) -> list[int]:
     """Indexed messages that name someone who has joined their thread since, and so is masked."""
-    last = index.last_indexed(session)
     newcomers: defaultdict[int, set[str]] = defaultdict(set)
     for row in rows:
         if row.id > last and row.author:

@@ -13,7 +13,7 @@ import streamlit as st
 
 from core.accounts.permissions import Permission
 from core.coding.tags import list_tags
-from core.errors import InvalidInputError
+from core.errors import ForbiddenError, InvalidInputError
 from core.threads.browsing import list_communities, list_outcomes
 from core.threads.filters import (
     LABELS,
@@ -23,6 +23,7 @@ from core.threads.filters import (
     SHIFTS,
     Filters,
     from_parameters,
+    selection_for,
     to_parameters,
 )
 from dashboard.components import links
@@ -45,9 +46,9 @@ _SHIFT_HELP = (
 def current_filters() -> Filters:
     given = {name: st.query_params.get_all(name) for name in PARAMETERS.values()}
     try:
-        if any(given.values()):
-            st.session_state[_LAST] = from_parameters(given)
-    except InvalidInputError as refusal:
+        if any(given.values()) or "like" in st.query_params:  # its link names all that apply
+            st.session_state[_LAST] = selection_for(current_actor(), from_parameters(given)).filters
+    except (InvalidInputError, ForbiddenError) as refusal:
         draw_notice(f"{refusal} The filters in the address were not applied.", problem=True)
     filters: Filters = st.session_state.get(_LAST, Filters())
     set_filters(filters)

@@ -1,5 +1,6 @@
 """The Browse page: threads, the messages that match a search, or those that are like one."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -93,7 +94,7 @@ def _draw_matches(filters: Filters, after: str | None) -> str | None:
         results=results,
         waiting_cap=WAITING_CAP,
         masked=not actor.can(Permission.SEE_IDENTITIES),
-        collapsed=current_desk().collapsed,
+        **_for_messages(filters),
     )
     return results.next
 
@@ -101,7 +102,13 @@ def _draw_matches(filters: Filters, after: str | None) -> str | None:
 def _draw_similar(filters: Filters, message_id: int) -> None:
     likeness = similar_messages(current_store(), current_actor(), message_id, filters)
     back = link_with("browse", filters)
-    draw("threads/similar.html", likeness=likeness, back=back, collapsed=current_desk().collapsed)
+    draw("threads/similar.html", likeness=likeness, back=back, **_for_messages(filters))
+
+
+def _for_messages(filters: Filters) -> dict[str, object]:
+    # What is like a match need not hold the words that were searched for.
+    like_link = partial(link_with, "browse", replace(filters, search=""))
+    return {"like_link": like_link, "collapsed": current_desk().collapsed}
 
 
 def _turn_page(starts: list[str | None] | None) -> None:

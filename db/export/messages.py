@@ -10,6 +10,7 @@ from db.accounts.tables import AccountRow
 from db.cases.decisions import TEACHES
 from db.cases.tables import CaseRow, DecisionRow
 from db.coding.tables import CodingRow, SampledRow, SampleRow, TagRow
+from db.engine import is_sqlite
 from db.export.plans import AnySelect, Plan, thread_order
 from db.forum.filters import COMMUNITY, PENDING, Selection
 from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
@@ -85,10 +86,8 @@ def codings(session: Session, selection: Selection, with_text: bool) -> Plan:
 
 
 def daily(session: Session, selection: Selection, with_text: bool) -> Plan:
-    is_sqlite = session.get_bind().dialect.name == "sqlite"
-    day = type_coerce(
-        func.date(WRITTEN_AT if is_sqlite else func.timezone("UTC", WRITTEN_AT)), Date
-    )
+    in_utc = WRITTEN_AT if is_sqlite(session) else func.timezone("UTC", WRITTEN_AT)
+    day = type_coerce(func.date(in_utc), Date)
     cases = select(func.count()).where(CaseRow.message_id == MessageRow.id).scalar_subquery()
     each = (
         select(

@@ -1,12 +1,23 @@
 """How a table is read: first the keys of its rows, in order, and then a chunk at a time."""
 
+import json
 from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, SQLColumnExpression, func, select
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Integer,
+    Select,
+    SQLColumnExpression,
+    func,
+    literal,
+    select,
+)
 from sqlalchemy.orm import Session
 
+from db.engine import is_sqlite
 from db.forum.lookup import AnyRow
 from db.forum.tables import ThreadRow
 from db.scoring.tables import ScoreRow
@@ -24,7 +35,7 @@ class Plan(NamedTuple):
 def thread_order(session: Session) -> list[ColumnElement[Any]]:
     """From the oldest on, in an order that does not depend on how they arrived."""
     name = ThreadRow.external_id
-    same_everywhere = "C" if session.get_bind().dialect.name == "postgresql" else "BINARY"
+    same_everywhere = "BINARY" if is_sqlite(session) else "C"
     by_name = (func.length(name), name.collate(same_everywhere))
     return [ThreadRow.started_at.asc(), *by_name, ThreadRow.source_id.asc()]
 
@@ -40,7 +51,12 @@ def read_chunk(
     session: Session, rows: AnySelect, key: SQLColumnExpression[int], keys: Sequence[int]
 ) -> list[AnyRow]:
     place = {value: number for number, value in enumerate(keys)}
-    found = session.connection().execute(rows.where(key.in_(list(keys)))).all()
+    # As one value: SQLAlchemy takes longer over a list's parameters than the lookups do.
+    if is_sqlite(session):
+        listed = select(func.json_each(json.dumps(list(keys))).table_valued("value").c.value)
+    else:
+        listed = select(func.unnest(literal(list(keys), ARRAY(Integer))))
+    found = session.connection().execute(rows.where(key.in_(listed))).all()
     return sorted(found, key=lambda row: place[row[0]])
 
 

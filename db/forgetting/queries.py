@@ -8,9 +8,10 @@ from sqlalchemy.orm import Session
 
 from db.cases.lookups import IS_OPEN_AND_URGENT
 from db.cases.tables import CaseRow, State
+from db.engine import empty_log
 from db.forgetting.tables import ErasureRow
 from db.forum.tables import MessageRow, PersonRow, SourceRow
-from db.search.index import scrub
+from db.search.scrubbing import scrub
 
 _OPEN = [State.OPEN, State.ANSWERED]
 # Someone is still being looked after.
@@ -97,5 +98,4 @@ def flush_old_pages(engine: Engine) -> None:
     """SQLite overwrites what is deleted, but earlier copies linger in its write-ahead log."""
     if engine.dialect.name == "sqlite":
         scrub(engine)
-        with engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        empty_log(engine)

@@ -11,8 +11,8 @@ from db.cases.tables import CaseRow, Level, State
 from db.coding.tables import TagRow
 from db.forum.tables import WRITTEN_AT, MessageRow, ThreadRow
 from db.reports.tables import FirstSpellRow
-from db.search.index import INDEX
 from db.search.matching import Query, matches
+from db.search.tables import INDEX
 
 PENDING = "pending"
 STILL_OPEN = "Still open"

@@ -10,8 +10,8 @@ from db.forum.filters import COMMUNITY, Selection
 from db.forum.lookup import AnyRow
 from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
 from db.scoring.tables import ReadingRow
-from db.search.index import INDEX
 from db.search.matching import Query, matches
+from db.search.tables import INDEX
 
 
 def matching_ids(

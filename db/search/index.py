@@ -3,26 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Engine, column, delete, func, insert, select, table
+from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
-from db.engine import reading, writing
+from db.engine import is_sqlite
 from db.forum.lookup import AnyRow
 from db.forum.tables import MessageRow, PersonRow, TextRow
-from db.search.tables import INDEX_TABLE, SearchBacklogRow
-from db.settings import read_setting, write_setting
+from db.search.scrubbing import note_removal
+from db.search.tables import INDEX, SearchBacklogRow
 from db.upsert import upsert
 
-INDEX = table(INDEX_TABLE, column("rowid"), column("words"), column("rank"), column(INDEX_TABLE))
-
-_REMOVALS = "search removals"  # a setting: how many there have been, and how many are scrubbed
-_PAGES_A_STEP = 100
 _LAST_POSITION, _MOST_POSITIONS = 16_383, 255  # of a word, in PostgreSQL
 _MOST_BYTES = 900_000  # a tsvector holds one megabyte
-
-
-def is_sqlite(session: Session) -> bool:
-    return session.get_bind().dialect.name == "sqlite"
 
 
 def last_indexed(session: Session) -> int:
@@ -92,31 +84,4 @@ def remove(session: Session, message_ids: Collection[int]) -> None:
         [{"message_id": id_} for id_ in message_ids],
     )
     if gone.rowcount and is_sqlite(session):
-        removals = _removals(session)
-        write_setting(session, _REMOVALS, removals | {"made": removals["made"] + 1})
-
-
-def scrub(engine: Engine) -> None:
-    """FTS5 only marks what is removed. Merging its segments, in short steps, drops the words."""
-    with reading(engine) as session:
-        removals = _removals(session)
-    if removals["made"] == removals["scrubbed"]:
-        return
-    pages = -_PAGES_A_STEP  # the sign starts a merge of every segment
-    while _merge(engine, pages):
-        pages = _PAGES_A_STEP
-    with writing(engine) as session:
-        write_setting(session, _REMOVALS, _removals(session) | {"scrubbed": removals["made"]})
-
-
-def _merge(engine: Engine, pages: int) -> bool:
-    """Returns whether there was anything to do."""
-    changes = select(func.total_changes())
-    with writing(engine) as session:
-        before = session.scalars(changes).one()
-        session.execute(insert(INDEX).values({INDEX_TABLE: "merge", "rank": pages}))
-        return bool(session.scalars(changes).one() - before > 1)
-
-
-def _removals(session: Session) -> dict[str, int]:
-    return read_setting(session, _REMOVALS) or {"made": 0, "scrubbed": 0}
+        note_removal(session)

@@ -6,8 +6,8 @@ from sqlalchemy import ColumnElement, cast, false
 from sqlalchemy.dialects.postgresql import TSQUERY
 from sqlalchemy.orm import Session
 
-from db.search.index import INDEX, is_sqlite
-from db.search.tables import INDEX_TABLE
+from db.engine import is_sqlite
+from db.search.tables import INDEX, INDEX_TABLE
 
 # A message is indexed as it reads masked. Where masking hides anything, its whole text follows,
 # each word behind this mark, which no search can hold.

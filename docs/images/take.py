@@ -61,6 +61,10 @@ def main() -> None:
         page.locator(".js-plotly-plot").wait_for()
         save(page, "thread")
 
+        page.goto(f"{url}/browse?q=sleep*")
+        page.locator(".lk-found").first.wait_for()
+        save(page, "browse")
+
 
 if __name__ == "__main__":
     main()

@@ -17,7 +17,7 @@ from core.search.saved import forget_filters, save_filters, saved_filters
 from core.threads.browsing import list_threads
 from core.threads.filters import Filters
 from db.scoring.tables import ReadingRow
-from db.search import index
+from db.search import scrubbing
 from tests.support.accounts import add_team
 from tests.support.exports import exported
 from tests.support.forum import add, post
@@ -39,6 +39,15 @@ def found(store, search, actor=COMMAND_LINE, **filters):
 
 def on_disk(store):
     return b"".join(map(Path.read_bytes, Path(store.engine.url.database).parent.iterdir()))
+
+
+def erase_ann_before_the_next_write(store):
+    def write():
+        del store.write
+        erase_author(store, COMMAND_LINE, "ann")
+        return store.write()
+
+    store.write = write
 
 
 def test_both_databases_understand_a_search_alike(store):
@@ -103,7 +112,7 @@ def test_a_researcher_cannot_find_what_is_masked(store, actors):
 
 def test_edited_and_erased_words_are_forgotten(store, actors, backend, monkeypatch):
     monkeypatch.setattr(indexing, "BATCH_SIZE", 40)
-    monkeypatch.setattr(index, "_PAGES_A_STEP", 1)
+    monkeypatch.setattr(scrubbing, "PAGES_A_STEP", 1)
     edited, erased = post("1", body="qqzebra"), post("2", body="xxwalrus", author="heron")
     filler = [post(f"f{n}", body=" ".join(f"w{n}x{k}" for k in range(30))) for n in range(200)]
     add(store, edited, erased, *filler)
@@ -121,17 +130,24 @@ def test_edited_and_erased_words_are_forgotten(store, actors, backend, monkeypat
     assert len(found(store, "w7x7")) == 1
 
 
-def test_words_erased_while_they_are_being_indexed_stay_out(sqlite_store, monkeypatch):
+def test_words_erased_while_they_are_being_indexed_stay_out(sqlite_store):
     add(sqlite_store, post("1", body="xxwalrus"), post("2", author="otter"))
-
-    def erase_meanwhile(*_):
-        monkeypatch.undo()
-        erase_author(sqlite_store, COMMAND_LINE, "ann")
-        return []
-
-    monkeypatch.setattr(indexing, "_naming_newcomers", erase_meanwhile)
+    erase_ann_before_the_next_write(sqlite_store)
     index_all(sqlite_store)
     assert b"walrus" not in on_disk(sqlite_store)
+
+
+def test_an_index_merged_too_often_starts_again_and_loses_nothing(sqlite_store, monkeypatch):
+    store = sqlite_store
+    add(store, post("1", body="xxwalrus"), post("2", body="otter", author="bo"))
+    index_all(store)
+    add(store, post("3", body="otter", author="bo"))
+    monkeypatch.setattr(scrubbing, "MOST_MERGES", 0)
+    erase_ann_before_the_next_write(store)
+    indexing.index_batch(store)
+    assert search_messages(store, COMMAND_LINE, Filters(search="otter")).waiting == 2
+    indexing.index_for_a_while(store)
+    assert (found(store, "otter"), b"walrus" in on_disk(store)) == ({2, 3}, False)
 
 
 def test_similar_messages_come_from_the_filtered_set_and_one_encoder(store):

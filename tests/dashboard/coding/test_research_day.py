@@ -44,7 +44,7 @@ def test_search_save_tag_label_blind_and_export(forum, visit):
         settle(page)
         expect(page.locator(".lk-badge")).to_have_count(0)
         page.wait_for_timeout(1000 * PAUSE_SECONDS + 100)
-        page.keyboard.press("1")
+        page.keyboard.press("4")
     expect(page.get_by_role("row", name="and the model")).to_contain_text("50%")
 
     page.goto(page.url.partition("/samples")[0] + "/export?q=quince&tag=loss")
