@@ -46,7 +46,7 @@ from db.scoring.tables import ReadingRow, ScoreRow
 
 LABELS = {"green": 75, "amber": 15, "red": 7, "crisis": 3}
 NUMBERS = [column.key for column in ScoreRow.__table__.c if column.type.python_type is float]
-WITH_VECTORS = 60_000  # the latest; more than are ever compared
+WITH_VECTORS = 25_000  # the latest; more than are ever compared
 SEARCHES = ["sleep", "i", "therapist OR counsellor -money", '"i want to"', "depress*", "qqqq"]
 
 

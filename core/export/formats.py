@@ -47,10 +47,9 @@ def as_parquet(order: Order, chunks: Iterable[list[Values]]) -> Iterator[bytes]:
     )
 
     def array(values: Values, field: pa.Field) -> pa.Array:
-        is_number = field.type == pa.float64()
-        return pa.array(
-            _rounded(values) if is_number else values, field.type, from_pandas=is_number
-        )
+        if field.type == pa.float64():
+            return pa.array(_rounded(values), from_pandas=True)
+        return pa.array(values, field.type)
 
     sink, group, size = _Sink(), [], 0
     with parquet.ParquetWriter(sink, schema, compression="snappy") as writer:
@@ -89,7 +88,7 @@ def _rounded(numbers: Values) -> np.ndarray:
     return np.array(numbers, float).round(DECIMALS)
 
 
-@lru_cache(maxsize=32_768)  # every score there can be, which saves a tenth of an export's time
+@lru_cache(maxsize=32_768)  # every score there can be: quicker than formatting each
 def _decimal(number: float) -> str:
     return "" if number == inf else f"{number:z.{DECIMALS}f}"
 

@@ -4,7 +4,7 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.tables import CaseRow
-from db.export.plans import Plan, thread_order
+from db.export.plans import AnySelect, Plan, thread_order
 from db.forum.filters import PENDING, Selection, level_word
 from db.forum.tables import MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
 from db.reports.tables import FirstSpellRow
@@ -23,7 +23,7 @@ def threads(session: Session, selection: Selection, with_text: bool) -> Plan:
         ).where(inside),
         "cases": select(func.count()).where(CaseRow.thread_id == ThreadRow.id),
     }
-    rows = (
+    rows: AnySelect = (
         select(
             ThreadRow.id.label("thread_key"),
             *_THREAD,
