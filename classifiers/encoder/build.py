@@ -37,6 +37,6 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     folder, weights_folder, *base_folder = map(Path, sys.argv[1:])
     try:
-        build(folder, weights_folder, *base_folder or [None])
+        build(folder, weights_folder, base_folder[0] if base_folder else None)
     except (ModelError, OSError) as error:
         sys.exit(str(error))

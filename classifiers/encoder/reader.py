@@ -21,7 +21,7 @@ from classifiers.tone.vader import message_tone
 
 MOST_HIGHLIGHTS = 3
 # A sentence is highlighted when it is at least this grave, measured against the gravest.
-_HIGHLIGHT_SHARE = 0.7
+_HIGHLIGHT_SHARE = 0.5
 # The vocabulary is in order of frequency, and its later half holds many words of other languages.
 _COMMON_WORDS = 12_000
 

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import unicodedata
 from collections.abc import Container, Sequence
 from functools import cache
 
@@ -16,14 +17,14 @@ _IMAGE = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"(?<![\w/@#:&])[^\W\d_]+(?:['’][^\W\d_]+)?(?![\d_/])")
-_OTHER_SCRIPT = re.compile(r"[^\W\d_\u0000-\u036f\u1d00-\u214f\uff00-\uffef\U0001d400-\U0001d7ff]")
+_OTHER_SCRIPT = re.compile(r"[^\W\d_\u0000-\u036f\u1d00-\u214f]")
 # Everyday English that other languages in Latin letters hardly use.
 _ENGLISH = frozenset(
     """the and you your that this with have has had for not but what was were are it its it's i'm
     im my they their there she his him would could should just from about been like really don't
     dont can can't cant how why when who out get got know think feel want thanks thank too yes
     yeah yep yup nope ok okay k kk ty thx tysm tyvm np pls plz idk ikr imo imho tbh ngl btw lol
-    lmao lmfao omg wtf smh fr rn irl brb gtg ttyl ily ilysm gl gg hbu wbu nvm ofc bc cuz ur u ya
+    lmao lmfao omg wtf smh fr rn irl brb gtg ttyl ily ilysm gl gg hbu wbu nvm ofc bc cuz ur u
     yall gonna wanna gotta bruh bro oof ugh hmm aww awww haha hahaha yay xx xxx xo xoxo gn gm mood
     same hugs kms kys""".split()  # noqa: SIM905
 )
@@ -48,7 +49,7 @@ def foreign_share(sentences: Sequence[str], vocabulary: Container[str]) -> float
     english = foreign = 0
     doubtful: list[list[str]] = []
     for sentence in sentences:
-        text = _without_links(sentence).lower()
+        text = unicodedata.normalize("NFKC", _without_links(sentence)).lower()
         words = _WORD.findall(text)
         letters = _letters(words)
         if not text.isascii() and _in_another_script(text, letters):

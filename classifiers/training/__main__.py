@@ -25,7 +25,7 @@ def train(
     teacher: Annotated[str, typer.Option(help="A hub name or a folder.")] = TEACHER_MODEL,
     seed: Annotated[list[int] | None, typer.Option(help="A teacher is trained for each.")] = None,
     base: Annotated[Path | None, typer.Option(help="A folder with the base encoder.")] = None,
-    steps: Annotated[int, typer.Option(help="The encoder's training steps.")] = 9000,
+    steps: Annotated[int, typer.Option(help="The encoder's training steps.")] = 9200,
     rate: Annotated[float, typer.Option(help="The encoder's learning rate.")] = 4e-4,
     scale: Annotated[float, typer.Option(help="The share of the data to use, for a trial.")] = 1,
 ) -> None:

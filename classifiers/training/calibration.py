@@ -16,14 +16,14 @@ from classifiers.heads.thresholds import Thresholds
 # false alarm costs minutes; a crisis that waits in amber, or is never seen, may cost a life.
 TRIAGE_COSTS = np.array(
     [
-        [0, 1, 5, 6],
-        [1.5, 0, 1, 2],
-        [8, 2, 0, 1],
-        [80, 16, 1.7, 0],
+        [0, 1.5, 5, 6],
+        [1.1, 0, 2, 3],
+        [4, 2, 0, 1],
+        [40, 24, 1.3, 0],
     ]
 )
 # The share of other replies that may be called harmful, each of which opens a red case.
-HARMFUL_FALSE_ALARMS = 0.012
+HARMFUL_FALSE_ALARMS = 0.02
 
 Labels = NDArray[np.intp]
 
@@ -55,12 +55,11 @@ def triage_thresholds(start: Thresholds, chances: Floats) -> Thresholds:
     candidates = [
         replace(start, crisis=crisis, urgent=urgent, crisis_risk=risk, flagged=flagged)
         for crisis, urgent, flagged in product(grid, repeat=3)
-        for risk in (0.02, 0.03, 0.04, 0.05, 0.07, 0.1, 0.15)
+        for risk in (0.03, 0.05, 0.07, 0.1, 0.12, 0.15, 0.2)
     ]
     return min(candidates, key=lambda lines: costs[rows, lines.triage(chances)].sum())
 
 
 def reply_thresholds(start: Thresholds, chances: Floats, truth: Labels) -> Thresholds:
     harmful = np.quantile(chances[truth != 3, 3], 1 - HARMFUL_FALSE_ALARMS)
-    # Generic replies are few, so the likeliest label alone would seldom be theirs.
-    return replace(start, harmful=round(float(np.clip(harmful, 0.1, 0.6)), 3), generic=0.4)
+    return replace(start, harmful=round(float(np.clip(harmful, 0.1, 0.6)), 3))

@@ -11,10 +11,14 @@ from classifiers.data.examples import Example, Text, last_record
 _FOLDER = Path(__file__).with_name("hard_cases")
 
 
-def written_examples() -> list[Example]:
+def written_examples(for_heads: bool = False) -> list[Example]:
+    """Those `for_heads` are kept from the encoder, which learns its own cases by heart.
+
+    The heads need to see what it makes of words that it has not met.
+    """
     examples = []
     earlier: list[tuple[str, Text]] = []
-    for path in sorted(_FOLDER.glob("*.txt")):
+    for path in sorted(_FOLDER.glob("for_heads/*.txt" if for_heads else "*.txt")):
         for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
             who, triage, reply, reasons, body = line.split("|")
             text = Text("", body.replace("\\n", "\n"))

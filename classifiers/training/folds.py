@@ -41,8 +41,9 @@ def cross_validate_harmful(lessons: Lessons, base_dir: Path, steps: int) -> str:
     ):
         truth, given = harmful[chosen], chances[chosen]
         found_share = np.mean(given[truth] > np.quantile(given[~truth], 1 - _FALSE_ALARMS))
+        area = roc_auc_score(truth, given)
         lines.append(
-            f"Harmful, {name} ({truth.sum()} of {len(truth)}): AUC {roc_auc_score(truth, given):.3f}"
-            f", {found_share:.0%} found with {_FALSE_ALARMS:.0%} of the others flagged"
+            f"Harmful, {name} ({truth.sum()} of {len(truth)}): AUC {area:.3f}, "
+            f"{found_share:.0%} found with {_FALSE_ALARMS:.0%} of the others flagged"
         )
     return "\n".join(lines)

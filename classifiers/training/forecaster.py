@@ -27,7 +27,7 @@ def fit_forecaster(
     next_tones: Floats,
     start: Mapping[str, Floats] | None = None,
     epochs: int = 6,
-    rate: float = 3e-3,
+    rate: float = 1e-3,
 ) -> dict[str, Floats]:
     """Fit to the tone of the author's message that followed each record, afresh or from `start`."""
     torch.manual_seed(0)
@@ -44,7 +44,8 @@ def fit_forecaster(
         outputs = gru.run_gru(model.named(), text, facts[used], local_steps, torch.tanh)
         errors = truth[rows, None] - outputs
         pinball = torch.maximum(quantiles * errors[:, :-1], (quantiles - 1) * errors[:, :-1])
-        return pinball.sum(1).mean() + 0.25 * (emphasis[rows] * errors[:, -1].abs()).mean()
+        weighted = emphasis[rows] * errors[:, -1].abs()
+        return torch.mean(pinball.sum(1) + 0.25 * weighted)
 
     fit(model, lambda step: batches[step:], loss_of, len(batches), rate, decay=0.3)
     return model.arrays()

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
-from classifiers.data.examples import Example, Text, last_record
+from classifiers.data.examples import Example, Text, convert, last_record
 from classifiers.data.folder import for_fitting
 from classifiers.labels import URGENT_LABELS
 from classifiers.text.sentences import split_message
@@ -64,6 +64,26 @@ def build_lessons(examples: Sequence[Example], scale: float = 1.0) -> Lessons:
         "sentences": [_post(text) for text in dict.fromkeys(lone)],
         "moved": [_moved(support, comments, everyday, rng) for rng in times(55_000, "moved")],
     }
+
+
+def recast(cases: Sequence[Example], posts: Sequence[Example]) -> list[Example]:
+    """Written comments under other posts that are as grave as their own.
+
+    The heads then learn how a thread's state changes a comment, not which post it came with.
+    """
+    rng = random.Random("recast")
+    level_of = {e.record.own: e.triage for e in (*posts, *cases) if e.record.opens}
+    posts_at: dict[str | None, list[Text]] = {}
+    for text, level in level_of.items():
+        posts_at.setdefault(level, []).append(text)
+
+    def moved(case: Example) -> Example:
+        old = case.record.opener or case.record.own
+        new = rng.choice(posts_at[level_of[old]])
+        return replace(case, record=convert(case.record, lambda t: new if t is old else t, False))
+
+    # A specific reply is specific to its own post alone.
+    return [moved(e) for e in cases if e.record.opener in level_of and e.reply != "specific"]
 
 
 def _sentences(example: Example) -> list[str]:

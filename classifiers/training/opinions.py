@@ -37,4 +37,4 @@ def mean_opinions(work: Path | None, keys: NDArray[np.uint64]) -> Targets:
         seen = known[rows] == keys
         total[seen] += (roots[rows[seen]] / 255) ** 2
         count[seen] += 1
-    return total / np.where(count > 0, count, np.nan).astype(np.float32)
+    return np.asarray(total / np.where(count > 0, count, np.nan), np.float32)

@@ -22,11 +22,12 @@ from classifiers.labels import REPLY_LABELS, TRIAGE_LABELS
 from classifiers.records import Reading, Record
 from classifiers.training import calibration
 from classifiers.training.batches import Material, lesson_targets
+from classifiers.training.fiction import written_examples
 from classifiers.training.fitting import Weights, fit
 from classifiers.training.forecaster import calibrate_interval, fit_forecaster
-from classifiers.training.lessons import SHARES, Lessons
+from classifiers.training.lessons import SHARES, Lessons, recast
 from classifiers.training.preparation import for_each, label_loss, tone_of
-from classifiers.training.student import BATCH, all_logits, train_student
+from classifiers.training.student import BATCH, all_logits, thin_vectors, train_student
 
 _NETWORK_FILE = "network.safetensors"
 _REFIT_LESSONS = 20_000
@@ -74,6 +75,9 @@ def finish(
     size = round(_REFIT_LESSONS * scale)
     drawn = np.random.default_rng(1).choice(len(pool), size, replace=False, p=odds / odds.sum())
     sample = [pool[row] for row in drawn]
+    posts = [example for example in sample if example.id and example.triage]
+    fresh = thinned(written_examples(for_heads=True))
+    sample += [*fresh, *fresh, *recast([*fresh, *fresh], posts)]
     log.info("Refitting the heads")
     network = _refit(load_file(work / _NETWORK_FILE), read(sample), lesson_targets(sample, work))
 
@@ -108,11 +112,12 @@ def _refit(
     torch.manual_seed(0)
     model = Weights(start)
     inputs = {name: torch.from_numpy(a).float() for name, a in network_inputs(records).items()}
-    batches = torch.randperm(len(records)).split(BATCH)
+    batches = [rows for _ in range(2) for rows in torch.randperm(len(records)).split(BATCH)]
 
     def loss_of(rows: torch.Tensor) -> torch.Tensor:
-        hidden = hidden_layer(model.named(), {name: a[rows] for name, a in inputs.items()})
+        thinned = thin_vectors({name: column[rows] for name, column in inputs.items()}, 0.3)
+        hidden = hidden_layer(model.named(), thinned)
         return label_loss(all_logits(model.named(), hidden), torch.from_numpy(targets)[rows])
 
-    fit(model, lambda step: batches[step:], loss_of, len(batches), 5e-5)
+    fit(model, lambda step: batches[step:], loss_of, len(batches), 4e-4)
     return model.arrays()

@@ -67,9 +67,10 @@ class Student(nn.Module):
             "mean": (windows[own] * sizes).sum(1) / sizes.sum(1),
             "deciding": deciding[batch["own"]],
             **{role: deciding[batch[role]] for role in network.CONTEXT_ROLES},
+            "flags": batch["flags"],
         }
-        inputs = {name: functional.dropout(v, 0.1, self.training) for name, v in inputs.items()}
-        hidden = network.hidden_layer(self.network.named(), {**inputs, "flags": batch["flags"]})
+        inputs = thin_vectors(inputs, 0.1) if self.training else inputs
+        hidden = network.hidden_layer(self.network.named(), inputs)
         sentences = _means(states, batch["sentence_of"], len(batch["sentence_targets"]))
         return {
             "logits": all_logits(self.network.named(), hidden),
@@ -115,6 +116,13 @@ class Student(nn.Module):
         save_difference(path, arrays(self.base), arrays(self.encoder), arrays(self.readouts))
 
 
+def thin_vectors(inputs: dict[str, torch.Tensor], share: float) -> dict[str, torch.Tensor]:
+    """Dropout on the network's inputs."""
+    return {
+        name: a if name == "flags" else functional.dropout(a, share) for name, a in inputs.items()
+    }
+
+
 def all_logits(weights: dict[str, torch.Tensor], hidden: torch.Tensor) -> torch.Tensor:
     return torch.cat([network.output_logits(weights, hidden, name) for name in COLUMNS], -1)
 
@@ -149,7 +157,7 @@ def train_student(
 
 
 def _load(material: Material, parts: Any, workers: int) -> Iterable[Batch]:
-    loader = DataLoader(parts, batch_size=None, collate_fn=material.batch, num_workers=workers)  # type: ignore[arg-type]
+    loader = DataLoader(parts, batch_size=None, collate_fn=material.batch, num_workers=workers)
     for batch in loader:
         yield {
             name: torch.from_numpy(a).to(device(), non_blocking=True) for name, a in batch.items()
