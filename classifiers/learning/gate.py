@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from classifiers.arrays import Floats
 from classifiers.behaviour.suite import ReadCases, check_behaviour
-from classifiers.evaluation.metrics import among, share_labelled
+from classifiers.evaluation.metrics import among, mean, share_labelled
 from classifiers.heads.heads import Heads
 from classifiers.labels import UNREAD, URGENT_LABELS
 from classifiers.learning.lessons import Lesson, Split, answers_of, records_of
@@ -60,7 +61,7 @@ def judge_output(
     both, truth = (current, new), answers_of(split.held)
     losses = [log_losses(heads, output, split.held) for heads in both]
     given = [given_labels(heads, output, records_of(split.held)) for heads in both]
-    f1 = Measure("Macro-F1", *(float(np.nan_to_num(output.macro_f1(truth, g))) for g in given))
+    f1 = _measure("Macro-F1", [np.nan_to_num(output.macro_f1(truth, each)) for each in given])
     objections = []
     if not _is_clearly_lower(*losses):
         objections.append("It is not clearly better than the version in use.")
@@ -85,7 +86,7 @@ def judge_output(
             objections.append(
                 f"It would turn {share:.1%} of the unlabelled {words}; the limit is {limit:.0%}."
             )
-    loss = Measure("Log loss (lower is better)", *(float(each.mean()) for each in losses))
+    loss = _measure("Log loss (lower is better)", losses)
     sizes = len(split.learned), len(split.held)
     return Verdict(output.name, *sizes, tuple(objections), (loss, f1, *recalls))
 
@@ -103,7 +104,7 @@ def judge_forecast(current: Heads, new: Heads, split: Split[float]) -> Verdict:
     if abs(coverages[1] - _COVERAGE) > max(_COVERAGE_SLACK, abs(coverages[0] - _COVERAGE)):
         objections.append(f"Its 80% interval holds {coverages[1]:.0%} of the outcomes.")
     measures = (
-        Measure("Mean error (lower is better)", *(float(each.mean()) for each in errors)),
+        _measure("Mean error (lower is better)", errors),
         Measure("Outcomes inside the 80% interval", coverages[0], coverages[1], ".0%"),
     )
     return Verdict("forecast", len(split.learned), len(split.held), tuple(objections), measures)
@@ -129,6 +130,11 @@ def _recalls(
             before, after = (int(among(given_labels(h, output, grave), as_).sum()) for h in both)
             counts.append(Measure(words.capitalize(), before, after, ",.0f"))
     return counts
+
+
+def _measure(name: str, values: Sequence[ArrayLike]) -> Measure:
+    before, after = values
+    return Measure(name, mean(before), mean(after))
 
 
 def _is_clearly_lower(before: Floats, after: Floats) -> bool:

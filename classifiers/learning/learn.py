@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def learn_output(
 ) -> tuple[Heads, Verdict]:
     # A label for what the models cannot read, such as another language, teaches them nothing.
     legible = among(given_labels(start, output, records_of(teaching.lessons)), output.labels)
-    lessons = [teaching.lessons[row] for row in np.flatnonzero(legible)]
+    lessons = list(compress(teaching.lessons, legible))
     split = hold_back(lessons, output.needed, lambda label: label in output.telling)
     telling = sum(lesson.answer in output.telling for lesson in split.held)
     if telling < output.needed:

@@ -7,6 +7,7 @@ anchors, each asking to keep the chances that it had.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.optimize import minimize
@@ -20,8 +21,8 @@ from classifiers.learning.outputs import Output, given_labels, hidden_of
 from classifiers.records import Reading, Record
 
 # Chosen on the dev split, by `benchmarks/learning.py DATA_FOLDER tune`.
-PULL = 10.0  # toward the starting weights; it stays the same as labels add up, and so yields
-ANCHORING = 1.0  # what the anchors weigh together, against the labels together
+PULL = 3.0  # toward the starting weights; it stays the same as labels add up, and so yields
+ANCHORING = 3.0  # what the anchors weigh together, against the labels together
 
 _TINY = 1e-12
 
@@ -36,7 +37,7 @@ def refit_output(
 ) -> dict[str, Floats]:
     """The output's new weights, by their names in the network."""
     is_anchor = among(given_labels(start, output, unlabelled), output.anchored)
-    anchors = [unlabelled[row] for row in np.flatnonzero(is_anchor)]
+    anchors = list(compress(unlabelled, is_anchor))
     hidden = hidden_of(start, [*records_of(lessons), *anchors])
     logits = output_logits(start.network, hidden, output.name)
     # Centred and scaled, so that the pull means the same for any network.

@@ -92,12 +92,11 @@ def test_a_forums_idiom_is_learned_and_nothing_else_changes(shipped, some, idiom
 
 
 def test_few_labels_change_little(shipped, some):
-    def change(count):
+    def label_after(count):
         layer = refit_output(shipped, TRIAGE, lessons((some(count, "red"), "amber")), [])
-        return with_layer(shipped, layer).chances(some(1, "red")).triage[0, 1]
+        return given_labels(with_layer(shipped, layer), TRIAGE, some(1, "red")).item()
 
-    assert change(3) < 0.1
-    assert change(300) > 0.6
+    assert (label_after(3), label_after(300)) == ("red", "amber")
 
 
 def test_labels_of_flagged_messages_alone_do_not_raise_the_green_ones(shipped, some):
