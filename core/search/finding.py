@@ -65,12 +65,12 @@ def search_messages(
     query = selection.query or Query(())
     before = int(after) if after else None
     with store.read() as session:
-        ids = finding.matching_ids(session, selection, query, before, limit + 1)
+        ids = finding.matching_ids(session, selection, before, limit + 1)
         return Results(
             rows=tuple(_present(session, disclosure, ids[:limit], query)),
             next=str(ids[limit - 1]) if len(ids) > limit else None,
-            has_words=bool(query.wanted),
-            waiting=index.count_waiting(session, WAITING_CAP),
+            has_words=bool(query.wanted) or not selection.query,
+            waiting=index.count_waiting(session, WAITING_CAP) if selection.query else 0,
         )
 
 

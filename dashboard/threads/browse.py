@@ -1,4 +1,4 @@
-"""The Browse page: threads, the messages that match a search, or those that are like one."""
+"""The Browse page: threads, the messages that match a search or tag, or those like one."""
 
 from dataclasses import replace
 from functools import partial
@@ -25,13 +25,13 @@ def show() -> None:
     if st.session_state.get("browse-filters") != filters:
         st.session_state["browse-filters"] = filters
         del starts[1:]
-    of_messages = bool(filters.search) or like is not None
+    of_messages = bool(filters.search or filters.tag) or like is not None
     _draw_heading(filters, of_messages)
     draw_filters(filters, "Label of the message" if of_messages else "Most urgent label")
     if like is not None:
         _draw_similar(filters, like)
         return
-    following = (_draw_matches if filters.search else _draw_threads)(filters, starts[-1])
+    following = (_draw_matches if of_messages else _draw_threads)(filters, starts[-1])
     if following or len(starts) > 1:
         with st.container(horizontal=True, horizontal_alignment="center"):
             for label, turned in (
@@ -92,6 +92,7 @@ def _draw_matches(filters: Filters, after: str | None) -> str | None:
     draw(
         "threads/matches.html",
         results=results,
+        search=filters.search,
         waiting_cap=WAITING_CAP,
         masked=not actor.can(Permission.SEE_IDENTITIES),
         **_for_messages(filters),

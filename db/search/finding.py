@@ -15,17 +15,22 @@ from db.search.tables import INDEX
 
 
 def matching_ids(
-    session: Session, selection: Selection, query: Query, before: int | None, limit: int
+    session: Session, selection: Selection, before: int | None, limit: int
 ) -> Sequence[int]:
     """The latest to arrive first: the index's own order, in which it can stop early."""
-    found = select(INDEX.c.rowid).where(matches(session, query))
-    if others := replace(selection, query=None).of_messages(session):
+    others = replace(selection, query=None).of_messages(session)
+    if selection.query is None:
+        found = select(MessageRow.id).join(ThreadRow).where(MessageRow.has_text, *others)
+    else:
+        found = select(INDEX.c.rowid).where(matches(session, selection.query))
+    if selection.query and others:
         # Adding nothing keeps SQLite from starting the search again for each message.
         found = found.join_from(INDEX, MessageRow, MessageRow.id == INDEX.c.rowid + 0)
         found = found.join(ThreadRow).where(*others)
+    [id_] = found.selected_columns
     if before:
-        found = found.where(INDEX.c.rowid < before)
-    return session.scalars(found.order_by(INDEX.c.rowid.desc()).limit(limit)).all()
+        found = found.where(id_ < before)
+    return session.scalars(found.order_by(id_.desc()).limit(limit)).all()
 
 
 def indexed_in_threads(

@@ -1,6 +1,7 @@
 from core.cases.actions import resolve_case
 from core.cases.detail import thread_cases
 from core.coding.tags import change_tags
+from core.search.finding import search_messages
 from core.threads.browsing import list_threads
 from core.threads.filters import STILL_OPEN, Filters
 from tests.support.exports import exported
@@ -51,6 +52,8 @@ def test_threads_by_tone_shift_replies_outcome_and_tag(store, actors):
     assert found(outcome="No action needed") == {"fell"}
     assert found(outcome=STILL_OPEN, shift="silent") == {"silent"}
     assert found(tag="advice") == {"rose"}
+    tagged = search_messages(store, actors.researcher, Filters(tag="advice"))
+    assert [row.id for row in tagged.rows] == [ids["rose1"]]
 
     add(store, post("fell3", 3, "", thread="fell", deleted=True))
     assert found(shift="rose") == {"rose", "fell"}
