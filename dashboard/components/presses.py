@@ -17,7 +17,8 @@ class PressGuard:
     pressed_at: float = -inf
 
     def drawn(self, item: Hashable, now: float) -> None:
-        if item != self.shown:
+        """The pause runs from the drawing that answers a press, so slow work cannot use it up."""
+        if item != self.shown or self.pressed_at > self.drawn_at:
             self.shown, self.drawn_at = item, now
 
     def allows(self, item: Hashable, now: float) -> bool:

@@ -23,6 +23,14 @@ def test_drawing_the_same_item_again_does_not_restart_the_pause():
     assert guard.allows("a", now=5.1)
 
 
+def test_a_slow_answer_to_a_refused_press_does_not_let_the_next_one_through():
+    guard = guard_showing("a")
+    guard.allows("a", now=0.1)
+    guard.drawn("a", now=3)
+
+    assert not guard.allows("a", now=3.1)
+
+
 def test_a_key_that_is_held_counts_once():
     guard, item, decided = guard_showing(0), 0, []
     for tick in range(300):

@@ -38,7 +38,7 @@ def test_sign_in_correct_the_top_crisis_and_download_the_csv(site, forum, new_pa
     page.get_by_role("combobox", name="Communities").fill(forum.community)
     page.get_by_role("option", name=forum.community).click()
     page.keyboard.press("Escape")
-    expect(page.locator("a[download][href*=community]")).to_be_visible()
+    expect(page.locator("a[href*='.csv?community']")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()
 
