@@ -42,8 +42,10 @@ from classifiers.models import Models
 from classifiers.records import Record
 from classifiers.training.preparation import tone_of
 from core import clock
+from core.accounts.actors import COMMAND_LINE
 from core.ingest.batch import BATCH_SIZE, ingest
 from core.ingest.intake import begin_import
+from core.learning.runs import get_training
 from core.message import Message
 from core.scoring.active import shipped_models
 from core.scoring.pending import score_pending
@@ -52,7 +54,6 @@ from core.store import Store
 from db.cases.decisions import save_labels
 from db.cases.tables import Origin
 from db.forum.tables import MessageRow
-from db.learning.versions import all_versions
 
 SEEDS = range(5)
 MAIN_LABELS = {"triage": URGENT_LABELS, "reply": metrics.HELPFUL}
@@ -227,10 +228,10 @@ def time_training(models: Models, data: Path, messages: int) -> None:
                     batch = dict(labels[start : start + BATCH_SIZE])
                     save_labels(session, task, batch, Origin.IMPORTED, None, clock.now())
         seconds, megabytes = run(Path(name), "train")
-        with store.read() as session:
-            verdicts = [v for row in all_versions(session) for v in row.report["verdicts"]]
+        report = get_training(store, COMMAND_LINE).runs[0].report
     print(f"train: {len(ids):,} messages in {seconds:.0f} s, peak memory {megabytes:.0f} MB")
-    print("adopted:", [verdict["part"] for verdict in verdicts if not verdict["objections"]])
+    for verdict in report.verdicts:
+        print(f"{verdict.part}: {' '.join(verdict.objections) or 'adopted'}")
 
 
 def main() -> None:
