@@ -6,12 +6,16 @@ from dataclasses import replace
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from db.engine import is_sqlite
 from db.forum.filters import COMMUNITY, Selection
 from db.forum.lookup import AnyRow
 from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
 from db.scoring.tables import ReadingRow
+from db.search.index import last_indexed
 from db.search.matching import Query, matches
 from db.search.tables import INDEX
+
+FIRST_STRETCH = 2000
 
 
 def matching_ids(
@@ -30,15 +34,25 @@ def matching_ids(
     [id_] = found.selected_columns
     if before:
         found = found.where(id_ < before)
-    return session.scalars(found.order_by(id_.desc()).limit(limit)).all()
+    if is_sqlite(session) or selection.query is None:
+        return session.scalars(found.order_by(id_.desc()).limit(limit)).all()
+    # PostgreSQL's index has no order. Asked for one, it reads every message for a rare word, so
+    # it is asked for none (by adding nothing), in stretches of ids that keep a common word cheap.
+    ids: list[int] = []
+    end, stretch = before or last_indexed(session) + 1, FIRST_STRETCH
+    while end > 0 and len(ids) < limit:
+        within = found.where(id_ >= end - stretch, id_ < end).order_by((id_ + 0).desc())
+        ids += session.scalars(within.limit(limit - len(ids)))
+        end, stretch = end - stretch, stretch * 8
+    return ids
 
 
 def indexed_in_threads(
-    session: Session, query: Query, thread_ids: Collection[int], last_indexed: int
+    session: Session, query: Query, thread_ids: Collection[int], last: int
 ) -> Sequence[AnyRow]:
     theirs = MessageRow.thread_id.in_(thread_ids)
     first = session.scalar(select(func.min(MessageRow.id + 0)).where(theirs))
-    if first is None or first > last_indexed:
+    if first is None or first > last:
         return []
     hits = select(INDEX.c.rowid).where(matches(session, query), INDEX.c.rowid >= first)
     return session.execute(

@@ -17,7 +17,7 @@ from core.search.saved import forget_filters, save_filters, saved_filters
 from core.threads.browsing import list_threads
 from core.threads.filters import Filters
 from db.scoring.tables import ReadingRow
-from db.search import scrubbing
+from db.search import finding, scrubbing
 from tests.support.accounts import add_team
 from tests.support.exports import exported
 from tests.support.forum import add, post
@@ -50,7 +50,8 @@ def erase_ann_before_the_next_write(store):
     store.write = write
 
 
-def test_both_databases_understand_a_search_alike(store):
+def test_both_databases_understand_a_search_alike(store, monkeypatch):
+    monkeypatch.setattr(finding, "FIRST_STRETCH", 1)
     add(store, *(post(str(n), n, body, community=f"c{n}") for n, body in enumerate(BODIES, 1)))
     assert search_messages(store, COMMAND_LINE, Filters(search="sleep")).waiting == 4
     index_all(store)
