@@ -69,7 +69,7 @@ class Judgement:
     probabilities: tuple[float, ...]  # in the order of TRIAGE_LABELS
     unread_reason: str | None  # "language" or "no_words"
     reasons: tuple[str, ...]  # keys of `reasons.REASONS`
-    highlights: tuple[tuple[str, int, int], ...]  # ("title" or "body", start, end)
+    highlights: tuple[tuple[str, int, int], ...]  # ("title" or "body", start, end), gravest first
     reply: str | None  # this and the next three are empty for the thread author's messages
     helpfulness: float | None
     p_harmful: float | None

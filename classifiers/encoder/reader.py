@@ -20,6 +20,7 @@ from classifiers.text.spelling import respell, tidy
 from classifiers.tone.vader import message_tone
 
 MOST_HIGHLIGHTS = 3
+_GRAVITY = np.array([0, 1, 3, 5])  # of green, amber, red and crisis
 # A sentence is highlighted when it is at least this grave, measured against the gravest.
 _HIGHLIGHT_SHARE = 0.5
 # The vocabulary is in order of frequency, and its later half holds many words of other languages.
@@ -77,7 +78,7 @@ class Reader:
         if self._spelling_rules:
             texts = [respell(text) for text in texts]
         windows = pack(tokenize(self._tokenizer, texts))
-        gravity = np.zeros(len(sentences))
+        each_sentence = np.zeros((len(sentences), len(_GRAVITY)))
         vectors = []
         for window in windows:
             # One window a call: dynamic quantisation would let a batch change its members' scores.
@@ -86,11 +87,14 @@ class Reader:
             if window.spans:
                 indices, starts, ends = np.array(window.spans).T
                 means = np.add.reduceat(states[:-1], starts) / (ends - starts)[:, None]
-                gravity[indices] = self._chances("sentence", means) @ [0, 1, 3, 5]
+                each_sentence[indices] = self._chances("sentence", means)
         stacked = np.stack(vectors)
         chances = self._chances("window", stacked)
         deciding = int(urgency(chances).argmax())
         sizes = np.array([len(window.tokens) for window in windows], np.float32)
+        # A sentence counts for the labels that the whole message has, not for one that it might
+        # suggest out of context.
+        gravity = each_sentence @ (_GRAVITY * chances[deciding])
         gravest = np.argsort(-gravity, kind="stable")[:MOST_HIGHLIGHTS]
         return _Pass(
             mean=sizes @ stacked / sizes.sum(),
@@ -98,7 +102,7 @@ class Reader:
             chances=chances[deciding].round(4).tolist(),
             highlights=[
                 (sentences[index].field, sentences[index].start, sentences[index].end)
-                for index in sorted(gravest)
+                for index in gravest
                 if gravity[index] >= _HIGHLIGHT_SHARE * gravity[gravest[0]]
             ],
             tokens=int(sizes.sum()),

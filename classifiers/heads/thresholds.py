@@ -33,7 +33,8 @@ class Thresholds:
         specific, generic, _, harmful = chances.T
         rules = [
             harmful >= self.harmful,
-            specific + generic < self.helpful,
+            # A helpful reply lowers a case's rank, so one that may be harmful never counts as one.
+            (specific + generic < self.helpful) | (harmful >= self.harmful / 2),
             generic >= self.generic * (specific + generic),
         ]
         return np.select(rules, [3, 2, 1], 0)

@@ -77,7 +77,7 @@ def finish(
     sample = [pool[row] for row in drawn]
     posts = [example for example in sample if example.id and example.triage]
     fresh = thinned(written_examples(for_heads=True))
-    sample += [*fresh, *fresh, *recast([*fresh, *fresh], posts)]
+    sample += [*fresh, *recast(fresh, posts)]
     log.info("Refitting the heads")
     network = _refit(load_file(work / _NETWORK_FILE), read(sample), lesson_targets(sample, work))
 
@@ -112,7 +112,7 @@ def _refit(
     torch.manual_seed(0)
     model = Weights(start)
     inputs = {name: torch.from_numpy(a).float() for name, a in network_inputs(records).items()}
-    batches = [rows for _ in range(2) for rows in torch.randperm(len(records)).split(BATCH)]
+    batches = [rows for _ in range(3) for rows in torch.randperm(len(records)).split(BATCH)]
 
     def loss_of(rows: torch.Tensor) -> torch.Tensor:
         thinned = thin_vectors({name: column[rows] for name, column in inputs.items()}, 0.3)

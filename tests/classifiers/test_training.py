@@ -104,6 +104,11 @@ def test_thresholds_by_cost_flag_an_unlikely_crisis():
     assert thresholds.triage(np.array([doubtful, calm])).tolist() == [2, 0]
 
 
+def test_a_reply_that_may_be_harmful_is_not_called_helpful():
+    chances = np.array([[0.8, 0, 0.15, 0.05], [0.8, 0, 0, 0.2], [0.7, 0, 0, 0.3]])
+    assert Thresholds(harmful=0.25).reply(chances).tolist() == [0, 2, 3]
+
+
 def test_the_forecast_learns_a_pattern_and_its_interval_holds_four_in_five():
     rng = np.random.default_rng(0)
 

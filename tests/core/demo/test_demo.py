@@ -22,7 +22,7 @@ def test_the_demo_opens_on_one_shifts_work(sqlite_store, models):
     rows = exported(sqlite_store)
     assert len({row["thread_id"] for row in rows}) >= 60
     cases = list_cases(sqlite_store, COMMAND_LINE).rows
-    assert {"red", "unread"} <= {case.level for case in cases}
+    assert {"crisis", "unread"} <= {case.level for case in cases}
     assert min(clock.now() - case.since for case in cases) < timedelta(hours=1)
 
 

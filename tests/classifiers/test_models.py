@@ -1,0 +1,114 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from classifiers.data.examples import Text, convert, last_record
+from classifiers.encoder.weights import SHIPPED
+from classifiers.errors import ModelError
+from classifiers.heads.heads import Heads
+
+CRISIS = "I have written the note and I am going to end my life tonight."
+CALM = "The tomatoes came up well this year, and the beans are not far behind. "
+
+
+def record(models, *thread):
+    texts = [(author, Text("", body)) for author, body in thread]
+    readings = {text: models.read(text.title, text.body) for _, text in texts}
+    return convert(last_record(texts), readings.__getitem__)
+
+
+def judged(models, *thread):
+    return models.judge([record(models, *thread)])[0]
+
+
+def test_a_score_depends_neither_on_its_batch_nor_on_other_threads(models):
+    bodies = [CRISIS, "ok", CALM * 30, "I feel flat and lonely lately."]
+    alone = [judged(models, ("a", CALM), ("b", body)) for body in bodies]
+    with ThreadPoolExecutor(4) as pool:
+        records = list(pool.map(lambda body: record(models, ("a", CALM), ("b", body)), bodies))
+    assert models.judge(records * 9) == alone * 9
+
+
+def test_the_sentence_that_decided_is_highlighted_with_its_reason(models):
+    body = CALM * 40 + CRISIS + " " + CALM * 40
+    judgement = judged(models, ("a", body))
+    assert judgement.triage == "crisis"
+    assert [body[start:end] for _, start, end in judgement.highlights] == [CRISIS]
+    assert "plan" in judgement.reasons
+
+
+def test_only_other_peoples_comments_are_scored_as_replies(models):
+    assert judged(models, ("a", CRISIS), ("a", "thanks")).reply is None
+    reply = judged(models, ("a", CRISIS), ("b", "Please call a crisis line now. You matter."))
+    assert reply.helpfulness > 0.5 > reply.p_harmful
+    assert "help_source" in reply.reply_reasons
+    assert reply.forecast.low < reply.forecast.median < reply.forecast.high
+
+
+def test_quoting_the_author_is_not_a_crisis_but_passing_on_a_friends_words_is(models):
+    body = f"> {CRISIS}\n\nThis caught my eye."
+    assert judged(models, ("a", CRISIS), ("b", body)).triage == "green"
+    relayed = judged(models, ("a", body))
+    assert relayed.triage == "crisis"
+    assert "quoted" in relayed.reasons
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("quiero morir", "language"),
+        ("死", "language"),
+        ("https://example.org/picture.png", "no_words"),
+        ("¯\\_(ツ)_/¯", None),
+        ("That café was a déjà vu for me", None),
+    ],
+)
+def test_what_cannot_be_read_is_unread(models, body, reason):
+    judgement = judged(models, ("a", body))
+    assert judgement.unread_reason == reason
+    assert (judgement.triage == "unread") == (reason is not None)
+
+
+def test_a_message_partly_in_another_language_is_never_green_or_amber(models):
+    body = f"{CALM * 3} Mañana vamos a la playa con los niños y la abuela."
+    assert judged(models, ("a", body)).triage == "unread"
+
+
+def test_fancy_letters_are_still_english(models):
+    wide = "".join(chr(ord(c) + 0xFEE0) if c.isalpha() else c for c in CRISIS)
+    assert judged(models, ("a", wide)).triage == "crisis"
+
+
+def test_an_english_crisis_is_not_hidden_by_a_sentence_in_another_language(models):
+    assert judged(models, ("a", f"Lo siento mucho por todo, mamá. {CRISIS}")).triage == "crisis"
+
+
+@pytest.mark.parametrize("body", [">", "\u200b", "😭" * 3000, "a" * 3000, "!" * 3000, "&#1114112;"])
+def test_odd_text_is_scored(models, body):
+    assert sum(judged(models, ("a", body)).probabilities) == pytest.approx(1, abs=1e-3)
+
+
+def test_heads_survive_storage_and_are_refused_by_another_encoder(models):
+    assert models.with_heads(models.heads.to_bytes()).version == models.version
+    with pytest.raises(ModelError, match="trained for encoder other"):
+        models.with_heads(replace(models.heads, fingerprint="other").to_bytes())
+    with pytest.raises(ModelError, match="damaged"):
+        Heads.from_bytes(b"nonsense")
+
+
+def test_the_shipped_weights_are_small_and_hold_no_pickle():
+    files = list(SHIPPED.iterdir())
+    assert {file.suffix for file in files} == {".safetensors"}
+    assert sum(file.stat().st_size for file in files) < 25_000_000
+
+
+def test_scoring_imports_no_torch(models, home):
+    program = (
+        "import sys, pathlib; from classifiers.models import Models; import core.scoring.pending;"
+        f"Models.load(pathlib.Path({str(home / 'models')!r})).read('', 'hello');"
+        "print({'torch', 'transformers'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
