@@ -35,6 +35,7 @@ from tests.support.forum import take_in
 from tests.support.moderating import look, open_case, open_queue, running_serve, send_live
 from tests.support.receiver import Receiver, running_receiver
 
+WARM_UP_SECONDS = 20  # the workers load their models and libraries after the first page is up
 CRISIS = "I am going to kill myself tonight. I have written my note. Goodbye, everyone."
 # Their advice differs, which is how its arrival is seen.
 DRAFTS = (
@@ -114,6 +115,7 @@ def measure(page: Page, site: Site, receiver: Receiver, options: argparse.Namesp
     rounds = range(options.rounds)
     open_queue(page, site)
     open_case(page).wait_for()
+    time.sleep(WARM_UP_SECONDS)
     time_next_case(page)  # the first loads the chart's code
     report("Key press to next case", [time_next_case(page) for _ in rounds], 300)
 
