@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from core.cli.analyses import cohorts, helps, people_list, tone
 from core.cli.erase import erase
 from core.cli.evaluating import evaluate
 from core.cli.exporting import export
@@ -47,6 +48,10 @@ app.command("serve")(serve)
 app.add_typer(export, name="export")
 app.command("train")(train)
 app.add_typer(research, name="research")
+research.command("tone")(tone)
+research.command("helps")(helps)
+research.command("cohorts")(cohorts)
+research.command("list")(people_list)
 app.command("evaluate")(evaluate)
 app.command("report")(report)
 app.command("erase")(erase)

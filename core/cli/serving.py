@@ -47,6 +47,7 @@ def demo(
     from core.demo.earlier_coding import code_earlier
     from core.demo.earlier_shifts import work_earlier_shifts
     from core.demo.forum import demo_store
+    from core.demo.research import queue_analyses
     from core.logs import configure_logging
     from core.serving.address import Address
     from core.serving.supervisor import supervise
@@ -64,6 +65,7 @@ def demo(
         typer.echo("Scoring the fictional forum.")
         score_with_progress(store)
         work_earlier_shifts(store)
+        queue_analyses(store)
         code_earlier(store)
         supervise(store, address, announce)
 

@@ -1,7 +1,7 @@
 """What an analysis is, and what it is given."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -31,8 +31,8 @@ class Parameters(BaseModel):
 
     def described(self) -> list[tuple[str, str]]:
         """Each field that has a title and a value, in words, with the seed last."""
-        fields = sorted(type(self).model_fields.items(), key=lambda field: field[0] == "seed")
-        values = [(field.title, getattr(self, name)) for name, field in fields]
+        fields = sorted(type(self).model_fields.items(), key=lambda item: item[0] == "seed")
+        values = [(info.title, getattr(self, name)) for name, info in fields]
         return [
             (title, "; ".join(map(str, value)) if isinstance(value, tuple) else str(value))
             for title, value in values
@@ -47,6 +47,7 @@ class Analysis:
     cannot: str
     parameters: type[Parameters]
     function: str  # "module:name" of `(study, parameters) -> Findings`, imported only to run it
+    demo: Mapping[str, Any] = field(default_factory=dict)  # parameters that suit the demo forum
 
 
 @dataclass(frozen=True, slots=True)

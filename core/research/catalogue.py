@@ -5,7 +5,11 @@ from pkgutil import resolve_name
 from core.errors import NotFoundError
 from core.research.analysis import Analysis
 
-ANALYSES: dict[str, str] = {}
+ANALYSES: dict[str, str] = {
+    "tone": "core.research.tone.definition:ANALYSIS",
+    "helps": "core.research.helps.definition:ANALYSIS",
+    "cohorts": "core.research.cohorts.definition:ANALYSIS",
+}
 
 
 def find_analysis(name: str) -> Analysis:

@@ -8,6 +8,7 @@ from core.research.findings import Chart
 
 # Told apart with any colour vision, on a light or a dark page, and none is a triage label's.
 COLOURS = ("#3b82d6", "#e0802b", "#22a39a", "#9a6fd0", "#808893", "#b8a11c")
+BLUES = [[0, "rgba(59,130,214,0.03)"], [1, "rgba(59,130,214,0.75)"]]  # the page shows through
 LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
 
 Interval = tuple[float, float, float]  # the estimate, its low end and its high end
@@ -41,12 +42,7 @@ def interval_chart(
             "name": name,
             "x": [estimate for estimate, _, _ in rows],
             "y": labels,
-            "error_x": {
-                "array": [high - estimate for estimate, _, high in rows],
-                "arrayminus": [estimate - low for estimate, low, _ in rows],
-                "width": 0,
-                "color": colour,
-            },
+            "error_x": whiskers(rows, colour),
             "marker": {"color": colour, "size": 8},
         }
         for (name, rows), colour in zip(series.items(), cycle(COLOURS))
@@ -55,11 +51,21 @@ def interval_chart(
     return _rows_chart(traces, len(labels), x_axis)
 
 
+def whiskers(intervals: Sequence[Interval], colour: str) -> dict[str, Any]:
+    return {
+        "array": [high - estimate for estimate, _, high in intervals],
+        "arrayminus": [estimate - low for estimate, low, _ in intervals],
+        "width": 0,
+        "color": colour,
+    }
+
+
 def _rows_chart(traces: list[dict[str, Any]], rows: int, x_axis: dict[str, Any]) -> Chart:
     layout = {
         "xaxis": x_axis | {"showgrid": True},
         "yaxis": {"type": "category", "range": [rows - 0.5, -0.5], "dtick": 1, "showgrid": False},
         "scattermode": "group",
+        "scattergap": 0.4,
         "showlegend": len(traces) > 1,
         "legend": LEGEND,
     }

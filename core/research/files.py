@@ -51,9 +51,7 @@ def table_csv(table: Table) -> bytes:
     writer = csv.writer(text)
     for row in ([column.name for column in table.columns], *table.rows):
         writer.writerow([inert(cell) if isinstance(cell, str) else cell for cell in row])
-    # The mark makes Excel read UTF-8. Without need of it, R would keep it in the first heading.
-    content = text.getvalue()
-    return content.encode("ascii" if content.isascii() else "utf-8-sig")
+    return text.getvalue().encode()
 
 
 def report_html(report: Report) -> bytes:

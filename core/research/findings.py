@@ -28,6 +28,12 @@ class Column(NamedTuple):
     kind: Kind = "text"
 
 
+def interval_columns(name: str, label: str, kind: Kind) -> list[Column]:
+    """For an estimate and its 95% interval."""
+    ends = [Column(f"{name}_low", "95% from", kind), Column(f"{name}_high", "to", kind)]
+    return [Column(name, label, kind), *ends]
+
+
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
@@ -42,7 +48,7 @@ class Table(_Frozen):
         cls, columns: Sequence[Column], rows: Iterable[Sequence[Any]], threads: Sequence[int] = ()
     ) -> "Table":
         """Takes NumPy's numbers too. What is not finite becomes an empty cell."""
-        cells = [[_plain(cell) for cell, _ in zip(row, columns, strict=True)] for row in rows]
+        cells = [[_cell(*pair) for pair in zip(row, columns, strict=True)] for row in rows]
         return cls.model_validate({"columns": columns, "rows": cells, "thread_ids": threads})
 
     def records(self) -> list[dict[str, Any]]:
@@ -118,6 +124,17 @@ def shown(cell: Cell, kind: Kind) -> str:
     if kind == "p" and cell < 0.001:
         return "<0.001"
     return format(cell, _FORMATS[kind]).replace("-", "−")
+
+
+def shown_interval(interval: Sequence[float], kind: Kind) -> str:
+    _, low, high = _plain(interval)
+    return "" if low is None else f"95% interval {shown(low, kind)} to {shown(high, kind)}"
+
+
+def _cell(value: Any, column: Column) -> Any:
+    """A count stays whole and exact, even if it was summed as a float."""
+    whole = column.kind == "count" and isinstance(value, float) and value.is_integer()
+    return int(value) if whole else _plain(value)
 
 
 def _plain(value: Any) -> Any:

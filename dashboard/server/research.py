@@ -1,5 +1,7 @@
 """Downloads of an analysis's report and tables."""
 
+from codecs import BOM_UTF8
+
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -33,6 +35,8 @@ def refuse_other_sites(request: Request) -> None:
 def attachment(name: str, content: bytes) -> Response:
     """`name` must be one of our own making, since it goes into a header."""
     name = f"fictional-{name}" if is_demo() else name
+    if name.endswith(".csv") and not content.isascii():
+        content = BOM_UTF8 + content  # or Excel would not read it as UTF-8
     return Response(
         content,
         media_type="text/html" if name.endswith(".html") else "text/csv",

@@ -65,6 +65,7 @@ ACTIONS = {
         "overview.spot_checks": "list_spot_checks check_spot",
     },
     RESEARCHERS: {
+        "research.cohorts.lists": "list_lists import_list delete_list",
         "research.runs": "start_run run_now cancel_run list_runs get_run get_findings "
         "download_files",
     },

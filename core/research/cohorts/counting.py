@@ -1,0 +1,120 @@
+"""One pass over the words of a cohort, which leaves a row of counts for each person."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import count
+from math import nan
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from classifiers.arrays import Floats
+from classifiers.lexicon.categories import Lexicon
+from core.research.cohorts.membership import Writings
+from core.research.words import own_words
+from core.store import Store
+from db.forum.lookup import AnyRow
+from db.research.reading import message_texts
+
+_READ_AT_ONCE = 2000
+
+
+@dataclass(frozen=True, repr=False)
+class Group:
+    """A cohort, counted. Each array has a row for each of `people`."""
+
+    title: str
+    people: Sequence[int]
+    messages: Floats
+    days: Floats  # on which they wrote; NaN where no message has a time
+    span: Floats  # days from their first message to their last
+    words: sparse.csr_array  # a column for each word of the shared vocabulary
+    messages_with: NDArray[np.float32]  # a column for each category
+    matches: NDArray[np.float32]
+
+    @property
+    def length(self) -> Floats:
+        return np.asarray(self.words.sum(1), float)
+
+    def shares(self) -> NDArray[np.float32]:
+        """Of each person's messages, those with a word of each category."""
+        return self.messages_with / self.messages[:, None].astype(np.float32)
+
+    def rates(self) -> NDArray[np.float32]:
+        return self.matches / np.maximum(self.length, 1)[:, None].astype(np.float32)
+
+    def users(self) -> NDArray[np.intp]:
+        """How many people use each word."""
+        return np.bincount(self.words.indices, minlength=self.words.shape[1])
+
+
+class Counting:
+    """Cohorts that one instance counts share its vocabulary."""
+
+    def __init__(self, store: Store, lexicon: Lexicon, on_read: Callable[[int], None]) -> None:
+        self._store = store
+        self._lexicon = lexicon
+        self._on_read = on_read
+        self._columns: dict[str, int] = defaultdict(count().__next__)
+
+    @property
+    def vocabulary(self) -> list[str]:
+        return list(self._columns)
+
+    def count(self, cohorts: Sequence[tuple[str, Writings]]) -> list[Group]:
+        groups = [self._count(title, writings) for title, writings in cohorts]
+        for group in groups:
+            group.words.resize(len(group.people), len(self._columns))
+        return groups
+
+    def _count(self, title: str, writings: Writings) -> Group:
+        shape = len(writings), len(self._lexicon.names)
+        messages_with, matches = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        columns, counts, ends = array("i"), array("i"), array("q", [0])
+        people, activity = [], []
+        for row, (person, messages) in enumerate(self._by_person(writings)):
+            used: Counter[str] = Counter()
+            for _, _, _, heading, body in messages:
+                words = own_words(heading, body)
+                used.update(words)
+                found = self._lexicon.counts(words)
+                matches[row] += found
+                messages_with[row] += found > 0
+            columns.extend(map(self._columns.__getitem__, used))
+            counts.extend(used.values())
+            ends.append(len(columns))
+            people.append(person)
+            days = {message.created_at.date() for message in messages if message.created_at}
+            activity.append((len(messages), *_days_and_span(days)))
+        size = len(people)
+        by_word = sparse.csr_array((counts, columns, ends), shape=(size, len(self._columns)))
+        totals, active, span = np.array(activity, float).reshape(-1, 3).T
+        return Group(
+            title, people, totals, active, span, by_word, messages_with[:size], matches[:size]
+        )
+
+    def _by_person(self, writings: Writings) -> Iterator[tuple[int, list[AnyRow]]]:
+        """Leaves out whoever has lost all their words since the cohort was gathered."""
+        ids = [id_ for own in writings.values() for id_ in own]
+        place = {person: at for at, person in enumerate(writings)}
+        waiting: list[AnyRow] = []
+        for start in range(0, len(ids), _READ_AT_ONCE):
+            with self._store.read() as session:
+                rows = message_texts(session, ids[start : start + _READ_AT_ONCE])
+            known = (row for row in rows if row.person_id in place)
+            for row in sorted(known, key=lambda row: place[row.person_id]):
+                if waiting and waiting[0].person_id != row.person_id:
+                    yield waiting[0].person_id, waiting
+                    waiting = []
+                waiting.append(row)
+            self._on_read(len(rows))
+        if waiting:
+            yield waiting[0].person_id, waiting
+
+
+def _days_and_span(days: set[date]) -> tuple[float, float]:
+    return (len(days), (max(days) - min(days)).days) if days else (nan, nan)

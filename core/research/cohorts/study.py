@@ -1,0 +1,74 @@
+"""Running a comparison of cohorts."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from core.accounts.pseudonyms import load_pseudonyms
+from core.research.analysis import Study, TooLittleDataError
+from core.research.cohorts.activity import activity_sections
+from core.research.cohorts.categories import category_sections
+from core.research.cohorts.counting import Counting
+from core.research.cohorts.definition import CohortParameters
+from core.research.cohorts.individuals import individuals_section, switched_off
+from core.research.cohorts.membership import Membership, gather
+from core.research.cohorts.vocabulary import vocabulary_sections
+from core.research.cohorts.word_use import word_use_sections
+from core.research.findings import Findings, Headline
+from core.research.members import load_members
+from core.research.scope import start_of
+from core.research.words import FEWEST_PEOPLE, Listing, study_lexicon
+
+
+def run(study: Study, parameters: CohortParameters) -> Findings:
+    lexicon, members, titles = study_lexicon(), load_members(study.store), parameters.titles()
+    memberships = gather(study, parameters, members)
+    total, done = sum(len(ids) for each in memberships for ids in each.writings.values()), 0
+
+    def advance(messages: int) -> None:
+        nonlocal done
+        done += messages
+        study.progress("Counting words", 0.05 + 0.8 * done / total)
+
+    counting = Counting(study.store, lexicon, advance)
+    groups = counting.count([(t, m.writings) for t, m in zip(titles, memberships, strict=True)])
+    for group in groups:
+        if (writers := np.count_nonzero(group.length)) < FEWEST_PEOPLE:
+            raise TooLittleDataError(
+                f"A cohort needs {FEWEST_PEOPLE} people who wrote words, not links or pictures "
+                f"alone, and “{group.title}” has {writers}."
+            )
+    study.progress("Comparing", 0.85)
+    terms, random = counting.vocabulary, np.random.default_rng(parameters.seed)
+    users = np.sum([group.users() for group in groups], axis=0)
+    allowed = Listing(name for _, name in members.values()).allows(terms, users)
+    pseudonym = load_pseudonyms(study.store).person
+    sections = (
+        *activity_sections(groups),
+        *vocabulary_sections(groups, terms, allowed, random),
+        *word_use_sections(groups, terms, allowed, random),
+        *category_sections(groups, lexicon),
+        individuals_section(groups, lambda person: pseudonym(*members[person]))
+        if study.individuals
+        else switched_off(),
+    )
+    headlines = tuple(
+        Headline(
+            group.title, f"{len(group.people):,} people", f"{group.messages.sum():,.0f} messages"
+        )
+        for group in groups
+    )
+    return Findings(
+        sections=sections,
+        headlines=headlines,
+        notes=tuple(_notes(titles, memberships)),
+        earliest=None if parameters.whole_history else start_of(parameters.cohorts),
+    )
+
+
+def _notes(titles: Sequence[str], memberships: Sequence[Membership]) -> Iterator[str]:
+    taken = [f"{m.taken:,} from {t}" for t, m in zip(titles, memberships, strict=True) if m.taken]
+    if taken:
+        yield f"People count in the first cohort that they match. That took {', '.join(taken)}."
+    if nameless := sum(membership.nameless for membership in memberships):
+        yield f"Messages by bots or with no known author ({nameless:,}) are left out."

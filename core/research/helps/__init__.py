@@ -1,0 +1,1 @@
+"""What sets helpful replies apart, after Kavuluru et al. (2016)."""

@@ -1,0 +1,1 @@
+"""How an author's tone moves within a thread, after Silveira et al. (2021)."""

@@ -1,0 +1,94 @@
+"""The paper's rules for which threads are studied, and which stretch of each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum
+from itertools import pairwise
+from math import inf
+from statistics import fmean
+
+from core.research.threads import Thread
+from core.research.tone.activity import Activity
+
+LONGEST_GAP = timedelta(hours=24)
+MOST_MESSAGES = 64
+FEWEST_THREADS = 5
+ALL = "All communities"
+
+
+class Rule(Enum):
+    """In the order in which they are applied."""
+
+    POST = "The post and its author are known"
+    RETURNS = "The author comments"
+    STAYS = "…before writing in another thread"
+    ANSWERED = "Someone else has commented by then"
+    UNBROKEN = "No gap reaches 24 hours"
+    SCORED = "Its messages are scored and readable"
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """From the post to its author's last comment before they write elsewhere."""
+
+    thread_id: int
+    community: str
+    author: int
+    ended_at: datetime | None
+    post: float
+    comments: float  # the mean tone of other people's
+    last: float
+    earlier: float  # the mean tone of all before the last
+    forecast: tuple[float, float, float] | None  # as it stood just before the last
+    post_label: str | None
+    last_label: str | None
+
+    @property
+    def shift(self) -> float:
+        return self.last - self.post
+
+
+Groups = Mapping[str, Sequence[Segment]]  # by community; the first has every segment
+
+
+def select(thread: Thread, activity: Activity) -> Segment | Rule:
+    """The segment, or the first rule that the thread fails. Unknown times break no rule."""
+    post = thread.post
+    if post is None:
+        return Rule.POST
+    turns = thread.turns
+    own = [
+        at for at, turn in enumerate(turns) if at and turn.person == post.person and turn.has_text
+    ]
+    if not own:
+        return Rule.RETURNS
+    left = activity.next_elsewhere(post.person, thread.id, post.at) if post.at else inf
+    own = [at for at in own if (time := turns[at].at) is None or time.timestamp() <= left]
+    if not own:
+        return Rule.STAYS
+    before, last = turns[: own[-1]], turns[own[-1]]
+    used = [turn for turn in before if turn.has_text and not turn.bot][:MOST_MESSAGES]
+    others = [turn for turn in used if turn.person != post.person]
+    if not others:
+        return Rule.ANSWERED
+    times = sorted(turn.at for turn in (*before, last) if turn.at)
+    if any(later - earlier >= LONGEST_GAP for earlier, later in pairwise(times)):
+        return Rule.UNBROKEN
+    comments = [turn.tone for turn in others if turn.tone is not None]
+    waiting = any(turn.triage is None for turn in used)
+    if post.tone is None or last.tone is None or not comments or waiting:
+        return Rule.SCORED
+    return Segment(
+        thread_id=thread.id,
+        community=thread.community,
+        author=post.person,
+        ended_at=last.at,
+        post=post.tone,
+        comments=fmean(comments),
+        last=last.tone,
+        earlier=fmean(turn.tone for turn in used if turn.tone is not None),
+        forecast=next((turn.forecast for turn in reversed(before) if turn.forecast), None),
+        post_label=post.triage,
+        last_label=last.triage,
+    )

@@ -1,0 +1,164 @@
+"""Running the analysis of tone shifts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from classifiers.labels import URGENT_LABELS
+from core.research.analysis import Study, TooLittleDataError
+from core.research.charts import bar_chart, interval_chart
+from core.research.findings import (
+    Column,
+    Findings,
+    Headline,
+    Section,
+    Table,
+    interval_columns,
+    shown,
+    shown_interval,
+)
+from core.research.scope import start_of
+from core.research.statistics import clustered_mean
+from core.research.threads import read_threads
+from core.research.tone.activity import load_activity
+from core.research.tone.definition import ToneParameters
+from core.research.tone.densities import density_sections
+from core.research.tone.forecasts import forecast_sections
+from core.research.tone.labels import label_sections
+from core.research.tone.selection import ALL, FEWEST_THREADS, Groups, Rule, Segment, select
+from core.research.tone.silence import Silences
+
+_PART = "Shifts"
+_MOST_CHARTED = 12
+
+
+def run(study: Study, parameters: ToneParameters) -> Findings:
+    study.progress("Finding when each person wrote", 0)
+    activity = load_activity(study.store)
+    silences = Silences(activity, parameters.quiet_days)
+    removed: Counter[Rule] = Counter()
+    segments = []
+    for thread in read_threads(study, parameters, 0.85):
+        silences.add_post(thread)
+        outcome = select(thread, activity)
+        if isinstance(outcome, Rule):
+            removed[outcome] += 1
+        else:
+            segments.append(outcome)
+            silences.add_segment(outcome)
+    threads = removed.total() + len(segments)
+    if len(segments) < FEWEST_THREADS:
+        waiting = f" {removed[Rule.SCORED]:,} more wait for scores, or cannot be read."
+        raise TooLittleDataError(
+            f"This needs {FEWEST_THREADS} threads whose author writes again within a day of "
+            f"someone's reply. Of {threads:,} threads, {len(segments)} are such."
+            + (waiting if removed[Rule.SCORED] else "")
+        )
+    study.progress("Working out the figures", 0.85)
+    groups = _by_community(segments)
+    sections = (
+        _selection(threads, removed),
+        _shifts(groups),
+        *density_sections(groups),
+        *forecast_sections(study.store, groups),
+        *label_sections(groups),
+        silences.section(),
+    )
+    earliest = start_of([parameters])
+    headlines, notes = _headlines(threads, segments), _notes(groups)
+    return Findings(sections=sections, headlines=headlines, notes=notes, earliest=earliest)
+
+
+def _by_community(segments: Sequence[Segment]) -> Groups:
+    """All of them, and then each community that has enough, largest first."""
+    found = defaultdict(list)
+    for segment in segments:
+        found[segment.community].append(segment)
+    if len(found) == 1:
+        return found
+    ranked = sorted(found.items(), key=lambda item: (-len(item[1]), item[0]))
+    return {ALL: segments} | {name: own for name, own in ranked if len(own) >= FEWEST_THREADS}
+
+
+def _selection(threads: int, removed: Counter[Rule]) -> Section:
+    rows = [("All threads", 0, threads)]
+    for rule in Rule:
+        rows.append((rule.value, removed[rule], rows[-1][2] - removed[rule]))
+    columns = [
+        Column("rule", "Rule"),
+        Column("removed", "Removed", "count"),
+        Column("left", "Left", "count"),
+    ]
+    chart = bar_chart([row[0] for row in rows], {"Left": [row[2] for row in rows]}, "Threads left")
+    chart.traces[0]["text"] = [f"{n:,} (−{lost:,})" if lost else f"{n:,}" for _, lost, n in rows]
+    return Section(
+        name="selection",
+        title="Which threads count",
+        text="The paper's rules, applied in turn, with how many threads each removed.",
+        table=Table.of(columns, rows),
+        chart=chart,
+        part=_PART,
+        half=True,
+    )
+
+
+def _shifts(groups: Groups) -> Section:
+    shifts = {
+        name: clustered_mean([s.shift for s in own], [s.author for s in own])
+        for name, own in groups.items()
+    }
+    rows = [
+        (
+            name,
+            len(own),
+            *(fmean(getattr(s, tone) for s in own) for tone in ("post", "comments", "last")),
+            *shifts[name],
+            fmean(s.shift > 0 for s in own),
+        )
+        for name, own in groups.items()
+    ]
+    columns = [
+        Column("community", "Community"),
+        Column("threads", "Threads", "count"),
+        Column("post_tone", "Post", "signed"),
+        Column("comment_tone", "Comments", "signed"),
+        Column("last_tone", "Last", "signed"),
+        *interval_columns("shift", "Shift", "signed"),
+        Column("rose", "Rose", "share"),
+    ]
+    charted = list(groups)[:_MOST_CHARTED]
+    return Section(
+        name="shifts",
+        title="From the post to the author's last comment",
+        text="The mean shift in tone, which runs from −1 to 1, with its 95% interval. People post "
+        "at a low point and then say thank you, so some rise is to be expected anywhere.",
+        table=Table.of(columns, rows),
+        chart=interval_chart(charted, {"Shift": [shifts[name] for name in charted]}, "Mean shift"),
+        part=_PART,
+        half=True,
+    )
+
+
+def _headlines(threads: int, segments: Sequence[Segment]) -> tuple[Headline, ...]:
+    shift = clustered_mean([s.shift for s in segments], [s.author for s in segments])
+    risen = [s for s in segments if s.shift > 0]
+    grave = sum(s.last_label in URGENT_LABELS for s in risen)
+    return (
+        Headline("Threads selected", f"{len(segments):,}", f"of {threads:,}"),
+        Headline("Mean shift in tone", shown(shift[0], "signed"), shown_interval(shift, "signed")),
+        Headline("Tone rose", shown(len(risen) / len(segments), "share"), "of selected threads"),
+        Headline("Rose, yet ended red or crisis", f"{grave:,}", f"of the {len(risen):,} that rose"),
+    )
+
+
+def _notes(groups: Groups) -> tuple[str, ...]:
+    everything = next(iter(groups.values()))
+    notes = []
+    if small := {s.community for s in everything}.difference(groups):
+        notes.append(
+            f"A community needs {FEWEST_THREADS} selected threads for figures of its own. "
+            f"Those with fewer ({len(small):,}) count under “{ALL}” alone."
+        )
+    if undated := sum(s.ended_at is None for s in everything):
+        notes.append(f"Threads without times ({undated:,}) pass the two rules that need them.")
+    return tuple(notes)

@@ -1,0 +1,96 @@
+"""Members' words as they are counted, and which of them may be listed."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from classifiers.errors import ModelError
+from classifiers.lexicon.categories import Lexicon
+from classifiers.lexicon.lists import load_lexicon
+from classifiers.lexicon.words import words
+from classifiers.text.sentences import split_message
+from classifiers.tone.vader import analyzer
+from core.accounts.masking import mask
+from core.errors import InvalidInputError
+from core.research.charts import COLOURS, bar_chart
+from core.research.findings import Chart, Column, Table
+from core.research.statistics import log_odds_z
+from core.settings.environment import Environment
+
+FEWEST_PEOPLE = 5
+_CONTACT_MARK = re.compile("[@/#]")
+_DIGIT = re.compile(r"\d")
+_CHARTED, _LISTED = 12, 150
+
+
+def own_words(title: str, body: str) -> list[str]:
+    """Without quotations, which are someone else's, and without links, addresses and handles."""
+    text = f"{title}\n{body}"
+    if ">" in body:
+        text = "\n".join(each.text for each in split_message(title, body) if not each.quoted)
+    if _CONTACT_MARK.search(text):  # masking a whole text costs more than all the counting
+        text = " ".join(mask(bit) if _CONTACT_MARK.search(bit) else bit for bit in text.split())
+    return words(text)
+
+
+def study_lexicon() -> Lexicon:
+    try:
+        return load_lexicon(Environment().liwc)
+    except ModelError as error:
+        raise InvalidInputError(str(error)) from None
+
+
+def category_title(name: str) -> str:
+    special = {"i": "I", "she_he": "she, he"}
+    return special.get(name) or name.replace("liwc_", "LIWC ").replace("_", " ")
+
+
+class Listing:
+    """Says which words, or pairs of words, may be shown."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        known = (entry for entries in load_lexicon().categories.values() for entry in entries)
+        common = {*ENGLISH_STOP_WORDS, *analyzer().lexicon, *known}
+        self._names = {" ".join(words(name)) for name in names} - common
+
+    def allows(self, terms: Sequence[str], people: NDArray[Any]) -> NDArray[np.bool_]:
+        """Those that enough `people` use, but for numbers and members' names."""
+        allowed = people >= FEWEST_PEOPLE
+        for at in np.flatnonzero(allowed):
+            term = terms[at]
+            parts = (part.removesuffix("'s") for part in (term, *term.split()))
+            allowed[at] = not _DIGIT.search(term) and self._names.isdisjoint(parts)
+        return np.asarray(allowed)
+
+
+def telling_words(
+    terms: Sequence[str],
+    counts: NDArray[Any],
+    allowed: NDArray[np.bool_],
+    names: Sequence[str],
+    colours: Sequence[str] = COLOURS,
+) -> tuple[Table, Chart | None]:
+    """The terms that lean most to each of two groups. `counts` has a row of people for each."""
+    z = log_odds_z(counts[0], counts[1])
+    ranked = sorted(np.flatnonzero(allowed & np.isfinite(z)), key=lambda at: (-z[at], terms[at]))
+    first, second = [at for at in ranked if z[at] > 0], [at for at in ranked if z[at] < 0]
+    columns = [
+        Column("word", "Word"),
+        Column("leans_to", "Leans to"),
+        Column("z", "z", "signed"),
+        Column("people_first", f"People, {names[0]}", "count"),
+        Column("people_second", f"People, {names[1]}", "count"),
+    ]
+    rows = [
+        (terms[at], names[int(z[at] < 0)], z[at], *counts[:, at])
+        for at in first[:_LISTED] + second[-_LISTED:]
+    ]
+    charted = first[:_CHARTED] + second[-_CHARTED:]
+    title = f"← {names[1]}   ·   z   ·   {names[0]} →"
+    chart = bar_chart([terms[at] for at in charted], {"": z[charted].tolist()}, title)
+    chart.traces[0]["marker"] = {"color": [colours[int(z[at] < 0)] for at in charted]}
+    return Table.of(columns, rows), chart if charted else None
