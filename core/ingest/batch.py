@@ -11,7 +11,7 @@ from core.ingest.arrivals import store_new
 from core.ingest.identity import is_bare_deletion, key_of
 from core.ingest.intake import Intake
 from core.ingest.result import IngestResult, Refusal
-from core.ingest.revisions import Copy, store_copies, undoes_deletion
+from core.ingest.revisions import Copy, is_foreign, refuse, store_copies, undoes_deletion
 from core.message import Message
 from db.bulk import insert_rows
 from db.forum import lookup
@@ -52,23 +52,32 @@ def _ingest_distinct(
     stored = lookup.stored_copies(session, intake.source_id, messages)
     unknown = {key: message for key, message in messages.items() if key not in stored}
     labels: dict[int, str] = {}
+    refused_before = len(result.refusals)
     if known := [Copy(message, stored[key]) for key, message in messages.items() if key in stored]:
         labels |= store_copies(session, intake, known, result)
+    foreign = is_foreign(intake, has_strangers=len(result.refusals) > refused_before)
     # Last, because a new message can move stored ones to another thread.
-    if new := _settle_early_deletions(session, intake, unknown, result):
+    if new := _settle_early_deletions(session, intake, unknown, result, foreign=foreign):
         labels |= store_new(session, intake, new, result)
     if labels:
         import_labels(session, labels)
 
 
 def _settle_early_deletions(
-    session: Session, intake: Intake, unknown: dict[Key, Message], result: IngestResult
+    session: Session,
+    intake: Intake,
+    unknown: dict[Key, Message],
+    result: IngestResult,
+    *,
+    foreign: bool,
 ) -> dict[Key, Message]:
     """Note the deletions that came before their messages, and apply those noted earlier."""
     deletions = lookup.early_deletions(session, intake.source_id, unknown)
     new, noted = {}, []
     for key, message in unknown.items():
-        if not is_bare_deletion(message):
+        if foreign and (key in deletions or is_bare_deletion(message)):
+            result.refusals.append(refuse(intake, message))
+        elif not is_bare_deletion(message):
             gone = key in deletions and not undoes_deletion(message.edited_at, deletions[key])
             new[key] = replace(message, deleted=True, edited_at=deletions[key]) if gone else message
         elif key in deletions:

@@ -18,6 +18,7 @@ def key_of(message: Message) -> Key:
         message.created_at and message.created_at.isoformat(),
         message.title,
         message.body,
+        *([message.url] if message.url else []),
     ]
     return message.kind, hashlib.sha256(json.dumps(row).encode()).hexdigest()[:24]
 

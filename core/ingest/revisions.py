@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.cases.intake import on_scored
-from core.ingest.identity import has_text, wording_digest
+from core.ingest.identity import has_text, key_of, wording_digest
 from core.ingest.intake import Intake
 from core.ingest.result import IngestResult, Refusal
 from core.ingest.wording import remove_texts, replace_texts
@@ -38,8 +38,10 @@ def store_copies(
 ) -> dict[int, str]:
     """Returns the labels that came with the current wordings, by message id."""
     found: dict[Verdict, list[Copy]] = {verdict: [] for verdict in Verdict}
-    for copy in copies:
-        found[_compare(session, *copy)].append(copy)
+    verdicts = [_compare(session, *copy) for copy in copies]
+    foreign = is_foreign(intake, has_strangers=Verdict.STRANGER in verdicts)
+    for copy, verdict in zip(copies, verdicts, strict=True):
+        found[Verdict.STRANGER if foreign and _rests_on_its_id(*copy) else verdict].append(copy)
     same, edits, deletions = found[Verdict.SAME], found[Verdict.EDIT], found[Verdict.DELETION]
 
     if edits:
@@ -54,7 +56,7 @@ def store_copies(
     result.edited += len(edits)
     result.deleted += len(deletions)
     result.unchanged += len(same) + len(found[Verdict.OLDER])
-    result.refusals += (_refuse(intake, *copy) for copy in found[Verdict.STRANGER])
+    result.refusals += (refuse(intake, message) for message, _ in found[Verdict.STRANGER])
     return {stored.id: m.label for m, stored in same + edits if m.label and has_text(m)}
 
 
@@ -63,14 +65,18 @@ def undoes_deletion(edited_at: datetime | None, deleted_at: datetime | None) -> 
     return deleted_at is not None and _is_later(edited_at, deleted_at)
 
 
+def is_foreign(intake: Intake, *, has_strangers: bool) -> bool:
+    """A file with strangers in it may be another forum's, so its ids alone prove nothing."""
+    return has_strangers and not intake.live
+
+
 def _compare(session: Session, message: Message, stored: AnyRow) -> Verdict:
     timed = message.created_at is not None and stored.created_at is not None
-    # A forum's database and its exports differ in fractions of a second.
-    same_time = timed and abs((message.created_at - stored.created_at).total_seconds()) < 1
-    other_author = None not in (message.author, stored.author) and message.author != stored.author
+    same_time = _same_time(message, stored)
+    other_author = _differ(message.author, stored.author)
 
     if message.deleted or stored.deleted:
-        if not same_time and (timed or other_author):
+        if not same_time and (timed or other_author or _stands_elsewhere(message, stored)):
             return Verdict.STRANGER
         if not stored.deleted:
             restored_since = undoes_deletion(stored.edited_at, message.edited_at)
@@ -91,6 +97,30 @@ def _compare(session: Session, message: Message, stored: AnyRow) -> Verdict:
     return Verdict.OLDER if seen else Verdict.EDIT
 
 
+def _same_time(message: Message, stored: AnyRow) -> bool:
+    if message.created_at is None or stored.created_at is None:
+        return False
+    # A forum's database and its exports differ in fractions of a second.
+    return bool(abs((message.created_at - stored.created_at).total_seconds()) < 1)
+
+
+def _rests_on_its_id(message: Message, stored: AnyRow) -> bool:
+    """Whether there are neither words nor times to compare."""
+    return message.deleted != stored.deleted and not _same_time(message, stored)
+
+
+def _stands_elsewhere(message: Message, stored: AnyRow) -> bool:
+    return (
+        _differ(message.community, stored.community)
+        or _differ(message.parent_id, stored.parent_external_id)
+        or (stored.thread_given and _differ(message.thread_id, stored.thread))
+    )
+
+
+def _differ(given: str | None, stored: str | None) -> bool:
+    return None not in (given, stored) and given != stored
+
+
 def _is_later(time: datetime | None, than: datetime | None) -> bool:
     return time is not None and (than is None or time > than)
 
@@ -104,10 +134,10 @@ def _admit_to_queue(session: Session, intake: Intake, copies: list[Copy]) -> Non
         on_scored(session, scored)
 
 
-def _refuse(intake: Intake, message: Message, stored: AnyRow) -> Refusal:
+def refuse(intake: Intake, message: Message) -> Refusal:
     return Refusal(
         message.line,
-        f"the id {stored.external_id!r} belongs to another message in the source "
+        f"the id {key_of(message)[1]!r} belongs to another message in the source "
         f"{intake.source_name!r}. If this is another forum, name it with --source; "
         "an edit must keep its author and its created_at",
     )

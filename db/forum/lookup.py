@@ -43,12 +43,18 @@ def stored_copies(session: Session, source_id: int, keys: Collection[Key]) -> di
             MessageRow.has_text,
             MessageRow.revision,
             MessageRow.may_open_case,
+            MessageRow.community,
+            MessageRow.parent_external_id,
+            MessageRow.thread_given,
+            ThreadRow.external_id.label("thread"),
             PersonRow.name.label("author"),
             TextRow.title,
             TextRow.body,
         )
-        .join(PersonRow)
-        .outerjoin(TextRow)
+        .select_from(MessageRow)
+        .join(PersonRow, PersonRow.id == MessageRow.person_id)
+        .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
+        .outerjoin(TextRow, TextRow.message_id == MessageRow.id)
         .where(MessageRow.source_id == source_id, MessageRow.external_id.in_(_ids(keys)))
     )
     return {(row.kind, row.external_id): row for row in rows}

@@ -144,3 +144,49 @@ def test_a_label_in_the_file_is_a_persons(store):
 def test_a_name_too_long_to_index_is_refused(store):
     result = take_in(store, post("1", author="x" * 3000, line=3), post("2"))
     assert (result.new, result.refusals[0].line) == (1, 3)
+
+
+def numbered(*bodies):
+    """A file that has only ids from 1 and bodies. `None` is a deleted message."""
+    return [
+        Message(id=str(line), body=body or "", deleted=body is None, line=line)
+        for line, body in enumerate(bodies, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (numbered("a", "b"), numbered("c", None)),
+        (numbered("a"), numbered("c", None)),
+        (numbered("a", None), numbered("c", "d")),
+        (numbered("a", "b") + numbered("a", None), numbered("c", "d")),
+    ],
+)
+def test_a_second_file_numbered_from_one_neither_deletes_nor_vanishes(store, first, second):
+    take_in(store, *first, live=False)
+    before = column(store, "body")
+    result = take_in(store, *second, live=False)
+    assert sorted(line for line, cause in result.refusals if "--source" in cause) == [1, 2]
+    assert column(store, "body") == before
+
+
+@pytest.mark.parametrize("field", ["community", "thread_id", "parent_id"])
+@pytest.mark.parametrize("deleted_first", [False, True])
+def test_a_deletion_in_another_place_is_of_another_message(sqlite_store, field, deleted_first):
+    add(sqlite_store, Message(id="1", body="Here.", deleted=deleted_first, **{field: "here"}))
+    other = Message(id="1", body="There.", deleted=not deleted_first, **{field: "there"})
+    assert len(take_in(sqlite_store, other).refusals) == 1
+    assert column(sqlite_store, "body") == {"1": "" if deleted_first else "Here."}
+
+
+def test_a_stranger_holds_up_no_deletion_that_is_certain_or_live(sqlite_store):
+    add(sqlite_store, post("1"), post("2", 1), post("3", 2))
+    stranger = post("1", 9, "Other words.")
+    assert take_in(sqlite_store, stranger, post("2", 1, deleted=True), live=False).deleted == 1
+    assert take_in(sqlite_store, stranger, Message(id="3", deleted=True)).deleted == 1
+
+
+def test_rows_without_ids_that_differ_only_in_their_links_are_two_messages(sqlite_store):
+    rows = [Message(body="The same words.", url=f"https://example.org/{n}") for n in (1, 2, 2)]
+    assert take_in(sqlite_store, *rows).new == 2
