@@ -110,10 +110,14 @@ def message_facts(session: Session, message_id: int) -> MessageFacts | None:
 
 
 def facts_for_cases(session: Session, message_ids: Collection[int]) -> list[MessageFacts]:
-    """Those of the messages that could open or change a case."""
+    """Those of the messages that could open or change a case, or have outlived their label."""
     query = _FACTS.where(
         MessageRow.id.in_(message_ids),
-        or_(MessageRow.may_open_case, exists().where(CaseRow.thread_id == MessageRow.thread_id)),
+        or_(
+            MessageRow.may_open_case,
+            exists().where(CaseRow.thread_id == MessageRow.thread_id),
+            _TriageDecision.revision != MessageRow.revision,
+        ),
     )
     return [MessageFacts(*row) for row in session.execute(query)]
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from core.cases.actions import resolve_case
@@ -11,6 +13,8 @@ from core.cases.watching import watch_person
 from db.cases import erasure
 from db.cases.tables import DecisionRow, KeptWordingRow
 from db.cases.team_tables import HandoverRow, NoteRow
+from tests.support.exports import column
+from tests.support.forum import add
 from tests.support.shift import OUTCOME
 
 FLAGGED = {"body": "Hello. The flagged words.", "score": {"highlights": (("body", 7, 25),)}}
@@ -87,6 +91,15 @@ def test_a_green_label_does_not_cover_a_later_graver_edit(shift):
     shift.edit(post, "Graver words.", "crisis")
     assert (shift.queue(), shift.rows(DecisionRow)) == (["ash"], [])
     assert shift.detail(post).flagged[0].triage_human is None
+
+
+def test_nor_does_it_on_a_message_too_old_for_a_case(any_shift):
+    shift, archive = any_shift, {"live": False}
+    post = shift.post("ash", "green", created_at=shift.later(days=-30), intake=archive)
+    label_message(shift.store, shift.mo, post, "green")
+    add(shift.store, replace(shift.sent[post], body="Graver words."), **archive)
+    shift.score(post, "crisis")
+    assert (list(column(shift.store, "triage").values()), shift.queue()) == (["crisis"], [])
 
 
 def test_a_calm_edit_does_not_reopen_a_confirmed_crisis(shift):
