@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import cache
 
 from markdown_it import MarkdownIt
 
@@ -12,20 +13,32 @@ _MASKING_STAR = re.compile(r"(?<=\w)\*+(?=\w)")  # k*ll is a spelling, not empha
 _FACE = re.compile(r"^>(?=[.:_;][<(/)\[])", re.M)
 # Markdown runs a quotation on into an unmarked line, which is nearly always the answer to it.
 _QUOTE_THEN_ANSWER = re.compile(r"^( {0,3}>.*\n)(?! {0,3}>)", re.M)
+_BRACKET_OR_BREAK = re.compile(r"[\[\]]|\n\n|\Z")
+_LINK_SEARCH_CHARACTERS = 200_000  # beyond one reading of the text
 
 
-def _parser(*, raw_html: bool) -> MarkdownIt:
+@cache
+def _parser(*, raw_html: bool, links: bool) -> MarkdownIt:
     options = {"html": raw_html, "breaks": True, "maxNesting": _DEPTH}
-    return MarkdownIt("commonmark", options).enable("strikethrough").disable("reference")
+    unwanted = ["reference"] if links else ["reference", "link", "image"]
+    return MarkdownIt("commonmark", options).enable("strikethrough").disable(unwanted)
 
 
-_WITHOUT_HTML = _parser(raw_html=False)
-_WITH_HTML = _parser(raw_html=True)
+def _links_are_affordable(text: str) -> bool:
+    """The parser reads on from every "[" to its "]", or else to the end of the paragraph."""
+    allowed, depth, position = len(text) + _LINK_SEARCH_CHARACTERS, 0, 0
+    for mark in _BRACKET_OR_BREAK.finditer(text):
+        allowed -= depth * (mark.start() - position)
+        if allowed < 0:
+            return False
+        depth = {"[": depth + 1, "]": max(depth - 1, 0)}.get(mark[0], 0)
+        position = mark.start()
+    return True
 
 
 def markdown_to_html(text: str, *, raw_html: bool = False) -> str:
     """`raw_html` is for Discourse, which also takes HTML and [quote] in a post."""
-    parser = _WITH_HTML if raw_html else _WITHOUT_HTML
+    parser = _parser(raw_html=raw_html, links=_links_are_affordable(text))
     source = _FACE.sub(r"\\>", _SPOILER.sub("", text) if ">!" in text else text)
     source = _MASKING_STAR.sub(lambda stars: r"\*" * len(stars[0]), source)
     source = _QUOTE_THEN_ANSWER.sub("\\1\n", source)

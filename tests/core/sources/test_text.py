@@ -65,6 +65,18 @@ def test_markdown(markdown, text):
     assert to_text(markdown, Markup.MARKDOWN) == text
 
 
+@pytest.mark.parametrize("brackets", ["[" * 5000, "![a" * 2000, ("[" * 45 + "]" * 45) * 200])
+def test_heaps_of_brackets_are_not_searched_for_links(brackets):
+    link = "[here](https://example.org)"
+    text = to_text(f"> theirs\n\n**mine** {link} {brackets}", Markup.MARKDOWN)
+    assert text == f"> theirs\n\nmine {link} {brackets}"
+
+
+def test_a_long_post_with_many_links_and_stray_brackets_keeps_its_links():
+    text = to_text("sad :[ see [here](https://example.org)\n\n" * 300, Markup.MARKDOWN)
+    assert text.count("here (https://example.org)") == 300
+
+
 def test_discourse_markdown_takes_quote_tags():
     raw = '[quote="kit, post:2, topic:9"]\ntheirs\n[/quote]\nmine'
     assert to_text(raw, Markup.MARKDOWN, raw_html=True) == "> theirs\n\nmine"
