@@ -33,11 +33,13 @@ class Parameters(BaseModel):
         """Each field that has a title and a value, in words, with the seed last."""
         fields = sorted(type(self).model_fields.items(), key=lambda item: item[0] == "seed")
         values = [(info.title, getattr(self, name)) for name, info in fields]
-        return [
-            (title, "; ".join(map(str, value)) if isinstance(value, tuple) else str(value))
-            for title, value in values
-            if title and value not in (None, (), "")
-        ]
+        return [(title, text) for title, value in values if title and (text := _in_words(value))]
+
+
+def _in_words(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "yes" if value else ""
+    return "; ".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ ANALYSES: dict[str, str] = {
     "tone": "core.research.tone.definition:ANALYSIS",
     "helps": "core.research.helps.definition:ANALYSIS",
     "cohorts": "core.research.cohorts.definition:ANALYSIS",
+    "x2vec": "core.research.x2vec.definition:ANALYSIS",
 }
 
 

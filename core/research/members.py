@@ -9,7 +9,8 @@ _READ_AT_ONCE = 10_000
 
 def load_members(store: Store) -> dict[int, tuple[str, str]]:
     """Each one's source and name, by id. Bots are not among them."""
-    members, after = {}, 0
+    members: dict[int, tuple[str, str]] = {}
+    after = 0
     while True:
         with store.read() as session:
             rows = named_members(session, after, _READ_AT_ONCE)

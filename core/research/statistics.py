@@ -95,7 +95,7 @@ def holm(p: Floats) -> Floats:
     order = np.argsort(flat)[: np.isfinite(flat).sum()]
     corrected = np.full(flat.shape, nan)
     corrected[order] = np.maximum.accumulate(flat[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1).reshape(p.shape)
+    return np.asarray(np.minimum(corrected, 1).reshape(p.shape))
 
 
 def log_odds_z(first: NDArray[Any], second: NDArray[Any], prior: float = 500) -> Floats:

@@ -60,7 +60,7 @@ class Listing:
     def allows(self, terms: Sequence[str], people: NDArray[Any]) -> NDArray[np.bool_]:
         """Those that enough `people` use, but for numbers and members' names."""
         allowed = people >= FEWEST_PEOPLE
-        for at in np.flatnonzero(allowed):
+        for at in np.flatnonzero(allowed).tolist():
             term = terms[at]
             parts = (part.removesuffix("'s") for part in (term, *term.split()))
             allowed[at] = not _DIGIT.search(term) and self._names.isdisjoint(parts)
@@ -76,7 +76,8 @@ def telling_words(
 ) -> tuple[Table, Chart | None]:
     """The terms that lean most to each of two groups. `counts` has a row of people for each."""
     z = log_odds_z(counts[0], counts[1])
-    ranked = sorted(np.flatnonzero(allowed & np.isfinite(z)), key=lambda at: (-z[at], terms[at]))
+    listed: list[int] = np.flatnonzero(allowed & np.isfinite(z)).tolist()
+    ranked = sorted(listed, key=lambda at: (-z[at], terms[at]))
     first, second = [at for at in ranked if z[at] > 0], [at for at in ranked if z[at] < 0]
     columns = [
         Column("word", "Word"),

@@ -42,10 +42,10 @@ class Group:
 
     def shares(self) -> NDArray[np.float32]:
         """Of each person's messages, those with a word of each category."""
-        return self.messages_with / self.messages[:, None].astype(np.float32)
+        return np.asarray(self.messages_with / self.messages[:, None], np.float32)
 
     def rates(self) -> NDArray[np.float32]:
-        return self.matches / np.maximum(self.length, 1)[:, None].astype(np.float32)
+        return np.asarray(self.matches / np.maximum(self.length, 1)[:, None], np.float32)
 
     def users(self) -> NDArray[np.intp]:
         """How many people use each word."""

@@ -41,8 +41,8 @@ class Cohort(Scope):
             " + ".join(self.communities),
             " + ".join(self.labels),
             self.people and f"list {self.people}",
-            self.since and f"from {self.since}",
-            self.until and f"to {self.until}",
+            f"from {self.since}" if self.since else "",
+            f"to {self.until}" if self.until else "",
         )
         return ", ".join(filter(None, parts)) or "Everyone else"
 

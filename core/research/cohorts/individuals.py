@@ -80,7 +80,8 @@ def individuals_section(groups: Sequence[Group], pseudonym: Callable[[int], str]
     return _section(
         text=f"People with {FEWEST_WORDS} words or more: in each cohort, the {_MOST_CHARTED} "
         f"who wrote most are drawn, and {_MOST_LISTED:,} listed. Writing like a cohort says what "
-        "someone writes about, and is no sign of a condition or of risk.",
+        "someone writes about, and is no sign of a condition or of risk. A cohort that "
+        "wrote more knows more words, and so looks nearer to everyone.",
         table=Table.of(columns, rows),
         chart=Chart(traces=traces, layout=layout, height=420),
         holds=Holds.PEOPLE,

@@ -48,7 +48,7 @@ def vocabulary_sections(
         )
     rows = []
     for group, own_users in zip(groups, users, strict=True):
-        alone = np.flatnonzero(allowed & (own_users == users.sum(0)))
+        alone = np.flatnonzero(allowed & (own_users == users.sum(0))).tolist()
         ranked = sorted((-own_users[at], terms[at]) for at in alone)[:_MOST_LISTED]
         rows += [(group.title, term, -people) for people, term in ranked]
     columns = [
