@@ -46,6 +46,8 @@ PAGES = [
          icon=":material/forum:", section=RESEARCH),
     Page("Cohort language", "cohorts", "dashboard.research.cohorts:show", Permission.RESEARCH,
          icon=":material/groups:", section=RESEARCH),
+    Page("x2vec", "x2vec", "dashboard.research.x2vec:show", Permission.RESEARCH,
+         icon=":material/hub:", section=RESEARCH),
     Page("Sources", "sources", "dashboard.sources.page:show", Permission.MANAGE_SOURCES,
          icon=":material/cable:", section=ADMIN),
     Page("Upload", "upload", "dashboard.sources.upload:show", Permission.IMPORT,

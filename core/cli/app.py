@@ -15,6 +15,7 @@ from core.cli.research import research
 from core.cli.scoring import score
 from core.cli.serving import demo, serve
 from core.cli.training import train
+from core.cli.x2vec import x2vec
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -51,6 +52,7 @@ app.add_typer(research, name="research")
 research.command("tone")(tone)
 research.command("helps")(helps)
 research.command("cohorts")(cohorts)
+research.command("x2vec")(x2vec)
 research.command("list")(people_list)
 app.command("evaluate")(evaluate)
 app.command("report")(report)

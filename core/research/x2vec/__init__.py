@@ -1,0 +1,1 @@
+"""Maps of a forum, and forecasts of who first writes in a community (Ruch 2020)."""
