@@ -108,13 +108,13 @@ def _judged(judgement: Judgement) -> Values:
         "reply_reasons": list(judgement.reply_reasons),
     }
     numbers = {
-        **{
-            f"p_{label}": p for label, p in zip(TRIAGE_LABELS, judgement.probabilities, strict=True)
-        },
         "helpfulness": judgement.helpfulness,
         "p_harmful": judgement.p_harmful,
         "tone": judgement.tone,
     }
+    if judgement.triage != UNREAD:  # a high chance of green would mean nothing there
+        chances = zip(TRIAGE_LABELS, judgement.probabilities, strict=True)
+        numbers |= {f"p_{label}": chance for label, chance in chances}
     if forecast := judgement.forecast:
         numbers |= {
             "forecast_low": forecast.low,

@@ -206,3 +206,10 @@ def test_an_unforeseen_error_counts_against_the_messages_in_hand(sqlite_store, m
         score_pending(sqlite_store, models)
     with sqlite_store.read() as session:
         assert session.scalars(select(WorkRow.attempts)).all() == [1]
+
+
+def test_a_message_in_another_language_has_no_chance_of_green(sqlite_store, models):
+    add(sqlite_store, post("1", 0, "Mañana vamos a la playa con los niños y la abuela."))
+    score_pending(sqlite_store, models)
+    [row] = exported(sqlite_store)
+    assert (row["triage"], row["p_green"]) == ("unread", "")
