@@ -18,7 +18,7 @@ COMMUNITIES = "Activity and communities"
 GRAPH = "Graph"
 TEXT = "Text"
 COMBINED = "Graph and text"
-OURS = "Activity, vectors and triage"
+OURS = "Ours"
 
 # The blocks of features that each one takes. It runs when all of them are there.
 PREDICTORS = {

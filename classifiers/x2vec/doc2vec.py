@@ -21,8 +21,8 @@ DIMENSIONS = 50
 WINDOW = 10
 NEGATIVES = 5
 MIN_COUNT = 2
-EPOCHS = 5, 20
-LEAST_WORDS = 150_000  # read in all; a small forum gets more epochs
+EPOCHS = 5, 100
+LEAST_WORDS = 500_000  # read in all; a small forum gets more epochs
 PART_WORDS = 500_000
 
 _DIGITS = re.compile(r"\d+")

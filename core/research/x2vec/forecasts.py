@@ -88,7 +88,8 @@ def _gains(found: Comparison) -> Section:
     return Section(
         name="gains",
         title="Gain over activity alone",
-        text="On the same people. An interval that crosses zero shows no difference.",
+        text="An interval that crosses zero settles nothing. Graph and text are the paper's "
+        "predictors. Ours knows activity, communities, stored vectors and triage history.",
         table=Table.of(columns, [(*pair, *gain) for pair, gain in zip(pairs, gains, strict=True)]),
         chart=interval_chart(labels, {"AUC gain": gains}, "AUC gain").model_copy(
             update={"height": 380}

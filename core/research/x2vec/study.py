@@ -103,9 +103,8 @@ def _notes(found: method.Study, forum: Forum, most_people: int) -> tuple[str, ..
         f"These are {most_people:,} people, sampled by forest fire from the target's members "
         "outwards. The base rate is the sample's.": len(history.people) == most_people,
         f"Left out for want of a date: {undated:,} of the messages.": undated,
-        f"With fewer than {_FEW_JOINERS} joiners, the ranking is mostly chance.": (
-            fullest and found.positive.sum() < _FEW_JOINERS
-        ),
+        f"With fewer than {_FEW_JOINERS} joiners, the ranking is mostly chance, and the "
+        "intervals are too narrow.": fullest and fullest.positive.sum() < _FEW_JOINERS,
         "The text predictors need more words before the cut-off, some of them in the target.": (
             "DBOW" not in found.portrait.blocks
         ),
