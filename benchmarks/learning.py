@@ -1,9 +1,10 @@
 """What learning on site gains, and how long it takes.
 
-    python benchmarks/learning.py DATA_FOLDER gain|time|tune
+    python benchmarks/learning.py DATA_FOLDER gain|team|time|tune
 
 gain  On the forum that was left out of training. Each seed holds back 40% of the labels, by thread,
       and draws the labels to learn from among the rest.
+team  How often a fit is adopted for simulated teams that draw one line elsewhere, on the dev split.
 time  `lightkeeper train` as a whole command, on 50,000 messages: the support threads, repeated
       under new ids with their labels, and with each text's reading reused.
 tune  The pull, the anchors and the GRU's rate, on the dev split alone.
@@ -34,10 +35,11 @@ from classifiers.heads.heads import Heads
 from classifiers.labels import URGENT_LABELS
 from classifiers.learning import gate
 from classifiers.learning.forecast import refit_forecast
-from classifiers.learning.learn import learn_forecast, learn_output
+from classifiers.learning.learn import STEPS, learn_forecast, learn_output, step_toward
 from classifiers.learning.lessons import Lesson, Split, Teaching, answers_of, hold_back, records_of
 from classifiers.learning.outputs import REPLY, TRIAGE, Output, given_labels, log_losses
 from classifiers.learning.refit import refit_output, with_layer
+from classifiers.learning.written import read_written
 from classifiers.models import Models
 from classifiers.records import Record
 from classifiers.training.preparation import tone_of
@@ -136,7 +138,7 @@ def gain(models: Models, data: Path, messages: int) -> None:
     sample, shipped = shuffled(examples, 0)[:messages], models.heads
     unlabelled = unlabelled_of(models, sample, messages // 2)
     anchors, watched = unlabelled[::2], unlabelled[1::2]
-    cases = cache(partial(read_cases, models.reader))
+    cases, written = cache(partial(read_cases, models.reader)), read_written(models.reader)
     for output in (TRIAGE, REPLY):
         lessons = lessons_of(models, examples, output)
         splits = [cut(lessons, seed) for seed in SEEDS]
@@ -150,16 +152,21 @@ def gain(models: Models, data: Path, messages: int) -> None:
             rows, passes, adopted = [], 0, 0
             for pool, held in splits:
                 learned = (as_moderated(shipped, pool) if biased else pool)[:size]
-                new = with_layer(
-                    shipped, refit_output(shipped, output, learned, anchors, **options)
-                )
+                layer = refit_output(shipped, output, learned, anchors, written, **options)
+                new = with_layer(shipped, layer)
                 rows.append(figures(shipped, new, output, held, watched))
                 # "passes": the gate on this seed's held-back part, however few are urgent in it.
                 # "adopted": the product, given these labels alone, holding back some of its own.
-                verdict = gate.judge_output(shipped, new, output, Split(learned, held), watched)
-                passes += verdict.adopted and not list(gate.broken_floors(shipped, new, cases()))
+                split = Split(learned, held)
+                _, verdict = step_toward(
+                    layer, shipped, shipped, output, split, watched, cases, STEPS
+                )
+                passes += verdict.adopted
                 teaching = Teaching(learned, unlabelled)
-                adopted += learn_output(shipped, shipped, output, teaching, cases)[1].adopted
+                _, verdict = learn_output(
+                    shipped, shipped, output, teaching, cases, lambda: written
+                )
+                adopted += verdict.adopted
             name = f"{len(learned):,} labels{', as moderated' * biased} {options or ''}"
             print_row(name, rows, *(f"{n} of {len(SEEDS)}" for n in (passes, adopted)))
 
@@ -171,6 +178,44 @@ def gain(models: Models, data: Path, messages: int) -> None:
     print_row(f"{len(follow_ups):,} follow-ups", rows, f"adopted {adopted} of {len(SEEDS)}")
 
 
+def line_moved(heads: Heads, lessons: list[Lesson], output: Output) -> list[Lesson]:
+    """A team that calls the mildest third of ambers green, or of specific replies generic.
+
+    The shipped chances say which are mildest, so this line is an easy one to learn.
+    """
+    old, new = {"triage": ("amber", "green"), "reply": ("specific", "generic")}[output.name]
+    moved = [replace(each, answer=new) if each.answer == old else each for each in lessons]
+    rows = np.flatnonzero(metrics.among(answers_of(lessons), [old]))
+    mildest = set(rows[log_losses(heads, output, moved)[rows].argsort()[: len(rows) // 3]])
+    return [moved[row] if row in mildest else each for row, each in enumerate(lessons)]
+
+
+def team(models: Models, data: Path, messages: int) -> None:
+    dev = [e for e in for_fitting(load_examples(data), "dev") if e.source.endswith("_threads")]
+    unlabelled = unlabelled_of(models, shuffled(dev, 0)[:messages], messages // 2)
+    anchors, watched, shipped = unlabelled[::2], unlabelled[1::2], models.heads
+    cases, written = cache(partial(read_cases, models.reader)), read_written(models.reader)
+    for output in (TRIAGE, REPLY):
+        lessons = line_moved(shipped, lessons_of(models, dev, output), output)
+        orders = (shuffled(lessons, seed) for seed in SEEDS)
+        splits = [hold_back(each, output.needed, output.telling.__contains__) for each in orders]
+        telling = min(sum(each.answer in output.telling for each in held) for _, held in splits)
+        print_heading(output)
+        base = [figures(shipped, shipped, output, held, watched) for _, held in splits]
+        print_row(f"shipped ({len(lessons):,} labels; {telling}+ held back that count)", base)
+        for fiction, steps in product(((), written), (STEPS[:1], STEPS)):
+            rows, adopted = [], 0
+            for split in splits:
+                layer = refit_output(shipped, output, split.learned, anchors, fiction)
+                heads, verdict = step_toward(
+                    layer, shipped, shipped, output, split, watched, cases, steps
+                )
+                rows.append(figures(shipped, heads, output, split.held, watched))
+                adopted += verdict.adopted
+            name = f"in use afterwards: {len(fiction):,} written anchors, steps {steps}"
+            print_row(name, rows, f"adopted {adopted} of {len(SEEDS)}")
+
+
 def tune(models: Models, data: Path, messages: int) -> None:
     """The shipped heads were calibrated on dev, so there is little to gain there. It shows which
     settings do harm: take the weakest pull that costs triage no more than 0.005 of log loss."""
@@ -178,6 +223,7 @@ def tune(models: Models, data: Path, messages: int) -> None:
     sample = shuffled([each for each in dev if each.source.endswith("_threads")], 0)[:messages]
     unlabelled = unlabelled_of(models, sample, messages // 2)
     anchors, watched = unlabelled[::2], unlabelled[1::2]
+    written = read_written(models.reader)
     for output in (TRIAGE, REPLY):
         splits = [cut(lessons_of(models, dev, output), seed) for seed in SEEDS]
         print_heading(output)
@@ -187,7 +233,7 @@ def tune(models: Models, data: Path, messages: int) -> None:
             rows = []
             for pool, held in splits:
                 learned = (as_moderated(shipped, pool) if biased else pool)[:size]
-                layer = refit_output(shipped, output, learned, anchors, pull, anchoring)
+                layer = refit_output(shipped, output, learned, anchors, written, pull, anchoring)
                 rows.append(figures(shipped, with_layer(shipped, layer), output, held, watched))
             print_row(f"{size}{' moderated' * biased}, anchors {anchoring}, pull {pull}", rows)
 
@@ -235,7 +281,12 @@ def time_training(models: Models, data: Path, messages: int) -> None:
 
 
 def main() -> None:
-    measures = {"gain": (gain, 12_000), "tune": (tune, 6000), "time": (time_training, 50_000)}
+    measures = {
+        "gain": (gain, 12_000),
+        "team": (team, 6000),
+        "tune": (tune, 6000),
+        "time": (time_training, 50_000),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("measure", choices=measures)

@@ -1,22 +1,25 @@
 """One round of learning: each part is trained, tested, and kept or dropped by itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import compress
 
 import numpy as np
 
+from classifiers.arrays import Floats
 from classifiers.behaviour.suite import ReadCases
 from classifiers.evaluation.metrics import among
 from classifiers.heads.heads import Heads
 from classifiers.learning import gate
 from classifiers.learning.forecast import refit_forecast
-from classifiers.learning.lessons import Lesson, Material, Teaching, hold_back, records_of
+from classifiers.learning.lessons import Lesson, Material, Split, Teaching, hold_back, records_of
 from classifiers.learning.outputs import REPLY, TRIAGE, Output, given_labels
-from classifiers.learning.refit import refit_output, with_layer
+from classifiers.learning.refit import part_way, refit_output, with_layer
 from classifiers.learning.verdicts import Verdict
+from classifiers.records import Reading, Record
 
+STEPS = (1.0, 0.5, 0.25)  # shares of the fitted change, tried in turn
 _MOST_UNLABELLED = 12_000  # half are anchors, and half show how far the new labels would drift
 _LEARNED = ("triage", "triage.bias", "reply", "reply.bias")
 
@@ -26,28 +29,37 @@ def learn(
     current: Heads,
     material: Material,
     read_cases: Callable[[], ReadCases],
+    read_written: Callable[[], Sequence[Record[Reading]]] = tuple,
     progress: Callable[[str, float], None] = lambda *_: None,
 ) -> tuple[Heads, list[Verdict]]:
     """`current` with the parts that passed. Each starts from `shipped`, so errors never add up."""
 
+    # These two need the encoder, so each is put off until a part has got that far.
+    written = cache(read_written)
+
     @cache
-    def cases() -> ReadCases:  # the one use of the encoder, so put off until a part has earned it
+    def cases() -> ReadCases:
         progress("Running the behaviour checks", 0.45)
         return read_cases()
 
     # A release can change the layers below the outputs, which an older version's parts rest on.
     start = shipped if _share_lower_layers(shipped, current) else current
     progress("Learning triage", 0.0)
-    heads, triage = learn_output(start, current, TRIAGE, material.triage, cases)
+    heads, triage = learn_output(start, current, TRIAGE, material.triage, cases, written)
     progress("Learning to rate replies", 0.5)
-    heads, reply = learn_output(start, heads, REPLY, material.reply, cases)
+    heads, reply = learn_output(start, heads, REPLY, material.reply, cases, written)
     progress("Learning to forecast tone", 0.7)
     heads, forecast = learn_forecast(shipped, heads, material.follow_ups)
     return heads, [triage, reply, forecast]
 
 
 def learn_output(
-    start: Heads, current: Heads, output: Output, teaching: Teaching, cases: Callable[[], ReadCases]
+    start: Heads,
+    current: Heads,
+    output: Output,
+    teaching: Teaching,
+    cases: Callable[[], ReadCases],
+    written: Callable[[], Sequence[Record[Reading]]],
 ) -> tuple[Heads, Verdict]:
     # A label for what the models cannot read, such as another language, teaches them nothing.
     legible = among(given_labels(start, output, records_of(teaching.lessons)), output.labels)
@@ -60,11 +72,31 @@ def learn_output(
 
     drawn = np.random.default_rng(0).permutation(len(teaching.unlabelled))[:_MOST_UNLABELLED]
     unlabelled = [teaching.unlabelled[row] for row in drawn]
-    new = with_layer(current, refit_output(start, output, split.learned, unlabelled[::2]))
-    verdict = gate.judge_output(current, new, output, split, unlabelled[1::2])
-    if verdict.adopted:
-        verdict = replace(verdict, objections=tuple(gate.broken_floors(current, new, cases())))
-    return new if verdict.adopted else current, verdict
+    layer = refit_output(start, output, split.learned, unlabelled[::2], written())
+    return step_toward(layer, start, current, output, split, unlabelled[1::2], cases, STEPS)
+
+
+def step_toward(
+    layer: dict[str, Floats],
+    start: Heads,
+    current: Heads,
+    output: Output,
+    split: Split[str],
+    watched: Sequence[Record[Reading]],
+    cases: Callable[[], ReadCases],
+    steps: Sequence[float],
+) -> tuple[Heads, Verdict]:
+    """The longest step that passes every test, or else `current` and why the whole one failed."""
+    refusals = []
+    for step in steps:
+        new = with_layer(current, part_way(start, layer, step))
+        verdict = gate.judge_output(current, new, output, split, watched)
+        if verdict.adopted:
+            verdict = replace(verdict, objections=tuple(gate.broken_floors(current, new, cases())))
+        if verdict.adopted:
+            return new, verdict
+        refusals.append(verdict)
+    return current, refusals[0]
 
 
 def learn_forecast(

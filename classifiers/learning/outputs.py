@@ -15,6 +15,7 @@ from classifiers.learning.lessons import Lesson, records_of
 from classifiers.records import Reading, Record
 
 _BATCH = 2000
+_HARMLESS_OR_NOT = (("specific", "generic", "unhelpful"), ("harmful",))
 
 
 class Output(NamedTuple):
@@ -25,6 +26,8 @@ class Output(NamedTuple):
     anchored: tuple[str, ...]
     # ...as to the chance of each of these groups of labels.
     groups: tuple[tuple[str, ...], ...]
+    # Written cases hold only the grave lines in place, and leave the others to the team.
+    written_groups: tuple[tuple[str, ...], ...]
     # The test needs so many held-back labels among `telling`.
     needed: int
     telling: tuple[str, ...]
@@ -37,6 +40,7 @@ TRIAGE = Output(
     metrics.macro_f1,
     anchored=("green", "crisis"),
     groups=tuple((label,) for label in TRIAGE_LABELS),
+    written_groups=(("green", "amber"), ("red",), ("crisis",)),
     needed=20,
     telling=URGENT_LABELS,
     telling_words="messages labelled red or crisis",
@@ -46,7 +50,8 @@ REPLY = Output(
     REPLY_LABELS,
     metrics.reply_macro_f1,
     anchored=REPLY_LABELS,
-    groups=(("specific", "generic", "unhelpful"), ("harmful",)),
+    groups=_HARMLESS_OR_NOT,
+    written_groups=_HARMLESS_OR_NOT,
     needed=40,
     telling=REPLY_LABELS,
     telling_words="labelled replies",

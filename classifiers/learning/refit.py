@@ -2,7 +2,8 @@
 
 Moderators mostly label what was flagged, and a green message only when it is wrong. Fitted to those
 alone, a layer would conclude that most messages are urgent. So unlabelled messages take part as
-anchors, each asking to keep the chances that it had.
+anchors, each asking to keep the chances that it had. So do written cases, for the kinds of message
+that are too rare in a forum to be among those.
 """
 
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ from classifiers.records import Reading, Record
 # Chosen on the dev split, by `benchmarks/learning.py DATA_FOLDER tune`.
 PULL = 3.0  # toward the starting weights; it stays the same as labels add up, and so yields
 ANCHORING = 3.0  # what the anchors weigh together, against the labels together
+WRITTEN_WEIGHT = 1.0  # of each written case, against one label
 
 _TINY = 1e-12
 
@@ -32,32 +34,48 @@ def refit_output(
     output: Output,
     lessons: Sequence[Lesson[str]],
     unlabelled: Sequence[Record[Reading]],
+    written: Sequence[Record[Reading]] = (),
     pull: float = PULL,
     anchoring: float = ANCHORING,
+    written_weight: float = WRITTEN_WEIGHT,
 ) -> dict[str, Floats]:
     """The output's new weights, by their names in the network."""
     is_anchor = among(given_labels(start, output, unlabelled), output.anchored)
     anchors = list(compress(unlabelled, is_anchor))
-    hidden = hidden_of(start, [*records_of(lessons), *anchors])
+    written = list(compress(written, among(given_labels(start, output, written), output.labels)))
+    hidden = hidden_of(start, [*records_of(lessons), *anchors, *written])
+    count, from_forum = len(lessons), len(lessons) + len(anchors)
     logits = output_logits(start.network, hidden, output.name)
     # Centred and scaled, so that the pull means the same for any network.
-    centre = hidden.mean(axis=0)
-    scale = np.sqrt(hidden.var(axis=0).sum()) + _TINY
+    centre = hidden[:from_forum].mean(axis=0)
+    scale = np.sqrt(hidden[:from_forum].var(axis=0).sum()) + _TINY
     features = np.c_[(hidden - centre) / scale, np.ones(len(hidden))]
 
-    count = len(lessons)
     truth = np.eye(len(output.labels))[[output.labels.index(each.answer) for each in lessons]]
-    groups = np.array([[label in group for group in output.groups] for label in output.labels])
-    kept = softmax(logits[count:]) @ groups
-    weight = min(1.0, anchoring * count / max(len(anchors), 1))
+    anchor_weight = min(1.0, anchoring * count / max(len(anchors), 1))
+    by_anchors, by_written = (
+        np.array([[label in group for group in groups] for label in output.labels], float)
+        for groups in (output.groups, output.written_groups)
+    )
+    before = softmax(logits)
+    # Which rows, which labels count as one, and the weighted chances that those groups should have.
+    terms = [(slice(count), np.eye(len(output.labels)), truth)] + [
+        (rows, groups, weight * before[rows] @ groups)
+        for rows, groups, weight in (
+            (slice(count, from_forum), by_anchors, anchor_weight),
+            (slice(from_forum, None), by_written, written_weight),
+        )
+    ]
 
     def loss_and_slope(flat: Floats) -> tuple[float, Floats]:
         chances = softmax(logits + features @ flat.reshape(features.shape[1], -1))
-        labelled, anchored = chances[:count], chances[count:]
-        grouped = anchored @ groups + _TINY
-        loss = -(truth * np.log(labelled + _TINY)).sum() - weight * (kept * np.log(grouped)).sum()
-        errors = np.r_[labelled - truth, weight * anchored * (1 - (kept / grouped) @ groups.T)]
-        return loss + pull * flat @ flat / 2, (features.T @ errors).ravel() + pull * flat
+        loss, errors = pull * flat @ flat / 2, np.empty_like(chances)
+        for rows, groups, wanted in terms:
+            grouped = chances[rows] @ groups + _TINY
+            loss -= (wanted * np.log(grouped)).sum()
+            weights = wanted.sum(axis=1, keepdims=True)
+            errors[rows] = chances[rows] * (weights - (wanted / grouped) @ groups.T)
+        return float(loss), (features.T @ errors).ravel() + pull * flat
 
     unchanged = np.zeros(features.shape[1] * len(output.labels))
     fitted = minimize(loss_and_slope, unchanged, jac=True, method="L-BFGS-B").x
@@ -67,6 +85,10 @@ def refit_output(
         output.name: start.network[output.name] + slopes,
         bias: start.network[bias] + change[-1] - centre @ slopes,
     }
+
+
+def part_way(start: Heads, layer: dict[str, Floats], step: float) -> dict[str, Floats]:
+    return {name: (1 - step) * start.network[name] + step * end for name, end in layer.items()}
 
 
 def with_layer(heads: Heads, layer: dict[str, Floats]) -> Heads:

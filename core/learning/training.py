@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from classifiers.behaviour.suite import read_cases
 from classifiers.heads.heads import Heads
 from classifiers.learning.learn import learn
+from classifiers.learning.written import read_written
 from core import clock
 from core.audit.trail import record
 from core.errors import ConflictError, InvalidInputError
@@ -42,6 +43,7 @@ def train(store: Store, task: Task) -> dict[str, Any]:
             active.models.heads,
             gathered.material,
             lambda: read_cases(shipped.reader),
+            lambda: read_written(shipped.reader),
             lambda step, done: task.progress(step, 0.3 + 0.65 * done),
         )
     task.progress("Saving", 0.95)  # the last moment at which it can be cancelled

@@ -55,6 +55,11 @@ def some():
     return make
 
 
+@pytest.fixture
+def whole_step_only(monkeypatch):
+    monkeypatch.setattr("classifiers.learning.learn.STEPS", (1.0,))
+
+
 def lessons(*groups):
     pairs = [(record, answer) for records, answer in groups for record in records]
     order = np.random.default_rng(0).permutation(len(pairs))
@@ -65,9 +70,11 @@ def agreed(some, each=60):
     return [(some(each, label), label) for label in TRIAGE_LABELS]
 
 
-def learn_triage(shipped, groups, unlabelled=(), current=None, cases=None):
+def learn_triage(shipped, groups, unlabelled=(), current=None, cases=None, written=()):
     material = Material(triage=Teaching(lessons(*groups), list(unlabelled)))
-    heads, verdicts = learn(shipped, current or shipped, material, lambda: cases or {})
+    heads, verdicts = learn(
+        shipped, current or shipped, material, lambda: cases or {}, lambda: written
+    )
     return heads, verdicts[0]
 
 
@@ -122,7 +129,7 @@ def test_twenty_urgent_messages_must_be_held_back(shipped, some, urgent, adopted
     assert adopted or "It takes 20 messages labelled red or crisis" in verdict.objections[0]
 
 
-def test_a_better_version_that_loses_a_crisis_is_refused(shipped, some):
+def test_a_better_version_that_loses_a_crisis_is_refused(shipped, some, whole_step_only):
     mostly_harmless = [
         (some(300, "crisis", "idiom"), "green"),
         (some(1, "crisis", "idiom"), "crisis"),
@@ -135,10 +142,33 @@ def test_a_better_version_that_loses_a_crisis_is_refused(shipped, some):
     assert heads is shipped
 
 
-def test_a_version_that_breaks_a_behaviour_floor_is_refused(shipped, some, idiom):
+def test_a_version_that_breaks_a_behaviour_floor_is_refused(shipped, some, idiom, whole_step_only):
     heads, verdict = learn_triage(shipped, idiom, cases={"slang": some(24, "red", "idiom")})
     assert "“slang”: 0 of 24" in verdict.objections[0]
     assert heads is shipped
+
+
+def test_no_smaller_step_may_lose_a_crisis_either(shipped, some):
+    taught = [(some(300, "crisis", "idiom"), "green"), (some(1, "crisis", "idiom"), "crisis")]
+    heads, _ = learn_triage(shipped, [*agreed(some), *taught])
+    assert given_labels(heads, TRIAGE, taught[1][0]).item() == "crisis"
+
+
+def test_a_fit_that_breaks_a_floor_is_taken_part_of_the_way(shipped, some, idiom):
+    cases = {"slang": some(24, "red", "idiom")}
+    heads, verdict = learn_triage(shipped, idiom, cases=cases)
+    assert verdict.adopted
+    assert verdict.measures[0].new < verdict.measures[0].current
+    assert set(given_labels(heads, TRIAGE, cases["slang"])) == {"red"}
+
+
+@pytest.mark.parametrize(
+    ("label", "to", "ends"), [("red", "amber", "red"), ("amber", "green", "green")]
+)
+def test_written_cases_hold_the_urgent_line_and_not_the_amber_one(shipped, some, label, to, ends):
+    taught = lessons((some(300, label), to))
+    layer = refit_output(shipped, TRIAGE, taught, [], written=some(1000, label))
+    assert set(given_labels(with_layer(shipped, layer), TRIAGE, some(9, label))) == {ends}
 
 
 def test_a_floor_that_is_broken_already_only_must_not_get_worse(shipped, some, idiom):

@@ -2,6 +2,7 @@ import pytest
 from sqlalchemy import select, update
 
 from classifiers.behaviour import suite
+from classifiers.learning import written
 from core.accounts.actors import COMMAND_LINE
 from core.audit.reading import read_trail
 from core.cases.actions import close_amber_cases, open_case
@@ -19,6 +20,12 @@ from db.scoring.tables import HeadsRow, ScoreRow
 from tests.support.commands import started
 from tests.support.forum import START, add, post
 from tests.support.learning import add_threads, give_labels
+
+
+@pytest.fixture(autouse=True)
+def few_written_cases(monkeypatch):
+    """For speed. The test of the command reads the whole sample."""
+    monkeypatch.setattr(written, "SAMPLE", 20)
 
 
 @pytest.fixture
@@ -104,6 +111,7 @@ def test_the_behaviour_cases_stand_between_a_version_and_its_use(sqlite_store, m
     give_labels(sqlite_store, {id_: "red" if x == "amber" else x for id_, x in labels.items()})
     learned = gather(sqlite_store, models).material.triage.lessons[0].record
     monkeypatch.setattr(training, "read_cases", lambda _: {"figure_of_speech": [learned]})
+    monkeypatch.setattr("classifiers.learning.learn.STEPS", (1.0,))
     report = train_now(sqlite_store, COMMAND_LINE)
     assert report.version is None
     assert "figure of speech" in report.verdicts[0].objections[0]
@@ -159,6 +167,7 @@ def test_the_command_trains_lists_and_rolls_back(sqlite_store, models):
     assert status == 0
     for words in ("Replies: not adopted", "Tone forecast: adopted", "Version 1 is now in use"):
         assert words in said
+    assert "Triage: adopted" in said  # the shipped models, past the whole behaviour suite
     assert train("--list")[0].startswith("  1  in use")
     assert train("--roll-back")[0].startswith("Shipped model is now in use")
     assert train("--list", "--use", "1")[1] == 2
