@@ -17,11 +17,10 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
 from core.store import Store
-from db.forum.tables import MessageRow
-from db.scoring import work
+from db.forum.tables import MessageRow, TextRow
 from db.scoring.tables import WorkRow
 
 TARGET, CUTOFF = "CollegeRant", "2021-01-01"
@@ -40,7 +39,7 @@ def choose(path: Path, most: int) -> set[str]:
     draw = random.Random(0)
     eligible = [author for author in earlier if author not in members]
     draw.shuffle(eligible)
-    chosen = set(draw.sample(in_target, 1000))
+    chosen = set(draw.sample(in_target, min(1000, len(in_target))))
     for author in sorted(eligible, key=lambda author: author not in joiners):
         if len(chosen) >= most and author not in joiners:
             break
@@ -50,6 +49,21 @@ def choose(path: Path, most: int) -> set[str]:
 
 def lightkeeper(*arguments: str) -> None:
     subprocess.run([sys.executable, "-P", "-m", "core.cli", *arguments], check=True)
+
+
+def score_only(store: Store, chosen: set[str]) -> None:
+    """The rest pass for empty meanwhile, or the scorer would queue them again with their thread."""
+    with store.write() as session:
+        rows = session.execute(select(MessageRow.id, MessageRow.external_id))
+        others = MessageRow.id.not_in([id_ for id_, external_id in rows if external_id in chosen])
+        session.execute(update(MessageRow).where(others).values(has_text=False))
+        session.execute(
+            delete(WorkRow).where(WorkRow.message_id.in_(select(MessageRow.id).where(others)))
+        )
+    lightkeeper("score")
+    with store.write() as session:
+        written = MessageRow.id.in_(select(TextRow.message_id))
+        session.execute(update(MessageRow).where(written).values(has_text=True))
 
 
 def main() -> None:
@@ -63,13 +77,7 @@ def main() -> None:
             if session.scalar(select(MessageRow.id).limit(1)) is not None:
                 sys.exit("Point LIGHTKEEPER_DB at a new store: this drops work that is waiting.")
         lightkeeper("import", str(path))
-        chosen = choose(path, arguments.messages)
-        with store.write() as session:
-            rows = session.execute(select(MessageRow.id, MessageRow.external_id).join(WorkRow))
-            wanted = [id_ for id_, external_id in rows if external_id in chosen]
-            session.execute(delete(WorkRow).where(WorkRow.message_id.not_in(wanted)))
-            print(f"Scoring {work.count_waiting(session):,} messages", flush=True)
-    lightkeeper("score")
+        score_only(store, choose(path, arguments.messages))
 
 
 if __name__ == "__main__":
