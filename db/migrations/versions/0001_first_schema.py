@@ -55,13 +55,19 @@ def upgrade() -> None:
         info={
             "ddl": {
                 "sqlite": [
-                    "CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'The audit trail is append-only.'); END",
-                    "CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'The audit trail is append-only.'); END",
-                    "CREATE TRIGGER audit_no_replace BEFORE INSERT ON audit WHEN EXISTS (SELECT 1 FROM audit WHERE id = NEW.id) BEGIN SELECT RAISE(ABORT, 'The audit trail is append-only.'); END",
+                    "CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit BEGIN SELECT "
+                    "RAISE(ABORT, 'The audit trail is append-only.'); END",
+                    "CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit BEGIN SELECT "
+                    "RAISE(ABORT, 'The audit trail is append-only.'); END",
+                    "CREATE TRIGGER audit_no_replace BEFORE INSERT ON audit WHEN EXISTS (SELECT"
+                    " 1 FROM audit WHERE id = NEW.id) BEGIN SELECT RAISE(ABORT, 'The audit "
+                    "trail is append-only.'); END",
                 ],
                 "postgresql": [
-                    "CREATE OR REPLACE FUNCTION audit_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION 'The audit trail is append-only.'; END $$",
-                    "CREATE TRIGGER audit_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit FOR EACH STATEMENT EXECUTE FUNCTION audit_refuse()",
+                    "CREATE OR REPLACE FUNCTION audit_refuse() RETURNS trigger LANGUAGE plpgsql"
+                    " AS $$ BEGIN RAISE EXCEPTION 'The audit trail is append-only.'; END $$",
+                    "CREATE TRIGGER audit_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON "
+                    "audit FOR EACH STATEMENT EXECUTE FUNCTION audit_refuse()",
                 ],
             }
         },
@@ -613,7 +619,8 @@ def upgrade() -> None:
                     "CREATE VIRTUAL TABLE search_index USING fts5(words, tokenize = \"ascii tokenchars '_'\", columnsize = 0)"
                 ],
                 "postgresql": [
-                    "CREATE TABLE search_index (rowid integer PRIMARY KEY, words tsvector NOT NULL)",
+                    "CREATE TABLE search_index (rowid integer PRIMARY KEY, words tsvector NOT "
+                    "NULL)",
                     "CREATE INDEX ix_search_index_words ON search_index USING gin (words)",
                 ],
             }
