@@ -616,7 +616,8 @@ def upgrade() -> None:
         info={
             "ddl": {
                 "sqlite": [
-                    "CREATE VIRTUAL TABLE search_index USING fts5(words, tokenize = \"ascii tokenchars '_'\", columnsize = 0)"
+                    'CREATE VIRTUAL TABLE search_index USING fts5(words, tokenize = "ascii '
+                    "tokenchars '_'\", columnsize = 0)"
                 ],
                 "postgresql": [
                     "CREATE TABLE search_index (rowid integer PRIMARY KEY, words tsvector NOT "
