@@ -11,6 +11,7 @@ window.addEventListener(
   (event) => {
     const typing = event.target.isContentEditable || event.target.matches(FIELDS);
     const printed = event.key?.length === 1 && !event.ctrlKey && !event.metaKey;
+    if (typing) lastKeyAt = -Infinity; // the key before led into this field, so it was no stray
     if (typing || !(printed || event.key === "Enter")) return;
     const hasty = event.repeat || event.timeStamp - lastKeyAt < TYPING_MS;
     lastKeyAt = event.timeStamp;
