@@ -11,6 +11,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session
 
+# A row cannot be written until the tables that it refers to are declared.
+import db.tables  # noqa: F401
 from db.errors import StoreError
 
 LOCK_TIMEOUT_SECONDS = 30

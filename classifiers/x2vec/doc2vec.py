@@ -1,5 +1,6 @@
 """Messages and communities as vectors of their words, by DBOW and by DM."""
 
+import logging
 import re
 import sys
 from collections.abc import Iterable
@@ -66,6 +67,8 @@ def embed_text(
             zip(written.words, community.tolist(), person.tolist(), strict=True)
         )
     ]
+    # It warns whenever there are more tags than documents, which here there always are.
+    logging.getLogger(gensim.__name__).setLevel(logging.ERROR)
     model = gensim.Doc2Vec(
         dm=int(method == "DM"),
         vector_size=DIMENSIONS,
