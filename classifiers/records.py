@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RECENT_MESSAGES = 12
+VECTOR_SIZE = 384
 
 Vector = NDArray[np.float16]
 Content = TypeVar("Content")

@@ -10,16 +10,16 @@ from numpy import concatenate
 from onnx import TensorProto, helper, numpy_helper
 
 from classifiers.encoder.weights import Arrays
+from classifiers.records import VECTOR_SIZE
 
 LAYERS = 6
 ATTENTION_HEADS = 12
-WIDTH = 384
 _EPSILON = 1e-12
 _FUSED = "com.microsoft"
 
 
 def encoder_graph(weights: Arrays) -> onnx.ModelProto:
-    """Takes `tokens` [1, n] and gives `states` [1, n, WIDTH]."""
+    """Takes `tokens` [1, n] and gives `states` [1, n, VECTOR_SIZE]."""
     nodes: list[onnx.NodeProto] = []
     constants: list[onnx.TensorProto] = []
 
@@ -86,7 +86,7 @@ def encoder_graph(weights: Arrays) -> onnx.ModelProto:
         nodes,
         "encoder",
         [helper.make_tensor_value_info("tokens", TensorProto.INT32, [1, "n"])],
-        [helper.make_tensor_value_info("states", TensorProto.FLOAT, [1, "n", WIDTH])],
+        [helper.make_tensor_value_info("states", TensorProto.FLOAT, [1, "n", VECTOR_SIZE])],
         constants,
     )
     versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]

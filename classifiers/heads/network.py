@@ -7,9 +7,8 @@ import numpy as np
 
 from classifiers.arrays import Floats, Tensor
 from classifiers.labels import LEARNED_REASONS, REPLY_LABELS, TRIAGE_LABELS
-from classifiers.records import Reading, Record
+from classifiers.records import VECTOR_SIZE, Reading, Record
 
-VECTOR = 384
 HIDDEN = 256
 _CONTEXT = 48
 CONTEXT_ROLES = ("opener", "parent", "previous")
@@ -20,11 +19,11 @@ OUTPUTS = {
 }
 
 MATRICES = {
-    "mean": (VECTOR, HIDDEN),
-    "deciding": (VECTOR, HIDDEN),
+    "mean": (VECTOR_SIZE, HIDDEN),
+    "deciding": (VECTOR_SIZE, HIDDEN),
     "flags": (5, HIDDEN),
-    "likeness": (VECTOR, HIDDEN),
-    **{f"{role}.narrow": (VECTOR, _CONTEXT) for role in CONTEXT_ROLES},
+    "likeness": (VECTOR_SIZE, HIDDEN),
+    **{f"{role}.narrow": (VECTOR_SIZE, _CONTEXT) for role in CONTEXT_ROLES},
     **{f"{role}.widen": (_CONTEXT, HIDDEN) for role in CONTEXT_ROLES},
     "first.bias": (HIDDEN,),
     "second": (HIDDEN, HIDDEN),
@@ -45,7 +44,7 @@ def record_flags(record: Record[Any]) -> list[bool]:
 
 
 def network_inputs(records: Sequence[Record[Reading]]) -> dict[str, Floats]:
-    absent = np.zeros(VECTOR, np.float16)
+    absent = np.zeros(VECTOR_SIZE, np.float16)
     columns: dict[str, list[Any]] = {
         "mean": [record.own.mean for record in records],
         "deciding": [record.own.deciding for record in records],

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifiers.arrays import Floats, Tensor
-from classifiers.records import RECENT_MESSAGES, Reading, Record
+from classifiers.records import RECENT_MESSAGES, VECTOR_SIZE, Reading, Record
 
 STEPS = RECENT_MESSAGES + 1
-_VECTOR, _REDUCED, _FACTS, _STATE = 384, 62, 5, 64
+_REDUCED, _FACTS, _STATE = 62, 5, 64
 QUANTILES = (0.1, 0.5, 0.9)
 
 MATRICES = {
-    "reduce": (_VECTOR, _REDUCED),
+    "reduce": (VECTOR_SIZE, _REDUCED),
     "from_text": (_REDUCED, 3 * _STATE),
     "from_facts": (_FACTS, 3 * _STATE),
     "from_state": (_STATE, 3 * _STATE),
@@ -31,7 +31,7 @@ def history_arrays(
     Histories end at the last step. Row 0 is padding, and a message's first fact is 1.
     """
     rows: dict[tuple[int, bool], int] = {}
-    vectors = [np.zeros(_VECTOR, np.float16)]
+    vectors = [np.zeros(VECTOR_SIZE, np.float16)]
     facts = [[0.0] * _FACTS]
     steps = np.zeros((len(records), STEPS), np.intp)
     for number, record in enumerate(records):

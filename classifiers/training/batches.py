@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from classifiers.data.examples import Example, Text, contents, last_record
+from classifiers.data.examples import Example, contents, last_record
 from classifiers.encoder.windows import WINDOW_TOKENS, Window, pack
 from classifiers.heads.network import CONTEXT_ROLES, record_flags
 from classifiers.training.opinions import keys_of, mean_opinions
@@ -68,23 +68,21 @@ class Material:
 
     def batch(self, chosen: Sequence[int]) -> Batch:
         records = [self.examples[index].record for index in chosen]
-        texts: dict[Text | None, int] = {
-            text: number for number, text in enumerate(contents(records, history=False))
-        }
+        texts = contents(records, history=False)
         # One row more than there are texts, which stands for absent context.
         table = np.full((len(texts) + 1, _MOST_WINDOWS), -1)
         windows: list[tuple[Window, list[int]]] = []
-        for number, text in enumerate(contents(records, history=False)):
+        for number, text in enumerate(texts):
             numbers = self.sentences[text]
             found = pack([self.tokens[sentence] for sentence in numbers])[:_MOST_WINDOWS]
             table[number, : len(found)] = range(len(windows), len(windows) + len(found))
             windows += [(window, numbers) for window in found]
-        texts[None] = len(texts)
+        rows = {text: number for number, text in enumerate([*texts, None])}
         return {
             **self._packed(windows),
             "windows": table,
             **{
-                role: np.array([texts[getattr(record, role)] for record in records])
+                role: np.array([rows[getattr(record, role)] for record in records])
                 for role in ("own", *CONTEXT_ROLES)
             },
             "flags": np.array([record_flags(record) for record in records], np.float32),

@@ -18,6 +18,7 @@ from transformers import AutoModel
 from classifiers.arrays import urgency
 from classifiers.encoder.weights import save_difference
 from classifiers.heads import network
+from classifiers.records import VECTOR_SIZE
 from classifiers.training.batches import Batch, Material
 from classifiers.training.fitting import Weights, fit, new_weights
 from classifiers.training.preparation import (
@@ -48,7 +49,7 @@ class Student(nn.Module):
         # Frozen, they need not be shipped, and reveal nothing of the words that were seen.
         self.encoder.embeddings.requires_grad_(False)
         self.readouts = nn.ModuleDict(
-            {name: nn.Linear(network.VECTOR, 4) for name in ("window", "sentence")}
+            {name: nn.Linear(VECTOR_SIZE, 4) for name in ("window", "sentence")}
         )
         self.network = Weights(new_weights(network.MATRICES))
         self.next_tone = nn.Linear(network.HIDDEN, 1)

@@ -17,7 +17,7 @@ from classifiers.learning.learn import learn
 from classifiers.learning.lessons import Lesson, Material, Split, Teaching, hold_back
 from classifiers.learning.outputs import REPLY, TRIAGE, given_labels
 from classifiers.learning.refit import refit_output, with_layer
-from classifiers.records import Reading, Record
+from classifiers.records import VECTOR_SIZE, Reading, Record
 from classifiers.tone import gru
 
 TRAITS = (*TRIAGE_LABELS, *REPLY_LABELS, "idiom")
@@ -45,7 +45,7 @@ def some():
     random = np.random.default_rng(0)
 
     def make(count, *traits, **cues):
-        vectors = np.zeros((count, network.VECTOR), np.float16)
+        vectors = np.zeros((count, VECTOR_SIZE), np.float16)
         vectors[:, :16] = random.uniform(0, 0.1, (count, 16))
         vectors[:, [TRAITS.index(trait) for trait in traits]] = 1
         cues |= {"alone": [1, 0, 0, 0], "highlights": [], "tokens": 20, "patterns": []}
