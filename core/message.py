@@ -31,5 +31,6 @@ class Message:
     body: str = ""
     url: str | None = None
     deleted: bool = False
+    held: bool = False  # it awaits approval on the forum, so members cannot see it yet
     label: str | None = None  # a person's triage label that came with it
     line: int | None = None  # where it stands in its file, for reports

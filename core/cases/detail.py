@@ -88,6 +88,7 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
                 reasons=plain_reasons(flag.cause, codes, row.unread_reason),
                 handled=flag.handled,
                 change=flag.change,
+                held=row.held and not row.deleted,
                 author=row.name,
                 title=row.title or "",
                 body=row.body or "",

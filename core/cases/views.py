@@ -107,6 +107,7 @@ class FlaggedMessage:
     reasons: tuple[str, ...]  # in plain words
     handled: bool
     change: str | None  # "edited" or "deleted", since it was flagged
+    held: bool  # awaiting approval on the forum
     author: str | None = field(repr=False)
     title: str = field(repr=False)
     body: str = field(repr=False)

@@ -137,6 +137,7 @@ def _insert(
             url=message.url,
             edited_at=message.edited_at,
             deleted=message.deleted,
+            held=message.held,
             revision=0,
             import_id=intake.import_id,
             may_open_case=may_open_case,

@@ -50,6 +50,8 @@ def store_copies(
         remove_texts(session, [stored.id for _, stored in deletions])
     dated = deletions + [(m, s) for m, s in same if _is_later(m.edited_at, s.edited_at)]
     update_rows(session, MessageRow, [{"key": s.id, "edited_at": m.edited_at} for m, s in dated])
+    marked = [{"key": s.id, "held": m.held} for m, s in same + edits if m.held != s.held]
+    update_rows(session, MessageRow, marked)
     if intake.queue:
         _admit_to_queue(session, intake, same + found[Verdict.OLDER])
 

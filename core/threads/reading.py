@@ -91,6 +91,7 @@ def _message(
         title=disclosure.text(row.title or "", names),
         body=disclosure.text(row.body or "", names),
         deleted=row.deleted,
+        held=row.held and not row.deleted,
         edited=not row.deleted and bool(row.revision or row.edited_at),
         has_text=row.has_text,
         triage=row.triage,

@@ -40,6 +40,7 @@ class ThreadMessage:
     title: str | None
     body: str | None
     deleted: bool
+    held: bool  # awaiting approval on the forum
     edited: bool
     has_text: bool
     triage: str | None  # None: not scored

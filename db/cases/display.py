@@ -81,6 +81,8 @@ def flagged_messages(session: Session, case_id: int) -> Sequence[AnyRow]:
             TextRow.body,
             WRITTEN_AT.label("written_at"),
             MessageRow.url,
+            MessageRow.held,
+            MessageRow.deleted,
             MessageRow.triage_model,
             MessageRow.triage_human,
             *_SCORE,

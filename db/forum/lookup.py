@@ -40,6 +40,7 @@ def stored_copies(session: Session, source_id: int, keys: Collection[Key]) -> di
             MessageRow.created_at,
             MessageRow.edited_at,
             MessageRow.deleted,
+            MessageRow.held,
             MessageRow.has_text,
             MessageRow.revision,
             MessageRow.may_open_case,

@@ -7,7 +7,7 @@ small one, and would read all of it for every batch.
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, func, literal_column, text
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false, func, literal_column, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base, utcnow
@@ -113,6 +113,7 @@ class MessageRow(Base):
     opens: Mapped[bool]
 
     deleted: Mapped[bool]
+    held: Mapped[bool] = mapped_column(server_default=false())  # awaiting approval on the forum
     has_text: Mapped[bool]  # false when deleted or empty: never scored, and no row in `texts`
     revision: Mapped[int]  # rises with each edit and with deletion
     import_id: Mapped[int | None]  # null when it came live

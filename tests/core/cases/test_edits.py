@@ -158,3 +158,11 @@ def test_retention_spares_notes_that_an_urgent_case_needs(any_shift):
     with shift.store.write() as session:
         erasure.erase_notes_before(session, shift.later(seconds=1))
     assert [note.text for note in shift.rows(NoteRow)] == ["ash"]
+
+
+def test_a_held_post_is_marked_until_it_is_published(any_shift):
+    shift = any_shift
+    post = shift.post("ash", "crisis", held=True)
+    assert shift.detail(post).flagged[0].held
+    add(shift.store, replace(shift.sent[post], held=False))
+    assert not shift.detail(post).flagged[0].held
