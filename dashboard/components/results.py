@@ -6,6 +6,7 @@ import streamlit as st
 
 from core.errors import LightkeeperError, UnavailableError
 from dashboard.components.html import draw_notice
+from dashboard.components.presses import once
 
 _RESULT = "last-result"
 
@@ -13,7 +14,7 @@ _RESULT = "last-result"
 def attempt(action: Callable[[], object], done: str | None = None) -> None:
     """Without `done`, the action returns its own words."""
     try:
-        said = action()
+        said = once(action)
         st.session_state[_RESULT] = (done or str(said), False)
     except UnavailableError as error:
         st.session_state[_RESULT] = (f"That did not work. {error}", True)

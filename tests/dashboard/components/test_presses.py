@@ -1,4 +1,39 @@
-from dashboard.components.presses import PressGuard
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from time import sleep
+
+import pytest
+
+from core.errors import ConflictError
+from dashboard.components.presses import PAUSE_SECONDS, LastAction, PressGuard
+
+
+def test_a_second_press_waits_for_the_first_and_is_given_its_answer():
+    last, made = LastAction(), []
+
+    def make(name):
+        sleep(0.05)
+        made.append(name)
+        return len(made)
+
+    with ThreadPoolExecutor() as runs:
+        assert list(runs.map(last.run, [partial(make, "a"), partial(make, "a")])) == [1, 1]
+    assert last.run(partial(make, "b")) == 2
+    last.ended_at -= PAUSE_SECONDS
+    assert last.run(partial(make, "b")) == 3
+
+
+def test_a_refusal_is_given_again_without_a_second_try():
+    last, tries = LastAction(), []
+
+    def refuse():
+        tries.append(1)
+        raise ConflictError("No.")
+
+    for _ in range(2):
+        with pytest.raises(ConflictError):
+            last.run(partial(refuse))
+    assert tries == [1]
 
 
 def guard_showing(item):
