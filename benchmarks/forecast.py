@@ -14,6 +14,7 @@ from benchmarks.harness.bench import DATABASES, Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.large_store import messages_in
 from benchmarks.harness.timing import milliseconds_of, p95
+from classifiers.records import Text
 from core.coach.advice import coach_reply
 from core.scoring.pending import score_pending
 from tests.support.accounts import add_team
@@ -28,7 +29,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     chosen = long[: 2 if bench.quick else 10]
     replies = [m.body for thread in long[len(chosen) :] for m in thread[1:] if m.body]
     drafts = [reply for reply in replies if len(reply) <= 2_000][: 20 if bench.quick else 200]
-    encoder = milliseconds_of(partial(bench.models.read, "", draft) for draft in drafts)
+    encoder = milliseconds_of(partial(bench.models.read, Text("", draft)) for draft in drafts)
     for database in DATABASES:
         with bench.empty_store(database) as store:
             moderator = add_team(store).moderator

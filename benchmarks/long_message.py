@@ -15,6 +15,7 @@ from benchmarks.harness.bench import Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.site import waiting
 from benchmarks.harness.timing import seconds_of
+from classifiers.records import Text
 from core.accounts.actors import COMMAND_LINE
 from core.scoring.pending import score_pending
 from core.sources.importing import import_files
@@ -70,7 +71,7 @@ def text_of(kind: str, length: int) -> str:
 def seconds_to_score(bench: Bench, body: str) -> float:
     file = bench.scratch / "long.jsonl"
     file.write_text(json.dumps({"id": "1", "body": body}))
-    bench.models.read("", "Hola a todos, amigos.")  # loads what the first message would
+    bench.models.read(Text("", "Hola a todos, amigos."))  # loads what the first message would
     with bench.empty_store("SQLite") as store:
         options = ReadOptions(markup=Markup.MARKDOWN)
         seconds = seconds_of(partial(import_files, store, COMMAND_LINE, [file], options))

@@ -21,6 +21,7 @@ from benchmarks.harness.bench import DATABASES, Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.large_store import messages_in
 from benchmarks.harness.timing import p95, seconds_of
+from classifiers.records import Text
 from core import clock
 from core.accounts.actors import COMMAND_LINE
 from core.scoring.pending import score_pending
@@ -34,7 +35,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     bodies = [message.body for message in messages_in(file, 400) if message.body]
     models = remembering(bench.models)
     for body in bodies:
-        models.read("", body)
+        models.read(Text("", body))
     for database in DATABASES:
         shorter: dict[str, float] = {}
         for count in (600, 1_200) if bench.quick else (2_000, 20_000):

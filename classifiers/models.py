@@ -10,7 +10,7 @@ from classifiers.encoder.weights import HEADS_FILE, SHIPPED, fingerprint
 from classifiers.errors import ModelError
 from classifiers.heads.heads import Heads
 from classifiers.heads.judge import judge
-from classifiers.records import Judgement, Reading, Record
+from classifiers.records import Judgement, Reading, Record, Text
 
 if TYPE_CHECKING:
     from classifiers.encoder.reader import Reader
@@ -60,9 +60,9 @@ class Models:
     def with_heads(self, blob: bytes) -> Self:
         return replace(self, heads=Heads.from_bytes(blob))
 
-    def read(self, title: str, body: str) -> Reading:
+    def read(self, text: Text) -> Reading:
         """The encoder pass. It uses one core and frees the interpreter, so call it on threads."""
-        return self.reader.read(title, body)
+        return self.reader.read(text)
 
     def judge(self, records: Sequence[Record[Reading]]) -> list[Judgement]:
         return judge(self.heads, records)

@@ -9,7 +9,7 @@ REASONS = {
     "minor": "Says they are under 18",
     "private_contact": "Invites private contact",
     "context": "Grave in the light of earlier messages",
-    "quoted": "Passes on alarming words",
+    "run": "Grave when read with their messages just before",
 }
 
 REPLY_REASONS = {

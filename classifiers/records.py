@@ -8,6 +8,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from classifiers.text.sentences import Sentence, Span, split_message
+
 RECENT_MESSAGES = 12
 VECTOR_SIZE = 384
 
@@ -15,9 +17,27 @@ Vector = NDArray[np.float16]
 Content = TypeVar("Content")
 
 
+@dataclass(frozen=True, slots=True, repr=False)  # no repr: members' words stay out of logs
+class Text:
+    """All that the encoder is given of a message. `text_in_thread` builds it."""
+
+    title: str
+    body: str
+    quotations: tuple[Span, ...] = ()
+    # The writer's own words in the short messages that this one directly follows, oldest first.
+    lead_in: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.title}\n{self.body}".strip()
+
+    def own_sentences(self) -> list[Sentence]:
+        sentences = split_message(self.title, self.body, self.quotations)
+        return [sentence for sentence in sentences if not sentence.quoted]
+
+
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """All that follows from a message's own text, so that heads can rerun without it."""
+    """All that follows from a message's `Text`, so that heads can rerun without it."""
 
     mean: Vector
     deciding: Vector

@@ -5,18 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from classifiers.records import Record, Turn, build_records
+from classifiers.records import Text as Text
+from classifiers.text.quotations import Post, texts_of_thread
 
 Before = TypeVar("Before")
 After = TypeVar("After")
-
-
-@dataclass(frozen=True, slots=True, repr=False)  # no repr: members' words stay out of logs
-class Text:
-    title: str
-    body: str
-
-    def __str__(self) -> str:
-        return f"{self.title}\n{self.body}".strip()
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -45,7 +38,8 @@ class Example:
 def last_record(thread: Sequence[tuple[str, Text]]) -> Record[Text]:
     """The last of (author, text) pairs, where the first opens and each answers the one before."""
     turns = [Turn(author, opens=position == 0) for position, (author, _) in enumerate(thread)]
-    texts = dict(enumerate(text for _, text in thread))
+    posts = (Post(author, text.title, text.body) for author, text in thread)
+    texts = dict(enumerate(texts_of_thread(posts)))
     return build_records(turns, [len(thread) - 1], lambda _: texts)[0]
 
 

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from classifiers.data.examples import Example, Text
+from classifiers.data.examples import Example
 from classifiers.errors import ModelError
 from classifiers.records import Turn, build_records
+from classifiers.text.quotations import Post, texts_of_thread
 
 THREAD_SOURCES = ("support_threads", "student_threads", "other_threads")
 POST_SOURCES = ("support_posts", "cssrs_posts", "stress_posts")
@@ -64,24 +65,27 @@ def _read_threads(path: Path) -> Iterable[list[Row]]:
     return threads.values()
 
 
-def _text(row: Row) -> Text:
+def _post(row: Row) -> Post:
     body = row["body"] or ""
-    return Text(row["title"] or "", "" if body.strip() in _GONE else body)
+    return Post(
+        row["author"] or row["id"], row["title"] or "", "" if body.strip() in _GONE else body
+    )
 
 
 def thread_examples(
     rows: Sequence[Row], source: str, labels: Mapping[str, Row]
 ) -> Iterator[Example]:
-    texts = dict(enumerate(map(_text, rows)))
+    posts = [_post(row) for row in rows]
+    texts = dict(enumerate(texts_of_thread(posts)))
     positions = {row["id"]: position for position, row in enumerate(rows)}
     turns = [
         Turn(
-            author=row["author"] or row["id"],
+            author=post.author,
             parent=positions.get(row["parent_id"]),
             opens=row["id"] == row["thread_id"],
-            readable=bool(text.title or text.body),
+            readable=bool(post.title or post.body),
         )
-        for row, text in zip(rows, texts.values(), strict=True)
+        for row, post in zip(rows, posts, strict=True)
     ]
     records = build_records(turns, range(len(rows)), lambda _: texts)
     first = rows[0]

@@ -26,7 +26,7 @@ def read_records(
     texts = [text for text in contents(records, history) if text not in readings]
     console = Console(stderr=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = pool.map(lambda text: reader.read(text.title, text.body), texts)
+        results = pool.map(lambda text: reader.read(text), texts)
         shown = track(
             results, "Reading", len(texts), console=console, disable=not console.is_terminal
         )

@@ -42,9 +42,9 @@ class Parser:
     weights: Mapping[str, NDArray[np.float32]]
 
     def parse(self, text: str) -> Tree:
-        """Of the writer's own words, without quotations. Time grows in step with the text."""
-        own = (sentence for sentence in split_message("", text) if not sentence.quoted)
-        clauses = self.segment([features.tokenize(sentence.text) for sentence in own])
+        """Time grows in step with the text."""
+        sentences = split_message("", text)
+        clauses = self.segment([features.tokenize(sentence.text) for sentence in sentences])
         return Tree(clauses, self.relate(clauses, self.attach(clauses)))
 
     def segment(self, sentences: Sequence[Sequence[str]]) -> list[Clause]:

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from classifiers.arrays import softmax, urgency
 from classifiers.encoder.cache import GRAPH_FILE, READOUTS_FILE
 from classifiers.encoder.windows import load_tokenizer, pack, tokenize
-from classifiers.records import Reading
+from classifiers.records import Reading, Text
 from classifiers.text.cues import find_cues
 from classifiers.text.language import foreign_share, has_no_words
 from classifiers.text.sentences import Sentence, split_message
@@ -52,9 +52,8 @@ class Reader:
         self._readouts = load_file(folder / READOUTS_FILE)
         self._spelling_rules = spelling_rules
 
-    def read(self, title: str, body: str) -> Reading:
-        sentences = split_message(title, body)
-        own = [sentence for sentence in sentences if not sentence.quoted]
+    def read(self, text: Text) -> Reading:
+        own = text.own_sentences()
         found = self._encode(own)
         typed = [sentence.text for sentence in own]
         cues: dict[str, Any] = {
@@ -63,13 +62,15 @@ class Reader:
             "tokens": found.tokens,
             "patterns": find_cues(found.text),
         }
-        if has_no_words(typed):
+        if text.quotations and not own:
+            cues["only_title"] = True
+        elif has_no_words(typed):
             cues["no_words"] = True
         elif foreign := foreign_share(typed, self._common_words):
             cues["foreign"] = round(foreign, 2)
-        if quoted := [sentence for sentence in sentences if sentence.quoted]:
-            passed_on = self._encode(quoted)
-            cues["quoted"] = {"alone": passed_on.chances, "highlights": passed_on.highlights}
+        if text.lead_in and own:
+            before = split_message("", "\n".join(text.lead_in))
+            cues["run"] = self._encode([*before, *own]).chances
         vectors = found.mean.astype(np.float16), found.deciding.astype(np.float16)
         return Reading(*vectors, message_tone(own), cues)
 

@@ -15,9 +15,7 @@ from classifiers.evaluation.ours import OurTriage
 from classifiers.evaluation.tables import Cell, Table
 from classifiers.labels import TRIAGE_LABELS
 from classifiers.records import Judgement, Record
-from classifiers.text.sentences import split_message
-
-Span = tuple[str, int, int]
+from classifiers.text.sentences import Span
 
 
 def without(record: Record[Text], spans: Collection[Span]) -> Record[Text]:
@@ -25,6 +23,13 @@ def without(record: Record[Text], spans: Collection[Span]) -> Record[Text]:
     for field, start, end in sorted(spans, reverse=True):
         words = getattr(shortened, field)
         shortened = replace(shortened, **{field: words[:start] + words[end:]})
+        moved = tuple(
+            (part, left - (end - start), right - (end - start))
+            if part == field and left >= end
+            else (part, left, right)
+            for part, left, right in shortened.quotations
+        )
+        shortened = replace(shortened, quotations=moved)
     return convert(record, lambda text: shortened if text is record.own else text)
 
 
@@ -34,9 +39,7 @@ def highlight_tables(bench: Bench) -> Iterator[Table]:
     threads, whole, less_highlights, less_others = [], [], [], []
     for example, judged in zip(examples, ours.judge([e.record for e in examples]), strict=True):
         text = example.record.own
-        spans = [
-            (s.field, s.start, s.end) for s in split_message(text.title, text.body) if not s.quoted
-        ]
+        spans = [(s.field, s.start, s.end) for s in text.own_sentences()]
         others = [span for span in spans if span not in judged.highlights]
         if judged.triage in SCORED_TRIAGE and 0 < len(judged.highlights) <= len(others):
             threads.append(example.thread)

@@ -26,7 +26,10 @@ class Readings:
         }
 
     def of(self, records: Sequence[Record[Text]]) -> list[Record[Reading]]:
-        keys = {text: content_key([text.title, text.body]) for text in contents(records)}
+        keys = {
+            text: content_key([text.title, text.body, str(text.quotations), *text.lead_in])
+            for text in contents(records)
+        }
         known = {text: self._kept[key] for text, key in keys.items() if key in self._kept}
         read = read_records(self._reader, records, known=known)
         if new := {key: known[text] for text, key in keys.items() if key not in self._kept}:

@@ -1,7 +1,8 @@
 """Splitting a message into sentences that remember where they stood."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 # Unpunctuated text is cut here, which bounds every step that is not linear in a sentence.
@@ -12,6 +13,15 @@ _QUOTE_MARK = re.compile(r"\s*(?:(?:>|&gt;)(?![:._<!]|&lt;)\s*)+")
 _SENTENCE_END = re.compile(r"""(?<=[.!?…。])["'”’)\]]?\s+""")
 
 
+Span = tuple[str, int, int]  # "title" or "body", start, end
+
+
+class Line(NamedTuple):
+    start: int  # after any mark
+    end: int
+    marked: bool  # with ">", as quotations are
+
+
 class Sentence(NamedTuple):
     text: str
     field: str  # "title" or "body"
@@ -20,29 +30,32 @@ class Sentence(NamedTuple):
     quoted: bool
 
 
-def split_message(title: str, body: str) -> list[Sentence]:
-    """Every sentence of the title and then the body.
-
-    A message of nothing but quotations counts as the writer's own: some people write that way.
-    """
-    sentences = [*_split(title, "title"), *_split(body, "body")]
-    if all(sentence.quoted for sentence in sentences):
-        return [sentence._replace(quoted=False) for sentence in sentences]
+def split_message(title: str, body: str, quotations: Iterable[Span] = ()) -> list[Sentence]:
+    """Every sentence of the title and then the body. `quotations` do not overlap."""
+    spans = sorted(quotations)
+    sentences = []
+    for field, text in (("title", title), ("body", body)):
+        for start, end in _split(text):
+            at = bisect_right(spans, (field, start, len(text))) - 1
+            quoted = at >= 0 and spans[at][0] == field and end <= spans[at][2]
+            sentences.append(Sentence(text[start:end], field, start, end, quoted))
     return sentences
 
 
-def _split(text: str, field: str) -> Iterator[Sentence]:
+def lines(text: str) -> Iterator[Line]:
     for line in _LINE.finditer(text):
-        start, line_end = line.span()
-        mark = _QUOTE_MARK.match(text, start, line_end) if field == "body" else None
-        if mark:
-            start = mark.end()
+        mark = _QUOTE_MARK.match(text, *line.span())
+        yield Line(mark.end() if mark else line.start(), line.end(), mark is not None)
+
+
+def _split(text: str) -> Iterator[tuple[int, int]]:
+    for start, line_end, _ in lines(text):
         ends = [end.end() for end in _SENTENCE_END.finditer(text, start, line_end)]
         for end in [*ends, line_end]:
             for left, right in _bounded(text, start, end):
                 if words := text[left:right].strip():
                     first = text.index(words[0], left)
-                    yield Sentence(words, field, first, first + len(words), mark is not None)
+                    yield first, first + len(words)
             start = end
 
 

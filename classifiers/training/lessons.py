@@ -7,7 +7,6 @@ from dataclasses import replace
 from classifiers.data.examples import Example, Text, convert, last_record
 from classifiers.data.folder import for_fitting
 from classifiers.labels import URGENT_LABELS
-from classifiers.text.sentences import split_message
 from classifiers.training.fiction import written_examples
 
 # Each kind of lesson's share of the encoder's batches.
@@ -88,7 +87,7 @@ def recast(cases: Sequence[Example], posts: Sequence[Example]) -> list[Example]:
 
 def _sentences(example: Example) -> list[str]:
     text = example.record.own
-    return [s.text for s in split_message(text.title, text.body) if not s.quoted] or [""]
+    return [s.text for s in text.own_sentences()] or [""]
 
 
 def _run(example: Example, rng: random.Random, most: int) -> list[str]:

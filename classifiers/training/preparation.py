@@ -11,7 +11,6 @@ from torch.nn import functional
 
 from classifiers.data.examples import Example, Text
 from classifiers.labels import LEARNED_REASONS, REPLY_LABELS, TRIAGE_LABELS
-from classifiers.text.sentences import split_message
 from classifiers.text.spelling import respell, tidy
 from classifiers.tone.vader import message_tone
 
@@ -30,12 +29,11 @@ def for_each(work: Callable[[Text], Result], texts: Sequence[Text]) -> dict[Text
 
 def own_sentences(text: Text) -> list[str]:
     """The writer's own sentences, as the encoder is given them when scoring."""
-    sentences = split_message(text.title, text.body)
-    return [respell(tidy(sentence.text)) for sentence in sentences if not sentence.quoted]
+    return [respell(tidy(sentence.text)) for sentence in text.own_sentences()]
 
 
 def tone_of(text: Text) -> float:
-    return message_tone(split_message(text.title, text.body))
+    return message_tone(text.own_sentences())
 
 
 def label_targets(examples: Sequence[Example]) -> Targets:

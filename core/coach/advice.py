@@ -5,6 +5,7 @@ import threading
 from functools import cache
 
 from classifiers.labels import UNREAD
+from classifiers.records import Text
 from core.accounts.access import require
 from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
@@ -79,6 +80,6 @@ def _start_loading() -> None:
 
 def _load() -> None:
     try:
-        shipped_models().read("", "Hello.")
+        shipped_models().read(Text("", "Hello."))
     except LightkeeperError as error:  # asking for advice will raise it again, on screen
         log.warning("The reply coach is not available. %s", error)

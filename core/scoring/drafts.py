@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from classifiers.models import Models
-from classifiers.records import RECENT_MESSAGES, Forecast, Judgement, Turn
+from classifiers.records import RECENT_MESSAGES, Forecast, Judgement, Text, Turn
 from core.errors import NotFoundError
 from core.scoring.context import thread_records
 from core.store import Store
@@ -19,7 +19,7 @@ def judge_draft(
     store: Store, models: Models, thread_id: int, text: str, reply_to: int | None = None
 ) -> JudgedDraft:
     """Judge `text` as a newcomer's reply to the message `reply_to`, or to the opening post."""
-    reading = models.read("", text)
+    reading = models.read(Text("", text))
     with store.snapshot() as session:
         outline = outline_for_reply(
             session, thread_id, reply_to, models.fingerprint, RECENT_MESSAGES

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, PriorityQueue, SimpleQueue
 
-from classifiers.records import Reading
+from classifiers.records import Reading, Text
 from core.logs import describe
 from core.scoring.tasks import LONG_MESSAGE, Task
 
@@ -23,7 +23,7 @@ class Readers:
     Each class of length has its own threads, so no message waits for a much longer one.
     """
 
-    def __init__(self, read: Callable[[str, str], Reading], threads: int) -> None:
+    def __init__(self, read: Callable[[Text], Reading], threads: int) -> None:
         self._read = read
         self._cores = threads
         self._order = itertools.count()
@@ -76,7 +76,7 @@ class Readers:
     def _work(self, waiting: _Waiting, spare: bool) -> None:
         while task := waiting.get()[2]:
             try:
-                task.reading = self._read(task.title, task.body)
+                task.reading = self._read(Text(task.title, task.body))
             except Exception as error:
                 task.fail("read", describe(error))
             self._done.put(task)

@@ -14,7 +14,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from classifiers.models import Models
-from classifiers.records import Reading
+from classifiers.records import Reading, Text
 from core import clock
 from core.errors import UnavailableError
 from core.scoring.active import with_active_heads
@@ -45,7 +45,7 @@ GIVE_UP_AFTER = 5
 # those of long messages do for seconds. The interpreter's own 5 ms would add a second to a batch.
 SWITCH_SECONDS = 0.0005
 
-NewReaders = Callable[[Callable[[str, str], Reading], int], Readers]
+NewReaders = Callable[[Callable[[Text], Reading], int], Readers]
 
 # What a scorer could not give back because the store was down. The next one does, or else a few
 # outages would pass for a message that keeps killing its scorer.

@@ -17,6 +17,7 @@ from classifiers.encoder.weights import (
 )
 from classifiers.encoder.windows import load_tokenizer
 from classifiers.errors import ModelError
+from classifiers.records import Text
 from core.settings.environment import Environment
 
 TEXT = "I planted the beans on Sunday and now I cannot stop checking on them. " * 12
@@ -37,7 +38,7 @@ def test_the_graph_computes_what_transformers_does(base, models):
 
     session = onnxruntime.InferenceSession(encoder_graph(weights).SerializeToString())
     np.testing.assert_allclose(session.run(None, {"tokens": tokens})[0], expected, atol=1e-3)
-    exact, quantised = expected[0].mean(0), models.read("", TEXT).mean.astype(np.float32)
+    exact, quantised = expected[0].mean(0), models.read(Text("", TEXT)).mean.astype(np.float32)
     assert exact @ quantised / np.linalg.norm(exact) / np.linalg.norm(quantised) > 0.97
 
 

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
@@ -16,8 +17,7 @@ CALM = "The tomatoes came up well this year, and the beans are not far behind. "
 
 def record(models, *thread):
     texts = [(author, Text("", body)) for author, body in thread]
-    readings = {text: models.read(text.title, text.body) for _, text in texts}
-    return convert(last_record(texts), readings.__getitem__)
+    return convert(last_record(texts), cache(models.read))
 
 
 def judged(models, *thread):
@@ -51,9 +51,21 @@ def test_only_other_peoples_comments_are_scored_as_replies(models):
 def test_quoting_the_author_is_not_a_crisis_but_passing_on_a_friends_words_is(models):
     body = f"> {CRISIS}\n\nThis caught my eye."
     assert judged(models, ("a", CRISIS), ("b", body)).triage == "green"
-    relayed = judged(models, ("a", body))
-    assert relayed.triage == "crisis"
-    assert "quoted" in relayed.reasons
+    assert judged(models, ("a", "I keep thinking of suicide."), ("b", body)).triage == "crisis"
+    assert judged(models, ("a", CRISIS), ("b", f"> {CRISIS}")).triage == "crisis"
+
+
+def test_a_crisis_sent_in_pieces_is_flagged_once(models):
+    thread = [("a", body) for body in ("i want to", "kill", "myself")]
+    rest = [judged(models, ("b", CALM), *thread[:count]) for count in (1, 2, 3)]
+    assert any(each.triage in ("red", "crisis") for each in rest)
+    assert "run" not in judged(models, ("b", CALM), ("a", CRISIS), ("a", "thanks")).reasons
+
+
+def test_a_repeated_title_alone_is_green_and_no_reply(models):
+    thread = last_record([("a", Text(CRISIS, "")), ("b", Text(f"Re: {CRISIS}", ""))])
+    [judgement] = models.judge([convert(thread, cache(models.read))])
+    assert (judgement.triage, judgement.reply) == ("green", None)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +120,8 @@ def test_the_shipped_weights_are_small_and_hold_no_pickle():
 def test_scoring_imports_no_torch(models, home):
     program = (
         "import sys, pathlib; from classifiers.models import Models; import core.scoring.pending;"
-        f"Models.load(pathlib.Path({str(home / 'models')!r})).read('', 'hello');"
+        "from classifiers.records import Text;"
+        f"Models.load(pathlib.Path({str(home / 'models')!r})).read(Text('', 'hello'));"
         "print({'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

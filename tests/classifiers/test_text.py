@@ -25,19 +25,6 @@ def test_sentences_hold_every_character_and_know_their_place(title, body):
 
 
 @pytest.mark.parametrize(
-    ("body", "own"),
-    [
-        ("> I give up\n\nPlease stay.", ["Please stay."]),
-        ("&gt;I give up\nPlease stay.", ["Please stay."]),
-        ("Hi\n>:( not fair", ["Hi", ">:( not fair"]),
-        (">be me\n>can't go on", ["be me", "can't go on"]),
-    ],
-)
-def test_quoted_lines_are_not_the_writers_own_unless_they_are_all_there_is(body, own):
-    assert [s.text for s in split_message("", body) if not s.quoted] == own
-
-
-@pytest.mark.parametrize(
     ("typed", "read"),
     [
         ("gonna kms", "gonna kill myself"),
@@ -66,7 +53,9 @@ def test_emoji_are_named_and_a_flood_of_them_is_cut_without_losing_words():
 def test_tone_is_the_mean_of_vaders_sentences():
     sentences = ["I love this place.", "Today was awful!", "It rained."]
     scores = [SentimentIntensityAnalyzer().polarity_scores(s)["compound"] for s in sentences]
-    found = message_tone(split_message(sentences[0], " ".join(sentences[1:]) + "\n> hooray"))
+    found = message_tone(
+        split_message(sentences[0], "> hooray\n" + " ".join(sentences[1:]), [("body", 2, 8)])
+    )
     assert found == pytest.approx(sum(scores) / 3, abs=1e-4)
 
 

@@ -19,8 +19,8 @@ OTHERS = [post(name, None, CRISIS, thread=name, author=name) for name in ("befor
 
 def before_reading_the_poison(harm):
     read = Models.read
-    Models.read = lambda self, title, body: (
-        harm(body) if body == POISON.body else read(self, title, body)
+    Models.read = lambda self, text: (
+        harm(text.body) if text.body == POISON.body else read(self, text)
     )
 
 

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 def tapped(models, before_reading):
     """The same models, which call `before_reading(body)` ahead of each encoder pass."""
 
-    def read(title, body):
-        before_reading(body)
-        return models.read(title, body)
+    def read(text):
+        before_reading(text.body)
+        return models.read(text)
 
     return replace(models, reader=SimpleNamespace(read=read))
 
@@ -19,7 +19,7 @@ def tapped(models, before_reading):
 def remembering(models):
     """The same models, which read each wording once. Heads tell readings apart by identity."""
     read = cache(models.read)
-    return replace(models, reader=SimpleNamespace(read=lambda *text: replace(read(*text))))
+    return replace(models, reader=SimpleNamespace(read=lambda text: replace(read(text))))
 
 
 def wait_until(condition, meanwhile=None, pause=0.05, seconds=60):

@@ -12,7 +12,6 @@ import numpy as np
 from classifiers.arrays import Floats
 from classifiers.baselines.interface import Examples
 from classifiers.data.examples import Example, Text
-from classifiers.text.sentences import split_message
 from classifiers.tone.vader import message_tone
 
 RULES: dict[str, Callable[[Sequence[float]], float]] = {
@@ -30,9 +29,7 @@ class Tones:
         self._threads: dict[tuple[str, str], list[Example]] = defaultdict(list)
         for example in examples:
             self._threads[example.source, example.thread].append(example)
-        self.of: Callable[[Text], float] = cache(
-            lambda text: message_tone(split_message(text.title, text.body))
-        )
+        self.of: Callable[[Text], float] = cache(lambda text: message_tone(text.own_sentences()))
 
     def so_far(self, example: Example, author_only: bool = False) -> list[float]:
         records = (each.record for each in self._threads[example.source, example.thread])

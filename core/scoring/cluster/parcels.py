@@ -16,7 +16,7 @@ from cryptography.fernet import Fernet
 from threadpoolctl import threadpool_limits
 
 from classifiers.models import shipped_fingerprint
-from classifiers.records import Reading
+from classifiers.records import Reading, Text
 from core.errors import LightkeeperError
 from core.logs import describe
 from core.scoring.active import shipped_models
@@ -54,14 +54,14 @@ async def join_run(seal: Seal, fingerprint: str) -> str | None:
 
 
 def read_parcel(run: str, parcel: bytes) -> bytes:
-    """For each title and body, its reading, or else the place where the model failed."""
+    """For each text, its reading, or else the place where the model failed."""
     seal = _seals[run]
-    texts: Sequence[tuple[str, str]] = seal.open(parcel)
+    texts: Sequence[Text] = seal.open(parcel)
     models = shipped_models()
     outcomes: list[Reading | str] = []
-    for title, body in texts:
+    for text in texts:
         try:
-            outcomes.append(models.read(title, body))
+            outcomes.append(models.read(text))
         except Exception as error:  # its message may quote the text, and Dask would log that
             outcomes.append(describe(error))
     return seal.close(outcomes)

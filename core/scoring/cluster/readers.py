@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from distributed import KilledWorker
 
-from classifiers.records import Reading
+from classifiers.records import Reading, Text
 from core.errors import UnavailableError
 from core.logs import summarise
 from core.scoring.cluster.connection import Cluster
@@ -26,7 +26,7 @@ class _Sent(NamedTuple):
 class ClusterReaders(Readers):
     """Live messages are still read here, so that a new crisis never waits for the cluster."""
 
-    def __init__(self, read: Callable[[str, str], Reading], threads: int, cluster: Cluster) -> None:
+    def __init__(self, read: Callable[[Text], Reading], threads: int, cluster: Cluster) -> None:
         super().__init__(read, threads)
         self._cluster = cluster
         self._unsent: list[Task] = []
@@ -66,7 +66,7 @@ class ClusterReaders(Readers):
             future = self._cluster.client.submit(
                 read_parcel,
                 seal.run,
-                seal.close([(task.title, task.body) for task in tasks]),
+                seal.close([Text(task.title, task.body) for task in tasks]),
                 key=f"lightkeeper-{secrets.token_hex(16)}",
                 workers=sorted(workers),
                 priority=-tasks[0].is_long,

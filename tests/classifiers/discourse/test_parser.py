@@ -25,8 +25,8 @@ def test_the_shipped_parser_finds_plain_relations(text, relation):
     assert relation in [edge.relation for edge in shipped_parser().parse(text).edges]
 
 
-def test_quotations_are_not_parsed():
-    tree = shipped_parser().parse("> Their words.\nDon’t worry.")
+def test_a_mark_of_quotation_is_not_a_word():
+    tree = shipped_parser().parse("> Don’t worry.")
     assert [clause.tokens for clause in tree.clauses] == [("do", "n't", "worry", ".")]
 
 

@@ -42,7 +42,8 @@ def test_help_loads_nothing_heavy():
 def test_scoring_loads_no_torch(models, sqlite_store):
     loaded = modules_after(
         "from core.scoring import active, pending; from core.store import Store\n"
-        f"models = active.shipped_models(); models.read('', 'Hello there.')\n"
+        f"models = active.shipped_models(); "
+        f"from classifiers.records import Text; models.read(Text('', 'Hello there.'))\n"
         f"pending.score_pending(Store.open({sqlite_store.url!r}), models)"
     )
     assert "onnxruntime" in loaded

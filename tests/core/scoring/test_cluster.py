@@ -29,12 +29,13 @@ TAP = """
 import itertools, os, signal
 from classifiers.models import Models
 count = itertools.count()
-def tapped(self, title, body):
+def tapped(self, text):
+    body = text.body
     if "Poison" in body:
         raise ValueError(body)
     if next(count) == {dies_at}:
         os.kill(os.getpid(), signal.SIGKILL)
-    return self.reader.read(title, body)
+    return self.reader.read(text)
 Models.read = tapped
 """
 OTHER_MODELS = "from classifiers.encoder import weights; weights.READING_REVISION = 0"

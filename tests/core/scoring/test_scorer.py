@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import select, update
 
 from classifiers.models import Models
+from classifiers.records import Text
 from core.audit.trail import record
 from core.errors import UnavailableError
 from core.message import Message
@@ -149,7 +150,7 @@ def test_words_that_change_while_being_read_leave_no_trace(store, models, change
         wait_until(running.is_finished, running.step)
     with store.read() as session:
         tones = session.scalars(select(ReadingRow.tone)).all()
-    assert tones == ([models.read("", body).tone] if body else [])
+    assert tones == ([models.read(Text("", body)).tone] if body else [])
 
 
 def test_scorers_that_share_a_store_end_as_one_would(new_store, backend, models, monkeypatch):
@@ -222,10 +223,11 @@ def test_a_message_in_another_language_has_no_chance_of_green(sqlite_store, mode
 def test_several_huge_messages_hold_up_no_long_one(sqlite_store, models):
     go_on = threading.Event()
 
-    def read(title, body):
+    def read(text):
+        title, body = text.title, text.body
         if len(body) > 2 * LONG_MESSAGE:
             go_on.wait(60)
-        return models.read(title, body[:50])
+        return models.read(Text(title, body[:50]))
 
     bodies = {f"huge{n}": "Words. " * 60_000 for n in range(20)} | {"long": "Words. " * 1500}
     ids = add(sqlite_store, *(post(id_, None, body, id_) for id_, body in bodies.items()))
@@ -259,7 +261,7 @@ def test_a_message_that_keeps_killing_its_workers_fails_alone(sqlite_store, mode
             back, self.out = list(self.out), ()
             if all(task.body != "Hello a1" for task in back):
                 for task in back:
-                    task.reading = models.read(task.title, task.body)
+                    task.reading = models.read(Text(task.title, task.body))
             return back
 
     add(sqlite_store, *separate(4), live=False)

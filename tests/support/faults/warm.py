@@ -1,8 +1,9 @@
 """What the process that forks the commands loads first, so that each starts at once."""
 
 import tests.support.faults.processes  # noqa: F401
+from classifiers.records import Text
 from core.alerts.sending import load_apprise
 from core.scoring.active import shipped_models
 
 load_apprise()
-shipped_models().read("", "A few words, which load the language model.")
+shipped_models().read(Text("", "A few words, which load the language model."))
