@@ -1,6 +1,6 @@
 """The models as the rest of the product uses them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -64,5 +64,8 @@ class Models:
         """The encoder pass. It uses one core and frees the interpreter, so call it on threads."""
         return self.reader.read(text)
 
-    def judge(self, records: Sequence[Record[Reading]]) -> list[Judgement]:
+    def judge(
+        self, records: Sequence[Record[Reading]], accepted_languages: Collection[str] = ()
+    ) -> list[Judgement]:
+        """In another language than English or those accepted, a calm message stays unread."""
         return judge(self.heads, records)

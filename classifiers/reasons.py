@@ -24,3 +24,29 @@ REPLY_REASONS = {
     "little_support": "Shows little support for the author",
     "hostile": "Reads as dismissing, attacking or endangering someone",
 }
+
+CONCERN_WORDS = {
+    "suicide": "Suicidal thoughts",
+    "self_harm": "Self-harm",
+    "eating": "Eating disorder",
+    "substance": "Drink, drugs or withdrawal",
+    "abuse": "Abuse disclosed",
+    "psychosis": "Psychosis or mania",
+    "violence": "May hurt someone",
+    "other_person": "Someone else is at risk",
+    "despair": "Acute distress",
+}
+
+HARM_WORDS = {
+    "hostile": "Insults, mocks, blames or dismisses",
+    "encourages": "Encourages suicide, self-harm or starving",
+    "method": "Gives or weighs methods",
+    "predatory": "May be grooming or exploiting someone",
+    "bad_advice": "Dangerous advice",
+}
+
+MARK_WORDS = {
+    "imminent": "Happening now, or within hours",
+    "minor": "Says they are under 18",
+    "detail": "Holds detail that may need editing",
+}

@@ -97,6 +97,12 @@ class Judgement:
     reply_reasons: tuple[str, ...]  # keys of `reasons.REPLY_REASONS`
     tone: float
     forecast: Forecast | None
+    concerns: tuple[str, ...] = ()  # at least one if it is red or crisis, the likeliest first
+    harms: tuple[str, ...] = ()  # at least one if the reply is harmful, the likeliest first
+    harmful_sentence: Span | None = None
+    marks: tuple[str, ...] = ()
+    p_imminent: float | None = None  # this and `probabilities` are empty if no model could read it
+    language: str | None = None  # ISO 639-1: of the part that is not English, if there is one
 
 
 def build_records(
