@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from core.alerts.outbox import Kind
+from core.cases.levels import gravest
 from core.settings.environment import Environment
 from db.alerts.tables import AlertRow
 from db.cases.tables import Level
@@ -38,7 +39,7 @@ def compose(alerts: Sequence[AlertRow]) -> tuple[str, str]:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"And {len(lines) - _MOST_LINES} more. {address()}/queue"]
     levels = [alert.level for alert in alerts if alert.level is not None]
-    subject = Level(min(levels)).name.lower() if levels else "needs attention"
+    subject = gravest(*levels).label if levels else "needs attention"
     return f"Lightkeeper: {subject}", "\n".join(lines)
 
 

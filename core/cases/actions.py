@@ -12,7 +12,7 @@ from core.cases.desk import Desk
 from core.cases.errors import CaseError
 from core.cases.flagging import Concern, flag_message, write_flag
 from core.cases.labels import find_message, give_label
-from core.cases.levels import check_label, is_urgent, level_of
+from core.cases.levels import check_label, is_graver, is_urgent, level_of
 from core.cases.typed import check_future
 from core.cases.views import Seen
 from core.store import Store
@@ -34,9 +34,11 @@ def open_case(store: Store, actor: Actor, message_id: int, level: str = "amber")
         case = desk.at((message.thread_id, message.person_id))
         flag = case and desk.flags(case).get(message_id)
         asked = (
-            flag and not flag.handled and (flag.cause == Cause.MANUAL or flag.level < Level.AMBER)
+            flag
+            and not flag.handled
+            and (flag.cause == Cause.MANUAL or is_graver(flag.level, Level.AMBER))
         )
-        if not (case and flag and asked and flag.level <= concern.level):
+        if not (case and flag and asked and not is_graver(concern.level, flag.level)):
             case = flag_message(desk, concern)
             case.snoozed_until = None
     return Seen(case.id, case.version)

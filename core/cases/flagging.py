@@ -5,7 +5,7 @@ from datetime import datetime
 
 from core.alerts.outbox import RESCORE, alert_for_case
 from core.cases.desk import Desk
-from core.cases.levels import is_urgent, label_of
+from core.cases.levels import gravest, is_graver, is_urgent, label_of
 from db.cases.facts import MessageFacts
 from db.cases.tables import CaseRow, Cause, FlagRow, Level, State
 from db.reports.firsts import keep_first_opening
@@ -26,8 +26,8 @@ class Concern:
 def is_news(concern: Concern, flag: FlagRow) -> bool:
     """Whether the models now ask for more than was flagged, or than a person has dealt with."""
     if concern.message.revision != flag.revision:
-        return is_urgent(concern.level) or concern.level < flag.level
-    if concern.level >= min(flag.peak, flag.level):
+        return is_urgent(concern.level) or is_graver(concern.level, flag.level)
+    if not is_graver(concern.level, gravest(flag.peak, flag.level)):
         return False
     if not flag.handled:
         return True
@@ -42,7 +42,7 @@ def flag_message(desk: Desk, concern: Concern) -> CaseRow:
     if case.state == State.CLOSED:
         event = "reopen" if case.spell else "open"
     else:
-        event = "rise" if concern.level < case.level else "repeat"
+        event = "rise" if is_graver(concern.level, case.level) else "repeat"
     desk.change(
         case,
         "case.flag" if event == "repeat" else f"case.{event}",
@@ -60,7 +60,7 @@ def flag_message(desk: Desk, concern: Concern) -> CaseRow:
     desk.relevel(case)
     if event != "repeat":
         case.batch = concern.batch
-    if concern.level < Level.AMBER:
+    if is_graver(concern.level, Level.AMBER):
         case.snoozed_until = None
     if is_urgent(concern.level):
         desk.tell_holder(case, event)
@@ -75,10 +75,10 @@ def write_flag(desk: Desk, case: CaseRow, concern: Concern) -> None:
         flag = desk.flags(case)[message.id] = FlagRow(case_id=case.id, message_id=message.id)
         flag.handled = True
         desk.session.add(flag)
-    if flag.handled or concern.level < flag.level:
+    if flag.handled or is_graver(concern.level, flag.level):
         flag.level, flag.cause, flag.since = concern.level, concern.cause, concern.since
     elif concern.cause == Cause.MANUAL and flag.level == Level.AMBER:
         flag.cause = concern.cause  # takes it off the watch list
     same_words = flag.revision == message.revision
-    flag.peak = min(flag.peak, concern.level) if same_words else concern.level
+    flag.peak = gravest(flag.peak, concern.level) if same_words else concern.level
     flag.revision, flag.spell, flag.handled = message.revision, case.spell, False

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from core.accounts.actors import SYSTEM
 from core.cases.desk import MERGED, Desk, is_open_and_urgent
-from core.cases.levels import is_urgent
+from core.cases.levels import gravest, is_graver, is_urgent
 from core.cases.review import review
 from core.overview.sampling import sample_for_spot_checks
 from db.cases import lookups
@@ -80,7 +80,7 @@ def _merge(desk: Desk, case: CaseRow, twin: CaseRow) -> None:
     if case.state != State.CLOSED:
         if twin.state == State.CLOSED:
             desk.start_spell(twin)
-        if twin.state == State.CLOSED or case.level < twin.level:
+        if twin.state == State.CLOSED or is_graver(case.level, twin.level):
             twin.batch, twin.alerted_at = case.batch, case.alerted_at
             twin.overdue_alerted = case.overdue_alerted
         if twin.claimed_until is None:
@@ -90,7 +90,7 @@ def _merge(desk: Desk, case: CaseRow, twin: CaseRow) -> None:
     twin.follow_up_at = min(filter(None, follow_ups), default=None)
     for message_id, flag in desk.flags(case).items():
         if own := desk.flags(twin).get(message_id):
-            own.level, own.handled = min(own.level, flag.level), own.handled and flag.handled
+            own.level, own.handled = gravest(own.level, flag.level), own.handled and flag.handled
             desk.session.delete(flag)
             continue
         flag.case_id, flag.spell = twin.id, 0 if flag.handled else twin.spell

@@ -15,7 +15,7 @@ from core.cases.acting import at_desk, check_free, check_seen, is_repeat, rememb
 from core.cases.desk import LABELLED_GREEN, Desk, holder_of, signature
 from core.cases.errors import CaseChanged, CaseError
 from core.cases.flagging import Concern, flag_message
-from core.cases.levels import check_label, is_urgent, level_of
+from core.cases.levels import check_label, gravest, is_graver, is_urgent, level_of
 from core.cases.review import review
 from core.cases.views import Seen
 from core.errors import NotFoundError
@@ -120,11 +120,11 @@ def give_label(
     details: dict[str, Any] = {"message_id": message_id, "label": label, "was": message.triage}
 
     if case and flag and not flag.handled:
-        if level < flag.level and not closing:
+        if is_graver(level, flag.level) and not closing:
             record(desk.session, desk.actor, "case.label", case_id=case.id, **details)
             _raise(desk, message, case.person_id, level, Cause(flag.cause))
         elif is_shown or flag.cause in _ABOUT_THE_LABEL:
-            if level > flag.level:
+            if is_graver(flag.level, level):
                 check_free(desk, case)
             desk.change(case, "case.label", **details)
             _set_level(desk, case, flag, level)
@@ -137,11 +137,13 @@ def give_label(
         record(desk.session, desk.actor, "label.triage", case_id=case_id, **details)
         was = level_of(message.triage)
         # Putting a label right after the case was dealt with reopens it only for news.
-        newly = (is_urgent(level) and not is_urgent(was)) or level < was == Level.GREEN
+        newly = (is_urgent(level) and not is_urgent(was)) or (
+            was == Level.GREEN and is_graver(level, was)
+        )
         if (newly if flag else level != Level.GREEN) and (flag or message.may_open_case):
             _raise(desk, message, message.person_id, level, Cause.TRIAGE)
         elif flag:
-            flag.peak, flag.revision = min(flag.peak, level), message.revision
+            flag.peak, flag.revision = gravest(flag.peak, level), message.revision
     review(desk, [message_id])
     return earlier
 
@@ -155,7 +157,7 @@ def _set_level(desk: Desk, case: CaseRow, flag: FlagRow, level: Level) -> None:
     if level == Level.GREEN:
         flag.handled = True
     else:
-        flag.level, flag.peak = level, min(flag.peak, level)
+        flag.level, flag.peak = level, gravest(flag.peak, level)
         if flag.cause == Cause.UNREAD:
             flag.cause = Cause.TRIAGE
     if holder_of(case, desk.now) is None:

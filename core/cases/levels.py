@@ -4,6 +4,10 @@ from classifiers.labels import TRIAGE_LABELS
 from core.cases.errors import CaseError
 from db.cases.tables import Level
 
+BY_GRAVITY = tuple(level.label for level in Level)  # each of these has the gravest first
+CASE_LEVELS = tuple(level.label for level in Level if level != Level.GREEN)
+HUMAN_LABELS = tuple(level.label for level in Level if level != Level.UNREAD)
+
 
 def level_of(label: str | None) -> Level:
     """A message that has no label yet asks for nothing, as a green one does."""
@@ -11,11 +15,19 @@ def level_of(label: str | None) -> Level:
 
 
 def label_of(level: int) -> str:
-    return Level(level).name.lower()
+    return Level(level).label
+
+
+def is_graver(level: int, than: int) -> bool:
+    return level < than
+
+
+def gravest(*levels: int) -> Level:
+    return Level(min(levels))
 
 
 def is_urgent(level: int) -> bool:
-    return level <= Level.RED
+    return not is_graver(Level.RED, level)
 
 
 def check_label(label: str, allowed: tuple[str, ...] = TRIAGE_LABELS) -> None:

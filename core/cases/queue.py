@@ -85,7 +85,7 @@ def explain_order(store: Store, actor: Actor) -> tuple[str, ...]:
     require(store, actor, Permission.WORK_CASES)
     with store.read() as session:
         settings = QueueSettings.load(session)
-    levels = (Level.CRISIS, Level.RED, Level.UNREAD, Level.AMBER)
+    levels = [level for level in Level if level != Level.GREEN]
     deadlines = ", ".join(f"{label_of(n)} {spoken(settings.allowance(n))}" for n in levels)
     crisis = settings.allowance(Level.CRISIS)
     wait = timedelta(minutes=settings.amber_wait_minutes)

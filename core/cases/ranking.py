@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
+from core.cases.levels import gravest
 from core.cases.settings import QueueSettings
 from db.cases.exchanges import Notable, Turn
 from db.cases.tables import CaseRow, Cause, FlagRow, Level, State
@@ -19,7 +20,7 @@ _ASKED_FOR = (Cause.MANUAL, Cause.WATCHED)
 def take_level(case: CaseRow, flags: Sequence[FlagRow], settings: QueueSettings) -> None:
     """An open case has the highest level among its unhandled flags."""
     waiting = [flag for flag in flags if not flag.handled]
-    case.level = min(flag.level for flag in waiting)
+    case.level = gravest(*(flag.level for flag in waiting))
     leading = [flag for flag in waiting if flag.level == case.level]
     case.message_id = max(
         leading, key=lambda flag: (flag.cause != Cause.HARMED, flag.since, flag.message_id)

@@ -9,7 +9,7 @@ from core.alerts.outbox import RESCORE, import_batch
 from core.audit.trail import record
 from core.cases.desk import Desk
 from core.cases.flagging import Concern, flag_message, is_news
-from core.cases.levels import level_of
+from core.cases.levels import gravest, is_graver, level_of
 from db.cases import facts
 from db.cases.decisions import withdraw_label
 from db.cases.facts import MessageFacts
@@ -58,7 +58,7 @@ class _Rules:
     def apply_label(self, message: MessageFacts) -> None:
         level = self._current_level(message)
         watched = message.watched_since is not None and message.watched_since <= message.arrived_at
-        if watched and message.id in self.fresh and level >= Level.AMBER:
+        if watched and message.id in self.fresh and not is_graver(level, Level.AMBER):
             self._raise(message, message.person_id, Level.AMBER, Cause.WATCHED)
         elif level != Level.GREEN:
             cause = Cause.UNREAD if level == Level.UNREAD else Cause.TRIAGE
@@ -67,7 +67,7 @@ class _Rules:
     def apply_harm(self, message: MessageFacts) -> None:
         target = message.answers if message.answers != message.person_id else None
         in_crisis = self._gravest_level(target, message.thread_id) == Level.CRISIS
-        level = min(Level.CRISIS if in_crisis else Level.RED, self._current_level(message))
+        level = gravest(Level.CRISIS if in_crisis else Level.RED, self._current_level(message))
         self._raise(message, message.person_id, level, Cause.HARMFUL)
 
         writers_case = self.desk.at((message.thread_id, message.person_id))
@@ -85,7 +85,7 @@ class _Rules:
         if not message.triage_human or message.labelled_revision == message.revision:
             return level_of(message.triage)
         level = level_of(message.triage_model)
-        if level < level_of(message.triage_human):
+        if is_graver(level, level_of(message.triage_human)):
             withdraw_label(self.desk.session, message.id)
             record(self.desk.session, self.desk.actor, "label.outdated", message_id=message.id)
         return level

@@ -11,7 +11,7 @@ from core.accounts.access import require
 from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
 from core.cases.desk import MERGED, UNDONE
-from core.cases.levels import label_of
+from core.cases.levels import CASE_LEVELS, label_of
 from core.cases.settings import QueueSettings
 from core.errors import InvalidInputError
 from core.overview.spot_checks import estimate_misses
@@ -55,7 +55,7 @@ def unanswered_posts(
     with store.read() as session:
         bots = QueueSettings.load(session).bot_names
         found: list[int] = []
-        for label in ("crisis", "red", "unread", "amber", None, "green"):
+        for label in (*CASE_LEVELS, None, "green"):
             if len(found) < limit:
                 found += figures.unanswered(session, since, bots, label, limit - len(found))
         return tuple(Post(*row) for row in figures.posts(session, found))

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from datetime import date
 
+from core.cases.levels import BY_GRAVITY, CASE_LEVELS
 from core.reports.counts import FEWEST_PEOPLE, Count, suppress, tally
 from core.research.charts import COLOURS, axis
 from core.research.findings import Chart, Column, Section, Table
 
-LEVELS = ("crisis", "red", "unread", "amber")
 NO_LABEL = "no label"
-LABELS = (*LEVELS, "green", NO_LABEL)
+LABELS = (*BY_GRAVITY, NO_LABEL)
 STILL_OPEN = "Still open at the month's end"
 _REPLIES = ("specific", "generic", "unhelpful", "harmful")
 _OTHERS = "All others"
@@ -47,7 +47,7 @@ def by_level(cases: Counts) -> Section:
         name="cases",
         title="Cases opened, by level",
         text="A case is one person in one thread, counted when and as it first opened.",
-        table=_table("level", LEVELS, {"cases": cases}),
+        table=_table("level", CASE_LEVELS, {"cases": cases}),
         half=True,
     )
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from classifiers.labels import TRIAGE_LABELS, UNREAD
+from core.cases.levels import is_graver, level_of
 from core.settings.stored import StoredSettings
 
 WATCH_REASON = "watch_phrase"
@@ -14,8 +14,6 @@ WATCH_REASON = "watch_phrase"
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 _APOSTROPHES = "'’‘ʼ`"
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*", re.MULTILINE)
-# Amber waits on a watch list, so it would hide an unread message rather than raise it.
-_URGENCY = {label: float(rank) for rank, label in enumerate(TRIAGE_LABELS)} | {UNREAD: 1.5}
 
 
 class WatchPhrases(StoredSettings):
@@ -34,7 +32,7 @@ class WatchPhrases(StoredSettings):
     ) -> tuple[str, tuple[str, int, int]] | None:
         """The higher label that a phrase calls for, and where that phrase stands."""
         for level, phrases in (("crisis", self.crisis), ("red", self.red), ("amber", self.amber)):
-            if not phrases or _URGENCY[level] <= _URGENCY[label]:
+            if not phrases or not is_graver(level_of(level), level_of(label)):
                 continue
             own_body = _QUOTED_LINE.sub(lambda line: "." * len(line[0]), body)
             for part, text in (("title", title), ("body", own_body)):

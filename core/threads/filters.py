@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from classifiers.labels import TRIAGE_LABELS, UNREAD
 from core.accounts.access import check_role
 from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
+from core.cases.levels import BY_GRAVITY
 from core.errors import InvalidInputError
 from core.search.queries import parse_query
 from db.forum.filters import PENDING, SHIFT, STILL_OPEN, Filters, Selection
 
 __all__ = ["LABELS", "PENDING", "SHIFT", "STILL_OPEN", "Filters", "check_filters"]
 
-LABELS = (*reversed(TRIAGE_LABELS), UNREAD, PENDING)
+LABELS = (*BY_GRAVITY, PENDING)
 SHIFTS = {
     "fell": "Tone fell",
     "steady": "Tone held steady",

@@ -4,11 +4,11 @@ from collections import Counter
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
+from core.cases.levels import BY_GRAVITY
 from core.overview.views import Overview
 from dashboard.components.charts import Figure
 from dashboard.components.labels import LOOKS, label_text
 
-ROWS = ("crisis", "red", "unread", "amber", "green")
 HOUR_MS = 3_600_000
 
 
@@ -24,18 +24,18 @@ def volume_figure(overview: Overview, zone: tzinfo) -> Figure:
         "annotations": [],
         "xaxis": {
             "type": "date",
-            "anchor": f"y{len(ROWS)}",
+            "anchor": f"y{len(BY_GRAVITY)}",
             "range": [local(overview.since), local(overview.until + timedelta(hours=1))],
         },
     }
-    for number, level in enumerate(ROWS, 1):
+    for number, level in enumerate(BY_GRAVITY, 1):
         # Summed, since a night on which the clocks go back has one hour twice.
         hours: Counter[str] = Counter()
         for entry in overview.volume:
             if entry.level == level:
                 hours[local(entry.hour)] += entry.messages
         axis = "" if number == 1 else str(number)
-        top, most = 1 - (number - 1) / len(ROWS), max(hours.values(), default=1)
+        top, most = 1 - (number - 1) / len(BY_GRAVITY), max(hours.values(), default=1)
         traces.append(
             {
                 "type": "bar",
@@ -49,7 +49,7 @@ def volume_figure(overview: Overview, zone: tzinfo) -> Figure:
             }
         )
         layout[f"yaxis{axis}"] = {
-            "domain": [max(top - 1 / len(ROWS), 0), top - 0.07],
+            "domain": [max(top - 1 / len(BY_GRAVITY), 0), top - 0.07],
             "range": [0, most],
             "tickvals": [most],
             "fixedrange": True,

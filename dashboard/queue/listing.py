@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from core.cases.detail import case_version
 from core.cases.errors import CaseError
 from core.cases.handover import waiting_handovers
+from core.cases.levels import CASE_LEVELS
 from core.cases.notices import dismiss_notices, list_notices
 from core.cases.queue import count_cases, list_cases
 from core.cases.views import CaseSummary, QueueCounts, Section
@@ -24,7 +25,7 @@ from dashboard.queue.offers import offer_next_case
 
 REFRESH_SECONDS = 1.5
 MOST_NOTICES = 3
-QUEUED = (Section.CRISIS, Section.RED, Section.UNREAD, Section.AMBER)
+QUEUED = tuple(map(Section, CASE_LEVELS))
 AMBER_SECTIONS = (Section.AMBER, Section.WATCHING, Section.ANSWERED)
 SET_ASIDE = {
     Section.FOLLOW_UP: "Follow-ups",

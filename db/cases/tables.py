@@ -11,13 +11,17 @@ from db.base import Base
 
 
 class Level(IntEnum):
-    """The lowest goes first. Unread outranks amber, because it could be anything."""
+    """The one order of severity, gravest first. Unread outranks amber: it could be anything."""
 
     CRISIS = 0
     RED = 1
     UNREAD = 2
     AMBER = 3
     GREEN = 4  # never a case's level
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
 
 
 class State(StrEnum):

@@ -124,7 +124,7 @@ def _ended(cases: type[CaseRow], outcome: str) -> ColumnElement[bool]:
 
 
 def level_word(level: SQLColumnExpression[int]) -> ColumnElement[Any]:
-    return case({int(each): each.name.lower() for each in Level}, value=level)
+    return case({int(each): each.label for each in Level}, value=level)
 
 
 def conditions(

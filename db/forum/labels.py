@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import ScalarSelect, bindparam, case, func, select, update
 from sqlalchemy.orm import Session
 
+from db.cases.tables import Level
 from db.forum.bands import CREDITED_HELPFULNESS
 from db.forum.long_threads import LAST_SCORED, long_among
 from db.forum.tables import MessageRow, ThreadRow
 from db.scoring.tables import ScoreRow
 
-# A thread is green only once all of it has been scored as green.
-_PENDING = 2
-_URGENCY = {"green": 1, "unread": 3, "amber": 4, "red": 5, "crisis": 6}
+# The gravest is the greatest. A thread is green only once all of it has been scored as green, so
+# a message that is not scored yet comes between green and the next level.
+_URGENCY = {level.label: 2 * (Level.GREEN - level) + 1 for level in Level}
+_PENDING = _URGENCY["green"] + 1
 _LABELS = {rank: label for label, rank in _URGENCY.items()}
 _MESSAGE_URGENCY = case(
     _URGENCY, value=MessageRow.triage, else_=case((MessageRow.has_text, _PENDING), else_=0)
