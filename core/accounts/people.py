@@ -18,6 +18,7 @@ from core.errors import InvalidInputError, NotFoundError
 from core.store import Store
 from db.accounts import queries
 from db.accounts.tables import AccountRow
+from db.cases.team import release_claims
 
 
 class Status(StrEnum):
@@ -114,6 +115,7 @@ def update_account(
             queries.delete_sessions(session, account_id)
         account.name, account.role, account.expires_at = valid_name(name), role, expires_at
         record(session, actor, "account.update", account=account.id, **_terms(account))
+        _release_claims(session, actor, account_id)
 
 
 def disable_account(store: Store, actor: Actor, account_id: int) -> None:
@@ -124,6 +126,7 @@ def disable_account(store: Store, actor: Actor, account_id: int) -> None:
         queries.delete_sessions(session, account_id)
         queries.delete_links(session, account_id)
         record(session, actor, "account.disable", account=account_id)
+        _release_claims(session, actor, account_id)
 
 
 def enable_account(store: Store, actor: Actor, account_id: int) -> None:
@@ -166,6 +169,15 @@ def _get(session: Session, account_id: int) -> AccountRow:
     if account is None:
         raise NotFoundError("There is no such account.")
     return account
+
+
+def _release_claims(session: Session, actor: Actor, account_id: int) -> None:
+    """Colleagues pass over a held case, so none stays with someone who cannot work on it."""
+    account = _get(session, account_id)
+    locked_out = _status(account) in (Status.DISABLED, Status.EXPIRED)
+    if locked_out or Permission.WORK_CASES not in GRANTS[Role(account.role)]:
+        for case_id in release_claims(session, account_id, clock.now()):
+            record(session, actor, "case.release", case_id=case_id, account=account_id)
 
 
 def _refuse_own(actor: Actor, account_id: int) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 from core.accounts.actors import Actor
+from core.cases import snapshots
 from core.cases.desk import Desk, holder_of, signature
 from core.cases.errors import CaseChanged, CaseError
 from core.cases.views import Seen
@@ -24,6 +26,9 @@ _DEEDS = {
     "case.note": "added a note to",
     "case.reopen": "reopened",
 }
+# What one may do after a decision and still undo it, and the parts of a case that this changes.
+_INCIDENTAL = ("claim", "release", "skip", "wake", "note", "escalate", "result")
+_INCIDENTAL_PARTS = ("holder_id", "claimed_until", "first_claimed_at", "snoozed_until", "escalated")
 
 
 @contextmanager
@@ -32,6 +37,7 @@ def at_desk(store: Store, actor: Actor) -> Iterator[Desk]:
         desk = Desk(session, actor)
         yield desk
         desk.settle()
+        _keep_undo_in_reach(desk)
 
 
 def act(
@@ -43,16 +49,21 @@ def act(
     *,
     undo_as: str | None = None,
     even_if_held: bool = False,
+    logged_as: Callable[[Desk, CaseRow], str] | None = None,
     **details: Any,
 ) -> Seen:
-    """Apply `change` to the case if it is as it was shown, and do nothing for a repeated press."""
+    """Apply `change` to the case if it is as it was shown, and do nothing for a repeated press.
+
+    `logged_as` names the action for the trail, where that depends on how the case stands.
+    """
     with at_desk(store, actor) as desk:
         case = desk.case(seen.case_id)
         if not is_repeat(desk, case, seen, signature(action, details)):
             check_seen(desk, case, seen)
             if not even_if_held:
                 check_free(desk, case)
-            desk.change(case, action, **details)
+            desk.sign(case, action, **details)
+            desk.change(case, logged_as(desk, case) if logged_as else action, **details)
             change(desk, case)
             if undo_as:
                 remember(desk, f"{undo_as} case {case.id}")
@@ -104,3 +115,19 @@ def remember(desk: Desk, description: str, label: dict[str, Any] | None = None) 
         desk.session.merge(
             UndoRow(account_id=desk.actor.id, at=desk.now, description=description, before=before)
         )
+
+
+def _keep_undo_in_reach(desk: Desk) -> None:
+    """Write one's own claim or note into what undo would restore, as if it had come first."""
+    step = desk.session.get(UndoRow, desk.actor.id or 0) if desk.before else None
+    if step is None:
+        return
+    before = deepcopy(step.before)
+    for kept in (each["case"] for each in before["cases"] if each["case"]["id"] in desk.before):
+        case, was = desk.case(kept["id"]), desk.before[kept["id"]]["case"]
+        deed = (case.last_action or "").partition(" ")[0].removeprefix("case.")
+        if deed in _INCIDENTAL and was["version"] == kept["version"] + 1:
+            now = snapshots.values_of(case)
+            kept.update({part: now[part] for part in _INCIDENTAL_PARTS if now[part] != was[part]})
+            kept["version"] += 1
+    step.before = before

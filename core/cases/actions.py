@@ -52,23 +52,37 @@ def resolve_case(
     label: str | None = None,
     follow_up_at: datetime | None = None,
 ) -> Seen:
-    """Close the case, or finish the follow-up of a closed one. `label` is for its lead message."""
+    """Close the case, and finish its follow-up if that is due. `label` is for its lead message.
+
+    A closed case keeps its outcome. That of its follow-up goes in its trail.
+    """
     require(store, actor, Permission.WORK_CASES)
+
+    def deed(_: Desk, case: CaseRow) -> str:
+        return "case.follow_up_done" if case.state == State.CLOSED else "case.resolve"
 
     def resolve(desk: Desk, case: CaseRow) -> None:
         _check_outcome(desk, outcome)
         is_open = case.state != State.CLOSED
-        if case.follow_up_at is None:
-            check_open(case)
-        elif not is_open or case.follow_up_at <= desk.now:
+        if case.follow_up_at and case.follow_up_at <= desk.now:
             case.follow_up_at = case.claimed_until = None
+            if is_open:
+                desk.change(case, "case.follow_up_done")
+        elif case.follow_up_at and not is_open:
+            raise CaseError(
+                f"Case {case.id} is closed, and its follow-up is not due. "
+                "Reopen it, or clear the follow-up."
+            )
+        else:
+            check_open(case)
         earlier = give_label(desk, case.message_id, label, case, closing=True) if label else None
         desk.attend(case)
         if is_open:
             desk.close(case, outcome)
         if follow_up_at:
             _follow_up(desk, case, follow_up_at)
-        remember(desk, f"Resolved case {case.id}", earlier)
+        done = "Resolved" if is_open else "Finished the follow-up on"
+        remember(desk, f"{done} case {case.id}", earlier)
 
     return act(
         store,
@@ -76,6 +90,7 @@ def resolve_case(
         seen,
         "case.resolve",
         resolve,
+        logged_as=deed,
         outcome=outcome,
         label=label,
         follow_up_at=follow_up_at and follow_up_at.isoformat(timespec="minutes"),
@@ -159,7 +174,7 @@ def reopen_case(store: Store, actor: Actor, seen: Seen) -> Seen:
         if is_urgent(level):
             alert_for_case(desk.session, case, "reopen", None, desk.now)
 
-    return act(store, actor, seen, "case.reopen", reopen)
+    return act(store, actor, seen, "case.reopen", reopen, undo_as="Reopened")
 
 
 def _follow_up(desk: Desk, case: CaseRow, due_at: datetime | None) -> None:

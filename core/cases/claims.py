@@ -14,11 +14,13 @@ from core.cases.acting import (
     check_free,
     check_open,
     check_seen,
+    is_free,
     is_repeat,
 )
 from core.cases.desk import Desk, holder_of
 from core.cases.views import Seen
 from core.store import Store
+from db.accounts.tables import AccountRow
 from db.cases.tables import CaseRow
 from db.cases.team_tables import SkipRow
 
@@ -28,7 +30,9 @@ SKIP = timedelta(minutes=30)
 def claim_case(store: Store, actor: Actor, seen: Seen, take_over: bool = False) -> Seen:
     """Claim the case, or renew one's own claim."""
     require(store, actor, Permission.WORK_CASES)
-    return act(store, actor, seen, "case.claim", _claim, even_if_held=take_over)
+    return act(
+        store, actor, seen, "case.claim", _claim, even_if_held=take_over, logged_as=_kind_of_claim
+    )
 
 
 def claim_cases(store: Store, actor: Actor, shown: Sequence[Seen]) -> list[Seen]:
@@ -74,9 +78,14 @@ def skip_case(store: Store, actor: Actor, seen: Seen) -> Seen:
 
 
 def hold(desk: Desk, case: CaseRow) -> None:
-    account_of(desk.actor)
+    access_ends = desk.session.get_one(AccountRow, account_of(desk.actor)).expires_at
+    until = desk.now + timedelta(minutes=desk.settings.claim_minutes)
     desk.attend(case)
-    case.claimed_until = desk.now + timedelta(minutes=desk.settings.claim_minutes)
+    case.claimed_until = min(until, access_ends or until)
+
+
+def _kind_of_claim(desk: Desk, case: CaseRow) -> str:
+    return "case.claim" if is_free(desk, case) else "case.take_over"
 
 
 def _claim(desk: Desk, case: CaseRow) -> None:

@@ -30,12 +30,15 @@ def get_shift(store: Store, actor: Actor) -> Shift:
     now = clock.now()
     with store.read() as session:
         urgent = listing.urgent_cases(session, _LONGEST_LIST + 1)
-        due = listing.follow_ups_by(session, now + NEXT_SHIFT, _LONGEST_LIST + 1)
+        planned = listing.follow_ups(session, _LONGEST_LIST + 1)
+        follow_ups = summarise(session, planned[:_LONGEST_LIST], now)
+        soon = sum((row.follow_up_at or now) <= now + NEXT_SHIFT for row in follow_ups)
         handovers = _handovers(session, accepted_since=now - timedelta(days=1))
         return Shift(
             urgent=summarise(session, urgent[:_LONGEST_LIST], now),
-            follow_ups=summarise(session, due[:_LONGEST_LIST], now),
-            more=max(len(urgent), len(due)) > _LONGEST_LIST,
+            follow_ups=follow_ups[:soon],
+            later_follow_ups=follow_ups[soon:],
+            more=max(len(urgent), len(planned)) > _LONGEST_LIST,
             waiting=tuple(handover for handover in handovers if not handover.accepted_at),
             accepted=tuple(handover for handover in handovers if handover.accepted_at)[:5],
         )

@@ -73,7 +73,7 @@ def count_cases(store: Store, actor: Actor, communities: tuple[str, ...] = ()) -
             sections[Section.SNOOZED] += snoozed
             sections[Section.WATCHING] += watched
             overdue += late
-        for section in (Section.ANSWERED, Section.FOLLOW_UP):
+        for section in (Section.ANSWERED, Section.FOLLOW_UP, Section.UPCOMING):
             conditions = [listing.in_section(section, now), *where]
             sections[section] = listing.count_up_to(session, conditions, MOST_COUNTED)
         mine = listing.count_up_to(session, [listing.held_by(actor.id, now), *where], MOST_COUNTED)

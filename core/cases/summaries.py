@@ -102,8 +102,10 @@ def plain_reasons(
 
 def _section(case: CaseRow, now: datetime) -> Section:
     is_due = case.follow_up_at is not None and case.follow_up_at <= now
+    if case.state == State.CLOSED and case.follow_up_at:
+        return Section.FOLLOW_UP if is_due else Section.UPCOMING
     if case.state == State.CLOSED:
-        return Section.FOLLOW_UP if is_due else Section.CLOSED
+        return Section.CLOSED
     if case.state == State.ANSWERED:
         return Section.FOLLOW_UP if is_due else Section.ANSWERED
     if _is_snoozed(case, now):

@@ -1,4 +1,4 @@
-"""Take back one's last decision, as long as nothing has happened to its cases since."""
+"""Take back one's last decision, as long as its cases have had no news since."""
 
 from datetime import timedelta
 from typing import Any
@@ -14,11 +14,12 @@ from core.cases.desk import UNDONE, Desk
 from core.cases.errors import CaseChanged, CaseError
 from core.cases.review import review
 from core.store import Store
-from db.cases.tables import CaseRow, DecisionRow, PastSpellRow
+from db.cases.tables import CaseRow, DecisionRow, PastSpellRow, State
 from db.cases.team_tables import UndoRow
 from db.forum.labels import set_human_label
 from db.overview.counts import tally
 from db.overview.tables import SpotCheckRow
+from db.reports.firsts import drop_first_closing
 
 UNDO_WITHIN = timedelta(hours=1)
 _NEVER_RESTORED = ("version", "last_action", "last_actor_id", "thread_id")
@@ -32,26 +33,29 @@ def undoable(store: Store, actor: Actor) -> str | None:
         return step.description if step and step.at > clock.now() - UNDO_WITHIN else None
 
 
-def undo(store: Store, actor: Actor) -> int | None:
-    """Returns the case that it was about, if there was one."""
+def undo(store: Store, actor: Actor, shown: str | None = None) -> int | None:
+    """Returns the case that it was about, if there was one. `shown` is what `undoable` said."""
     require(store, actor, Permission.WORK_CASES)
     with at_desk(store, actor) as desk:
         step = desk.session.get(UndoRow, actor.id or 0)
         if step is None or step.at <= desk.now - UNDO_WITHIN:
             raise CaseError("There is nothing to undo.")
+        if shown not in (None, step.description):
+            raise CaseChanged("You have decided something else since, so nothing was undone.")
         earlier = {before["case"]["id"]: before for before in step.before["cases"]}
         for case in desk.cases(earlier):
-            _restore_case(desk, case, earlier[case.id])
+            _restore_case(desk, step, case, earlier[case.id])
         if label := step.before["label"]:
             _restore_label(desk, step, **label)
         desk.session.delete(step)
     return next(iter(earlier), None)
 
 
-def _restore_case(desk: Desk, case: CaseRow, before: dict[str, Any]) -> None:
+def _restore_case(desk: Desk, step: UndoRow, case: CaseRow, before: dict[str, Any]) -> None:
     if case.version != before["case"]["version"] + 1:
         raise CaseChanged(f"Case {case.id} has changed since, so this can no longer be undone.")
-    desk.change(case, "case.undo")
+    desk.change(case, "case.undo", undone=step.description)
+    drop_first_closing(desk.session, case.id, step.at)
     values = {name: value for name, value in before["case"].items() if name not in _NEVER_RESTORED}
     snapshots.put_back(case, values)
     if past := desk.session.get(PastSpellRow, (case.id, case.spell)):
@@ -65,6 +69,8 @@ def _restore_case(desk: Desk, case: CaseRow, before: dict[str, Any]) -> None:
             desk.session.delete(flags.pop(message_id))
     if not flags:
         desk.close(case, UNDONE)
+    elif case.state == State.CLOSED and case.follow_up_at is None:
+        case.claimed_until = None
     desk.session.flush()
 
 

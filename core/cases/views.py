@@ -15,6 +15,7 @@ class Section(StrEnum):
     UNREAD = "unread"
     AMBER = "amber"
     FOLLOW_UP = "follow_up"  # a follow-up is due, whether the case is open or closed
+    UPCOMING = "upcoming"  # a follow-up is set, and not due yet
     WATCHING = "watching"  # amber, while other members still have time to reply
     ANSWERED = "answered"  # amber, with a helpful reply
     SNOOZED = "snoozed"
@@ -178,6 +179,7 @@ class Shift:
 
     urgent: tuple[CaseSummary, ...]
     follow_ups: tuple[CaseSummary, ...]  # due now or within 12 hours
-    more: bool  # either list was cut short
+    later_follow_ups: tuple[CaseSummary, ...]
+    more: bool  # a list was cut short
     waiting: tuple[Handover, ...]  # offered and not accepted yet
     accepted: tuple[Handover, ...]  # the latest few

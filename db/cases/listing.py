@@ -15,6 +15,7 @@ Condition = ColumnElement[bool]
 Position = tuple[int, datetime, int]  # of a case in its list: level, time and id
 
 _RANKED = (CaseRow.level, CaseRow.rank_time, CaseRow.id)
+_SOONEST_FOLLOW_UP = (CaseRow.follow_up_at, CaseRow.id)
 IS_CRISIS = CaseRow.level == Level.CRISIS
 _ACTIVE = CaseRow.state == State.OPEN
 
@@ -35,6 +36,8 @@ def in_section(section: str | None, now: datetime) -> Condition:
             return queued
         case "follow_up":
             return CaseRow.follow_up_at <= now
+        case "upcoming":
+            return CaseRow.follow_up_at > now
         case "watching":
             return and_(_ACTIVE, _awake(now), _waits(now))
         case "answered":
@@ -83,7 +86,8 @@ def page(
 ) -> list[tuple[CaseRow, Position]]:
     columns: tuple[Any, ...] = {
         "closed": (CaseRow.closed_at, CaseRow.id),
-        "follow_up": (CaseRow.follow_up_at, CaseRow.id),
+        "follow_up": _SOONEST_FOLLOW_UP,
+        "upcoming": _SOONEST_FOLLOW_UP,
     }.get(section or "", _RANKED)
     newest_first = section in ("closed", "answered")
     query = select(CaseRow, columns[-2]).where(*conditions).limit(limit)
@@ -143,9 +147,9 @@ def urgent_cases(session: Session, limit: int) -> Sequence[CaseRow]:
     return session.scalars(query.limit(limit)).all()
 
 
-def follow_ups_by(session: Session, time: datetime, limit: int) -> Sequence[CaseRow]:
-    query = select(CaseRow).where(CaseRow.follow_up_at <= time)
-    return session.scalars(query.order_by(CaseRow.follow_up_at, CaseRow.id).limit(limit)).all()
+def follow_ups(session: Session, limit: int) -> Sequence[CaseRow]:
+    query = select(CaseRow).where(CaseRow.follow_up_at.is_not(None))
+    return session.scalars(query.order_by(*_SOONEST_FOLLOW_UP).limit(limit)).all()
 
 
 def open_cases_of(session: Session, person_id: int, limit: int) -> Sequence[CaseRow]:

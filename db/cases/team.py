@@ -1,4 +1,4 @@
-"""Notes, escalations, notices and hand-overs."""
+"""Notes, escalations, notices, claims and hand-overs."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -7,6 +7,7 @@ from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from db.accounts.tables import AccountRow
+from db.cases.tables import CaseRow
 from db.cases.team_tables import EscalationRow, HandoverRow, NoteRow, NoticeRow
 
 _Taker = aliased(AccountRow)
@@ -59,6 +60,16 @@ def drop_notices(session: Session, account_id: int | None, notice_ids: Collectio
 
 def pass_notices(session: Session, giver_id: int, taker_id: int) -> None:
     session.execute(update(NoticeRow).filter_by(account_id=giver_id).values(account_id=taker_id))
+
+
+def release_claims(session: Session, account_id: int, now: datetime) -> list[int]:
+    """Returns the cases that were held."""
+    held = select(CaseRow).where(CaseRow.holder_id == account_id, CaseRow.claimed_until > now)
+    cases = session.scalars(held).all()
+    for case in cases:
+        case.version += 1
+        case.holder_id = case.claimed_until = case.last_action = case.last_actor_id = None
+    return [case.id for case in cases]
 
 
 def waiting_handover(session: Session, giver_id: int) -> HandoverRow | None:

@@ -31,3 +31,12 @@ def keep_first_closing(session: Session, case_id: int, outcome: str, at: datetim
         .where(FirstSpellRow.case_id == case_id, FirstSpellRow.closed_at.is_(None))
         .values(closed_at=at, outcome=outcome)
     )
+
+
+def drop_first_closing(session: Session, case_id: int, at: datetime) -> None:
+    """A closing that is undone never happened, so the next one counts."""
+    session.connection().execute(
+        update(FirstSpellRow)
+        .where(FirstSpellRow.case_id == case_id, FirstSpellRow.closed_at == at)
+        .values(closed_at=None, outcome=None)
+    )

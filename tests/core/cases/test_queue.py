@@ -138,6 +138,8 @@ def test_counts_agree_with_the_lists(any_shift):
         store, shift.mo, shift.seen(shift.post("due", "red")), shift.later(minutes=5)
     )
     resolve_case(store, shift.mo, due, OUTCOME)
+    upcoming = shift.seen(shift.post("upcoming", "red"))
+    resolve_case(store, shift.mo, upcoming, OUTCOME, follow_up_at=shift.later(days=2))
     shift.wait(minutes=20)
 
     counts = count_cases(store, shift.mo)
