@@ -47,6 +47,11 @@ class Post:
     author: Hashable
     title: str
     body: str
+    quoted: tuple[Span, ...] = ()  # its quotations, when they were last looked for
+
+    @property
+    def is_gone(self) -> bool:
+        return not (self.title or self.body)
 
     @property
     def is_short(self) -> bool:
@@ -55,7 +60,8 @@ class Post:
     @property
     def has_marks(self) -> bool:
         """Whether any of it could be a quotation."""
-        return bool(self.title) or any(line.marked for line in lines(self.body))
+        may_be_marked = ">" in self.body or "&gt;" in self.body
+        return bool(self.title) or (may_be_marked and any(line.marked for line in lines(self.body)))
 
     @cached_property
     def folded(self) -> str:
@@ -78,10 +84,10 @@ class _MarkedLine(NamedTuple):
 
 def text_in_thread(post: Post, earlier: Iterable[Post]) -> Text:
     """`earlier` goes from the latest message back, and is read no further than is needed."""
-    before, sources = tee(each for each in earlier if each.title or each.body)
+    before, sources = tee(earlier)
     lead_in: list[str] = []
     while post.is_short and len(lead_in) < LONGEST_LEAD_IN:
-        last = next(before, None)
+        last = next((each for each in before if not each.is_gone), None)
         if last is None or last.author != post.author or not last.is_short:
             break
         before, its_sources = tee(before)
@@ -100,12 +106,15 @@ def texts_of_thread(posts: Iterable[Post]) -> Iterator[Text]:
 def _quotations(post: Post, earlier: Iterable[Post]) -> tuple[Span, ...]:
     if not post.has_marks:
         return ()
+    earlier, again = tee(earlier)
     blocks = list(_marked_blocks(post))
     found = _standing([line for block, _ in blocks for line in block], earlier)
     spans: list[Span] = []
     for block, attributions in blocks:
         if all(line.whole in found for line in block):
             quoted = [line.whole for line in block]
+        elif _opens_with_own_words(post, block[0], found):
+            continue
         else:
             quoted = [
                 passage
@@ -115,10 +124,28 @@ def _quotations(post: Post, earlier: Iterable[Post]) -> tuple[Span, ...]:
             ]
         if quoted:
             spans += [passage.span for passage in quoted] + attributions
+    # Deleting a message does not make its words those of the people who had quoted it.
+    if not set(post.quoted) <= set(spans) and any(each.is_gone for each in again):
+        spans = _outermost([*spans, *post.quoted])
     if spans and all(each.quoted for each in split_message(post.title, post.body, spans)):
         # Someone who posts another's crisis and adds nothing may be saying "me too".
         spans = [span for span in spans if span[0] == "title"]
     return tuple(sorted(set(spans)))
+
+
+def _opens_with_own_words(post: Post, first: _MarkedLine, found: set[_Passage]) -> bool:
+    """Some people begin each of their lines with ">". What they then repeat is still their own."""
+    _, start, end = first.whole.span
+    introduces = post.body[start:end].rstrip().endswith(":")
+    return not introduces and found.isdisjoint((first.whole, *first.sentences))
+
+
+def _outermost(spans: Iterable[Span]) -> list[Span]:
+    kept: list[Span] = []
+    for field, start, end in sorted(spans, key=lambda span: (span[0], span[1], -span[2])):
+        if not kept or kept[-1][0] != field or kept[-1][2] < end:
+            kept.append((field, start, end))
+    return kept
 
 
 def _marked_blocks(post: Post) -> Iterator[tuple[list[_MarkedLine], list[Span]]]:

@@ -32,7 +32,7 @@ def coach_reply(
 ) -> Advice:
     require(store, actor, Permission.WORK_CASES)
     draft = typed_text(draft, "The draft")
-    judgement, without = judge_draft(store, current_models(store), thread_id, draft, reply_to)
+    _, judgement, without = judge_draft(store, current_models(store), thread_id, draft, reply_to)
     with store.read() as session:
         author_id = session.get_one(ThreadRow, thread_id).author_id
         parent = session.get(MessageRow, reply_to) if reply_to else None

@@ -12,14 +12,16 @@ from classifiers.errors import ModelError
 from classifiers.lexicon.categories import Lexicon
 from classifiers.lexicon.lists import load_lexicon
 from classifiers.lexicon.words import words
-from classifiers.text.sentences import split_message
+from classifiers.records import Text
 from classifiers.tone.vader import analyzer
 from core.accounts.masking import mask
 from core.errors import InvalidInputError
 from core.research.charts import COLOURS, bar_chart
 from core.research.findings import Chart, Column, Table
 from core.research.statistics import log_odds_z
+from core.scoring.texts import stored_spans
 from core.settings.environment import Environment
+from db.forum.lookup import AnyRow
 
 FEWEST_PEOPLE = 5
 _CONTACT_MARK = re.compile("[@/#]")
@@ -27,11 +29,17 @@ _DIGIT = re.compile(r"\d")
 _CHARTED, _LISTED = 12, 150
 
 
-def own_words(title: str, body: str) -> list[str]:
-    """Without quotations, which are someone else's, and without links, addresses and handles."""
-    text = f"{title}\n{body}"
-    if ">" in body:
-        text = "\n".join(each.text for each in split_message(title, body) if not each.quoted)
+def own_text(message: AnyRow) -> str:
+    """Without the quotations that the scorer found, which are someone else's."""
+    text = Text(message.title, message.body, stored_spans(message.quotations))
+    if not text.quotations:
+        return str(text)
+    return "\n".join(sentence.text for sentence in text.own_sentences())
+
+
+def own_words(message: AnyRow) -> list[str]:
+    """Without quotations, links, addresses and handles."""
+    text = own_text(message)
     if _CONTACT_MARK.search(text):  # masking a whole text costs more than all the counting
         text = " ".join(mask(bit) if _CONTACT_MARK.search(bit) else bit for bit in text.split())
     return words(text)

@@ -11,7 +11,9 @@ from db.forum.lookup import AnyRow
 from db.scoring.scores import load_readings
 
 
-def reading_values(message_id: int, fingerprint: str, reading: Reading) -> Values:
+def reading_values(
+    message_id: int, fingerprint: str, reading: Reading, context: bytes | None
+) -> Values:
     return {
         "message_id": message_id,
         "fingerprint": fingerprint,
@@ -19,6 +21,7 @@ def reading_values(message_id: int, fingerprint: str, reading: Reading) -> Value
         "mean": reading.mean.astype(np.float16).tobytes(),
         "deciding": reading.deciding.astype(np.float16).tobytes(),
         "cues": reading.cues,
+        "context": context,
     }
 
 

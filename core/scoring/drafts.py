@@ -4,22 +4,30 @@ from typing import NamedTuple
 
 from classifiers.models import Models
 from classifiers.records import RECENT_MESSAGES, Forecast, Judgement, Text, Turn
+from classifiers.text.quotations import Post
 from core.errors import NotFoundError
 from core.scoring.context import thread_records
+from core.scoring.texts import EarlierMessages
 from core.store import Store
+from db.forum.browsing import length_of, position_in
 from db.scoring.outlines import outline_for_reply
 
 
 class JudgedDraft(NamedTuple):
+    text: Text
     judgement: Judgement
     forecast_without: Forecast | None
 
 
 def judge_draft(
-    store: Store, models: Models, thread_id: int, text: str, reply_to: int | None = None
+    store: Store, models: Models, thread_id: int, body: str, reply_to: int | None = None
 ) -> JudgedDraft:
-    """Judge `text` as a newcomer's reply to the message `reply_to`, or to the opening post."""
-    reading = models.read(Text("", text))
+    """Judge `body` as a newcomer's reply to the message `reply_to`, or to the opening post."""
+    with store.snapshot() as session:
+        end = length_of(session, thread_id) or 0
+        answered = position_in(session, thread_id, reply_to) if reply_to else None
+        text = EarlierMessages(session).text_at(thread_id, end, Post("draft", "", body), answered)
+    reading = models.read(text)
     with store.snapshot() as session:
         outline = outline_for_reply(
             session, thread_id, reply_to, models.fingerprint, RECENT_MESSAGES
@@ -31,4 +39,4 @@ def judge_draft(
         draft = (Turn(author="draft", parent=parent), reading)
         records = thread_records(session, outline, [*latest, len(outline)], {}, draft)
     *before, judgement = models.judge(records)
-    return JudgedDraft(judgement, before[0].forecast if before else None)
+    return JudgedDraft(text, judgement, before[0].forecast if before else None)

@@ -9,6 +9,7 @@ from classifiers.records import RECENT_MESSAGES, Reading, Record
 from core.logs import describe
 from core.scoring.context import thread_records
 from core.scoring.tasks import Task
+from core.scoring.texts import texts_of
 from core.store import Store
 from db.scoring.outlines import outlines_around
 from db.scoring.scores import thread_versions
@@ -30,6 +31,9 @@ def judge_tasks(store: Store, models: Models, tasks: Sequence[Task]) -> Seen:
     records: list[tuple[Task, Record[Reading]]] = []
     with store.snapshot() as session:
         seen = Seen(thread_versions(session, thread_ids))
+        # One whose quotations or lead-in changed while it was being read goes round again.
+        texts = texts_of(session, by_id.values())
+        by_id = {id_: task for id_, task in by_id.items() if task.text == texts[id_]}
         outlines = outlines_around(session, thread_ids, by_id, models.fingerprint, RECENT_MESSAGES)
         for thread_id, outline in outlines.items():
             wanted: dict[int, Task] = {}

@@ -76,7 +76,7 @@ class Readers:
     def _work(self, waiting: _Waiting, spare: bool) -> None:
         while task := waiting.get()[2]:
             try:
-                task.reading = self._read(Text(task.title, task.body))
+                task.reading = self._read(task.text)
             except Exception as error:
                 task.fail("read", describe(error))
             self._done.put(task)

@@ -7,12 +7,22 @@ from sqlalchemy.orm import Session
 from classifiers.records import RECENT_MESSAGES
 from core import clock
 from db.scoring import work
-from db.scoring.dependents import dependents
+from db.scoring.dependents import dependents, may_quote
 
 
 def rerun_dependents(
-    session: Session, message_ids: Collection[int], priority: work.Priority
+    session: Session,
+    message_ids: Collection[int],
+    priority: work.Priority,
+    *,
+    reworded: bool = True,
 ) -> None:
-    """For messages that have just gained or lost a reading."""
-    for messages in dependents(session, message_ids, RECENT_MESSAGES):
+    """For messages whose words have changed or gone, or that have only gained a reading.
+
+    The scorer reads again just those whose quotations or lead-in turn out to differ.
+    """
+    queries = dependents(session, message_ids, RECENT_MESSAGES)
+    if reworded:
+        queries += may_quote(session, message_ids)
+    for messages in queries:
         work.enqueue_selected(session, messages, priority, clock.now())

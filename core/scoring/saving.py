@@ -13,6 +13,7 @@ from core.scoring.context import reading_values
 from core.scoring.judging import Seen
 from core.scoring.reruns import rerun_dependents
 from core.scoring.tasks import Task
+from core.scoring.texts import context_key
 from core.scoring.watch import WATCH_REASON, WatchPhrases
 from db.bulk import Values
 from db.forum.labels import relabelling, set_model_labels
@@ -41,8 +42,9 @@ def score_values(task: Task, watch: WatchPhrases, fingerprint: str, version: str
         "fingerprint": fingerprint,
         "model_version": version,
         "scored_at": clock.now(),
+        "quotations": [list(span) for span in task.text.quotations],
     }
-    if raised := watch.raise_label(values["triage"], task.title, task.body):
+    if raised := watch.raise_label(values["triage"], task.text):
         values["triage"], span = raised
         values["reasons"] = [WATCH_REASON, *values["reasons"]]
         values["highlights"] = [list(span), *values["highlights"]]
@@ -65,7 +67,9 @@ def save_batch(
 
     fingerprints = {score["message_id"]: score["fingerprint"] for score in scores}
     fresh = [
-        reading_values(task.message_id, fingerprints[task.message_id], task.reading)
+        reading_values(
+            task.message_id, fingerprints[task.message_id], task.reading, context_key(task.text)
+        )
         for task, _ in held
         if task.reading and task.message_id in judged
     ]
@@ -94,7 +98,7 @@ def _rerun_later(session: Session, newly_read: Sequence[AnyRow], thread_ids: set
         if rows := [row for row in newly_read if row.thread_id == thread_id]:
             cause = min(work.Priority(row.lane, row.rank) for row in rows)
             ids = [row.message_id for row in rows]
-            rerun_dependents(session, ids, priorities.rerun_after(cause))
+            rerun_dependents(session, ids, priorities.rerun_after(cause), reworded=False)
 
 
 def _judged(judgement: Judgement) -> Values:

@@ -23,6 +23,7 @@ from core.scoring.readers import Readers
 from core.scoring.rescoring import queue_outdated
 from core.scoring.saving import save_batch, score_values
 from core.scoring.tasks import Task
+from core.scoring.texts import context_key, texts_of
 from core.scoring.watch import WatchPhrases
 from core.settings.environment import Environment
 from core.store import Store
@@ -137,12 +138,21 @@ class Scorer:
                 ids += [id_ for id_, attempts in least_tried if attempts >= SUSPECT_AFTER][:1]
             until = clock.now() + LEASE
             rows = leases.lease(session, self._name, ids, until, self._shipped.fingerprint)
-        for task in (Task(*row) for row in rows):
+        self._take_up([Task(*row) for row in rows])
+
+    def _take_up(self, tasks: list[Task]) -> None:
+        for task in tasks:
             task.failed = task.attempts > GIVE_UP_AFTER
+        self._reading.update(tasks)  # from here on they are given back if the store fails
+        with self._store.snapshot() as session:
+            texts = texts_of(session, (task for task in tasks if not task.failed))
+        for task in tasks:
+            task.text = texts.get(task.message_id, task.text)
+            task.is_read = task.is_read and task.read_in == context_key(task.text)
             if task.failed or task.is_read:
+                self._reading.remove(task)
                 self._read.append(task)
             else:
-                self._reading.add(task)
                 self._readers.submit(task)
 
     def _collect(self) -> None:

@@ -1,9 +1,9 @@
 """A message on its way through a scorer."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from classifiers.records import Judgement, Reading
+from classifiers.records import Judgement, Reading, Text
 from db.scoring.tables import Lane
 
 log = logging.getLogger(__name__)
@@ -22,9 +22,14 @@ class Task:
     title: str
     body: str
     is_read: bool  # whether the store holds a current reading
+    read_in: bytes | None  # that reading's `context_key`
+    text: Text = field(init=False)  # the scorer adds what the thread makes of it
     reading: Reading | None = None  # a new one
     judgement: Judgement | None = None
     failed: bool = False
+
+    def __post_init__(self) -> None:
+        self.text = Text(self.title, self.body)
 
     @property
     def is_live(self) -> bool:

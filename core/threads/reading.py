@@ -100,6 +100,7 @@ def _message(
         unread_reason=row.unread_reason,
         reasons=explain(row.reasons),
         highlights=tuple(map(tuple, row.highlights or ())),
+        quotations=tuple(map(tuple, row.quotations or ())),
         reply=row.reply,
         reply_human=row.reply_human,
         helpfulness=row.helpfulness,

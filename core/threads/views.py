@@ -55,6 +55,7 @@ class ThreadMessage:
     reply_reasons: tuple[str, ...]
     tone: float | None
     forecast: Forecast | None
+    quotations: tuple[tuple[str, int, int], ...] = ()  # as the highlights
 
     @property
     def band(self) -> str | None:

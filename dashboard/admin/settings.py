@@ -68,7 +68,8 @@ SECTIONS = [
     ),
     Section(
         "Watch phrases",
-        "Whole words in any case, such as your community's own slang. They raise the label of "
+        "One phrase a line, such as your community's own slang. They match whole words in any "
+        "case, and `overdos*` matches any ending. They raise the label of "
         "messages scored from now on, and never lower one.",
         WatchPhrases,
     ),

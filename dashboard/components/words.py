@@ -1,7 +1,6 @@
 """Members' words as HTML: escaped, with the sentences that drove a label marked."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 
 from markupsafe import Markup, escape
 
@@ -23,17 +22,21 @@ def spans_in(field: str, highlights: Iterable[Highlight], text: str) -> list[Spa
     return joined
 
 
-def marked(text: str, field: str, highlights: Iterable[Highlight]) -> Markup:
-    """The whole text, with its highlights marked and quoted lines set apart."""
+def marked(
+    text: str, field: str, highlights: Iterable[Highlight], quotations: Iterable[Highlight] = ()
+) -> Markup:
+    """The whole text, with its highlights marked and the scorer's quotations set apart."""
     spans = spans_in(field, highlights, text)
     pieces: list[Markup] = []
-    start = 0
-    for quoted, lines in groupby(text.splitlines(keepends=True), _is_quoted):
-        end = start + sum(map(len, lines))
-        piece = Markup().join(_mark(text, start, end, spans))
-        pieces.append(Markup('<span class="lk-quote">{}</span>').format(piece) if quoted else piece)
-        start = end
-    return Markup().join(pieces)
+    done = 0
+    for start, end in spans_in(field, quotations, text):
+        # With the ">" before it.
+        start = done + len(text[done:start].rstrip("> "))
+        pieces += _mark(text, done, start, spans)
+        quoted = Markup().join(_mark(text, start, end, spans))
+        pieces.append(Markup('<span class="lk-quote">{}</span>').format(quoted))
+        done = end
+    return Markup().join([*pieces, *_mark(text, done, len(text), spans)])
 
 
 def with_hits(text: str, hits: Iterable[Span]) -> Markup:
@@ -56,12 +59,6 @@ def shorten(text: str, limit: int) -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def _is_quoted(line: str) -> bool:
-    return line.startswith(">") and line[1:2] not in tuple(
-        ":._<!"
-    )  # those begin a face or a spoiler
 
 
 def _mark(text: str, start: int, end: int, spans: list[Span]) -> Iterator[Markup]:

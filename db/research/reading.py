@@ -88,5 +88,7 @@ def message_texts(session: Session, ids: Collection[int]) -> Sequence[AnyRow]:
     query = select(
         MessageRow.id, MessageRow.person_id, MessageRow.created_at, TextRow.title, TextRow.body
     ).join_from(MessageRow, TextRow)
+    query = query.add_columns(ScoreRow.quotations)
+    query = query.outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id)
     query = query.where(MessageRow.id.in_(ids)).order_by(MessageRow.id)
     return session.connection().execute(query).all()

@@ -12,7 +12,8 @@ from typing import Any
 from sqlalchemy import Select, case, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from db.forum.tables import SCORED, MessageRow
+from db.forum.tables import SCORED, MessageRow, TextRow
+from db.scoring.earlier import QUOTATION_REACH
 from db.scoring.tables import ReadingRow
 
 _END = 2**31 - 1
@@ -36,6 +37,23 @@ def dependents(session: Session, message_ids: Collection[int], recent: int) -> l
             for thread_id in spans
             for span in _merged(spans[thread_id])
         ),
+    ]
+
+
+def may_quote(session: Session, message_ids: Collection[int]) -> list[Select[int]]:
+    """Those within reach that have a title or a ">". Replies further off are `dependents`."""
+    places = select(MessageRow.thread_id, MessageRow.position).where(MessageRow.id.in_(message_ids))
+    spans = defaultdict(list)
+    for thread_id, position in session.execute(places):
+        spans[thread_id].append((position + 1, position + QUOTATION_REACH if position else _END))
+    marks = (TextRow.title != "") | TextRow.body.contains(">") | TextRow.body.contains("&gt;")
+    # Not EXISTS, which PostgreSQL would turn into a join.
+    marked = select(marks).where(TextRow.message_id == MessageRow.id).scalar_subquery()
+    ids = select(MessageRow.id).where(SCORED, marked)
+    return [
+        ids.where(MessageRow.thread_id == thread_id, MessageRow.position.between(*span))
+        for thread_id in spans
+        for span in _merged(spans[thread_id])
     ]
 
 

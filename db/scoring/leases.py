@@ -49,6 +49,7 @@ def lease(
             TextRow.title,
             TextRow.body,
             ReadingRow.message_id.is_not(None).label("is_read"),
+            ReadingRow.context,
         )
         .join(MessageRow, MessageRow.id == WorkRow.message_id)
         .join(TextRow, TextRow.message_id == WorkRow.message_id)

@@ -45,6 +45,7 @@ class ReadingRow(Base):
     mean: Mapped[bytes]  # float16
     deciding: Mapped[bytes]
     cues: Mapped[dict[str, Any]]
+    context: Mapped[bytes | None]  # a hash of its quotations and lead-in, where it has any
 
 
 class ScoreRow(Base):
@@ -65,6 +66,7 @@ class ScoreRow(Base):
     p_crisis: Mapped[float | None]
     reasons: Mapped[list[str]]
     highlights: Mapped[list[Any]]  # ["title" or "body", start, end]
+    quotations: Mapped[list[Any] | None]  # in the same form
     reply: Mapped[str | None]
     helpfulness: Mapped[float | None]
     p_harmful: Mapped[float | None]

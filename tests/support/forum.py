@@ -16,6 +16,7 @@ from core.scoring import priorities
 from core.scoring.judging import Seen
 from core.scoring.saving import save_batch, score_values
 from core.scoring.tasks import Task
+from core.scoring.texts import texts_of
 from core.scoring.watch import WatchPhrases
 from db.forum.lookup import locate_messages
 from db.forum.tables import ThreadRow
@@ -52,7 +53,9 @@ def judge(store, judgements, rescore=False):
     with store.write() as session:
         work.enqueue(session, dict.fromkeys(judgements, priority), clock.now())
         tasks = [Task(*row) for row in leases.lease(session, "test", judgements, clock.now(), "")]
+        texts = texts_of(session, tasks)
         for task in tasks:
+            task.text = texts[task.message_id]
             given = judgements[task.message_id]
             task.judgement = judgement(given) if isinstance(given, str) else given
         watch = WatchPhrases.load(session)

@@ -18,7 +18,7 @@ def plant_forum(store, low="low", up=MARKUP):
             words = "I always feel empty and I never sleep" if sad else "We planted a garden today"
             words += " quokka" * (n < 4 and sad) + " zebedee 0123 @wombat" + " again" * n
             turns = [
-                (f"asker {key}", None, words + "\n> borrowed words"),
+                (f"asker {key}", None, words),
                 (f"kind {key}", 0, "That sounds exhausting because you try so hard."),
                 ("zebedee" if n == 0 else f"curt {key}", 0, "Whatever mate."),
                 (f"asker {key}", 1 if sad else 2, "Thank you" + " so much" * n),

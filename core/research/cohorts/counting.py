@@ -78,8 +78,8 @@ class Counting:
         people, activity = [], []
         for row, (person, messages) in enumerate(self._by_person(writings)):
             used: Counter[str] = Counter()
-            for _, _, _, heading, body in messages:
-                words = own_words(heading, body)
+            for message in messages:
+                words = own_words(message)
                 used.update(words)
                 found = self._lexicon.counts(words)
                 matches[row] += found

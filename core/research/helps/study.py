@@ -22,7 +22,7 @@ from core.research.helps.outcomes import BASELINE, difference, outcome_sections,
 from core.research.members import load_members
 from core.research.scope import start_of
 from core.research.threads import Turn, read_threads
-from core.research.words import FEWEST_PEOPLE, Listing, own_words, study_lexicon
+from core.research.words import FEWEST_PEOPLE, Listing, own_text, own_words, study_lexicon
 from db.research.reading import message_texts
 
 _READ_AT_ONCE = 100
@@ -65,11 +65,11 @@ def _read(study: Study, replies: Sequence[Turn]) -> Iterator[ReadReply]:
         study.progress("Reading replies", 0.3 + 0.6 * start / len(ids))
         with study.store.read() as session:
             rows = message_texts(session, ids[start : start + _READ_AT_ONCE])
-        for id_, writer, _, title, body in rows:
-            edges = parser.parse(body[:_LONGEST_PARSED]).edges
+        for row in rows:
+            edges = parser.parse(own_text(row)[:_LONGEST_PARSED]).edges
             relations = frozenset(edge.relation for edge in edges)
-            words = own_words(title, body)
-            yield ReadReply(helpful[id_], writer, words, relations, subgraphs(edges))
+            words = own_words(row)
+            yield ReadReply(helpful[row.id], row.person_id, words, relations, subgraphs(edges))
 
 
 def _headlines(

@@ -66,7 +66,7 @@ class ClusterReaders(Readers):
             future = self._cluster.client.submit(
                 read_parcel,
                 seal.run,
-                seal.close([Text(task.title, task.body) for task in tasks]),
+                seal.close([task.text for task in tasks]),
                 key=f"lightkeeper-{secrets.token_hex(16)}",
                 workers=sorted(workers),
                 priority=-tasks[0].is_long,

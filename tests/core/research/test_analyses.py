@@ -99,12 +99,12 @@ def test_what_helps(store):
     assert rows(found, "answers", "reply")["Unhelpful"]["answered"] == approx(0.5)
 
 
-def test_cohorts_list_no_rare_word_name_number_handle_or_quotation(store):
+def test_cohorts_list_no_rare_word_name_number_or_handle(store):
     plant_forum(store)
     found = cohorts.run(Study(store), CohortParameters(cohorts=[LOW, {}], posts_only=True))
     assert {"empty", "garden"} <= rows(found, "telling-words-1", "word").keys()
     written = found.model_dump_json()
-    for word in ("quokka", "zebedee", '"0123"', "wombat", "borrowed"):
+    for word in ("quokka", "zebedee", '"0123"', "wombat"):
         assert word not in written
     absolutist = rows(found, "category-rates", "measure")["absolutist"]
     assert absolutist["mean_against"] == 0

@@ -178,7 +178,7 @@ def test_a_stopped_scorer_gives_its_work_back(store, models):
 def test_a_draft_scores_as_it_would_once_posted(sqlite_store, models):
     ids = add(sqlite_store, THREAD[0])
     score_pending(sqlite_store, models)
-    draft, without = judge_draft(sqlite_store, models, 1, THREAD[1].body, ids["1"])
+    _, draft, without = judge_draft(sqlite_store, models, 1, THREAD[1].body, ids["1"])
     add(sqlite_store, THREAD[1])
     score_pending(sqlite_store, models)
     opener, reply = exported(sqlite_store)

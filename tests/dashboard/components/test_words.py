@@ -36,9 +36,9 @@ highlights = st.lists(
 )
 
 
-@given(texts.map("".join), highlights)
-def test_any_text_is_shown_whole_with_exactly_its_highlights_marked(text, highlights):
-    shown = AsShown(marked(text, "body", highlights))
+@given(texts.map("".join), highlights, highlights)
+def test_any_text_is_shown_whole_with_exactly_its_highlights_marked(text, highlights, quoted):
+    shown = AsShown(marked(text, "body", highlights, quoted))
 
     assert shown.text == text
     assert shown.tags <= {"mark", "span"}
@@ -49,9 +49,9 @@ def test_any_text_is_shown_whole_with_exactly_its_highlights_marked(text, highli
     )
 
 
-def test_quoted_lines_are_set_apart_but_a_face_is_the_writers_own():
-    assert marked("> theirs\nmine", "body", []) == '<span class="lk-quote">&gt; theirs\n</span>mine'
-    assert "lk-quote" not in marked(">.< I cannot cope", "body", [])
+def test_only_what_the_scorer_took_for_a_quotation_is_set_apart():
+    shown = marked("> theirs\n> mine", "body", [], [("body", 2, 8)])
+    assert shown == '<span class="lk-quote">&gt; theirs</span>\n&gt; mine'
 
 
 def test_flagged_sentences_come_in_reading_order():
