@@ -29,6 +29,7 @@ from tests.support.accounts import add_team, session_token
 PATIENCE_SECONDS = 20
 COOKIE = "lightkeeper_session"
 _LOOPBACK_ONLY = str(Path(__file__).with_name("loopback_only"))
+_CHECKOUT = str(Path(__file__).parents[2])  # the code under test, whichever copy is installed
 PHONE = {"width": 390, "height": 844}
 
 
@@ -62,7 +63,7 @@ def running_site(store, folder, **environment):
             env={
                 **os.environ,
                 "LIGHTKEEPER_DB": store.url,
-                "PYTHONPATH": _LOOPBACK_ONLY,
+                "PYTHONPATH": os.pathsep.join([_LOOPBACK_ONLY, _CHECKOUT]),
                 **environment,
             },
             stdout=log,
