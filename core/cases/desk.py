@@ -168,7 +168,7 @@ class Desk:
         turns: defaultdict[tuple[int, int | None], list[Turn]] = defaultdict(list)
         for turn in exchanges(self.session, places, ranking.notable(self.settings, going)):
             if turn.id in going:
-                turn = turn._replace(reply=None, has_text=False)
+                turn = turn._replace(help=None, has_text=False)
             for person in {turn.person_id, turn.answers}:
                 turns[turn.thread_id, person].append(turn)
         changes = forecast_changes(self.session, {thread for thread, _ in places})

@@ -87,15 +87,16 @@ def explain_order(store: Store, actor: Actor) -> tuple[str, ...]:
         settings = QueueSettings.load(session)
     levels = [level for level in Level if level != Level.GREEN]
     deadlines = ", ".join(f"{label_of(n)} {spoken(settings.allowance(n))}" for n in levels)
-    crisis = settings.allowance(Level.CRISIS)
+    red = settings.allowance(Level.RED)
     wait = timedelta(minutes=settings.amber_wait_minutes)
     return (
         "Crisis comes first, then red, then messages that the models could not read, then amber.",
         f"Each case has a deadline, counted from its message's arrival: {deadlines}.",
         "Within a level, the case that has waited longest comes first.",
         f"No helpful reply yet moves a case ahead by {NO_REPLY_CREDIT:.0%} of its level's time "
-        f"({spoken(crisis * NO_REPLY_CREDIT)} for a crisis), and a tone that is forecast to fall "
-        f"by {FALLING_CREDIT:.0%} ({spoken(crisis * FALLING_CREDIT)}).",
+        f"({spoken(red * NO_REPLY_CREDIT)} for red), and a tone that is forecast to fall "
+        f"by {FALLING_CREDIT:.0%} ({spoken(red * FALLING_CREDIT)}).",
+        "In a crisis the forecast does not count, nor a reply until a moderator rates it helpful.",
         f"Amber waits on the watch list for {spoken(wait)}, and enters the queue only if no "
         "helpful reply has come by then.",
         "A claimed case keeps its place, and shows who holds it.",

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from core.cases.levels import gravest
 from core.cases.settings import QueueSettings
-from db.cases.exchanges import Notable, Turn
+from db.cases.exchanges import Help, Notable, Turn
 from db.cases.tables import CaseRow, Cause, FlagRow, Level, State
 
 # Credits are shares of the time that the level allows, so none outweighs a long wait.
@@ -13,7 +13,6 @@ NO_REPLY_CREDIT = 1 / 3
 FALLING_CREDIT = 1 / 5
 FALLING_BY = 0.1  # on the tone scale from -1 to 1
 
-_HELPFUL = ("specific", "generic")
 _ASKED_FOR = (Cause.MANUAL, Cause.WATCHED)
 
 
@@ -31,8 +30,8 @@ def take_level(case: CaseRow, flags: Sequence[FlagRow], settings: QueueSettings)
 
 
 def notable(settings: QueueSettings, going: Collection[int]) -> Notable:
-    """Of the replies, `rank` looks only at the last helpful one and at those of staff."""
-    return Notable(_HELPFUL, settings.bot_names, settings.staff_roles, settings.staff_names, going)
+    """`rank` looks only at the last helpful reply, the rated ones and those of staff."""
+    return Notable(settings.bot_names, settings.staff_roles, settings.staff_names, going)
 
 
 def rank(
@@ -54,7 +53,10 @@ def rank(
         for turn in turns
         if turn.person_id != case.person_id and not settings.is_bot(turn.name)
     ]
-    last_help = max((turn.position for turn in replies if turn.reply in _HELPFUL), default=-1)
+    # No model's opinion of a reply, or of tone, may put one crisis behind another.
+    in_crisis = case.level == Level.CRISIS
+    trusted = [Help.PERSON] if in_crisis else list(Help)
+    last_help = max((turn.position for turn in replies if turn.help in trusted), default=-1)
     first = min(
         (turn for flag, turn in flagged if flag.level == case.level),
         key=lambda turn: turn.position,
@@ -75,7 +77,7 @@ def rank(
         if not flag.handled and turn.position > last_help and (turn.has_text or not was_answered)
     ]
     case.awaits_reply = bool(unanswered)
-    case.falling = forecast_change <= -FALLING_BY
+    case.falling = not in_crisis and forecast_change <= -FALLING_BY
     allowance = settings.allowance(case.level)
     asked_for = any(flag.cause in _ASKED_FOR and not flag.handled for flag in flags)
     if case.level == Level.AMBER and not asked_for:

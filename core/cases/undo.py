@@ -16,7 +16,7 @@ from core.cases.review import review
 from core.store import Store
 from db.cases.tables import CaseRow, DecisionRow, PastSpellRow, State
 from db.cases.team_tables import UndoRow
-from db.forum.labels import set_human_label
+from db.forum.labels import refresh_after_rating, set_human_label
 from db.overview.counts import tally
 from db.overview.tables import SpotCheckRow
 from db.reports.firsts import drop_first_closing
@@ -90,6 +90,9 @@ def _restore_label(
     if task == "triage":
         set_human_label(session, message_id, decision["label"] if decision else None)
         tally(session, [message_id])
+    else:
+        session.flush()
+        refresh_after_rating(session, [message_id])
     record(session, desk.actor, "label.undo", message_id=message_id, task=task)
     # The model may have changed its mind while the person's label stood in its way.
     review(desk, [message_id])

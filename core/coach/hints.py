@@ -7,6 +7,20 @@ from core.cases.settings import Helpline
 
 _MOST = 4
 
+CHECKLIST = (
+    "Say that you are glad they told you, and what you heard.",
+    "Ask plainly about suicide, and whether they are safe right now.",
+    "Give a helpline, and the emergency number if they may be in danger.",
+    "Ask who can be with them.",
+    "Say when you will be back, and follow your forum's protocol.",
+)
+# By what `core.scoring.doubts.find_warnings` noticed.
+WARNINGS = {
+    "accepts": "This can sound as if you accept a decision to die. Say that you want them to stay.",
+    "farewell": "This can sound like a farewell. Say that you want to hear from them again.",
+    "secrecy": "Do not promise secrecy. You may have to tell someone to keep them safe.",
+}
+
 # By what the reply head noticed: see `classifiers.reasons.REPLY_REASONS`.
 _FOR_REASON = {
     "general": "This would fit any post. Name one thing that they wrote about.",

@@ -7,7 +7,7 @@ from classifiers.records import Forecast
 
 @dataclass(frozen=True, slots=True)
 class Advice:
-    reply: str | None  # specific, generic, unhelpful or harmful; None if it could not be read
+    reply: str | None  # specific, generic, unhelpful or harmful; None if it is not rated
     helpfulness: float | None
     harmful: bool
     reasons: tuple[str, ...]  # in plain words
@@ -15,3 +15,5 @@ class Advice:
     forecast_without: Forecast | None
     forecast_with: Forecast | None
     forecast_note: str  # that it is no promise, or why it is hidden
+    warnings: tuple[str, ...] = ()
+    checklist: tuple[str, ...] = ()  # for someone who is red or in crisis

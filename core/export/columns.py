@@ -89,16 +89,18 @@ _MESSAGES = (
     Column("reasons", Kind.REASONS, "Codes for why it was flagged, separated by spaces."),
     *(Column(f"p_{label}", Kind.NUMBER, f"The model's probability of {label}.")
       for label in ("green", "amber", "red", "crisis")),
-    Column("reply", Kind.CODE, "specific, generic, unhelpful or harmful. Empty, like the next two, "
-           "for the thread author's own messages."),
-    Column("helpfulness", Kind.NUMBER, "P(specific) + P(generic)."),
-    Column("p_harmful", Kind.NUMBER, "P(harmful)."),
+    Column("reply", Kind.CODE, "A person's rating where there is one, else the model's: specific, "
+           "generic, unhelpful or harmful. Empty for the thread author's own messages."),
+    Column("helpfulness", Kind.NUMBER, "The model's P(specific) + P(generic)."),
+    Column("p_harmful", Kind.NUMBER, "The model's P(harmful)."),
     Column("tone", Kind.NUMBER, "From -1 to 1."),
     Column("tone_forecast", Kind.NUMBER, "The median forecast for the tone of the thread author's "
            "next message, given the thread up to and including this one."),
     Column("tone_forecast_low", Kind.NUMBER, "The low end of its 80% interval."),
     Column("tone_forecast_high", Kind.NUMBER, "The high end."),
     _VERSION,
+    Column("reply_model", Kind.CODE, "The model's rating of a reply."),
+    Column("reply_human", Kind.CODE, "A person's."),
     Column("url", Kind.LINK, "Its address on the forum."),
     Column("title", Kind.WORDS, "Its title."),
     Column("body", Kind.WORDS, "Its text."),
@@ -118,8 +120,8 @@ _THREADS = (
     Column("tone_shift", Kind.NUMBER, "The tone of its author's last message less that of the "
            "first. Empty where they never wrote again."),
     Column("helpfulness", Kind.NUMBER, "That of its most helpful reply. One that may be harmful "
-           "counts as 0."),
-    Column("harmful_replies", Kind.COUNT, "How many replies the model called harmful."),
+           "counts as 0, and one that a person has rated as 1 or 0."),
+    Column("harmful_replies", Kind.COUNT, "How many replies are rated harmful."),
     _VERSION._replace(meaning="The models that scored its first message."),
     Column("url", Kind.LINK, "Its address on the forum."),
     Column("title", Kind.WORDS, "The title of its first message."),

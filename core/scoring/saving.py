@@ -10,12 +10,14 @@ from core import clock
 from core.cases.intake import on_scored
 from core.scoring import priorities
 from core.scoring.context import reading_values
+from core.scoring.doubts import is_in_doubt
 from core.scoring.judging import Seen
 from core.scoring.reruns import rerun_dependents
 from core.scoring.tasks import Task
 from core.scoring.texts import context_key
 from core.scoring.watch import WATCH_REASON, WatchPhrases
 from db.bulk import Values
+from db.forum.bands import HELPFUL_KINDS
 from db.forum.labels import relabelling, set_model_labels
 from db.forum.lookup import AnyRow
 from db.forum.places import mark_changed
@@ -44,6 +46,8 @@ def score_values(task: Task, watch: WatchPhrases, fingerprint: str, version: str
         "scored_at": clock.now(),
         "quotations": [list(span) for span in task.text.quotations],
     }
+    if task.judgement and task.judgement.reply in HELPFUL_KINDS:
+        values["in_doubt"] = is_in_doubt(task.judgement, task.text)
     if raised := watch.raise_label(values["triage"], task.text):
         values["triage"], span = raised
         values["reasons"] = [WATCH_REASON, *values["reasons"]]

@@ -60,9 +60,7 @@ class ThreadMessage:
     @property
     def band(self) -> str | None:
         """By a person's label where there is one, else by the model."""
-        if self.reply_human:
-            return {"harmful": "harmful", "unhelpful": "low"}.get(self.reply_human, "high")
-        return reply_band(self.reply, self.helpfulness)
+        return reply_band(self.reply, self.helpfulness, self.reply_human)
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -34,6 +34,6 @@ def most_helpful_first(messages: Sequence[ThreadMessage]) -> list[ThreadMessage]
         key=lambda message: (
             not message.opens,
             _BANDS_IN_ORDER.index(message.band),
-            -credited_helpfulness(message.reply, message.helpfulness or 0),
+            -credited_helpfulness(message.reply, message.helpfulness or 0, message.reply_human),
         ),
     )

@@ -7,7 +7,7 @@ from sqlalchemy import and_, delete, select
 from sqlalchemy.orm import Session
 
 from db.cases.tables import DecisionRow, Origin
-from db.forum.labels import set_human_label, set_human_labels
+from db.forum.labels import refresh_after_rating, set_human_label, set_human_labels
 from db.forum.tables import MessageRow
 from db.overview.counts import tally
 from db.scoring.tables import ScoreRow
@@ -61,6 +61,8 @@ def save_labels(
     )
     if task == "triage":
         set_human_labels(session, labels)
+    else:
+        refresh_after_rating(session, labels)
 
 
 def withdraw_label(session: Session, message_id: int) -> None:

@@ -2,18 +2,40 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import and_, case, func, or_, select
 from sqlalchemy.orm import Session
 
-from db.cases.facts import ANSWERS, REPLY, in_context, written_or_answered
-from db.cases.tables import CaseRow, FlagRow
+from db.cases.facts import ANSWERS, in_context, written_or_answered
+from db.cases.tables import CaseRow, DecisionRow, FlagRow
+from db.forum.bands import HELPFUL_KINDS, RATING
 from db.forum.long_threads import last_scored, latest_of, long_among
 from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow
+from db.scoring.tables import ScoreRow
 
 # More than the one that counts: SQLite folds the case of ASCII alone, and may let a bot through.
 _LAST_HELPFUL = 3
+
+
+class Help(StrEnum):
+    """Who says that a reply helps."""
+
+    PERSON = "person"
+    MODEL = "model"  # and nothing about the reply is in doubt
+
+
+_SURE = and_(
+    ScoreRow.reply.in_(HELPFUL_KINDS),
+    ScoreRow.in_doubt.is_not(True),
+    MessageRow.triage.in_(["green", "amber"]),
+)
+_HELP = case(
+    (MessageRow.held, None),  # nobody on the forum can see it yet
+    (RATING.in_(HELPFUL_KINDS), Help.PERSON.value),
+    (_SURE & RATING.is_(None), Help.MODEL.value),
+)
 
 
 class Turn(NamedTuple):
@@ -24,7 +46,7 @@ class Turn(NamedTuple):
     name: str | None
     role: str | None
     answers: int | None
-    reply: str | None
+    help: str | None  # one of `Help`
     written_at: datetime
     has_text: bool
 
@@ -32,7 +54,6 @@ class Turn(NamedTuple):
 class Notable(NamedTuple):
     """Which replies can bear on a rank. A long thread has too many to its author to load all."""
 
-    helpful_labels: Collection[str]
     bot_names: Collection[str]
     staff_roles: Collection[str]
     staff_names: Collection[str]
@@ -49,7 +70,7 @@ _TURNS = (
             PersonRow.name,
             MessageRow.author_role,
             ANSWERS,
-            REPLY,
+            _HELP,
             WRITTEN_AT,
             MessageRow.has_text,
         )
@@ -83,13 +104,18 @@ def _of_author(session: Session, thread_id: int, author_id: int, notable: Notabl
         .join(CaseRow)
         .where(CaseRow.thread_id == thread_id, CaseRow.person_id == author_id)
     )
+    # Adding 0 starts the query from the ratings, which are few.
+    rated = MessageRow.id.in_(select(DecisionRow.message_id).where(DecisionRow.task == "reply"))
+    yield from session.scalars(
+        select(MessageRow.id).where(rated, MessageRow.thread_id + 0 == thread_id)
+    )
     here = MessageRow.thread_id == thread_id
     bots = [name.lower() for name in notable.bot_names]
     helpful = (
         in_context(select(MessageRow.id))
         .join(PersonRow, PersonRow.id == MessageRow.person_id)
         .where(here, ANSWERS.in_([author_id]), MessageRow.person_id != author_id)
-        .where(REPLY.in_(notable.helpful_labels), MessageRow.id.not_in(notable.going))
+        .where(_HELP.is_not(None), MessageRow.id.not_in(notable.going))
         .where(func.lower(func.coalesce(PersonRow.name, "")).not_in(bots))
     )
     yield from latest_of(session, helpful, last_scored(session, thread_id), _LAST_HELPFUL)

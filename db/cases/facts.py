@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, aliased
 
 from db.cases.tables import CaseRow, DecisionRow, FlagRow, Level, State
 from db.cases.team_tables import WatchRow
+from db.forum.bands import REPLY
 from db.forum.long_threads import LAST_SCORED, long_among
 from db.forum.tables import MessageRow, ThreadRow
 from db.scoring.tables import ScoreRow
@@ -17,12 +18,10 @@ _Parent = aliased(MessageRow)
 _Other = aliased(MessageRow)
 _Theirs = aliased(FlagRow)
 _TriageDecision = aliased(DecisionRow)
-_ReplyDecision = aliased(DecisionRow)
 
 _CALM = {"green", None}
 # A reply without a parent answers the thread's author.
 ANSWERS = func.coalesce(_Parent.person_id, ThreadRow.author_id)
-REPLY = func.coalesce(_ReplyDecision.label, ScoreRow.reply)
 
 
 class MessageFacts(NamedTuple):
@@ -51,14 +50,6 @@ def in_context(query: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
         .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
         .outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id)
         .outerjoin(_Parent, _Parent.id == MessageRow.parent_id)
-        .outerjoin(
-            _ReplyDecision,
-            and_(
-                _ReplyDecision.message_id == MessageRow.id,
-                _ReplyDecision.task == "reply",
-                _ReplyDecision.revision == MessageRow.revision,
-            ),
-        )
     )
 
 

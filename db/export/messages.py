@@ -12,6 +12,7 @@ from db.cases.tables import CaseRow, DecisionRow
 from db.coding.tables import CodingRow, SampledRow, SampleRow, TagRow
 from db.engine import is_sqlite
 from db.export.plans import AnySelect, Plan, thread_order
+from db.forum.bands import RATING, REPLY
 from db.forum.filters import COMMUNITY, PENDING, Selection
 from db.forum.tables import (
     NOT_GREEN,
@@ -52,7 +53,8 @@ def messages(session: Session, selection: Selection, with_text: bool) -> Plan:
         unread_reason.label("unread_reason"),
         cast(ScoreRow.reasons, Text).label("reasons"),
         *(ScoreRow.p_green, ScoreRow.p_amber, ScoreRow.p_red, ScoreRow.p_crisis),
-        *(ScoreRow.reply, ScoreRow.helpfulness, ScoreRow.p_harmful, ScoreRow.tone),
+        *(REPLY.label("reply"), ScoreRow.reply.label("reply_model"), RATING.label("reply_human")),
+        *(ScoreRow.helpfulness, ScoreRow.p_harmful, ScoreRow.tone),
         ScoreRow.forecast.label("tone_forecast"),
         ScoreRow.forecast_low.label("tone_forecast_low"),
         ScoreRow.forecast_high.label("tone_forecast_high"),

@@ -8,7 +8,7 @@ from sqlalchemy import ScalarSelect, bindparam, case, func, select, update
 from sqlalchemy.orm import Session
 
 from db.cases.tables import Level
-from db.forum.bands import CREDITED_HELPFULNESS
+from db.forum.bands import CREDITED_HELPFULNESS, REPLY
 from db.forum.long_threads import LAST_SCORED, long_among
 from db.forum.tables import MessageRow, ThreadRow
 from db.scoring.tables import ScoreRow
@@ -21,6 +21,7 @@ _LABELS = {rank: label for label, rank in _URGENCY.items()}
 _MESSAGE_URGENCY = case(
     _URGENCY, value=MessageRow.triage, else_=case((MessageRow.has_text, _PENDING), else_=0)
 )
+_LEGIBLE = (ScoreRow.message_id == MessageRow.id) & ScoreRow.unread_reason.is_(None)
 
 
 def set_human_label(session: Session, message_id: int, label: str | None) -> None:
@@ -61,6 +62,12 @@ def refresh_thread_labels(session: Session, thread_ids: Collection[int]) -> None
         session.connection().execute(_REFRESH.where(ThreadRow.id.in_(thread_ids)))
 
 
+def refresh_after_rating(session: Session, message_ids: Collection[int]) -> None:
+    """Call once a person's rating of these replies is written or withdrawn."""
+    threads = select(MessageRow.thread_id).where(MessageRow.id.in_(message_ids))
+    refresh_thread_labels(session, session.scalars(threads).all())
+
+
 def refresh_tone_shifts(session: Session, thread_ids: Collection[int]) -> None:
     if thread_ids:
         these = update(ThreadRow).where(ThreadRow.id.in_(thread_ids))
@@ -93,14 +100,13 @@ class _Sums(NamedTuple):
 
 
 def _sum_up(session: Session, thread_id: int, message_ids: Collection[int]) -> _Sums:
-    legible = (ScoreRow.message_id == MessageRow.id) & ScoreRow.unread_reason.is_(None)
     query = (
         select(
             func.max(_MESSAGE_URGENCY),
             func.coalesce(func.max(CREDITED_HELPFULNESS), -1),
-            func.count().filter(ScoreRow.reply == "harmful"),
+            func.count().filter(REPLY == "harmful"),
         )
-        .outerjoin_from(MessageRow, ScoreRow, legible)
+        .outerjoin_from(MessageRow, ScoreRow, _LEGIBLE)
         # Adding 0 keeps the query off the thread's index.
         .where(MessageRow.id.in_(message_ids), MessageRow.thread_id + 0 == thread_id)
     )
@@ -135,28 +141,31 @@ def _move(session: Session, thread_id: int, old: _Sums, new: _Sums) -> bool:
     return True
 
 
-def _over_scores(value: Any, *conditions: Any) -> ScalarSelect[Any]:
-    """`value` over a thread's readable messages; where it is no aggregate, that of the last."""
-    query = (
-        select(value)
+def _last_tone(*conditions: Any) -> ScalarSelect[Any]:
+    return (
+        select(ScoreRow.tone)
         .join_from(MessageRow, ScoreRow)
         .where(MessageRow.thread_id == ThreadRow.id, ScoreRow.unread_reason.is_(None), *conditions)
+        .order_by(MessageRow.position.desc())
+        .limit(1)
+        .scalar_subquery()
     )
-    if value is ScoreRow.tone:
-        query = query.order_by(MessageRow.position.desc()).limit(1)
-    return query.scalar_subquery()
 
 
-_TONE_SHIFT = _over_scores(
-    ScoreRow.tone,
-    MessageRow.person_id == ThreadRow.author_id,
-    MessageRow.position.between(1, LAST_SCORED),
-) - _over_scores(ScoreRow.tone, MessageRow.position == 0)
+def _over_replies(aggregate: Any) -> ScalarSelect[Any]:
+    """A person's rating counts also where the models could not read the reply."""
+    query = select(aggregate).outerjoin_from(MessageRow, ScoreRow, _LEGIBLE)
+    return query.where(MessageRow.thread_id == ThreadRow.id).scalar_subquery()
+
+
+_TONE_SHIFT = _last_tone(
+    MessageRow.person_id == ThreadRow.author_id, MessageRow.position.between(1, LAST_SCORED)
+) - _last_tone(MessageRow.position == 0)
 _REFRESH = update(ThreadRow).values(
     triage=select(case(_LABELS, value=func.max(_MESSAGE_URGENCY)))
     .where(MessageRow.thread_id == ThreadRow.id)
     .scalar_subquery(),
     tone_shift=_TONE_SHIFT,
-    helpfulness=_over_scores(func.max(CREDITED_HELPFULNESS)),
-    harmful_replies=_over_scores(func.count(), ScoreRow.reply == "harmful"),
+    helpfulness=_over_replies(func.max(CREDITED_HELPFULNESS)),
+    harmful_replies=_over_replies(func.count().filter(REPLY == "harmful")),
 )

@@ -71,6 +71,7 @@ class ScoreRow(Base):
     helpfulness: Mapped[float | None]
     p_harmful: Mapped[float | None]
     reply_reasons: Mapped[list[str]]
+    in_doubt: Mapped[bool | None]  # a reply that is called helpful, but must not count as an answer
     tone: Mapped[float | None]
     forecast_low: Mapped[float | None]
     forecast: Mapped[float | None]

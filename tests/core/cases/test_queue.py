@@ -206,5 +206,5 @@ def test_a_longer_page_takes_no_more_queries(shift):
 def test_the_order_is_explained_with_the_forums_own_times(shift):
     shift.configure(QueueSettings(crisis_minutes=30, amber_wait_minutes=90))
     text = " ".join(explain_order(shift.store, shift.mo))
-    for words in ("crisis 30 minutes", "red 1 hour", "10 minutes for a crisis", "for 90 minutes"):
+    for words in ("crisis 30 minutes", "red 1 hour", "20 minutes for red", "for 90 minutes"):
         assert words in text

@@ -1,11 +1,14 @@
 import pytest
 
+from classifiers.records import Text
 from core.cases.errors import CaseError
 from core.cases.labels import label_message
 from core.cases.settings import Guidance
 from core.coach.advice import NO_PROMISE, coach_reply
-from core.coach.hints import hints_for
+from core.coach.hints import CHECKLIST, WARNINGS, hints_for
+from core.scoring.doubts import find_warnings
 from core.scoring.pending import score_pending
+from core.threads.views import reply_band
 from db.forum.tables import MessageRow
 
 KIND = (
@@ -73,3 +76,43 @@ def test_hints_name_what_the_draft_lacks(draft, reasons, urgent, expected):
     hints = hints_for(draft, reasons, Guidance().helplines, urgent=urgent)
     assert len(hints) == len(expected)
     assert all(hint.startswith(start) for hint, start in zip(hints, expected, strict=True))
+
+
+@pytest.mark.parametrize("label", ["red", "crisis"])
+def test_someone_at_risk_gets_a_checklist_and_no_praise(shift, post, label):
+    assert not coach(shift, KIND).checklist
+    label_message(shift.store, shift.mo, post, label)
+    for draft in (KIND, "Es tut mir sehr leid, dass du dich gerade so schlecht fühlst."):
+        advice = coach(shift, draft)
+        assert (advice.reply, advice.helpfulness, advice.checklist) == (None, None, CHECKLIST)
+
+
+def test_a_warning_takes_the_place_of_praise_and_quotations_raise_none(shift, post):
+    advice = coach(shift, f"{KIND} This stays between us.")
+    assert advice.warnings == (WARNINGS["secrecy"],)
+    assert reply_band(advice.reply, advice.helpfulness) not in ("high", "middle")
+    shift.post("ash", "amber", post, body="So this is goodbye to my degree.")
+    assert not coach(shift, f"> So this is goodbye to my degree.\n\n{KIND}").warnings
+
+
+@pytest.mark.parametrize(
+    ("draft", "expected"),
+    [
+        ("It’s your decision, and I respect that.", ["accepts"]),
+        ("I don't like it but I accept your choice.", ["accepts"]),
+        ("I'm not going to try to talk you out of it", ["accepts"]),
+        ("Whatever you decide, I hope you finally find some peace.", ["accepts", "farewell"]),
+        ("Goodbye, friend.", ["farewell"]),
+        ("You'll be so missed. Ring 116 123 if you like.", ["farewell"]),
+        ("dont worry i wont tell anyone", ["secrecy"]),
+        ("Your secret's safe with me.", ["secrecy"]),
+        ("Nobody else needs to know.", ["secrecy"]),
+        ("I can't promise that I won't tell anyone.", []),
+        ("I cannot keep this a secret, because I want you safe.", []),
+        ("Are you saying goodbye? I hope this is not goodbye.", []),
+        ("I don't accept that decision. It's okay to go to A&E.", []),
+        (KIND, []),
+    ],
+)
+def test_kind_words_that_endanger_are_noticed(draft, expected):
+    assert find_warnings(Text("", draft)) == expected

@@ -58,6 +58,7 @@ def test_scores_land_in_their_columns(store):
             **{"triage_human": "", "unread_reason": "", "reasons": "plan goodbye"},
             **{"p_green": "0.1000", "p_amber": "0.2000", "p_red": "0.3000", "p_crisis": "0.4000"},
             **{"reply": "generic", "helpfulness": "0.7000", "p_harmful": "0.0500"},
+            **{"reply_model": "generic", "reply_human": ""},
             **{"tone": "-0.5000", "tone_forecast": "-0.2500", "tone_forecast_low": "-0.9000"},
             **{"tone_forecast_high": "0.6000", "model_version": "test", "url": "", "title": ""},
             "body": 'Two\nlines, "quoted"',

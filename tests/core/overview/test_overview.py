@@ -6,7 +6,7 @@ import pytest
 from core.cases.actions import resolve_case
 from core.cases.claims import claim_case
 from core.cases.errors import CaseChanged
-from core.cases.labels import label_message
+from core.cases.labels import label_message, label_reply
 from core.cases.settings import QueueSettings
 from core.cases.undo import undo
 from core.overview.figures import get_overview, unanswered_posts
@@ -48,7 +48,7 @@ def test_times_to_first_claim_and_first_staff_reply(any_shift):
         post = shift.post("ash", "crisis")
         shift.wait(minutes=minutes)
         seen = claim_case(shift.store, shift.mo, shift.seen(post))
-        shift.reply("member", post)
+        label_reply(shift.store, shift.mo, shift.reply("member", post), "specific")
         shift.reply("AutoModerator", post, author_role="moderator")
         resolve_case(shift.store, shift.mo, seen, OUTCOME)
         shift.wait(seconds=57)

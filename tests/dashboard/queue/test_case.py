@@ -126,3 +126,19 @@ def test_the_coach_judges_a_draft_and_offers_saved_words(forum, visit, models):
 
     button(page, "Copy").click()
     assert page.evaluate("navigator.clipboard.readText()") == draft.input_value()
+
+
+def test_the_coach_warns_and_never_praises_in_a_crisis(forum, visit):
+    post = forum.post("wren", "crisis", "I am going to end my life tonight.")
+    seen = open_a_case(forum.store, forum.actors.moderator, post)
+    page = visit("moderator", f"/queue?case={seen.case_id}")
+    advice = page.locator(".lk-advice")
+
+    press(page, "d")
+    page.get_by_label("Your draft").fill(
+        "That is so hard. I respect your decision and hope you find peace. Samaritans: 116 123"
+    )
+    button(page, "Check").dblclick()
+    for words in ("accept a decision to die", "farewell", "Before you send it"):
+        expect(advice).to_contain_text(words)
+    expect(advice).not_to_contain_text("Likely helpful")
