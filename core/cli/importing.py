@@ -48,6 +48,13 @@ def import_(
     labels: Annotated[
         bool, typer.Option("--labels", help="Take a label column as people's decisions.")
     ] = False,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Its sentences need no reading. Repeatable."),
+    ] = None,
+    private: Annotated[
+        bool, typer.Option("--private", help="Take private messages and restricted categories.")
+    ] = False,
     community: Annotated[
         list[str] | None, typer.Option(help="Keep only this community. Repeatable.")
     ] = None,
@@ -77,6 +84,8 @@ def import_(
         timezone=timezone,
         markup=markup,
         labels=labels,
+        ignored=tuple(ignore or ()),
+        private=private,
         communities=tuple(name for names in community or () for name in names.split(",")),
     )
     zone = ZoneInfo(timezone or "UTC")

@@ -53,6 +53,8 @@ class ReadOptions:
     timezone: str | None = None  # of times that name none
     markup: Markup | None = None
     labels: bool = False  # take a label column as people's decisions
+    ignored: tuple[str, ...] = ()  # columns or keys whose sentences are no member's words
+    private: bool = False  # take private messages and restricted categories too
     communities: tuple[str, ...] = ()
     since: datetime | None = None
     before: datetime | None = None
