@@ -35,6 +35,7 @@ from db import engine, upgrading
 from db.backup.rows import is_copied
 from db.doctor.integrity import missing_parts
 from db.existing import looking, writing_once
+from db.forum.labels import refresh_thread_labels
 from db.serving.heartbeats import beat
 from db.versions import known_version, known_versions
 from tests.support.accounts import PASSWORD, actor_for
@@ -70,6 +71,12 @@ def tables_of(url):
     return tables
 
 
+def less_summaries(rows):
+    """Without what threads hold of their messages' labels, which an upgrade works out again."""
+    summary = dict.fromkeys(("triage", "helpfulness", "harmful_replies"))
+    return rows | {"threads": [thread | summary for thread in rows["threads"]]}
+
+
 def version_of(url):
     with looking(url) as session:
         return known_version(session.connection(), "store")
@@ -90,7 +97,12 @@ def test_an_earlier_store_opens_whole_and_works(old_store, backend, version, mod
     assert (version_of(url), all(before.values())) == (version, True)
     with Store.open(url) as store:
         assert version_of(url) == NEWEST
-        assert contents(url, tables) == before
+        after = contents(url, tables)
+        assert less_summaries(after) == less_summaries(before)
+        with store.write() as session:
+            scored = [row["id"] for row in after["threads"] if row["harmful_replies"] is not None]
+            refresh_thread_labels(session, scored)
+        assert contents(url, tables) == after
         with store.read() as session:
             assert missing_parts(session.connection()) == []
             if backend == "postgres":
@@ -235,7 +247,8 @@ def test_a_killed_upgrade_changes_nothing_and_the_next_start_finishes_it(old_sto
     assert version_of(url) == EARLIER[-1]
     assert contents(url, tables_of(url)) == before
     Store.open(url).close()
-    assert (version_of(url), contents(url, tables)) == (NEWEST, before)
+    assert version_of(url) == NEWEST
+    assert less_summaries(contents(url, tables)) == less_summaries(before)
 
 
 @pytest.mark.parametrize("crashed", [False, True])

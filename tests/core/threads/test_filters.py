@@ -2,7 +2,7 @@ from importlib import import_module
 
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from core.cases.actions import resolve_case
 from core.cases.detail import thread_cases
@@ -105,3 +105,10 @@ def test_an_upgrade_takes_the_credit_from_replies_that_may_be_harmful(store, act
         with Operations.context(MigrationContext.configure(session.connection())):
             migration.discredit_doubtful_replies()
     assert get_thread(store, actors.admin, 1).helpfulness == 0.6
+
+
+def test_a_thread_with_an_unread_message_is_not_filed_under_amber(store):
+    ids = add(store, post("1"), post("2", 1, author="bo"))
+    judge(store, {ids["1"]: "amber", ids["2"]: "unread"})
+    with store.read() as session:
+        assert session.scalar(select(ThreadRow.triage)) == "unread"

@@ -116,3 +116,17 @@ def test_every_stored_setting_is_on_the_settings_page():
     groups = [group for group in StoredSettings.__subclasses__() if group.__module__ in modules]
     # A field without a title is the product's own bookkeeping.
     assert {(g, name) for g in groups for name, f in g.model_fields.items() if f.title} == shown
+
+
+def test_a_list_on_one_line_of_watch_phrases_is_refused_and_kept_to_correct(visit):
+    page = visit("admin", "/settings?section=Watch+phrases")
+    phrases, save = page.get_by_label("at least red"), page.get_by_role("button", name="Save")
+    phrases.fill("old mill, the weir")
+    save.click()
+    expect(page.get_by_text("Put each phrase on a line of its own")).to_be_visible()
+    expect(phrases).to_have_value("old mill, the weir")
+    phrases.fill('"old mill"\nthe weir')
+    page.wait_for_timeout(600)  # or it would be the second half of a double click
+    save.dblclick()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    expect(phrases).to_have_value("old mill\nthe weir")

@@ -142,3 +142,11 @@ def test_the_coach_warns_and_never_praises_in_a_crisis(forum, visit):
     for words in ("accept a decision to die", "farewell", "Before you send it"):
         expect(advice).to_contain_text(words)
     expect(advice).not_to_contain_text("Likely helpful")
+
+
+def test_the_thread_sets_apart_quotations_but_not_a_writers_own_marked_lines(forum, visit):
+    post = forum.post("wren", "red", "I cannot cope. Nobody knows how bad it is.")
+    forum.post("moss", "green", "> Nobody knows how bad it is.\nWe do.\n> hugs", to=post)
+    seen = open_a_case(forum.store, forum.actors.moderator, post)
+    page = visit("moderator", f"/queue?case={seen.case_id}")
+    expect(page.locator(".lk-quote")).to_have_text(["> Nobody knows how bad it is."])
