@@ -15,7 +15,7 @@ define need
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(2); }
 endef
 
-.PHONY: run test lint bench test-tools chromium nginx
+.PHONY: run test lint bench test-tools chromium nginx pgbouncer
 
 run: .venv/.installed
 	$(BIN)/lightkeeper demo $(ARGS)
@@ -36,6 +36,7 @@ bench: test-tools
 test-tools: .venv/.installed-dev
 	$(call need,command -v initdb || ls /usr/lib/postgresql/*/bin/initdb,postgresql)
 	@PATH="$$PATH:/usr/sbin" command -v nginx >/dev/null || $(MAKE) nginx
+	@PATH="$$PATH:/usr/sbin" command -v pgbouncer >/dev/null || $(MAKE) pgbouncer
 	@if command -v chromium >/dev/null; then :; \
 	elif grep -qx ID=debian /etc/os-release 2>/dev/null; then $(MAKE) chromium; \
 	else $(BIN)/playwright install --with-deps chromium; fi
@@ -43,10 +44,10 @@ test-tools: .venv/.installed-dev
 chromium:
 	$(call need,command -v chromium,chromium)
 
-# The tests run their own. Debian's package would start one on port 80.
-nginx:
-	$(call need,false,nginx)
-	-@$(SUDO) systemctl disable --now nginx 2>/dev/null
+# The tests run their own. Debian's packages would each leave a service listening.
+nginx pgbouncer:
+	$(call need,false,$@)
+	-@$(SUDO) systemctl disable --now $@ 2>/dev/null || $(SUDO) service $@ stop >/dev/null 2>&1
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \

@@ -80,6 +80,12 @@ def is_sqlite(session: Session) -> bool:
     return session.get_bind().dialect.name == "sqlite"
 
 
+def is_pooled(connection: Any) -> bool:
+    """Whether psycopg's connection is to a pooler such as PgBouncer, which makes up process ids."""
+    [server_pid] = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+    return bool(server_pid != connection.info.backend_pid)
+
+
 def free_bytes(engine: Engine) -> int | None:
     """The room on the store's disk. Only SQLite's can be seen from here."""
     if engine.dialect.name == "sqlite":
@@ -167,7 +173,7 @@ def _postgres_engine(url: URL) -> Engine:
     # The rest of such a password would be taken for the host, and shown as one.
     if "@" in f"{url.host}{url.database}":
         raise StoreError("In the store's address, write an @ of the password as %40.")
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         hide_parameters=True,
         pool_size=_KEPT_CONNECTIONS,
@@ -179,3 +185,13 @@ def _postgres_engine(url: URL) -> Engine:
             **{name: value for name, value in _PATIENCE.items() if name not in url.query},
         },
     )
+
+    @event.listens_for(engine, "connect", insert=True)
+    def configure(connection: Any, _record: Any) -> None:
+        # A pooler may give each transaction another server connection, which lacks the statements
+        # prepared on the last. For the same reason, settings and locks here last one transaction.
+        if is_pooled(connection):
+            connection.prepare_threshold = None
+        connection.rollback()
+
+    return engine

@@ -15,6 +15,7 @@ from db.backup.drafts import check_room, drafting, sweep_drafts
 from db.backup.pages import copy_pages
 from db.backup.progress import Progress
 from db.backup.rows import copy_to_postgres, is_copied
+from db.engine import is_pooled
 from db.errors import StoreError
 from db.existing import address_of, beside, looking, sqlite_file, writing_once
 from db.failures import is_busy
@@ -61,18 +62,24 @@ def _new_postgres(
     with writing_once(address) as session:
         target = session.connection()
         if _is_unused_store(target):
-            others = (
-                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
-                "AND usename = current_user AND pid <> pg_backend_pid() "
-                "AND backend_type = 'client backend'"
-            )
-            if target.scalar(text(others)):
+            if _is_in_use(target):
                 raise StoreError(_IN_USE)
             for table in inspect(target).get_table_names():
                 target.exec_driver_sql(f'DROP TABLE "{table}" CASCADE')
         migrate(target, version)
         copy_to_postgres(source, target, progress)
         yield session
+
+
+def _is_in_use(target: Connection) -> bool:
+    signs = (
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+        "AND usename = current_user AND pid <> pg_backend_pid() "
+        "AND backend_type = 'client backend'"
+    )
+    if is_pooled(target.connection.driver_connection):  # its idle connections prove nothing
+        signs = "SELECT count(*) FROM heartbeats WHERE at > now() - interval '10 seconds'"
+    return bool(target.scalar(text(signs)))
 
 
 @contextmanager

@@ -95,6 +95,11 @@ def querying(url: URL, query: str) -> Iterator[ForumQuery]:
     engine = _sqlite_engine(url) if url.get_backend_name() == "sqlite" else _postgres_engine(url)
     try:
         with engine.connect() as connection:
+            if connection.dialect.name == "postgresql":  # a pooler refuses these as `options`
+                connection.exec_driver_sql(
+                    f"SET LOCAL statement_timeout = '{_TIMEOUT_SECONDS}s';"
+                    "SET LOCAL TimeZone = 'UTC'"
+                )
             yield ForumQuery(connection, query)
     except DataError as error:  # its message quotes the value
         raise StoreError(f"The query met a bad value ({type(error.orig).__name__}).") from None
@@ -133,6 +138,6 @@ def _postgres_engine(url: URL) -> Engine:
             "connect_timeout": 10,
             "client_encoding": "utf8",
             "tcp_user_timeout": _TIMEOUT_SECONDS * 1000,
-            "options": f"-c statement_timeout={_TIMEOUT_SECONDS}s -c timezone=UTC",
+            "prepare_threshold": None,  # behind a pooler, prepared statements get lost
         },
     )

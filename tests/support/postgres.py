@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -74,3 +75,29 @@ def running_postgres():
             yield server
         finally:
             server.crash()
+
+
+@contextmanager
+def running_pgbouncer(server):
+    """In transaction mode, otherwise as it comes. Yields what turns a URL into one through it."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+    if program is None:
+        raise RuntimeError("The tests need PgBouncer. `make test` installs it on Debian.")
+    folder = server.folder
+    (folder / "users.txt").write_text('"postgres" ""')
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host={folder}\n[pgbouncer]\nunix_socket_dir = {folder}\n"
+        f"listen_port = 6432\nauth_type = trust\nauth_file = {folder}/users.txt\n"
+        "pool_mode = transaction\nserver_round_robin = 1\n"
+    )
+    socket = folder / ".s.PGSQL.6432"
+    socket.unlink(missing_ok=True)
+    user = "nobody" if os.geteuid() == 0 else None
+    with subprocess.Popen([program, "-q", folder / "pgbouncer.ini"], user=user) as process:
+        try:
+            while not socket.exists():
+                assert process.poll() is None, "PgBouncer did not start."
+                time.sleep(0.02)
+            yield lambda url: f"{url}&port=6432"
+        finally:
+            process.kill()
