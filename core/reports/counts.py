@@ -1,10 +1,11 @@
 """Counts that are safe to publish."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 FEWEST_PEOPLE = 5
+STEP = 5
 HIDDEN = "*"
 
 
@@ -26,9 +27,9 @@ class Count:
     def is_small(self) -> bool:
         return 0 < len(self.people) < FEWEST_PEOPLE
 
-    @property
-    def shown(self) -> int | str:
-        return HIDDEN if self.is_small else self.number
+
+# How a column of counts is shown: `exact`, or `blurred` in a report that has any small count.
+Show = Callable[[Sequence[Count]], list[int | str]]
 
 
 def tally(pairs: Iterable[tuple[Hashable, int]] = ()) -> defaultdict[Hashable, Count]:
@@ -39,13 +40,29 @@ def tally(pairs: Iterable[tuple[Hashable, int]] = ()) -> defaultdict[Hashable, C
     return counts
 
 
-def suppress(column: list[Count]) -> list[int | str]:
-    """For counts whose sum is published too.
+def rounded(number: int) -> int:
+    return (number + STEP // 2) // STEP * STEP
 
-    Small ones are hidden, and then the next smallest, until what the sum gives away is not small.
+
+def blurred(column: Sequence[Count]) -> list[int | str]:
+    """Small counts hidden and the rest rounded, for a column whose rounded sum is published too.
+
+    It is the running total that is rounded. So the rows tell no more of the sum than its own
+    rounding does, in however many tables it is shared out.
     """
-    hidden = {row for row, count in enumerate(column) if count.is_small}
-    for row in sorted(range(len(column)), key=lambda row: column[row].number):
-        if column[row].number and sum((column[each] for each in hidden), Count()).is_small:
-            hidden.add(row)
-    return [HIDDEN if row in hidden else count.number for row, count in enumerate(column)]
+    numbers = {row: count.number for row, count in enumerate(column) if not count.is_small}
+    hidden = [count.number for count in column if count.is_small]
+    if any(numbers.values()) and len(hidden) >= STEP - 1:
+        # So many ones, or fours, could be read from their sum. They pass for the sum next to it.
+        shift = (min(hidden) == max(hidden) == FEWEST_PEOPLE - 1) - (max(hidden) == 1)
+        numbers[max(numbers, key=numbers.__getitem__)] += shift
+    cells: list[int | str] = [HIDDEN] * len(column)
+    total = 0
+    for row, number in numbers.items():
+        cells[row] = max(rounded(total + number) - rounded(total), STEP) if number else 0
+        total += number
+    return cells
+
+
+def exact(column: Sequence[Count]) -> list[int | str]:
+    return [count.number for count in column]

@@ -11,7 +11,7 @@ from core.cases.levels import label_of
 from core.demo.marker import is_demo
 from core.errors import InvalidInputError
 from core.reports import sections
-from core.reports.counts import FEWEST_PEOPLE, HIDDEN, Count, tally
+from core.reports.counts import FEWEST_PEOPLE, HIDDEN, STEP, Count, blurred, exact, tally
 from core.reports.months import Month
 from core.research.files import Report, file_names, make_file
 from core.research.findings import Findings, Headline, shown
@@ -23,9 +23,9 @@ LEAD = (
     "that were first assigned. Later corrections and new models do not change it.",
     "The labels are a model's, so it cannot say how many people were truly at risk.",
 )
-SUPPRESSION = (
-    f"{HIDDEN} hides a count that comes from fewer than {FEWEST_PEOPLE} people, and any other that "
-    "would give it away by subtraction."
+BLURRED = (
+    f"{HIDDEN} hides a count that comes from fewer than {FEWEST_PEOPLE} people. So that it cannot "
+    f"be worked out, the other counts are rounded up or down to a multiple of {STEP}."
 )
 _MOST_MONTHS = 600
 
@@ -82,26 +82,33 @@ def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, lis
         levels[label_of(level)].add(person)
         in_time = closed_at is not None and closed_at < month.end
         outcomes[outcome if in_time else sections.STILL_OPEN].add(person)
-    messages, cases = (sum(counts.values(), Count()) for counts in (labels, levels))
-    people = Count(len(messages.people), messages.people)
-    provisional = {
+    people, communities = sections.people_by_label(labels), sections.named_communities(communities)
+    tables = (labels, people, days, levels, outcomes, replies, communities)
+    hides = any(count.is_small for counts in tables for count in counts.values())
+    show = blurred if hides else exact
+
+    def total(counts: sections.Counts) -> str:
+        return shown(show([sum(counts.values(), Count())])[0], "count")
+
+    notes = {
         "Provisional: the month is not over.": not is_over,
         "Provisional: some of the month's messages have not been scored yet.": is_waiting,
+        BLURRED: hides,
     }
     findings = Findings(
         headlines=(
-            Headline("People", shown(people.shown, "count"), "who wrote a message"),
-            Headline("Messages", shown(messages.shown, "count"), "deleted ones included"),
-            Headline("Cases", shown(cases.shown, "count"), "opened for moderators"),
+            Headline("People", total(people), "who wrote a message"),
+            Headline("Messages", total(labels), "deleted ones included"),
+            Headline("Cases", total(levels), "opened for moderators"),
         ),
-        notes=(*(note for note, applies in provisional.items() if applies), SUPPRESSION),
+        notes=tuple(note for note, applies in notes.items() if applies),
         sections=(
-            sections.by_label(labels),
-            sections.by_day(days, month.days),
-            sections.by_level(levels),
-            sections.by_outcome(outcomes),
-            sections.by_reply(replies),
-            sections.by_community(communities),
+            sections.by_label(labels, people, show),
+            sections.by_day(days, month.days, show),
+            sections.by_level(levels, show),
+            sections.by_outcome(outcomes, show),
+            sections.by_reply(replies, show),
+            sections.by_community(communities, show),
         ),
     )
     return findings, sorted(versions - {None})

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -12,7 +13,7 @@ from core.cases.detail import thread_cases
 from core.cases.labels import label_message
 from core.errors import InvalidInputError
 from core.forgetting.erasure import erase_author
-from core.reports.counts import HIDDEN, Count, suppress
+from core.reports.counts import HIDDEN, Count, blurred, rounded
 from core.reports.monthly import monthly_report, report_files
 from tests.support.forum import START, add, judge, post
 
@@ -61,8 +62,8 @@ def test_the_zone_decides_the_month_and_few_people_are_never_counted(sqlite_stor
     add(sqlite_store, *posts)
     with clock.stopped_at(APRIL):
         headlines, tables = figures(sqlite_store)
-        assert headlines == ["6", "25", "0"]
-        assert tables["communities"] == {"wide": (HIDDEN,), "All others": (HIDDEN,)}
+        assert headlines == ["5", "25", "0"]
+        assert tables["communities"] == {"wide": (5,), "All others": (HIDDEN,)}
         assert figures(sqlite_store, zone="europe/london")[0] == [HIDDEN, HIDDEN, "0"]
         april = monthly_report(sqlite_store, COMMAND_LINE, "2026-4", "Europe/London")
         assert ("Time zone", "Europe/London") in april.facts
@@ -72,12 +73,39 @@ def test_the_zone_decides_the_month_and_few_people_are_never_counted(sqlite_stor
                 figures(sqlite_store, month, zone)
 
 
-@given(st.lists(st.sets(st.integers(0, 12)), max_size=6))
-def test_neither_a_cell_nor_a_subtraction_gives_a_small_count(rows):
-    column = [Count(len(people), people) for people in rows]
-    cells = list(zip(column, suppress(column), strict=True))
-    assert all(cell == HIDDEN or (cell == c.number and not c.is_small) for c, cell in cells)
-    left_over = sum((count for count, cell in cells if cell == HIDDEN), Count())
-    assert not left_over.is_small or sum(column, Count()).is_small
-    assert sum(cell == HIDDEN for _, cell in cells) != 1 or sum(column, Count()).is_small
-    assert left_over.number == 0 or any(count.is_small for count in column)
+def test_large_counts_show_beside_a_small_one(sqlite_store):
+    labels = ["crisis"] * 42 + ["red"] * 4 + ["green"] * 61
+    with clock.stopped_at(START + timedelta(hours=3)):
+        posts = [post(str(n), n, thread=str(n), author=f"a{n}") for n in range(len(labels))]
+        ids = add(sqlite_store, *posts)
+        judge(sqlite_store, {ids[str(n)]: label for n, label in enumerate(labels)})
+    with clock.stopped_at(APRIL):
+        headlines, tables = figures(sqlite_store)
+    assert headlines == ["105", "105", "45"]
+    people = {label: row[1] for label, row in tables["labels"].items() if row[1]}
+    assert people == {"crisis": 40, "red": HIDDEN, "green": 65}
+    assert (tables["cases"]["crisis"], tables["cases"]["red"]) == ((40,), (HIDDEN,))
+    assert tables["days"]["2026-03-01"] == (105,)
+
+
+def published(numbers):
+    column = [Count(number, set(range(number))) for number in numbers]
+    return (*blurred(column), rounded(sum(numbers)))
+
+
+@given(st.lists(st.integers(0, 40), max_size=8))
+def test_only_small_counts_are_hidden_and_the_rest_are_close(numbers):
+    for number, cell in zip(numbers, published(numbers), strict=False):
+        assert (cell == HIDDEN, cell == 0) == (0 < number < 5, number == 0)
+        assert cell == HIDDEN or abs(cell - number) <= 5
+
+
+@pytest.mark.parametrize("hidden", [1, 2, 4])
+def test_no_small_count_can_be_worked_out_even_by_someone_who_knows_the_rule(hidden):
+    behind = {}
+    for small in product(range(1, 5), repeat=hidden):
+        for large in product(range(5, 16), range(15, 36)):
+            behind.setdefault(published((*small, *large)), set()).add(small[0])
+    # Other large counts, beyond those tried, give the figures at the edges too.
+    inner = [small for cells, small in behind.items() if cells[-3] <= 10 and 20 <= cells[-2] <= 30]
+    assert inner and min(map(len, inner)) > 1
