@@ -39,11 +39,20 @@ class Sample:
     size: int
     coders: int
     done: int  # by the reader
-    may_delete: bool
+    is_own: bool  # the reader drew it, or is an admin
 
     @property
     def is_finished(self) -> bool:
         return self.done == self.size
+
+    @property
+    def may_delete(self) -> bool:
+        return self.is_own
+
+    @property
+    def shows_labels(self) -> bool:
+        """Never to a coder who is part of the way through, nor to one who has yet to begin."""
+        return self.is_finished or (self.is_own and not self.done)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -195,5 +204,5 @@ def _sample(actor: Actor, row: AnyRow) -> Sample:
         size=size,
         coders=coders,
         done=done,
-        may_delete=sample.account_id == actor.id or actor.can(Permission.ERASE),
+        is_own=sample.account_id == actor.id or actor.can(Permission.ERASE),
     )

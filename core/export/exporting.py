@@ -1,18 +1,25 @@
 """Exporting a table."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from core.accounts.access import require
 from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
 from core.audit.trail import record
+from core.coding.samples import list_samples
+from core.errors import ConflictError
 from core.export.apart import Download
+from core.export.columns import TABLES
 from core.export.orders import Order, check_order
 from core.store import Store
 from core.threads.filters import describe_filters, selection_for
+from db.export import plans
 from db.export.studies import study_names
 from db.export.tables import StudyRow
 from db.forum.filters import Selection
+
+MOST_COUNTED = 20_000  # keeps the page quick
 
 # Called with the rows written so far, and the share of the table that they are.
 OnProgress = Callable[[int, float], None]
@@ -42,6 +49,14 @@ def start_download(store: Store, actor: Actor, order: Order) -> Download:
     return download
 
 
+def count_rows(store: Store, actor: Actor, order: Order) -> int | None:
+    """How many the file would have, up to MOST_COUNTED. None where they are sums."""
+    order, selection = _checked(store, actor, order)
+    with store.read() as session:
+        plan = TABLES[order.table].plan(session, selection, False)
+        return plans.count_rows(session, plan, MOST_COUNTED)
+
+
 def list_studies(store: Store, actor: Actor) -> list[str]:
     require(store, actor, Permission.EXPORT)
     with store.read() as session:
@@ -50,7 +65,14 @@ def list_studies(store: Store, actor: Actor) -> list[str]:
 
 def _checked(store: Store, actor: Actor, order: Order) -> tuple[Order, Selection]:
     require(store, actor, Permission.EXPORT)
-    return check_order(actor, order), selection_for(actor, order.filters)
+    order, selection = check_order(actor, order), selection_for(actor, order.filters)
+    if order.table != "codings":
+        return order, selection
+    coded = [sample for sample in list_samples(store, actor) if sample.coders]
+    shown = tuple(sample.id for sample in coded if sample.shows_labels)
+    if coded and not shown:
+        raise ConflictError("A sample's labels can be exported once you have labelled all of it.")
+    return order, replace(selection, samples=shown)
 
 
 def _audit(store: Store, actor: Actor, order: Order) -> None:

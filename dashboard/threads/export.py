@@ -3,22 +3,25 @@
 import streamlit as st
 
 from core.accounts.permissions import Permission
+from core.coding.samples import list_samples
 from core.export.columns import TABLES
 from core.export.dictionary import caution, type_of
-from core.export.exporting import list_studies
+from core.export.exporting import MOST_COUNTED, count_rows, list_studies
 from core.export.orders import DEFAULT_STUDY, FORMATS, Order, check_order
 from core.search.finding import search_messages
 from dashboard.components.filters import current_filters, draw_filters
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
+from dashboard.errors import reporting
 from dashboard.server.export import DICTIONARY, export_url
 
 _PLAIN, _MASKED, _IDENTIFIED = "Pseudonyms, no text", "Pseudonyms and masked text", "Identified"
+_UPDATES = "export-updates"
 _END = "1"  # of a search's results: past it, nothing is searched
 
 
 def show() -> None:
-    store, actor, filters = current_store(), current_actor(), current_filters()
+    actor, filters = current_actor(), current_filters()
     lead = "A table of what the filters leave, for R, pandas or a spreadsheet."
     draw("components/heading.html", heading="Export", text=lead)
     draw_filters(filters, "Label")
@@ -33,35 +36,53 @@ def show() -> None:
         }
         details = [detail for detail in allowed if allowed[detail]]
         detail = st.radio("Detail", details) if len(details) > 1 else _PLAIN
-        study = st.selectbox(
-            "Study",
-            dict.fromkeys([DEFAULT_STUDY, *list_studies(store, actor)]),
-            accept_new_options=True,
-            disabled=detail == _IDENTIFIED,
-            key="export-study",
-            persist_state="session",
-        )
-        st.caption(
-            "Each study has pseudonyms of its own. Type a new name for each project or recipient."
-        )
+        study = _choose_study(disabled=detail == _IDENTIFIED)
         order = Order(
-            name,
-            filters,
-            study=study or DEFAULT_STUDY,
-            text=detail == _MASKED,
-            identified=detail == _IDENTIFIED,
+            name, filters, study=study, text=detail == _MASKED, identified=detail == _IDENTIFIED
         )
-        order = check_order(actor, order)
-        draw(
-            "threads/export.html",
-            order=order,
-            caution=caution(order),
-            downloads={label: export_url(order, ending) for ending, label in FORMATS.items()},
-            dictionary=export_url(order, DICTIONARY),
-            is_indexing=filters.search and search_messages(store, actor, filters, _END).waiting,
-        )
+        with reporting():
+            _offer(check_order(actor, order))
     with columns:
         draw("threads/columns.html", table=table, order=order, type_of=type_of)
+
+
+def _choose_study(disabled: bool) -> str:
+    """A text box, since a list of choices throws away what is typed in it without Enter."""
+    typed = st.text_input(
+        "Study",
+        placeholder=DEFAULT_STUDY,
+        disabled=disabled,
+        autocomplete="off",
+        key="export-study",
+        persist_state="session",
+    )
+    st.caption(
+        "Each study has pseudonyms of its own. Type a new name for each project or recipient."
+    )
+    if earlier := list_studies(current_store(), current_actor()):
+        st.text(f"Used before: {', '.join(earlier)}")
+    return typed if typed.strip() and not disabled else DEFAULT_STUDY
+
+
+def _offer(order: Order) -> None:
+    store, actor = current_store(), current_actor()
+    # `downloads.js` presses this to send in the fields, and then follows the link drawn from them.
+    if st.button("Update the links", key="update-links"):
+        st.session_state[_UPDATES] = st.session_state.get(_UPDATES, 0) + 1
+    samples = list_samples(store, actor) if order.table == "codings" else []
+    draw(
+        "threads/export.html",
+        order=order,
+        caution=caution(order),
+        rows=count_rows(store, actor, order),
+        most_counted=MOST_COUNTED,
+        withheld=[sample.name for sample in samples if sample.coders and not sample.shows_labels],
+        updates=st.session_state.get(_UPDATES, 0),
+        downloads={label: export_url(order, ending) for ending, label in FORMATS.items()},
+        dictionary=export_url(order, DICTIONARY),
+        is_indexing=order.filters.search
+        and search_messages(store, actor, order.filters, _END).waiting,
+    )
 
 
 def _choose_table() -> str:

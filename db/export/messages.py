@@ -92,7 +92,9 @@ def codings(session: Session, selection: Selection, with_text: bool) -> Plan:
     member = (SampledRow.sample_id == SampleRow.id) & (SampledRow.message_id == MessageRow.id)
     rows = _signed(rows, CodingRow).join(SampleRow, SampleRow.id == CodingRow.sample_id)
     rows = rows.join(SampledRow, member).order_by(SampleRow.id, CodingRow.account_id)
-    return _plan(session, selection, rows, MessageRow.id.in_(select(CodingRow.message_id)))
+    allowed = CodingRow.sample_id.in_(selection.samples)
+    coded = MessageRow.id.in_(select(CodingRow.message_id).where(allowed))
+    return _plan(session, selection, rows.where(allowed), coded)
 
 
 def daily(session: Session, selection: Selection, with_text: bool) -> Plan:

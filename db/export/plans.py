@@ -32,6 +32,14 @@ def read_keys(session: Session, plan: Plan) -> Iterator[Sequence[int]]:
     return session.connection().scalars(plan.keys.execution_options(yield_per=500)).partitions()
 
 
+def count_rows(session: Session, plan: Plan, most: int) -> int | None:
+    if plan.key is None or plan.keys is None:
+        return None
+    keys = plan.keys.order_by(None).limit(most).correlate(None)
+    rows = plan.rows.order_by(None).where(plan.key.in_(keys)).limit(most)
+    return session.scalar(select(func.count()).select_from(rows.subquery()))
+
+
 def model_versions(session: Session) -> dict[str, int]:
     """How many of the store's messages each has scored."""
     version = ScoreRow.model_version

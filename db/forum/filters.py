@@ -67,6 +67,7 @@ class Selection:
 
     filters: Filters
     query: Query | None = None
+    samples: tuple[int, ...] = ()  # whose blind labels the reader may see
 
     def of_threads(self, session: Session) -> list[ColumnElement[bool]]:
         """By a thread's most urgent label and first day, and what any of its messages holds."""

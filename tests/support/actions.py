@@ -25,7 +25,7 @@ ACTIONS = {
         "accounts.people": "own_account",
         "accounts.sessions": "session_end sign_out change_password",
         "export.dictionary": "data_dictionary",
-        "export.exporting": "export_table start_download list_studies",
+        "export.exporting": "export_table start_download list_studies count_rows",
         "learning.agreement": "get_agreement",
         "learning.versions": "list_versions",
         "overview.figures": "get_overview",

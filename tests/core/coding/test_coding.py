@@ -1,3 +1,4 @@
+import csv
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from core.coding.samples import code_message, delete_sample, draw_sample, get_sa
 from core.coding.statistics import alpha, kappa
 from core.coding.tags import change_tags, list_tags
 from core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from core.export.exporting import count_rows, export_table
 from core.export.orders import Order
 from core.forgetting.erasure import erase_author
 from core.threads.filters import Filters
@@ -73,6 +75,31 @@ def test_two_coders_label_blind_and_then_see_their_agreement(store, actors):
     delete_sample(store, first, sample)
     with pytest.raises(NotFoundError):
         get_sample(store, first, sample)
+
+
+def test_blind_labels_are_exported_only_to_those_who_will_give_no_more(store, actors):
+    add(store, post("1"), post("2", 1))
+    lead, coder, late = actors.researcher, actors.moderator, actors.second_moderator
+    pilot, main = (draw_sample(store, lead, name, Filters(), "triage", 2, 1) for name in "PM")
+
+    def label(actor, sample, times):
+        for _ in range(times):
+            code_message(store, actor, sample, next_item(store, actor, sample).message_id, "red")
+
+    def exported(actor):
+        file = b"".join(export_table(store, actor, Order("codings"))).decode()
+        samples = [row["sample"] for row in csv.DictReader(file.splitlines())]
+        assert count_rows(store, actor, Order("codings")) == len(samples)
+        return "".join(sorted(samples))
+
+    label(coder, main, 1)
+    for blind in (coder, late):
+        with pytest.raises(ConflictError, match="labelled all of it"):
+            exported(blind)
+    label(coder, pilot, 2)
+    assert (exported(coder), exported(lead), exported(actors.admin)) == ("PP", "MPP", "MPP")
+    label(actors.admin, main, 1)
+    assert exported(actors.admin) == "PP"
 
 
 def test_a_seed_decides_the_draw_within_the_filters(sqlite_store):
