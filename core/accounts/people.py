@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from types import EllipsisType
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -18,6 +19,7 @@ from core.errors import InvalidInputError, NotFoundError
 from core.store import Store
 from db.accounts import queries
 from db.accounts.tables import AccountRow
+from db.audit.queries import RENAME
 from db.cases.team import release_claims
 
 
@@ -81,8 +83,7 @@ def invite(
 ) -> str:
     """Create an account, and return the link with which its owner takes it up."""
     require(store, actor, Permission.MANAGE_PEOPLE)
-    if expires_at and expires_at <= clock.now():
-        raise InvalidInputError("That last day has already passed.")
+    _refuse_past(expires_at)
     with store.write() as session:
         account = add_account(session, username, name, role)
         account.expires_at = expires_at
@@ -104,16 +105,31 @@ def reset_link(store: Store, actor: Actor, account_id: int, base_url: str) -> st
 
 
 def update_account(
-    store: Store, actor: Actor, account_id: int, name: str, role: Role, expires_at: datetime | None
+    store: Store,
+    actor: Actor,
+    account_id: int,
+    name: str | None = None,
+    role: Role | None = None,
+    expires_at: datetime | EllipsisType | None = ...,
 ) -> None:
+    """What is not given stays as it is. `expires_at=None` lifts the last day."""
     require(store, actor, Permission.MANAGE_PEOPLE)
     with store.write() as session:
         account = _get(session, account_id)
-        if (role, expires_at) != (account.role, account.expires_at):
-            _refuse_own(actor, account_id)
+        if name is not None and (name := valid_name(name)) != account.name:
+            record(session, actor, RENAME, account=account.id, was=account.name, now=name)
+            account.name = name
+        role = role or Role(account.role)
+        if isinstance(expires_at, EllipsisType):
+            expires_at = account.expires_at
+        if (role, expires_at) == (account.role, account.expires_at):
+            return
+        _refuse_own(actor, account_id)
+        if expires_at != account.expires_at:
+            _refuse_past(expires_at)
         if role != account.role or _status(account) is Status.EXPIRED:
             queries.delete_sessions(session, account_id)
-        account.name, account.role, account.expires_at = valid_name(name), role, expires_at
+        account.role, account.expires_at = role, expires_at
         record(session, actor, "account.update", account=account.id, **_terms(account))
         _release_claims(session, actor, account_id)
 
@@ -184,6 +200,11 @@ def _refuse_own(actor: Actor, account_id: int) -> None:
     # This is what keeps one working admin.
     if actor.id == account_id:
         raise InvalidInputError("Only another admin can take away or limit your own access.")
+
+
+def _refuse_past(expires_at: datetime | None) -> None:
+    if expires_at and expires_at <= clock.now():
+        raise InvalidInputError("That last day has already passed.")
 
 
 def _terms(account: AccountRow) -> dict[str, Any]:

@@ -94,10 +94,11 @@ def change_password(store: Store, actor: Actor, current: str, new: str) -> None:
     count_attempt(store, known.username, address=f"account {known.id}")
     if not password_matches(current, known.password_hash):
         raise SignInError("That is not your current password.")
+    with store.write() as session:  # it was no guess, even if the new one is refused
+        forgive_attempts(session, store, known.username)
     password_hash = hash_new_password(new, known.username)
     with store.write() as session:
         session.get_one(AccountRow, known.id).password_hash = password_hash
-        forgive_attempts(session, store, known.username)
         queries.delete_sessions(session, known.id, keep=actor.session_id)
         queries.delete_links(session, known.id)
         record(session, actor, "account.change_password")

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy.orm import Session
+
 from core.accounts.access import require
 from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
@@ -18,11 +20,13 @@ _CASE_TRAIL_LIMIT = 500
 class AuditEntry:
     id: int
     at: datetime
-    actor_name: str
+    actor_name: str  # at the time
     action: str
     case_id: int | None
     message_id: int | None
     details: dict[str, Any]
+    actor_name_now: str
+    account_name: str | None  # of the account that it is about, if that has been renamed since
 
 
 def case_trail(store: Store, actor: Actor, case_id: int) -> list[AuditEntry]:
@@ -30,7 +34,7 @@ def case_trail(store: Store, actor: Actor, case_id: int) -> list[AuditEntry]:
     require(store, actor, Permission.WORK_CASES)
     with store.read() as session:
         rows = queries.newest_entries(session, _CASE_TRAIL_LIMIT, case_id=case_id)
-        return [_entry(*row) for row in reversed(rows)]
+        return _entries(session, rows[::-1])
 
 
 def read_trail(
@@ -49,7 +53,7 @@ def read_trail(
         rows = queries.newest_entries(
             session, limit, before=before, case_id=case_id, actor_id=actor_id, topic=topic
         )
-        return [_entry(*row) for row in rows]
+        return _entries(session, rows)
 
 
 def list_topics(store: Store, actor: Actor) -> list[str]:
@@ -58,7 +62,24 @@ def list_topics(store: Store, actor: Actor) -> list[str]:
         return queries.topics(session)
 
 
-def _entry(row: AuditRow, actor_name: str) -> AuditEntry:
-    return AuditEntry(
-        row.id, row.at, actor_name, row.action, row.case_id, row.message_id, row.details
-    )
+def _entries(session: Session, rows: list[tuple[AuditRow, str]]) -> list[AuditEntry]:
+    renamings = queries.entries_of(session, queries.RENAME)
+
+    def name_then(account_id: int | None, row: AuditRow) -> str | None:
+        later = (each.details for each in renamings if each.id >= row.id)
+        return next((each["was"] for each in later if each["account"] == account_id), None)
+
+    return [
+        AuditEntry(
+            id=row.id,
+            at=row.at,
+            actor_name=name_then(row.actor_id, row) or name_now,
+            action=row.action,
+            case_id=row.case_id,
+            message_id=row.message_id,
+            details=row.details,
+            actor_name_now=name_now,
+            account_name=name_then(row.details.get("account"), row),
+        )
+        for row, name_now in rows
+    ]

@@ -75,7 +75,7 @@ def _details(names: dict[int, str], entry: AuditEntry) -> Iterator[tuple[str, ob
         yield "message", entry.message_id
     for name, value in entry.details.items():
         if name == "account":
-            value = names.get(value, value)
+            value = entry.account_name or names.get(value, value)
         elif isinstance(value, bool):
             value = "yes" if value else "no"
         elif isinstance(value, list):

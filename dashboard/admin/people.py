@@ -9,8 +9,10 @@ from core.accounts.links import LIFETIMES, Purpose
 from core.accounts.people import Account, Status
 from core.accounts.permissions import ROLE_SUMMARIES, Role
 from dashboard.admin.layout import admin_page
+from dashboard.components.forms import EditForm
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.links import id_in_address
+from dashboard.components.presses import once
 from dashboard.components.times import span
 from dashboard.context import base_url, current_actor, current_store, viewer_zone
 from dashboard.errors import reporting
@@ -40,7 +42,7 @@ def _invite() -> None:
     if submitted:
         with reporting():
             store, actor = current_store(), current_actor()
-            link = people.invite(store, actor, username, name, role, base_url(), expires_at)
+            link = once(people.invite, store, actor, username, name, role, base_url(), expires_at)
             with place:
                 _hand_over(link, name, Purpose.INVITATION)
 
@@ -51,10 +53,11 @@ def _manage(account: Account) -> None:
         draw("admin/account.html", account=account)
         if done := st.session_state.pop("account-done", None):
             draw_notice(done)
-        with st.form(f"account-{account.id}"):
-            name = st.text_input("Name", account.name)
-            role, expires_at = _terms(f"account-{account.id}", account.role, account.expires_at)
-            saved = st.form_submit_button("Save", type="primary")
+        form = EditForm(f"account-{account.id}", account)
+        with st.form(form.key):
+            name = st.text_input("Name", form.shown.name)
+            role, expires_at = _terms(form.key, form.shown.role, form.shown.expires_at)
+            saved = form.submit()
         invited = account.status is Status.INVITED
         disabled = account.status is Status.DISABLED
         with st.container(horizontal=True):
@@ -66,19 +69,21 @@ def _manage(account: Account) -> None:
         st.caption("Disabling an account, or changing its role, signs it out at once.")
         with reporting():
             if saved:
-                people.update_account(store, actor, account.id, name, role, expires_at)
+                changes = form.changes(name=name, role=role, expires_at=expires_at)
+                people.update_account(store, actor, account.id, **changes)
+                form.saved()
                 _done("Saved.")
             elif reset:
-                link = people.reset_link(store, actor, account.id, base_url())
+                link = once(people.reset_link, store, actor, account.id, base_url())
                 _hand_over(link, account.name, Purpose.INVITATION if invited else Purpose.RESET)
             elif ended:
-                people.end_sessions(store, actor, account.id)
+                once(people.end_sessions, store, actor, account.id)
                 _done("Signed out everywhere.")
             elif toggled and disabled:
-                people.enable_account(store, actor, account.id)
+                once(people.enable_account, store, actor, account.id)
                 _done("Enabled.")
             elif toggled:
-                people.disable_account(store, actor, account.id)
+                once(people.disable_account, store, actor, account.id)
                 _done("Disabled, and signed out everywhere.")
 
 

@@ -6,6 +6,7 @@ from core.accounts.reveals import Reason, reveal_member
 from core.threads.reading import recent_messages
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
+from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 
@@ -22,6 +23,6 @@ def show() -> None:
             submitted = st.form_submit_button("Reveal", type="primary")
         if submitted and reason:
             with reporting(), st.spinner("Looking"):
-                member = reveal_member(store, actor, pseudonym, reason)
+                member = once(reveal_member, store, actor, pseudonym, reason)
                 messages = recent_messages(store, actor, member.id)
                 draw("admin/member.html", member=member, messages=messages)

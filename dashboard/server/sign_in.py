@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from urllib.parse import parse_qsl, urlencode
 
 from starlette.concurrency import run_in_threadpool
@@ -51,13 +52,18 @@ def _ask_for_password(request: Request) -> Response:
 
 def _check_password(request: Request, form: Form) -> Response:
     username, wanted = form.get("username", ""), form.get("next")
-    address = request.client.host if request.client else ""
     try:
-        token = sessions.sign_in(current_store(), username, form.get("password", ""), address)
+        token = _sign_in(request, form)
     except SignInError as error:
         status = 429 if isinstance(error, TooManyAttemptsError) else 401
         return _sign_in_page(wanted, status, error=str(error), username=username)
     return _enter(request, token, wanted)
+
+
+def _sign_in(request: Request, form: Form) -> str:
+    username, password = form.get("username", ""), form.get("password", "")
+    address = request.client.host if request.client else ""
+    return sessions.sign_in(current_store(), username, password, address)
 
 
 def _ask_for_new_password(request: Request) -> Response:
@@ -72,6 +78,11 @@ def _set_password(request: Request, form: Form) -> Response:
         return _enter(request, links.accept_link(current_store(), token, password, username, name))
     except (InvalidInputError, ConflictError) as error:
         return _welcome_page(token, 400, error=str(error), username=username, name=name)
+    except SignInError:
+        # If the form is sent twice, the first uses the link and the browser awaits the second.
+        with suppress(SignInError):
+            return _enter(request, _sign_in(request, form))
+        raise
 
 
 def _enter_demo(request: Request) -> Response:

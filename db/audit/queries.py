@@ -1,5 +1,6 @@
 """Reading the audit trail."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import func, select
@@ -7,6 +8,8 @@ from sqlalchemy.orm import Session
 
 from db.accounts.tables import AccountRow
 from db.audit.tables import AuditRow
+
+RENAME = "account.rename"
 
 
 def newest_entries(
@@ -18,7 +21,7 @@ def newest_entries(
     actor_id: int | None = None,
     topic: str | None = None,
 ) -> list[tuple[AuditRow, str]]:
-    """Each row with the name of whoever acted."""
+    """Each row with the present name of whoever acted."""
     query = select(AuditRow, func.coalesce(AccountRow.name, AuditRow.agent, "")).outerjoin(
         AccountRow, AccountRow.id == AuditRow.actor_id
     )
@@ -28,6 +31,16 @@ def newest_entries(
         query = query.where(AuditRow.id < before)
     rows = session.execute(query.order_by(AuditRow.id.desc()).limit(limit))
     return [(row, name) for row, name in rows]
+
+
+def entries_of(session: Session, action: str) -> Sequence[AuditRow]:
+    """Oldest first. For an action whose topic has few entries."""
+    these = (AuditRow.topic == action.partition(".")[0], AuditRow.action == action)
+    return session.scalars(select(AuditRow).where(*these).order_by(AuditRow.id)).all()
+
+
+def latest_id(session: Session, topic: str) -> int:
+    return session.scalar(select(func.max(AuditRow.id)).where(AuditRow.topic == topic)) or 0
 
 
 def anyone_acted_since(session: Session, moment: datetime) -> bool:

@@ -6,10 +6,11 @@ from typer.testing import CliRunner
 from core import clock
 from core.accounts import people
 from core.accounts.access import require
+from core.accounts.attempts import PER_USERNAME_AND_ADDRESS
 from core.accounts.errors import SignedOutError, SignInError
 from core.accounts.links import accept_link
 from core.accounts.permissions import Permission, Role
-from core.accounts.sessions import sign_in
+from core.accounts.sessions import change_password, sign_in
 from core.audit.reading import read_trail
 from core.cli.app import app
 from core.errors import ConflictError, InvalidInputError
@@ -95,3 +96,35 @@ def test_the_command_line_lets_a_locked_out_admin_back_in(store, actors, monkeyp
     assert "admins: admin, kit" in str(CliRunner().invoke(app, ["recover", "moderator"]).exception)
     assert recover("lee", "--make-admin").role is Role.ADMIN
     assert read_trail(store, actors.admin, topic="account")[1].actor_name == "command line"
+
+
+def test_only_what_is_given_changes_and_a_past_last_day_is_refused(store, actors):
+    end = (clock.now() + timedelta(days=9)).replace(microsecond=0)
+    kit = join(store, "kit", expires_at=end)
+    people.update_account(store, actors.admin, kit.id, role=Role.ANALYST)
+    people.update_account(store, actors.admin, kit.id, name="Kit H.")
+    with pytest.raises(InvalidInputError, match="passed"):
+        people.update_account(store, actors.admin, kit.id, "Gone", expires_at=clock.now())
+    [now] = [each for each in people.list_accounts(store, actors.admin) if each.id == kit.id]
+    assert (now.name, now.role, now.expires_at) == ("Kit H.", Role.ANALYST, end)
+
+
+def test_the_trail_keeps_the_name_that_someone_had_at_the_time(store, actors):
+    kit = join(store, "kit")
+    for name in ("Kit H.", "Mo"):
+        people.update_account(store, actors.admin, kit.id, name)
+        sign_in(store, "kit", PASSWORD, "")
+    theirs = read_trail(store, actors.admin, actor_id=kit.id, topic="session")
+    assert [entry.actor_name for entry in theirs] == ["Mo", "Kit H.", "Kit"]
+    assert {entry.actor_name_now for entry in theirs} == {"Mo"}
+    about = [e for e in read_trail(store, actors.admin) if e.details.get("account") == kit.id]
+    assert [entry.account_name for entry in about] == ["Kit H.", "Kit", "Kit"]
+
+
+def test_new_passwords_that_are_refused_lock_no_one_out(store):
+    kit = join(store, "kit")
+    for _ in range(PER_USERNAME_AND_ADDRESS + 1):
+        with pytest.raises(InvalidInputError, match="characters"):
+            change_password(store, kit, PASSWORD, "short")
+    change_password(store, kit, PASSWORD, "quite another phrase")
+    assert sign_in(store, "kit", "quite another phrase", "")
