@@ -6,8 +6,15 @@ from core.accounts.passwords import MIN_LENGTH, require_same
 from core.accounts.people import own_account
 from core.accounts.permissions import ROLE_SUMMARIES
 from core.accounts.sessions import change_password
+from dashboard.components.presses import once
+from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store, viewer_zone
-from dashboard.errors import reporting
+
+_FIELDS = {
+    "current": ("Current password", "current-password"),
+    "new": (f"New password, at least {MIN_LENGTH} characters", "new-password"),
+    "again": ("The same again", "new-password"),
+}
 
 
 def show() -> None:
@@ -22,15 +29,19 @@ def show() -> None:
 
 
 def _password_form() -> None:
-    with st.form("password", clear_on_submit=True):
+    # New fields after a change, and not after a refusal. A password is never kept as a draft.
+    form = f"password-{st.session_state.setdefault('password-changes', 0)}"
+
+    def change() -> str:
+        current, new, again = (st.session_state[f"{form}-{name}"] for name in _FIELDS)
+        require_same(new, again)
+        once(change_password, current_store(), current_actor(), current, new)
+        st.session_state["password-changes"] += 1
+        return "Password changed. You are signed out everywhere else."
+
+    with st.form(form):
         st.subheader("Change your password", anchor=False)
-        current = st.text_input(
-            "Current password", type="password", autocomplete="current-password"
-        )
-        new = st.text_input(f"New password, at least {MIN_LENGTH} characters", type="password")
-        again = st.text_input("The same again", type="password")
-        if st.form_submit_button("Change password", type="primary"):
-            with reporting():
-                require_same(new, again)
-                change_password(current_store(), current_actor(), current, new)
-                st.success("Password changed. You are signed out everywhere else.")
+        for name, (label, filled_with) in _FIELDS.items():
+            st.text_input(label, key=f"{form}-{name}", type="password", autocomplete=filled_with)
+        st.form_submit_button("Change password", type="primary", on_click=attempt, args=(change,))
+    draw_result()

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard.banners import show_banners
+from dashboard.components.forms import mark_saved_drafts
 from dashboard.context import current_actor
 from dashboard.navigation import choose_page
 from dashboard.theme import ASSETS
@@ -19,3 +20,4 @@ def run_page() -> None:
     st.set_page_config(page_title=f"{chosen.title} · Lightkeeper")
     show_banners()
     chosen.run()
+    mark_saved_drafts()

@@ -55,7 +55,7 @@ def escalate_case(
     )
 
 
-def record_result(store: Store, actor: Actor, escalation_id: int, result: str) -> None:
+def record_result(store: Store, actor: Actor, escalation_id: int, result: str) -> Seen:
     """Add what happened. Earlier words stay."""
     require(store, actor, Permission.WORK_CASES)
     result = typed_text(result, "What happened")
@@ -63,7 +63,9 @@ def record_result(store: Store, actor: Actor, escalation_id: int, result: str) -
         escalation = desk.session.get(EscalationRow, escalation_id)
         if escalation is None:
             raise NotFoundError(f"There is no escalation {escalation_id}.")
+        case = desk.case(escalation.case_id)
         if escalation.result != result and not escalation.result.endswith(f"\n{result}"):
-            desk.change(desk.case(escalation.case_id), "case.result", escalation=escalation_id)
+            desk.change(case, "case.result", escalation=escalation_id)
             continues = result.startswith(escalation.result)
             escalation.result = result if continues else f"{escalation.result}\n{result}"
+    return Seen(case.id, case.version)

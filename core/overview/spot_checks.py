@@ -20,6 +20,7 @@ from db.overview import figures, spot_checks
 from db.overview.tables import SpotCheckRow
 
 OFFERED_FOR = timedelta(days=7)
+SPOT_CHECKED = "Labelled a spot check"  # how undo names one
 _Z = 1.96
 
 
@@ -42,7 +43,7 @@ def check_spot(store: Store, actor: Actor, message_id: int, label: str) -> None:
         if check.verdict or not spot_checks.is_as_sampled(desk.session, message_id):
             raise CaseChanged("This message has been checked or has changed since it was shown.")
         earlier = give_label(desk, message_id, label, None, origin=Origin.SPOT_CHECK)
-        remember(desk, f"Labelled a spot check {label}", earlier)
+        remember(desk, f"{SPOT_CHECKED} {label}", earlier)
 
 
 def estimate_misses(session: Session, since: datetime, green_messages: int) -> MissEstimate | None:

@@ -26,5 +26,7 @@ setInterval(async () => {
   // words do not stay on the screen; the sign-in page leads back here.
   if (app.dataset.testConnectionState === "CONNECTED") return;
   const reply = await fetch("/_stcore/health").catch(() => null);
-  if (reply?.status === 401) location.reload();
+  if (reply?.status !== 401) return;
+  document.body.replaceChildren();
+  location.reload();
 }, TICK_MS);

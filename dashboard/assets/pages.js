@@ -1,4 +1,42 @@
 // Small things that Streamlit does not do. Every page still works without them.
+import { refresh as refreshDrafts } from "./drafts.js";
+
+// Some keys ask for more: a digit, or words. What follows them at once waits here until there is
+// somewhere for it to go. Otherwise "Z, 4" would label a crisis green instead of snoozing it.
+const QUESTION = ".st-key-row-question";
+const ASKING = {
+  z: QUESTION,
+  f: QUESTION,
+  e: ".st-key-autofocus",
+  n: ".st-key-autofocus-note",
+  d: ".st-key-autofocus-draft",
+};
+const AHEAD_MS = 3000;
+let ahead = null; // {place, text, at}
+
+function passOnTypedAhead() {
+  if (ahead && performance.now() - ahead.at > AHEAD_MS) ahead = null;
+  const place = ahead && document.querySelector(ahead.place);
+  if (!place) return;
+  if (ahead.place === QUESTION) {
+    const keys = [...place.querySelectorAll("kbd")];
+    if (!keys.length) return;
+    keys.find((key) => key.textContent === ahead.text)?.click();
+  } else {
+    const field = place.querySelector("input, textarea");
+    if (!field) return;
+    field.focus();
+    field.setSelectionRange(field.value.length, field.value.length);
+    if (ahead.text) document.execCommand("insertText", false, ahead.text);
+  }
+  ahead = null;
+}
+
+function isTypedAhead(event) {
+  passOnTypedAhead();
+  if (ahead) ahead.text += event.key;
+  return ahead !== null;
+}
 
 // A held key is one press, and a sentence typed outside a field is no series of commands. The
 // server guards too, but it cannot tell a slow repeat from a person, nor see keys without a button.
@@ -6,24 +44,36 @@ const FIELDS = "textarea, input:not([type=checkbox], [type=radio]), [role=spinbu
 const COVERS = "[role=dialog], [role=menu]";
 const TYPING_MS = 250;
 let lastKeyAt = -Infinity;
+let askedLast = false;
 window.addEventListener(
   "keydown",
   (event) => {
     const typing = event.target.isContentEditable || event.target.matches(FIELDS);
     const printed = event.key?.length === 1 && !event.ctrlKey && !event.metaKey;
     if (typing) lastKeyAt = -Infinity; // the key before led into this field, so it was no stray
+    if (event.key === "Escape") ahead = null;
     if (typing || !(printed || event.key === "Enter")) return;
-    const hasty = event.repeat || event.timeStamp - lastKeyAt < TYPING_MS;
-    lastKeyAt = event.timeStamp;
+    if (printed && ahead && (event.repeat || isTypedAhead(event))) return drop(event);
+    if (document.activeElement !== event.target) return; // its field has just appeared
+    const answers = askedLast && /\d/.test(event.key) && document.querySelector(QUESTION);
+    const hasty = event.repeat || (event.timeStamp - lastKeyAt < TYPING_MS && !answers);
+    const place = ASKING[event.key.toLowerCase()];
+    [lastKeyAt, askedLast] = [event.timeStamp, place === QUESTION];
     // Streamlit's shortcuts would also fire behind an open dialog or menu.
     const covered = printed && document.querySelector(COVERS);
-    if ((hasty || covered) && event.key !== " ") {
-      event.preventDefault();
-      event.stopImmediatePropagation();
+    if (place && !covered && document.querySelector("[data-open-case]")) {
+      ahead = { place, text: "", at: performance.now() };
     }
+    if ((hasty || covered) && event.key !== " ") drop(event);
   },
   true,
 );
+window.addEventListener("pointerdown", () => (ahead = null), true);
+
+function drop(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
 
 // Follow our own links as the Back button would, so that the session and its drafts survive.
 document.addEventListener("click", (event) => {
@@ -81,7 +131,9 @@ new MutationObserver(() => {
   cancelAnimationFrame(frame);
   frame = requestAnimationFrame(() => {
     document.querySelectorAll("[data-reveal]").forEach(reveal);
+    refreshDrafts();
     focusQuestion();
+    passOnTypedAhead();
   });
 }).observe(document.body, { childList: true, subtree: true });
 

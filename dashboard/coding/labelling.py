@@ -15,11 +15,10 @@ from core.coding.samples import (
     get_sample,
     next_item,
 )
-from core.errors import ConflictError
 from dashboard.components import links
 from dashboard.components.html import draw
-from dashboard.components.presses import TOO_SOON, PressGuard
-from dashboard.components.results import attempt, draw_result
+from dashboard.components.presses import PressGuard, confirmed, once
+from dashboard.components.results import attempt_on_item, draw_result
 from dashboard.context import current_actor, current_store
 
 TASK_NAMES = {"triage": "Urgency", "reply": "Helpfulness of replies"}
@@ -54,11 +53,10 @@ def show_sample(sample_id: int) -> None:
 
 def _draw_item(sample: Sample, item: Item) -> None:
     guard: PressGuard = st.session_state.setdefault("coding-guard", PressGuard())
-    guard.drawn((sample.id, item.message_id), time.monotonic())
+    shown = (sample.id, item.message_id)
+    guard.drawn(shown, time.monotonic())
 
     def give(label: str) -> str:
-        if not guard.allows((sample.id, item.message_id), time.monotonic()):
-            raise ConflictError(TOO_SOON)
         code_message(current_store(), current_actor(), sample.id, item.message_id, label)
         st.query_params.pop("again", None)
         return f"Saved as {label}."
@@ -75,8 +73,8 @@ def _draw_item(sample: Sample, item: Item) -> None:
                     key=f"code-{sample.id}-{item.message_id}-{label}",
                     type="primary" if label == item.own_label else "secondary",
                     shortcut=str(number),
-                    on_click=attempt,
-                    args=(partial(give, label),),
+                    on_click=attempt_on_item,
+                    args=(guard, shown, partial(give, label)),
                     width=130,
                 )
                 st.caption(_MEANINGS[label])
@@ -87,10 +85,15 @@ def _draw_item(sample: Sample, item: Item) -> None:
 
 def _offer_deletion(sample: Sample) -> None:
     def delete() -> None:
-        delete_sample(current_store(), current_actor(), sample.id)
+        once(delete_sample, current_store(), current_actor(), sample.id)
         st.query_params.clear()
 
     if sample.may_delete:
-        with st.popover("Delete this sample", type="tertiary"):
-            st.text("Everyone's labels for it go too. This cannot be undone.")
-            st.button("Delete it", key=f"delete-sample-{sample.id}", on_click=delete)
+        confirmed(
+            "Delete this sample",
+            "Everyone's labels for it go too. This cannot be undone.",
+            "Delete it",
+            key=f"delete-sample-{sample.id}",
+            on_click=delete,
+            type="tertiary",
+        )

@@ -8,7 +8,9 @@ from core.coding.samples import LARGEST_SAMPLE, draw_sample, list_samples
 from dashboard.coding.labelling import TASK_NAMES, show_sample
 from dashboard.components import links
 from dashboard.components.filters import current_filters, draw_filters
+from dashboard.components.forms import Draft
 from dashboard.components.html import draw, draw_notice
+from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 
@@ -34,17 +36,20 @@ def _draw_form() -> None:
             "Coders who know of a filter on labels, replies or outcomes are not fully blind."
         )
     st.session_state.setdefault("sample-seed", secrets.randbelow(_LARGEST_SEED))
+    draft = Draft("sample")
     with (
-        st.form("draw-sample", border=False),
+        draft.form(border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        name = st.text_input("Name", placeholder="Pilot round", width=300)
+        name = st.text_input("Name", placeholder="Pilot round", key=draft.field("name"), width=300)
         task = st.selectbox("To label", TASK_NAMES, format_func=TASK_NAMES.__getitem__, width=220)
         size = st.number_input("Messages", 1, LARGEST_SAMPLE, 100, width=140)
         seed = st.number_input("Seed", 0, _LARGEST_SEED, key="sample-seed", width=160)
         asked = st.form_submit_button("Draw the sample", type="primary")
     if asked:
         with reporting(), st.spinner("Drawing"):
-            drawn = draw_sample(current_store(), current_actor(), name, filters, task, size, seed)
+            store, actor = current_store(), current_actor()
+            drawn = once(draw_sample, store, actor, name, filters, task, size, seed)
+            draft.saved()
             st.query_params.from_dict({"id": str(drawn)})
             st.rerun()

@@ -7,6 +7,7 @@ import streamlit as st
 
 from core.jobs.views import Job, JobState
 from dashboard.components.html import draw
+from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt
 
 
@@ -17,9 +18,11 @@ def follow_job(read: Callable[[], Job], cancel: Callable[[int], None]) -> None:
     if not job.unfinished:
         st.rerun()
     draw("components/job.html", job=job, waiting=job.state == JobState.WAITING)
-    st.button(
+    confirmed(
         "Cancel",
+        "Once stopped, it can only be started again from the beginning.",
+        "Stop it",
+        way_out="Let it run",
         key=f"cancel-job-{job.id}",
-        on_click=attempt,
-        args=(partial(cancel, job.id), "Cancelled."),
+        on_click=partial(attempt, partial(cancel, job.id), "Cancelled."),
     )

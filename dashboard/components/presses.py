@@ -17,7 +17,6 @@ import streamlit as st
 from core.errors import LightkeeperError
 
 PAUSE_SECONDS = 0.5
-TOO_SOON = "That came too soon after the last press or change, so nothing was done. Press again."
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -63,6 +62,7 @@ def confirmed(
     *,
     key: str,
     on_click: Callable[[], object] | None = None,
+    way_out: str = "Cancel",
     **look: Any,
 ) -> bool:
     """A button that asks `question` first. True, like `st.button`, when `answer` is pressed.
@@ -80,7 +80,7 @@ def confirmed(
     with st.popover(label, key=f"{key}-{st.session_state.get(closings, 0)}", **look):
         st.text(question, width=320)
         with st.container(horizontal=True):
-            st.button("Cancel", key=f"{key}-no", on_click=close, args=(None,))
+            st.button(way_out, key=f"{key}-no", on_click=close, args=(None,))
             return st.button(
                 answer, key=f"{key}-yes", type="primary", on_click=close, args=(on_click,)
             )
@@ -88,7 +88,10 @@ def confirmed(
 
 @dataclass(slots=True)
 class PressGuard:
-    """A key that is held or bounces would otherwise decide the next item before anyone saw it."""
+    """A key that is held or bounces would otherwise decide the next item before anyone saw it.
+
+    A refused press gets no message: told that nothing was done, a hurried hand presses again.
+    """
 
     shown: Hashable = None
     drawn_at: float = -inf

@@ -10,6 +10,7 @@ from core.learning.views import PARTS
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
 from dashboard.components.jobs import follow_job
+from dashboard.components.presses import once
 from dashboard.components.results import draw_result
 from dashboard.context import current_actor, current_store
 
@@ -27,7 +28,7 @@ def show() -> None:
                 partial(cancel_training, store, actor),
             )
         elif st.button("Train now", type="primary"):
-            ask_for_training(store, actor)
+            once(ask_for_training, store, actor)
             st.rerun()
         ended = [run for run in training.runs if not run.job.unfinished]
         draw("learning/runs.html", runs=ended, parts=PARTS)

@@ -1,19 +1,21 @@
 """The Overview page."""
 
+from collections.abc import Callable
 from functools import partial
 from time import monotonic
+from typing import Any
 
 import streamlit as st
 
 from core.accounts.permissions import Permission
-from core.errors import ConflictError
+from core.cases.undo import undo, undoable
 from core.overview.figures import get_overview, unanswered_posts
-from core.overview.spot_checks import check_spot, list_spot_checks
+from core.overview.spot_checks import SPOT_CHECKED, check_spot, list_spot_checks
 from dashboard.components.charts import draw_chart
 from dashboard.components.html import draw
 from dashboard.components.labels import LEVELS, label_text
-from dashboard.components.presses import TOO_SOON, PressGuard
-from dashboard.components.results import attempt, draw_result
+from dashboard.components.presses import PressGuard
+from dashboard.components.results import attempt_on_item, draw_result
 from dashboard.context import current_actor, current_store, viewer_zone
 from dashboard.overview.volume import volume_figure
 from dashboard.queue.desk import current_desk
@@ -64,24 +66,34 @@ def _draw_spot_check(collapsed: bool) -> None:
     guard: PressGuard = st.session_state.setdefault("spot-check-guard", PressGuard())
 
     def check(message_id: int, level: str) -> str:
-        if not guard.allows(message_id, monotonic()):
-            raise ConflictError(TOO_SOON)
         check_spot(store, actor, message_id, level)
         return "Checked." if level == "green" else f"Labelled {level}. It now has a case."
 
-    post = next(iter(list_spot_checks(store, actor, limit=1)), None)
+    def take_back(last: str) -> str:
+        undo(store, actor, last)
+        return "Undone. Label it again."
+
+    post, last = next(iter(list_spot_checks(store, actor, limit=1)), None), undoable(store, actor)
+    shown = post and post.message_id
+
+    def offer(label: str, shortcut: str, action: Callable[[], str], **look: Any) -> None:
+        st.button(
+            label,
+            key=f"spot-{shown}-{shortcut}",
+            shortcut=shortcut,
+            size="medium",
+            on_click=attempt_on_item,
+            args=(guard, shown, action),
+            **look,
+        )
+
     with st.container(border=True, key="spot-check"):
         draw("overview/spot_check.html", post=post, collapsed=collapsed)
-        if post:
-            with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall"):
+            if post:
                 for key, level in enumerate(LEVELS, 1):
-                    st.button(
-                        label_text(level),
-                        key=f"spot-{post.message_id}-{level}",
-                        shortcut=str(key),
-                        size="medium",
-                        on_click=attempt,
-                        args=(partial(check, post.message_id, level),),
-                    )
-            guard.drawn(post.message_id, monotonic())
+                    offer(label_text(level), str(key), partial(check, post.message_id, level))
+            if last and last.startswith(SPOT_CHECKED):
+                offer("Undo", "U", partial(take_back, last), type="tertiary")
+        guard.drawn(shown, monotonic())
         draw_result()

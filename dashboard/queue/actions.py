@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from core import clock
 from core.cases.actions import reopen_case, resolve_case, wake_case
 from core.cases.claims import claim_case, release_case, skip_case
 from core.cases.detail import get_case
@@ -16,7 +17,7 @@ from core.cases.views import CaseDetail, CaseSummary, Seen
 from dashboard.components.html import draw, literal
 from dashboard.components.labels import LEVELS, label_text
 from dashboard.context import current_actor, current_store
-from dashboard.queue.desk import current_desk, press
+from dashboard.queue.desk import ask, current_desk, press
 
 # No letters: a stray word must not resolve a case.
 OUTCOME_KEYS = [*"567890", *(f"Shift+{digit}" for digit in "567890")]
@@ -40,7 +41,7 @@ def decision(
         key=f"{name}-{case}",
         shortcut=shortcut,
         on_click=press,
-        args=(seen, action, done, onward),
+        args=(seen, current_desk().question, action, done, onward),
         **{"size": "medium", **look},
     )
 
@@ -65,11 +66,22 @@ def draw_actions(detail: CaseDetail, done: str | None) -> None:
             _draw_handling(row)
         with button_row("label", "Label", width="content"):
             _draw_labels(row)
-    resolvable = row.closed_at is None or row.follow_up_at
-    with button_row("resolve", "Resolve" if resolvable else None):
-        _draw_outcomes(row, detail.outcomes if resolvable else ())
+    caption, resolved = what_resolving_does(row)
+    with button_row("resolve", caption):
+        _draw_outcomes(row, detail.outcomes if caption else (), resolved)
         with button_row("undo", width="content"):
             draw_undo(row.seen, done)
+
+
+def what_resolving_does(row: CaseSummary) -> tuple[str | None, str]:
+    """The words before the outcomes, if any can be given, and those said afterwards."""
+    is_due = row.follow_up_at is not None and row.follow_up_at <= clock.now()
+    if row.closed_at:
+        return "Follow-up done" if is_due else None, f"Finished the follow-up on case {row.id}"
+    if is_due:
+        return "Resolve, with follow-up done", f"Resolved case {row.id} and its follow-up"
+    kept = ", keeping its follow-up" if row.follow_up_at else ""
+    return "Resolve", f"Resolved case {row.id}{kept}"
 
 
 def draw_undo(seen: Seen | None, done: str | None) -> None:
@@ -77,7 +89,7 @@ def draw_undo(seen: Seen | None, done: str | None) -> None:
     last = undoable(store, actor)
 
     def take_back() -> None:
-        current_desk().open(undo(store, actor) or (seen.case_id if seen else None))
+        current_desk().open(undo(store, actor, last) or (seen.case_id if seen else None))
 
     with st.container(key="last-action", width="content"):
         draw("queue/done.html", text=done or last)
@@ -92,11 +104,9 @@ def _draw_handling(row: CaseSummary) -> None:
     act = partial(decision, seen=row.seen)
     case = f"case {row.id}"
 
-    def ask(label: str, shortcut: str, question: str) -> None:
-        def put() -> None:
-            current_desk().question = question
-
-        act(label, shortcut, action=put, name=f"ask-{question}")
+    def offer(label: str, shortcut: str, question: str) -> None:
+        key, args = f"ask-{question}-{row.id}", (row.seen, question)
+        st.button(label, key=key, shortcut=shortcut, size="medium", on_click=ask, args=args)
 
     if row.closed_at:
         act("Reopen", "O", action=on_case(reopen_case, row), name="reopen", done=f"Reopened {case}")
@@ -110,15 +120,15 @@ def _draw_handling(row: CaseSummary) -> None:
             "T" if taken else "A",
             action=on_case(claim_case, row, taken),
             name="claim",
-            done=f"Claimed {case}",
+            done=f"Took over {case}" if taken else f"Claimed {case}",
             type="secondary" if taken else "primary",
         )
-    ask("Escalate…", "E", "escalate")
+    offer("Escalate…", "E", "escalate")
     if row.snoozed_until:
         act("Wake", "W", action=on_case(wake_case, row), name="wake", done=f"Woke {case}")
     elif not row.closed_at:
-        ask("Snooze…", "Z", "snooze")
-    ask("Follow up…", "F", "follow_up")
+        offer("Snooze…", "Z", "snooze")
+    offer("Follow up…", "F", "follow_up")
     if not row.closed_at:
         skip = on_case(skip_case, row)
         act("Skip", "S", action=skip, name="skip", done=f"Skipped {case}", onward=True)
@@ -143,7 +153,7 @@ def _draw_labels(row: CaseSummary) -> None:
         )
 
 
-def _draw_outcomes(row: CaseSummary, outcomes: tuple[str, ...]) -> None:
+def _draw_outcomes(row: CaseSummary, outcomes: tuple[str, ...], done: str) -> None:
     for number, outcome in enumerate(outcomes):
         decision(
             literal(outcome),
@@ -151,6 +161,6 @@ def _draw_outcomes(row: CaseSummary, outcomes: tuple[str, ...]) -> None:
             row.seen,
             on_case(resolve_case, row, outcome),
             name=f"resolve-{number}",
-            done=f"Resolved case {row.id}: {outcome}",
+            done=f"{done}: {outcome}",
             onward=True,
         )

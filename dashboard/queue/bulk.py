@@ -23,6 +23,11 @@ def draw_bulk_close(desk: Desk) -> None:
             f"; {left} left open, changed or held" if left else ""
         )
 
+    def confirm(outcome: str) -> None:
+        if desk.bulk is not rows:  # a second press
+            redraw()
+        perform(lambda: close(outcome), onward=True)
+
     def cancel() -> None:
         desk.bulk = ()
         redraw()
@@ -38,6 +43,7 @@ def draw_bulk_close(desk: Desk) -> None:
             f"Close {counted(len(rows), 'case')}",
             type="primary",
             disabled=outcome is None,
-            on_click=lambda: perform(lambda: close(outcome or ""), onward=True),
+            on_click=confirm,
+            args=(outcome,),
         )
         st.button("Cancel", shortcut="Esc", on_click=cancel)

@@ -9,6 +9,7 @@ from core.cases.detail import get_case
 from core.cases.views import CaseDetail, FlaggedMessage
 from core.errors import NotFoundError
 from core.threads.reading import get_thread
+from dashboard.components.forms import mark_saved_drafts
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.thread import draw_thread
 from dashboard.context import current_actor, current_store
@@ -43,6 +44,7 @@ def draw_case() -> None:
         desk.seen = None
         desk.guard.drawn(None, monotonic())
         show_error(error)
+    mark_saved_drafts()
 
 
 def _draw_open_case(desk: Desk, detail: CaseDetail) -> None:

@@ -1,7 +1,6 @@
 """What one moderator has in front of them, and how a press becomes an action."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from time import monotonic
@@ -13,7 +12,8 @@ from core.cases.views import CaseSummary, QueueFilter, Seen
 from core.errors import LightkeeperError, UnavailableError
 from core.logs import explain
 from dashboard.components import links
-from dashboard.components.presses import TOO_SOON, PressGuard
+from dashboard.components.forms import Draft
+from dashboard.components.presses import PressGuard
 from dashboard.queue.offers import offer_next_case
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,6 @@ class Desk:
     question: str | None = None  # a key of `questions.QUESTIONS`, asked in place of the buttons
     tab: str | None = None  # beside the thread; each case opens on the first
     bulk: tuple[CaseSummary, ...] = ()  # amber cases, shown in place of the case until confirmed
-    notes_added: Counter[int] = field(default_factory=Counter)  # by case
     done: str | None = None
     problem: str | None = None
 
@@ -76,15 +75,37 @@ def collapsed_last_time() -> bool:
 
 
 def press(
-    seen: Seen | None, action: Callable[[], object], done: str | None = None, onward: bool = False
+    seen: Seen | None,
+    question: str | None,
+    action: Callable[[], object],
+    done: str | None,
+    onward: bool,
 ) -> NoReturn:
-    """The callback of a button that a key can press. `seen` is what the button was drawn for."""
+    """The callback of a button that a key can press, given the case and question it was for."""
     desk = current_desk()
-    if desk.guard.allows(seen, monotonic()):
+    if desk.guard.allows(seen, monotonic()) and question == desk.question:
         desk.seen = None  # the action checks the version, so the next one is this moderator's own
         perform(action, done, onward)
-    desk.problem = TOO_SOON
     redraw()
+
+
+def ask(seen: Seen, question: str) -> NoReturn:
+    """Asking decides nothing, so it needs no pause and its answer may follow at once."""
+    desk = current_desk()
+    if seen.case_id == desk.case_id:
+        desk.question, desk.problem = question, None
+    redraw()
+
+
+def save_draft(draft: Draft, action: Callable[[], object], done: str) -> NoReturn:
+    def save() -> object:
+        result = action()
+        draft.saved()
+        return result
+
+    if draft.is_saved:
+        redraw()
+    perform(save, done)
 
 
 def perform(

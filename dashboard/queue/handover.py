@@ -5,12 +5,16 @@ import streamlit as st
 from core.accounts.people import colleagues
 from core.cases.handover import accept_handover, get_shift, offer_handover, withdraw_handover
 from core.cases.views import Handover
+from dashboard.components import links
+from dashboard.components.forms import Draft
 from dashboard.components.html import draw
+from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
 from dashboard.errors import latest_known, reporting
 from dashboard.queue.desk import current_desk
 
 REFRESH_SECONDS = 5
+_WITHDRAWN = "withdrawn-note"  # it comes back, to be corrected and offered again
 
 
 def show() -> None:
@@ -43,10 +47,11 @@ def _draw_waiting(handover: Handover) -> None:
         draw("queue/handover.html", handover=handover, me=actor.id)
         if handover.giver_id == actor.id:
             if st.button("Withdraw", key=f"withdraw-{handover.id}"):
-                withdraw_handover(store, actor, handover.id)
+                once(withdraw_handover, store, actor, handover.id)
+                st.session_state[_WITHDRAWN] = handover.note
                 st.rerun()
         elif st.button("Accept the hand-over", key=f"accept-{handover.id}", type="primary"):
-            accept_handover(store, actor, handover.id)
+            once(accept_handover, store, actor, handover.id)
             st.rerun()
 
 
@@ -54,7 +59,8 @@ def _draw_offer() -> None:
     store, actor = current_store(), current_actor()
     team = latest_known("colleagues", lambda: colleagues(store, actor))
     names = {person.id: person.name for person in team if person.id != actor.id}
-    with st.form("offer"):
+    draft = Draft("handover", "your hand-over note", links.to("handover"))
+    with draft.form():
         taker = st.selectbox(
             "Hand over to",
             names,
@@ -62,8 +68,12 @@ def _draw_offer() -> None:
             format_func=names.__getitem__,
             placeholder="Whoever accepts",
         )
-        note = st.text_area("What they should know")
+        note = st.text_area(
+            "What they should know", st.session_state.get(_WITHDRAWN, ""), key=draft.field("note")
+        )
         if st.form_submit_button("Offer the hand-over", type="primary"):
             with reporting():
-                offer_handover(store, actor, note, taker)
+                once(offer_handover, store, actor, note, taker)
+                draft.saved()
+                st.session_state[_WITHDRAWN] = ""
                 st.rerun()

@@ -61,7 +61,8 @@ def _refresh(sections: DeltaGenerator, changes: DeltaGenerator) -> None:
         draw("queue/sections.html", desk=desk, counts=counts, queued=QUEUED, set_aside=SET_ASIDE)
     with st.container(key="notices", gap="xsmall"):
         _draw_notices(_crises_out_of_view(everywhere, page.rows))
-    draw("queue/list.html", desk=desk, page=page, me=actor.id, set_aside=SET_ASIDE)
+    upcoming = counts.sections[Section.UPCOMING]
+    draw("queue/list.html", desk=desk, page=page, me=actor.id, upcoming=upcoming)
     if desk.view.section in AMBER_SECTIONS and len(page.rows) > 1:
         label = f"Close these {len(page.rows)}…"
         st.button(label, key="bulk", on_click=_offer_bulk_close, args=(page.rows,))

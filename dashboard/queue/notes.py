@@ -6,62 +6,72 @@ import streamlit as st
 
 from core.cases.escalations import record_result
 from core.cases.notes import add_case_note, add_person_note, delete_note
-from core.cases.views import CaseDetail, Escalation, Seen
+from core.cases.views import CaseDetail, CaseSummary, Escalation, Seen
+from dashboard.components import links
+from dashboard.components.forms import Draft
 from dashboard.components.html import draw
+from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store
-from dashboard.queue.desk import current_desk, perform
+from dashboard.queue.desk import current_desk, perform, save_draft
 
 
 def draw_notes(detail: CaseDetail) -> None:
-    store, actor, row = current_store(), current_actor(), detail.row
-    desk = current_desk()
-    # A new field after each note: a rerun of named fragments would put a cleared value back.
-    field = f"note-{row.id}-{desk.notes_added[row.id]}"
+    _ask_note(detail.row)
+    for escalation in detail.escalations:
+        if escalation.result:
+            draw("queue/escalation.html", escalation=escalation)
+        else:
+            _ask_result(detail.row, escalation)
+    for note in detail.notes:
+        delete = partial(once, delete_note, current_store(), current_actor(), note.id)
+        with st.container(horizontal=True, wrap=False):
+            draw("queue/note.html", note=note)
+            confirmed(
+                "Delete",
+                "This note cannot be brought back.",
+                "Delete for good",
+                key=f"delete-note-{note.id}",
+                on_click=partial(perform, delete, "Deleted a note"),
+                type="tertiary",
+                size="small",
+            )
+
+
+def _ask_note(row: CaseSummary) -> None:
+    store, actor = current_store(), current_actor()
+    draft = Draft(f"note-{row.id}", f"your note on case {row.id}", _link_back(row))
 
     def add(about_person: bool) -> Seen | None:
         seen = None  # so that one's own note is not announced as a change to the case
         if about_person:
-            add_person_note(store, actor, row.person_id, st.session_state[field])
+            add_person_note(store, actor, row.person_id, draft.typed("text"))
         else:
-            seen = add_case_note(store, actor, row.id, st.session_state[field])
-        desk.notes_added[row.id] += 1
-        desk.tab = None
+            seen = add_case_note(store, actor, row.id, draft.typed("text"))
+        current_desk().tab = None
         return seen
 
-    st.container(key="autofocus-note").text_area(
-        "Note, for moderators only",
-        key=field,
-        on_change="ignore",
-        persist_state="session",
-    )
-    with st.container(horizontal=True, gap="xsmall"):
-        for label, about_person in (("Add to the case", False), ("Add to the person", True)):
-            action = partial(add, about_person)
-            key = f"add-note-{row.id}-{about_person}"
-            st.button(
-                label, key=key, size="medium", on_click=perform, args=(action, "Added a note")
-            )
-    for escalation in detail.escalations:
-        if not escalation.result:
-            _ask_result(escalation)
-    for note in detail.notes:
-        with st.container(horizontal=True, wrap=False):
-            draw("queue/note.html", note=note)
-            with st.popover("Delete", type="tertiary", size="small", key=f"delete-{note.id}"):
-                delete = partial(delete_note, store, actor, note.id)
-                key = f"delete-note-{note.id}"
-                st.button(
-                    "Delete for good", key=key, on_click=perform, args=(delete, "Deleted a note")
-                )
+    with draft.form(border=False):
+        with st.container(key="autofocus-note"):
+            st.text_area("Note, for moderators only", key=draft.field("text"))
+        with st.container(horizontal=True, gap="xsmall"):
+            for label, about_person in (("Add to the case", False), ("Add to the person", True)):
+                saving = (draft, partial(add, about_person), "Added a note")
+                st.form_submit_button(label, size="medium", on_click=save_draft, args=saving)
 
 
-def _ask_result(escalation: Escalation) -> None:
-    field = f"result-{escalation.id}"
+def _ask_result(row: CaseSummary, escalation: Escalation) -> None:
+    about = f"what came of escalating case {row.id}"
+    draft = Draft(f"result-{escalation.id}", about, _link_back(row))
 
-    def record() -> None:
-        record_result(current_store(), current_actor(), escalation.id, st.session_state[field])
+    def record() -> Seen:
+        return record_result(current_store(), current_actor(), escalation.id, draft.typed("text"))
 
-    with st.form(f"result-form-{escalation.id}"):
+    with draft.form():
         draw("queue/escalation.html", escalation=escalation)
-        st.text_input("What happened", key=field)
-        st.form_submit_button("Record", on_click=perform, args=(record, "Recorded what happened"))
+        st.text_input("What happened", key=draft.field("text"))
+        saving = (draft, record, "Recorded what happened")
+        st.form_submit_button("Record", on_click=save_draft, args=saving)
+
+
+def _link_back(row: CaseSummary) -> str:
+    return links.to("queue", case=row.id, draft="note")

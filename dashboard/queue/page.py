@@ -82,3 +82,8 @@ def _follow_address(desk: Desk) -> None:
         desk.open_next()
     else:
         desk.open(case_id)
+    match st.query_params.pop("draft", None):  # from the reminder of one that was left
+        case "note":
+            desk.tab = "Notes"
+        case "escalation":
+            desk.question = "escalate"

@@ -8,10 +8,12 @@ import streamlit as st
 from core import clock
 from core.cases.actions import LONGEST_CRISIS_SNOOZE, follow_up_case, snooze_case
 from core.cases.escalations import escalate_case
-from core.cases.views import CaseSummary
+from core.cases.views import CaseSummary, Seen
+from dashboard.components import links
+from dashboard.components.forms import Draft
 from dashboard.context import current_actor, current_store, viewer_zone
 from dashboard.queue.actions import button_row, decision, on_case
-from dashboard.queue.desk import current_desk, perform, redraw
+from dashboard.queue.desk import current_desk, redraw, save_draft
 
 SNOOZES = {
     "15 minutes": timedelta(minutes=15),
@@ -53,22 +55,25 @@ def ask_follow_up(row: CaseSummary) -> None:
 
 
 def ask_escalation(row: CaseSummary) -> None:
-    zone, fields = viewer_zone(), st.session_state
-    told, when, result = (f"escalation-{name}-{row.id}" for name in ("told", "when", "result"))
+    link = links.to("queue", case=row.id, draft="escalation")
+    draft = Draft(f"escalation-{row.id}", f"your escalation of case {row.id}", link)
+    zone, when = viewer_zone(), f"when-{draft.field('when')}"
 
-    def record() -> None:
-        told_at = fields[when] and fields[when].replace(tzinfo=zone).astimezone(UTC)
-        escalate = on_case(escalate_case, row, fields[told], fields[result], told_at)
-        perform(escalate, f"Escalated case {row.id}")
+    def record() -> Seen:
+        entered = st.session_state[when]
+        told_at = entered and entered.replace(tzinfo=zone).astimezone(UTC)
+        told, result = draft.typed("told"), draft.typed("result")
+        return escalate_case(current_store(), current_actor(), row.seen, told, result, told_at)
 
     with (
-        st.form(f"escalation-{row.id}", border=False),
+        draft.form(border=False),
         st.container(horizontal=True, vertical_alignment="bottom", key="autofocus"),
     ):
-        st.text_input("Who was told", key=told, width=220)
-        st.text_input("What happened (you can add this later)", key=result)
+        st.text_input("Who was told", key=draft.field("told"), width=220)
+        st.text_input("What happened (you can add this later)", key=draft.field("result"))
         st.datetime_input("When, if not just now", value=None, key=when, step=300, width=200)
-        st.form_submit_button("Record", type="primary", on_click=record)
+        saving = (draft, record, f"Escalated case {row.id}")
+        st.form_submit_button("Record", type="primary", on_click=save_draft, args=saving)
     with button_row("question"):
         _draw_cancel()
         st.caption("This records whom you told. Lightkeeper does not contact them.")

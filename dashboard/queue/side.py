@@ -6,7 +6,6 @@ from time import monotonic
 
 import streamlit as st
 
-from core.audit.reading import case_trail
 from core.cases.claims import claim_cases
 from core.cases.views import CaseDetail
 from core.cases.watching import unwatch_person, watch_person
@@ -18,6 +17,7 @@ from dashboard.context import current_actor, current_store
 from dashboard.queue.actions import button_row, decision
 from dashboard.queue.coach import draw_coach
 from dashboard.queue.desk import current_desk, perform
+from dashboard.queue.log import draw_log
 from dashboard.queue.notes import draw_notes
 
 CHART_HEIGHT = 130
@@ -31,7 +31,7 @@ def draw_side(detail: CaseDetail, thread: Thread) -> None:
         "Context": ("I", partial(_draw_context, detail, thread)),
         "Notes": ("N", partial(draw_notes, detail)),
         "Reply coach": ("D", partial(draw_coach, detail.row)),
-        "Log": ("L", partial(_draw_log, detail)),
+        "Log": ("L", partial(draw_log, detail.row.id)),
     }
     chosen = desk.tab or "Context"
 
@@ -52,10 +52,6 @@ def draw_side(detail: CaseDetail, thread: Thread) -> None:
             )
     with st.container(key=f"side-{tabs[chosen][0]}"):
         tabs[chosen][1]()
-
-
-def _draw_log(detail: CaseDetail) -> None:
-    draw("queue/log.html", trail=case_trail(current_store(), current_actor(), detail.row.id))
 
 
 def _draw_context(detail: CaseDetail, thread: Thread) -> None:

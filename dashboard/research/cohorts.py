@@ -10,8 +10,10 @@ from core.accounts.permissions import Permission
 from core.research.cohorts.definition import MOST_COHORTS, CohortParameters
 from core.research.cohorts.lists import PeopleList, delete_list, import_list, list_lists
 from core.threads.filters import LABELS
+from dashboard.components.forms import Draft
 from dashboard.components.html import literal
 from dashboard.components.labels import label_text
+from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt, draw_result
 from dashboard.components.words import counted
 from dashboard.context import current_actor, current_store
@@ -97,19 +99,23 @@ def _draw_lists(lists: Sequence[PeopleList]) -> None:
     store, actor = current_store(), current_actor()
     kind = "name or pseudonym" if actor.can(Permission.SEE_IDENTITIES) else "pseudonym"
 
+    draft = Draft("list")
+
     def save() -> str:
-        state = st.session_state
-        return import_list(store, actor, state["list-name"], state["list-people"])
+        said = import_list(store, actor, draft.typed("name"), draft.typed("people"))
+        draft.saved()
+        return said
 
     for each in lists:
-        st.button(
+        confirmed(
             f"Delete “{literal(each.name)}” ({counted(each.people, 'person', 'people')})",
+            "It goes for every researcher, and cannot be brought back.",
+            "Delete the list",
             key=f"delete-list-{each.id}",
-            on_click=attempt,
-            args=(partial(delete_list, store, actor, each.id), "Deleted."),
+            on_click=partial(attempt, partial(delete_list, store, actor, each.id), "Deleted."),
         )
-    with st.form("new-list", border=False, width=340):
-        st.text_input("Name of a new list", key="list-name")
-        st.text_area(f"One {kind} on each line", key="list-people")
+    with draft.form(border=False, width=340):
+        st.text_input("Name of a new list", key=draft.field("name"))
+        st.text_area(f"One {kind} on each line", key=draft.field("people"))
         st.form_submit_button("Save the list", on_click=attempt, args=(save,))
     draw_result()

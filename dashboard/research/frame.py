@@ -14,6 +14,7 @@ from core.research.runs import Run, cancel_run, get_findings, get_run, list_runs
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.jobs import follow_job
 from dashboard.components.links import id_in_address
+from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 from dashboard.research.findings import draw_findings
@@ -52,7 +53,8 @@ def _draw_form(name: str, form: Form) -> None:
         pressed = st.button("Run", type="primary", key="run-analysis")
     if pressed:
         with reporting():
-            run_id = start_run(current_store(), current_actor(), name, values | {"seed": seed})
+            store, actor = current_store(), current_actor()
+            run_id = once(start_run, store, actor, name, values | {"seed": seed})
             st.query_params["run"] = str(run_id)
             st.rerun()
 

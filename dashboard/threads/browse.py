@@ -6,13 +6,17 @@ from functools import partial
 import streamlit as st
 
 from core.accounts.permissions import Permission
+from core.errors import ConflictError
+from core.naming import tidy_name
 from core.search.finding import WAITING_CAP, search_messages, similar_messages
 from core.search.saved import forget_filters, save_filters, saved_filters
 from core.threads.browsing import describe_store, list_threads
 from core.threads.filters import SHIFT, Filters
 from dashboard.components import links
 from dashboard.components.filters import current_filters, draw_filters, link_with, set_filters
+from dashboard.components.forms import Draft
 from dashboard.components.html import draw, literal
+from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store
 from dashboard.queue.desk import current_desk
@@ -55,22 +59,35 @@ def _draw_heading(filters: Filters, of_messages: bool) -> None:
 
 def _draw_saved(filters: Filters) -> None:
     store, actor = current_store(), current_actor()
-    for number, (name, saved) in enumerate(saved_filters(store, actor).items()):
+    kept, draft = saved_filters(store, actor), Draft("saved-filters")
+    for number, (name, saved) in enumerate(kept.items()):
         with st.container(horizontal=True, wrap=False, key=f"saved-{number}"):
             use = partial(set_filters, saved)
             st.button(literal(name), key=f"use-{name}", on_click=use, width="stretch")
-            forget = partial(forget_filters, store, actor, name)
-            st.button("Remove", key=f"forget-{name}", on_click=forget, type="tertiary")
+            confirmed(
+                "Remove",
+                f"The filters saved as “{name}” cannot be brought back.",
+                "Remove them",
+                key=f"forget-{name}",
+                on_click=partial(forget_filters, store, actor, name),
+                type="tertiary",
+            )
 
-    def save() -> None:
-        attempt(
-            partial(save_filters, store, actor, st.session_state["saved-name"], filters), "Saved."
-        )
+    def save(name: str, replacing: bool = False) -> str:
+        name = tidy_name(name, "saved filter")
+        if not replacing and kept.get(name, filters) != filters:
+            st.session_state["saved-name-taken"] = name
+            raise ConflictError(f"You already have other filters saved as “{name}”.")
+        save_filters(store, actor, name, filters)
+        draft.saved()
+        return "Saved."
 
-    with st.form("save-filters", border=False, clear_on_submit=True):
-        st.text_input("Save the filters on screen as", key="saved-name")
-        st.form_submit_button("Save", on_click=save)
+    with draft.form(border=False):
+        st.text_input("Save the filters on screen as", key=draft.field("name"))
+        st.form_submit_button("Save", on_click=lambda: attempt(partial(save, draft.typed("name"))))
     draw_result()
+    if taken := st.session_state.pop("saved-name-taken", None):
+        st.button("Replace them", on_click=attempt, args=(partial(save, taken, True),))
 
 
 def _draw_threads(filters: Filters, after: str | None) -> str | None:

@@ -8,13 +8,13 @@ import streamlit as st
 from core.cases.actions import open_case, resolve_case
 from core.cases.detail import get_case
 from core.cases.labels import label_message, label_reply
-from core.cases.views import CaseSummary, Seen
+from core.cases.views import CaseSummary
 from core.threads.views import ThreadMessage
 from dashboard.components.html import draw, literal
 from dashboard.components.labels import LEVELS, REPLY_KINDS, label_text
 from dashboard.components.results import attempt
 from dashboard.context import current_actor, current_store
-from dashboard.queue.actions import button_row
+from dashboard.queue.actions import button_row, what_resolving_does
 
 
 def draw_labelling(message: ThreadMessage) -> None:
@@ -58,9 +58,9 @@ def draw_cases(cases: tuple[CaseSummary, ...]) -> None:
     draw("threads/cases_heading.html", cases=cases)
     outcomes = get_case(store, actor, cases[0].id).outcomes if cases else ()
 
-    def resolve(seen: Seen, key: str) -> None:
-        action = partial(resolve_case, store, actor, seen, st.session_state[key])
-        attempt(action, f"Resolved case {seen.case_id}.")
+    def resolve(case: CaseSummary, key: str) -> None:
+        action = partial(resolve_case, store, actor, case.seen, st.session_state[key])
+        attempt(action, f"{what_resolving_does(case)[1]}.")
 
     for case in cases:
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -74,5 +74,5 @@ def draw_cases(cases: tuple[CaseSummary, ...]) -> None:
                     key=key,
                     size="medium",
                     on_click=resolve,
-                    args=(case.seen, key),
+                    args=(case, key),
                 )

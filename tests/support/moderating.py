@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core import clock
-from core.cases.actions import resolve_case
+from core.cases.actions import follow_up_case, resolve_case
 from core.cases.claims import claim_case
 from core.cases.detail import get_case, thread_cases
 from core.cases.notices import dismiss_notices, list_notices
@@ -73,6 +73,10 @@ class Forum:
             for row in list_cases(self.store, admin, QueueFilter(section), limit=200).rows:
                 seen = claim_case(self.store, admin, row.seen, take_over=True)
                 resolve_case(self.store, admin, seen, "No action needed")
+        for section in (Section.FOLLOW_UP, Section.UPCOMING):
+            for row in list_cases(self.store, admin, QueueFilter(section), limit=200).rows:
+                seen = claim_case(self.store, admin, row.seen, take_over=True)
+                follow_up_case(self.store, admin, seen, None)
         for actor in (self.actors.moderator, self.actors.second_moderator):
             dismiss_notices(self.store, actor, [n.id for n in list_notices(self.store, actor)])
 
@@ -129,3 +133,22 @@ def send_live(site, **message):
     token = create_token(site.store, site.actors.admin, "live")
     with site.client(headers={"Authorization": f"Bearer {token}"}) as client:
         client.post("/api/messages", json=message).raise_for_status()
+
+
+def double_click(target, gap_ms=150):
+    """As a hand does it: the second click lands on whatever has been drawn there meanwhile."""
+    page = target.page
+    target.wait_for()
+    look(page)
+    target.hover()
+    for clicks in (1, 2):
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        page.wait_for_timeout(gap_ms)
+
+
+def deliver_twice(target):
+    """One press that reaches the server twice, as Streamlit's sometimes do."""
+    target.wait_for()
+    look(target.page)
+    target.evaluate("button => { button.click(); setTimeout(() => button.click(), 5); }")

@@ -25,6 +25,7 @@ def test_an_admin_trains_in_the_background_and_rolls_back(sqlite_store, models, 
         page = visit("admin", "/training")
         page.get_by_role("button", name="Train now").click()
         page.get_by_role("button", name="Cancel").click()
+        page.get_by_role("button", name="Stop it").dblclick()
         expect(page.get_by_text("Cancelled", exact=True)).to_be_visible()
         page.get_by_role("button", name="Train now").click()
         expect(page.get_by_text("Waiting for its turn")).to_be_visible()

@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 from core import clock
 from core.cases.queue import list_cases
 from core.cases.settings import QueueSettings
-from dashboard.components.presses import TOO_SOON
 from tests.support.browser import settle
 from tests.support.moderating import button, expect_open, look, open_case, press
 
@@ -111,7 +110,8 @@ def test_a_held_or_stray_key_decides_nothing_unseen(forum, visit):
     page.reload()
     settle(page)
     hold(first_repeat_ms=30)
-    expect(page.get_by_text(TOO_SOON)).to_be_visible()
+    expect_open(page, forum.case(messages[2]))
+    expect(page.get_by_role("alert")).to_have_count(0)
     assert len(queue(forum)) == 4
 
 
