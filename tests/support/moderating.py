@@ -135,20 +135,18 @@ def send_live(site, **message):
         client.post("/api/messages", json=message).raise_for_status()
 
 
-def double_click(target, gap_ms=150):
-    """As a hand does it: the second click lands on whatever has been drawn there meanwhile."""
+def double_click(target):
+    """The first click reaches the server twice, as Streamlit's sometimes do. The second comes as
+    a hand's does, and lands on whatever has been drawn there meanwhile."""
     page = target.page
     target.wait_for()
     look(page)
     target.hover()
-    for clicks in (1, 2):
-        page.mouse.down(click_count=clicks)
-        page.mouse.up(click_count=clicks)
-        page.wait_for_timeout(gap_ms)
-
-
-def deliver_twice(target):
-    """One press that reaches the server twice, as Streamlit's sometimes do."""
-    target.wait_for()
-    look(target.page)
-    target.evaluate("button => { button.click(); setTimeout(() => button.click(), 5); }")
+    target.evaluate(
+        "it => it.addEventListener('click', () => setTimeout(() => it.click(), 5), {once: true})"
+    )
+    page.mouse.down()
+    page.mouse.up()
+    page.wait_for_timeout(120)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)

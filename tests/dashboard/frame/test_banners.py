@@ -8,6 +8,7 @@ from core.serving.health import STOPPED
 from db.serving.heartbeats import beat
 from tests.support.accounts import join
 from tests.support.browser import settle, stand_in_for_workers
+from tests.support.moderating import look
 from tests.support.receiver import running_receiver
 
 
@@ -64,6 +65,7 @@ def test_the_reminder_stays_until_a_channel_passes_its_test(site, visit):
         expect(reminder).to_be_visible()
 
         receiver.status = 200
+        look(page)
         page.get_by_role("button", name="Send a test").click()
         expect(page.get_by_text("The service took the test.")).to_be_visible()
         expect(reminder).to_have_count(0)

@@ -6,6 +6,7 @@ from core.jobs.worker import run_next_job
 from tests.support.accounts import add_team, session_token
 from tests.support.browser import COOKIE, running_site, stand_in_for_workers
 from tests.support.learning import add_threads, give_labels
+from tests.support.moderating import double_click
 
 
 def test_an_admin_trains_in_the_background_and_rolls_back(sqlite_store, models, new_page, tmp_path):
@@ -23,11 +24,11 @@ def test_an_admin_trains_in_the_background_and_rolls_back(sqlite_store, models, 
             return page
 
         page = visit("admin", "/training")
-        page.get_by_role("button", name="Train now").click()
+        double_click(page.get_by_role("button", name="Train now"))
         page.get_by_role("button", name="Cancel").click()
-        page.get_by_role("button", name="Stop it").dblclick()
+        double_click(page.get_by_role("button", name="Stop it"))
         expect(page.get_by_text("Cancelled", exact=True)).to_be_visible()
-        page.get_by_role("button", name="Train now").click()
+        double_click(page.get_by_role("button", name="Train now"))
         expect(page.get_by_text("Waiting for its turn")).to_be_visible()
         run_next_job(sqlite_store, threading.Event())
         expect(page.get_by_text("Made version 1")).to_be_visible()
@@ -42,5 +43,5 @@ def test_an_admin_trains_in_the_background_and_rolls_back(sqlite_store, models, 
         page.get_by_role("link", name="all versions").click()
         expect(page.locator(".st-key-version-1")).to_contain_text("In use")
         page.get_by_role("button", name="Roll back to this").click()
-        page.get_by_role("dialog").get_by_role("button", name="Roll back").click()
+        double_click(page.get_by_role("dialog").get_by_role("button", name="Roll back"))
         expect(page.locator(".st-key-version-0")).to_contain_text("In use")

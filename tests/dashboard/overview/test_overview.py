@@ -8,7 +8,7 @@ from core.cases.settings import QueueSettings
 from core.overview.spot_checks import check_spot, list_spot_checks
 from core.overview.views import HourlyVolume
 from dashboard.overview.volume import volume_figure
-from tests.support.moderating import press
+from tests.support.moderating import button, double_click, press
 
 
 def sample_greens(store, percent):
@@ -27,6 +27,11 @@ def test_a_spot_check_that_finds_a_crisis_opens_a_case(forum, visit):
 
     expect(page.locator(".st-key-spot-check")).to_contain_text("given the cat")
     expect(page.locator(".js-plotly-plot")).to_contain_text("Green:")
+    double_click(button(page, "● Green"))
+    expect(page.get_by_text("Checked.", exact=True)).to_be_visible()
+    double_click(button(page, "Undo"))
+    expect(page.get_by_text("Label it again")).to_be_visible()
+    expect(page.locator(".st-key-spot-check")).to_contain_text("given the cat")
     press(page, "1")
 
     expect(page.get_by_text("1 proved red or crisis")).to_be_visible()

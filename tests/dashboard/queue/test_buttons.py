@@ -9,7 +9,7 @@ from core.cases.actions import follow_up_case, resolve_case, snooze_case
 from core.cases.claims import claim_case
 from core.cases.escalations import escalate_case
 from core.cases.notices import list_notices
-from tests.support.moderating import button, expect_open, open_case, press
+from tests.support.moderating import button, double_click, expect_open, open_case, press
 
 
 def test_wake_take_over_clear_a_follow_up_and_reopen(forum, visit):
@@ -33,12 +33,12 @@ def test_wake_take_over_clear_a_follow_up_and_reopen(forum, visit):
 
     taken = claim_case(store, sam, forum.case(message).seen, take_over=True)
     resolve_case(store, sam, taken, "No action needed")
-    button(page, "Dismiss").click()
+    double_click(button(page, "Dismiss"))
     expect(page.get_by_text("has taken over")).to_have_count(0)
     assert list_notices(store, mo) == ()
     button(page, "Show the latest").click()
     expect(button(page, "Reopen")).to_be_visible()
-    press(page, "o")
+    double_click(button(page, "Reopen"))
     expect(page.locator("[data-case]")).to_contain_text("Reopened")
 
     press(page, "z")
@@ -76,6 +76,6 @@ def test_notes_results_and_second_thoughts(forum, visit):
 
     page.get_by_role("link", name="Hand-over", exact=True).click()
     button(page, "Offer the hand-over").click()
-    button(page, "Withdraw").click()
+    double_click(button(page, "Withdraw"))
     expect(button(page, "Offer the hand-over")).to_be_visible()
     assert forum.case(other).closed_at is None

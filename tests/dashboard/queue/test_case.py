@@ -6,7 +6,7 @@ from core.cases.settings import Guidance
 from core.scoring.pending import score_pending
 from db.scoring.tables import ScoreRow
 from tests.support.browser import PHONE
-from tests.support.moderating import button, expect_open, look, open_case, press
+from tests.support.moderating import button, double_click, expect_open, open_case, press
 
 MARKUP = "<b>b</b> ![x](http://other.example/x.png) <img src=x> **s** :red[r] $5 or $6 {{ 7*7 }}"
 INTERPRETED = "img[src='x'], img[src*='other.example'], .katex, a[href^='javascript']"
@@ -53,13 +53,13 @@ def test_on_a_phone_with_previews_collapsed(forum, visit):
     for on_screen in (page.locator(".lk-flagged-words"), button(page, "No action needed")):
         expect(on_screen).to_be_in_viewport(ratio=1)
 
-    look(page)
-    button(page, "Claim these 2 together").click()
+    double_click(button(page, "Claim these 2 together"))
     expect(open_case(page)).to_contain_text("You have it")
     assert forum.case(other).holder == "Mo"
-    button(page, "Watch this person").click()
+    double_click(button(page, "Watch this person"))
     expect(open_case(page)).to_contain_text("Watched")
-    button(page, "Stop watching").click()
+    double_click(button(page, "Stop watching"))
+    expect(open_case(page)).not_to_contain_text("Watched")
 
     button(page, "Filters").click()
     page.get_by_text("Collapse previews").click()

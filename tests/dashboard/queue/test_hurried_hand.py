@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import pytest
 from playwright.sync_api import expect
 
 from core import clock
@@ -15,7 +14,6 @@ from db.cases.tables import CaseRow
 from tests.support.browser import PHONE
 from tests.support.moderating import (
     button,
-    deliver_twice,
     double_click,
     expect_open,
     look,
@@ -45,8 +43,7 @@ def trail(forum, case):
     return case_trail(forum.store, forum.actors.moderator, case.id)
 
 
-@pytest.mark.parametrize("twice", [double_click, deliver_twice])
-def test_each_action_on_a_case_is_done_once_and_logged_as_what_it_was(forum, visit, twice):
+def test_each_action_on_a_case_is_done_once_and_logged_as_what_it_was(forum, visit):
     first, second = (forum.case(forum.post(name, "crisis")) for name in ("wren", "tern"))
     claim_case(forum.store, forum.actors.second_moderator, first.seen)
     page = visit("moderator", f"/queue?case={first.id}")
@@ -58,7 +55,7 @@ def test_each_action_on_a_case_is_done_once_and_logged_as_what_it_was(forum, vis
             button(page, each).click()
         for label, text in typed.items():
             page.get_by_label(label).fill(text)
-        twice(button(page, name))
+        double_click(button(page, name))
         expect(status).not_to_have_text(said)
         expect(page.get_by_role("alert")).to_have_text([])
 
@@ -186,3 +183,15 @@ def test_follow_ups_are_listed_with_their_time_and_ended_only_when_due(forum, vi
     press(page, "5")
     expect(page.get_by_text(f"Resolved case {seen.case_id} and its follow-up")).to_be_visible()
     assert forum.case(message).follow_up_at is None
+
+
+def test_a_small_laptop_shows_every_section_and_action_and_room_for_the_thread(forum, visit):
+    first = forum.post("wren", "crisis", "Some words that go on. " * 40)
+    forum.post("wren", "red", "And more of them. " * 40, to=first)
+    page = visit("moderator", "/queue", viewport={"width": 1024, "height": 640})
+
+    expect(button(page, "No action needed")).to_be_visible()
+    for control in page.locator(".lk-sections-bar a, .st-key-row-tabs button:visible").all():
+        expect(control).to_be_in_viewport(ratio=0.99)
+    expect(button(page, "No action needed")).to_be_in_viewport(ratio=0.99)
+    assert page.locator(".st-key-scroll-thread").bounding_box()["height"] >= 200

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.moderating import button, expect_open, look, open_case, press
+from tests.support.moderating import button, double_click, expect_open, look, open_case, press
 
 
 def test_of_two_moderators_racing_one_wins_and_the_other_is_told(forum, visit):
@@ -37,7 +37,7 @@ def test_of_two_moderators_racing_one_wins_and_the_other_is_told(forum, visit):
 
     loser.get_by_role("link", name="Read it").click()
     expect(loser.get_by_text("Waiting for the duty lead")).to_be_visible()
-    button(loser, "Accept the hand-over").click()
+    double_click(button(loser, "Accept the hand-over"))
     expect(loser.locator("[data-case]")).to_contain_text("You have it")
     assert forum.case(message).holder == loser_name
 
@@ -94,7 +94,7 @@ def test_bulk_close_takes_only_the_amber_cases_that_were_shown(forum, visit):
     expect(page.get_by_text("1 crisis case is not in this list")).to_be_visible()
     page.get_by_role("combobox", name="Outcome").click()
     page.get_by_role("option", name="Supported by members").click()
-    button(page, "Close 2 cases").click()
+    double_click(button(page, "Close 2 cases"))
 
     expect(page.get_by_text("Closed 1 case; 1 left open")).to_be_visible()
     outcomes = [forum.case(message).outcome for message in (shown, risen, later)]

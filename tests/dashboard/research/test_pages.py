@@ -4,18 +4,21 @@ from playwright.sync_api import expect
 
 from core.jobs.ledger import take_next_job
 from core.jobs.running import run_job
+from core.research.runs import list_runs
 from tests.support.browser import settle
+from tests.support.moderating import double_click
 from tests.support.research import MARKUP, plant_forum
 
 
 def test_from_the_form_to_the_report(site, visit, new_page, tmp_path):
     plant_forum(site.store, low="research-low")
     page = visit("researcher", "/tone")
-    page.get_by_role("button", name="Run", exact=True).click()
+    double_click(page.get_by_role("button", name="Run", exact=True))
     expect(page.get_by_text("Waiting for its turn")).to_be_visible()
     with site.store.write() as session:
         run = take_next_job(session)
     run_job(site.store, run)
+    assert len(list_runs(site.store, site.actors.researcher, "tone")) == 1
     expect(page.locator(".ytick", has_text=MARKUP)).to_be_visible()
     settle(page)
 
