@@ -1,5 +1,6 @@
 """Reaching a database as it is, without creating or upgrading its schema."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,8 @@ from sqlalchemy.orm import Session
 
 from db.engine import LOCK_TIMEOUT_SECONDS, open_engine, writing
 from db.errors import StoreError
+
+OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 
 
 def sqlite_file(address: str | URL) -> Path | None:
@@ -39,6 +42,7 @@ def looking(address: str) -> Iterator[Session]:
     if path is None:
         engine, guard = open_engine(address), "SET TRANSACTION READ ONLY"
     else:
+        _check_sqlite()
         _check_present(path)
         # On closing, a connection that may write folds a leftover log into the file, and one that
         # may not leaves an empty log behind.
@@ -69,6 +73,17 @@ def opened(address: str) -> Iterator[Engine]:
 def writing_once(address: str) -> Iterator[Session]:
     with opened(address) as engine, writing(engine) as session:
         yield session
+
+
+def _check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        found, needed = (
+            ".".join(map(str, v)) for v in (sqlite3.sqlite_version_info, OLDEST_SQLITE)
+        )
+        raise StoreError(
+            f"This Python has SQLite {found}, and Lightkeeper needs {needed} or later. "
+            "Use a Python with a newer SQLite, or set LIGHTKEEPER_DB to a PostgreSQL database."
+        )
 
 
 def _check_present(path: Path) -> None:

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+from pathlib import Path
 
 from core.errors import LightkeeperError
 
@@ -16,7 +17,7 @@ GRACE_SECONDS = 8
 
 def main() -> None:
     name = sys.argv.pop(1)
-    threading.Thread(target=_end_with_the_supervisor, daemon=True).start()
+    threading.Thread(target=_end_with_the_supervisor, args=(_take_input(),), daemon=True).start()
     if name == DASHBOARD:
         runpy.run_module(DASHBOARD, run_name="__main__")  # by name: core may not import it
         return
@@ -65,9 +66,20 @@ def _exit_once(*_: object) -> None:
     sys.exit()
 
 
-def _end_with_the_supervisor() -> None:
-    """The supervisor holds the other end of standard input, which closes however it ends."""
-    os.read(sys.stdin.fileno(), 1)
+def _take_input() -> int:
+    """Move the supervisor's pipe off standard input.
+
+    On Windows, numpy hangs while loading if a thread is reading standard input (numpy#24290).
+    """
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return pipe
+
+
+def _end_with_the_supervisor(pipe: int) -> None:
+    """The supervisor holds the other end of the pipe, which closes however it ends."""
+    os.read(pipe, 1)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(GRACE_SECONDS)
     os._exit(1)

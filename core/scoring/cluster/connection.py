@@ -17,7 +17,7 @@ try:
 except ModuleNotFoundError as missing:
     raise UnavailableError(
         f"Scoring on a cluster needs {missing.name}, which is not installed. "
-        "Install it with: pip install 'lightkeeper[cluster]'"
+        "In your clone of Lightkeeper, run: pip install '.[cluster]'"
     ) from None
 
 log = logging.getLogger(__name__)
