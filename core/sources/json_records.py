@@ -1,26 +1,54 @@
 """Find the messages in JSON, and hand each to the reader for its forum."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 from typing import Any
 
+from core.message import Message
 from core.sources import json_values
 from core.sources.formats import convokit, discourse, reddit
+from core.sources.json_wrappers import REPLY_KEYS, ResultRow, Wrapper, inside, replies_in, unwrap
 from core.sources.options import ReadOptions
-from core.sources.outcomes import BadFile, BadRow, Layout, Outcome, Problem, Skipped, attempt
+from core.sources.outcomes import (
+    PRIVATE,
+    RESTRICTED,
+    BadFile,
+    BadRow,
+    Layout,
+    Outcome,
+    Problem,
+    Skipped,
+    attempt,
+)
 from core.sources.streams import InputFile
 from core.sources.tables import columns
 from core.sources.tables.openers import lenient_id
 from core.sources.tables.table import Table
+from core.sources.tables.unread import UnreadProse
+from core.sources.text.prose import is_personal, is_prose
 from core.sources.times import TimeReader
 
-_LISTS = ("latest_posts", "messages", "posts", "comments", "data")
 _TEXT_FIELDS = frozenset({"body", "title", "thread_title", "deleted"})
 _NATIVE_KEYS = frozenset({"thread_id", "community", "created_at"})
+_NESTED = "comment"
+_ANNOUNCED_NAMES = 200
 
 Reader = Callable[[Any, int], Outcome]
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """How to read the records that have one set of keys."""
+
+    layout: Layout
+    read: Reader
+    unread: Callable[[Sequence[Any], Message], list[str]]
+    nests: tuple[str, ...]  # the keys that may hold replies
+    always_unread: Sequence[str] = ()
+    table: Table | None = None  # if it is Discourse's
 
 
 def read_json(
@@ -49,50 +77,11 @@ def read_json(
     @cache
     def numbered_from_zero() -> bool:
         key = options.columns.get("id", "id")
-        return any(lenient_id(_inside(record, key)) == "0" for _, record in numbered())
+        return any(lenient_id(inside(record, key)) == "0" for _, record in numbered())
 
     times = TimeReader(options, every_time)
     reader = RecordReader(options, times, file, categories, numbered_from_zero)
     return reader.read_all(numbered(reporting=True), "record" if document else "line")
-
-
-def unwrap(value: Any) -> Iterable[Any]:
-    """The records inside whatever an API wrapped them in."""
-    if isinstance(value, list):
-        return (record for item in value for record in _unwrap_object(item))
-    return _unwrap_object(value)
-
-
-def _unwrap_object(value: Any) -> Iterable[Any]:
-    if not isinstance(value, dict) or "body" in value:
-        return (value,)
-    if "kind" in value and isinstance(value.get("data"), dict):
-        return reddit.unwrap(value)
-    if isinstance(things := _inside(value, "json", "data", "things"), list):
-        return (record for thing in things for record in reddit.unwrap(thing))
-    if isinstance(value.get("post_stream"), dict):
-        return discourse.posts_of_topic(value)
-    if isinstance(value.get("post"), dict) and discourse.is_post(value["post"]):
-        return (value["post"],)
-    if "category_list" in value:
-        return (Skipped("a list of categories, which holds no messages"),)
-    if isinstance(value.get("columns"), list) and isinstance(value.get("rows"), list):
-        names = list(map(str, value["columns"]))
-        return (
-            dict(zip(names, row, strict=False)) if isinstance(row, list) else row
-            for row in value["rows"]
-        )
-    if "title" not in value:
-        for key in _LISTS:
-            if isinstance(value.get(key), list):
-                return list(value[key])
-    return (value,)
-
-
-def _inside(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 class RecordReader:
@@ -112,49 +101,121 @@ class RecordReader:
         self._reddit = reddit.RedditReader(options, times)
         self._convokit: convokit.ConvoKitReader | None = None
         self._unseen_keys = set(filter(None, options.columns.values()))
-        self._readers: dict[tuple[str, ...], tuple[Layout, Reader]] = {}
+        self._shapes: dict[tuple[str, ...], _Shape] = {}
+        self._announced: set[str] = set()
+        self._withheld = False
 
     def read_all(self, records: Iterable[tuple[int, Any]], unit: str) -> Iterator[Outcome]:
-        announced = False
+        """A record may yield several messages, and problems beside them."""
         yield Layout("", unit)  # for the problems that come before the first record
         for line, record in records:
             if isinstance(record, Problem | Skipped):
                 yield record
                 continue
-            try:
-                layout, read = self._reader_for(record, unit)
-            except BadRow as error:
-                yield Problem(line, str(error))
-                continue
-            if not announced:
-                announced = True
-                yield layout
-            yield attempt(read, record, line)
+            waiting: list[tuple[Any, Outcome | None]] = [(record, None)]
+            while waiting:
+                yield from self._read(*waiting.pop(), line, unit, waiting)
+        if self._withheld:
+            yield Problem(None, discourse.UNKNOWN_PRIVACY)
         for key in sorted(self._unseen_keys):
             yield Problem(None, f"no record has the key {key!r}, which was mapped to a field")
 
-    def _reader_for(self, record: Any, unit: str) -> tuple[Layout, Reader]:
+    def _read(
+        self,
+        record: Any,
+        above: Outcome | None,
+        line: int,
+        unit: str,
+        waiting: list[tuple[Any, Outcome | None]],
+    ) -> Iterator[Outcome]:
+        """`above` came of the record that holds this one, whose own replies join `waiting`."""
+        if isinstance(record, Wrapper):
+            rest = UnreadProse(list(record.rest), self._options, record.metadata)
+            causes = rest.causes([*record.rest.values()], Message())
+            for cause in causes + self._sentences_for_keys(record.rest):
+                yield Problem(line if unit == "line" or above else None, cause)
+            return
         if not isinstance(record, dict):
-            raise BadRow("is not a JSON object")
-        keys = tuple(record)
-        if (known := self._readers.get(keys)) is None:
-            if len(self._readers) > 1_000:
-                self._readers.clear()
-            known = self._readers[keys] = self._choose(record, unit)
-        return known
+            yield Problem(line, "is not a JSON object")
+            return
+        if (shape := self._shapes.get(keys := tuple(record))) is None:
+            if len(self._shapes) > 1_000:
+                self._shapes.clear()
+            shape = self._shapes[keys] = self._choose(record, unit)
+            yield from self._announce(shape.layout)
+        replies = {key: found for key in shape.nests if (found := replies_in(record[key]))}
+        if above in (PRIVATE, RESTRICTED):
+            outcome = above
+        elif shape.table and shape.table.must_be_withheld(from_explorer=type(record) is ResultRow):
+            self._withheld, outcome = True, discourse.MAYBE_PRIVATE
+        else:
+            outcome = attempt(shape.read, record, line)
+        if isinstance(outcome, Message):
+            outcome = _as_reply(outcome, above) if isinstance(above, Message) else outcome
+            cells = (
+                [None if key in replies else each for key, each in record.items()]
+                if replies
+                else [*record.values()]
+            )
+            for cause in *shape.unread(cells, outcome), *shape.always_unread:
+                yield Problem(line, cause)
+        yield outcome
+        waiting += reversed([(reply, outcome) for found in replies.values() for reply in found])
 
-    def _choose(self, record: dict[str, Any], unit: str) -> tuple[Layout, Reader]:
+    def _announce(self, layout: Layout) -> Iterator[Layout]:
+        """Each way of reading once, and again when it leaves a key unused for the first time."""
+        news = {layout.format, *layout.unused, *map(str, layout.columns.items())} - self._announced
+        if layout.format and news and len(self._announced) < _ANNOUNCED_NAMES:
+            self._announced |= news
+            yield layout
+
+    def _choose(self, record: dict[str, Any], unit: str) -> _Shape:
         container = "JSON Lines" if unit == "line" else "JSON"
+        nests = tuple(filter(REPLY_KEYS.fullmatch, record))
+        in_keys = self._sentences_for_keys(record)
+
+        def known(name: str, read: Reader, metadata: re.Pattern[str], *texts: str) -> _Shape:
+            places = [at for at, key in enumerate(record) if key in texts]
+            rest = UnreadProse(list(record), self._options, metadata, texts=places)
+            return _Shape(Layout(name, unit), read, rest.causes, nests, in_keys)
+
         if not self._options.columns:
-            if discourse.is_post(record) and "username" in record and "body" not in record:
-                return Layout(f"Discourse {container}", unit), self._discourse.read
+            is_post = discourse.is_post(record) and type(record) is not ResultRow
+            if is_post and "username" in record and "body" not in record:
+                name = f"Discourse {container}"
+                return known(name, self._discourse.read, discourse.METADATA, "raw")
             if self._file and convokit.is_utterance(record):
                 self._convokit = self._convokit or convokit.ConvoKitReader(
                     self._file, self._options, self._times
                 )
-                return Layout("ConvoKit corpus", unit), self._convokit.read
+                return known("ConvoKit corpus", self._convokit.read, convokit.METADATA, "text")
             if reddit.is_record(record) and not _NATIVE_KEYS & record.keys():
-                return Layout(f"Reddit {container}", unit), self._reddit.read
+                name, texts = f"Reddit {container}", ("title", "selftext", "body")
+                return known(name, self._reddit.read, reddit.METADATA, *texts)
+        try:
+            table = self._table_for(record)
+        except (BadFile, BadRow) as error:
+            cause = str(error)
+            return _Shape(
+                Layout("", unit), lambda _, line: Problem(line, cause), lambda *_: [], nests
+            )
+        layout = table.layout(container, unit)
+        unused = tuple(key for key in layout.unused if key not in nests and not is_prose(key))
+        return _Shape(
+            replace(layout, unused=unused),
+            lambda row, line: table.read([*row.values()], line),
+            table.unread,
+            nests,
+            in_keys,
+            table if table.kind == "Discourse" else None,
+        )
+
+    def _sentences_for_keys(self, record: dict[str, Any]) -> list[str]:
+        named = {*self._options.ignored, *self._options.columns.values()}
+        found = any(is_personal(key) and key not in named for key in record)
+        return ["has a sentence in place of a key, which was not read"] if found else []
+
+    def _table_for(self, record: dict[str, Any]) -> Table:
         if record.keys() & {"error", "errors"} and "id" not in record:
             raise BadRow("is a saved error from the forum, and holds no messages")
         # A record may leave out a key that others have.
@@ -163,18 +224,32 @@ class RecordReader:
             field: key if columns.simplify(key) in names else ""
             for field, key in self._options.columns.items()
         }
+        if self._options.columns.get("body") and not mapping["body"]:
+            del mapping["body"]  # its words may be under a usual name
         self._unseen_keys -= set(mapping.values())
-        try:
-            sample = [list(record.values())]
-            table = Table(
-                list(record),
-                replace(self._options, columns=mapping),
-                sample=sample,
-                times=self._times,
-                numbered_from_zero=self._numbered_from_zero,
-            )
-        except BadFile as error:
-            raise BadRow(str(error)) from None
+        table = Table(
+            list(record),
+            replace(self._options, columns=mapping),
+            sample=[list(record.values())],
+            times=self._times,
+            numbered_from_zero=self._numbered_from_zero,
+        )
         if not table.places.keys() & _TEXT_FIELDS:
             raise BadRow("has no title and no body. Name their keys with --map body=KEY")
-        return table.layout(container, unit), lambda row, line: table.read([*row.values()], line)
+        return table
+
+
+def _as_reply(message: Message, above: Message) -> Message:
+    if message.parent_id or message.parent_number or above.id is None:
+        return message
+    # Comments may be numbered apart from posts.
+    apart = message.id == above.id or above.kind == _NESTED
+    return replace(
+        message,
+        kind=message.kind or (_NESTED if apart else ""),
+        parent_id=above.id,
+        parent_kind=above.kind,
+        thread_id=message.thread_id or above.thread_id,
+        community=message.community or above.community,
+        opens=False,
+    )

@@ -9,7 +9,17 @@ from typing import Any
 from core.sources.outcomes import BadFile, BadRow, Problem
 from core.sources.streams import ENCODING_ADVICE, InputFile, is_fence, undecoded
 
-_DECODER = json.JSONDecoder(strict=False)  # a tab may stand in a text unescaped
+
+def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON lets a key's last value replace its others, whose words would go unseen."""
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        record["a repeated key"] = [value for key, value in pairs if value is not record[key]]
+    return record
+
+
+# Not strict, as a tab may stand in a text unescaped.
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_keeping_repeats)
 _NEXT_VALUE = re.compile(r"[^\s,]")
 _SNIFFED_LINES = 20
 

@@ -45,6 +45,8 @@ class Layout:
 Outcome = Message | Problem | Skipped | Layout
 
 FILTERED = Skipped("outside the chosen communities or dates")
+PRIVATE = Skipped("a private message")
+RESTRICTED = Skipped("in a restricted category")
 
 
 def attempt(read: Callable[[Any, int], Outcome], row: Any, line: int) -> Outcome:

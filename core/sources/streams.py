@@ -99,6 +99,7 @@ class _Unpacked(io.RawIOBase):
         self._blocks = _unpack(file)
         self._block = memoryview(b"")
         self._total = 0
+        self._lines = 0
 
     def readable(self) -> bool:
         return True
@@ -124,6 +125,14 @@ class _Unpacked(io.RawIOBase):
         self._total += len(block)
         position = self._file.tell()
         check_unpacking(position, self._total)
+        self._lines += max(block.count(b"\n"), block.count(b"\r"))
+        if self._lines > max(
+            limits.UNPACKING_EXEMPT_LINES, position * limits.LINES_PER_PACKED_BYTE
+        ):
+            raise BadFile(
+                "the file unpacks to over a million lines that are blank or all alike. If it is "
+                "sound, unpack it and import the result"
+            )
         if self._report:
             self._report(position)
         return block

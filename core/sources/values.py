@@ -9,6 +9,7 @@ from uuid import UUID
 from classifiers.labels import TRIAGE_LABELS
 from core.sources import limits
 from core.sources.outcomes import BadRow
+from core.sources.text.html import PICTURE
 from core.sources.text.plain import clean
 
 # What stands in for a removed text, and for its writer's name.
@@ -18,14 +19,22 @@ GONE_TEXT = re.compile(
 _NOBODY = frozenset({"[deleted]", "[removed]", "[unknown]", "deleted", "anonymous", "guest"})
 
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
-_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+\d+")
+_ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+_SHORTENED_NUMBER = re.compile(r"\d(\.\d{1,4})?e\+(0\d|1[0-4])")  # R writes 100000 as 1e+05
 _EXACT_DIGITS = 10**15  # what a spreadsheet keeps of a number
 _YES = frozenset({"true", "t", "yes", "y", "1", "1.0", "x", "deleted", "removed"})
 _NO = frozenset({"false", "f", "no", "n", "0", "0.0", ""})
 
+# Where exports keep a name, an id or a text that comes as an object.
+_NAME_KEYS = ("username", "login", "slug", "name", "display_name", "nickname", "id")
+_TEXT_KEYS = ("text", "post", "rendered", "value", "content", "body", "children")
+
 
 def read_name(value: Any, field: str) -> str | None:
     """An id or a name, spelled the same wherever it came from."""
+    if isinstance(value, dict) and value:
+        keys = ("id",) if field.endswith("id") else _NAME_KEYS
+        value = next((value[key] for key in keys if value.get(key) is not None), value)
     if value is None:
         return None
     if type(value) is not str:
@@ -42,6 +51,8 @@ def read_id(value: Any, field: str) -> str | None:
     if name is None or name.isalnum():
         return name
     if _ROUNDED_NUMBER.fullmatch(name):
+        if _SHORTENED_NUMBER.fullmatch(name):
+            return str(int(Decimal(name)))
         raise _rounded(field)
     whole = _WHOLE_NUMBER.fullmatch(name)
     return whole[1] if whole else name
@@ -70,14 +81,41 @@ def read_text(value: Any, field: str) -> str:
     if type(value) is not str:
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return ""
-        if isinstance(value, dict | list | bytes | memoryview):
+        is_rich = isinstance(value, dict | list)
+        if isinstance(value, bytes | memoryview) or (isinstance(value, dict) and not _parts(value)):
             raise BadRow(f"{field} is not text")
-        value = str(value)
+        value = _joined(value) if is_rich else str(value)
     if len(value) > limits.MESSAGE_CHARACTERS:
         raise BadRow(
             f"{field} is longer than the limit of {limits.MESSAGE_CHARACTERS:,} characters"
         )
     return clean(value)
+
+
+def _joined(value: Any, depth: int = 0) -> str:
+    """A text that comes in pieces, such as ["so ", {"type": "bold", "text": "low"}]."""
+    if isinstance(value, str):
+        return value
+    if depth > limits.TEXT_DEPTH:
+        return ""
+    if isinstance(value, dict):
+        return _joined(_parts(value)[:1], depth + 1)
+    if not isinstance(value, list):
+        return ""
+    inline = {type(piece) for piece in value} >= {str, dict}
+    return ("" if inline else "\n").join(filter(None, (_joined(each, depth + 1) for each in value)))
+
+
+def _parts(text: dict[str, Any]) -> list[Any]:
+    return [text[key] for key in _TEXT_KEYS if key in text]
+
+
+def read_picture(value: Any) -> str:
+    """What stands for a message's attachments, so that one with no words still gets a look."""
+    if not value or str(value).strip().lower() in _NO | {"[]"}:
+        return ""
+    address = re.search(r"https?://[^\s,'\"]+", str(value))
+    return read_url(address and address[0]) or PICTURE
 
 
 def read_flag(value: Any, field: str) -> bool:

@@ -1,5 +1,6 @@
 """A ConvoKit corpus. Its JSON is read directly, since ConvoKit's own loader unpickles."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from core.sources.text.convert import to_text
 from core.sources.times import TimeReader
 
 COMPANIONS = ("conversations.json", "speakers.json", "users.json", "corpus.json", "index.json")
+METADATA = re.compile("flair|^parsed$|^(speaker|user)$")
 
 
 def is_utterance(record: Mapping[str, Any]) -> bool:
@@ -45,7 +47,8 @@ class ConvoKitReader:
         opens = parent_id is None
         title = values.read_text(title, "title") if opens else ""
         body = values.read_text(utterance.get("text"), "text")
-        deleted = bool(values.GONE_TEXT.fullmatch(body))
+        author = values.read_author(_speaker(utterance))
+        title, body, deleted = reddit.what_remains(title, body, author)
 
         # A Reddit corpus gets the ids of Reddit's dumps, so that the two never double up.
         kind = parent_kind = ""
@@ -62,7 +65,6 @@ class ConvoKitReader:
             if not isinstance(utterance.get("timestamp"), int | float):
                 raise
             created_at = None  # some corpora number their turns here
-        speaker = utterance.get("speaker", utterance.get("user"))
         return Message(
             id=own_id,
             kind=kind,
@@ -71,16 +73,21 @@ class ConvoKitReader:
             parent_kind=parent_kind,
             opens=opens,
             community=community,
-            author=values.read_author(speaker.get("id") if isinstance(speaker, dict) else speaker),
+            author=author,
             created_at=created_at,
-            title="" if deleted else title,
-            body="" if deleted else body,
+            title=title,
+            body=body,
             url=reddit.address(community, thread_id, None if opens else own_id)
             if community
             else None,
             deleted=deleted,
             line=line,
         )
+
+
+def _speaker(utterance: Mapping[str, Any]) -> Any:
+    speaker = utterance.get("speaker", utterance.get("user"))
+    return speaker.get("id") if isinstance(speaker, dict) else speaker
 
 
 def _read_conversations(file: InputFile) -> dict[str, tuple[Any, Any]]:

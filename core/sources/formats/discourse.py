@@ -1,5 +1,6 @@
 """A Discourse post, from the API, a webhook, Data Explorer or the forum's database."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,19 +8,41 @@ from typing import Any
 from core.message import Message
 from core.sources import values
 from core.sources.options import Markup, ReadOptions
-from core.sources.outcomes import BadRow, Skipped
+from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Problem, Skipped
 from core.sources.text.convert import to_text
+from core.sources.text.plain import with_emoji
 from core.sources.times import TimeReader
 
-PRIVATE = Skipped("a private message")
 WHISPER = Skipped("a staff whisper or an automatic notice")
 HIDDEN = Skipped("hidden by flags, and sent without its text")
+MAYBE_PRIVATE = Skipped("may be a private message")
+UNKNOWN_PRIVACY = (
+    "nothing says which rows are private messages. Add the topic's archetype to the query, or "
+    "take every row with --private"
+)
+# The forum's notes on a post or a topic, and copies of its own text or of other posts'.
+METADATA = re.compile(
+    "^(raw|cooked|name|display_username|edit_reason|notice|polls|details|draft|bookmarks?)$|excerpt"
+    "|title|flair|^link_counts$|_users?$|^user_(status|signature|custom)|group|badges|accepted_ans"
+    "|^(suggested|related)_|^tags|^action_code|^actions_summary$"
+)
 
+_EXPLORER_LIMITS = (1_000, 10_000)  # of a result on screen or as JSON, and of a download
 _PUBLIC_POST_TYPES = (None, 1, 2)  # regular, and a moderator's
 
 
 def is_post(record: Mapping[str, Any]) -> bool:
     return "topic_id" in record and "post_number" in record
+
+
+def cut_short(rows: int, limit: Any = None) -> Iterator[Problem]:
+    """Data Explorer gives no sign when a result has reached its limit."""
+    if rows in (*_EXPLORER_LIMITS, limit):
+        yield Problem(
+            None,
+            f"Data Explorer stops at {rows:,} rows, so later posts may be missing. Run the query "
+            "again for the rest, such as with WHERE id > the last id",
+        )
 
 
 def posts_of_topic(topic: Mapping[str, Any]) -> Iterator[Any]:
@@ -29,6 +52,7 @@ def posts_of_topic(topic: Mapping[str, Any]) -> Iterator[Any]:
         "topic_archetype": topic.get("archetype"),
         "category_id": topic.get("category_id"),
     }
+    shared = {key: value for key, value in shared.items() if value is not None}
     posts = topic["post_stream"].get("posts")
     for post in posts if isinstance(posts, list) else ():
         yield {**shared, **post} if isinstance(post, dict) else post
@@ -56,21 +80,21 @@ class DiscourseReader:
     site: str | None = None
 
     def read(self, post: Mapping[str, Any], line: int | None = None) -> Message | Skipped:
-        if "private_message" in (post.get("topic_archetype"), post.get("archetype")):
-            return PRIVATE
+        topic_id = values.read_id(post.get("topic_id"), "topic_id")
+        number = values.read_number(post.get("post_number"), "post_number")
+        if topic_id is None or number is None:
+            raise BadRow("topic_id or post_number is missing")
+        if not self.options.private and (closed := _closed_to_the_public(post)):
+            return closed
         if values.read_number(post.get("post_type"), "post_type") not in _PUBLIC_POST_TYPES:
             return WHISPER
         deleted_at = self.times.read(post.get("deleted_at"), "deleted_at")
         deleted = deleted_at is not None or any(
             values.read_flag(post.get(name), name) for name in ("user_deleted", "deleted")
         )
-        if post.get("cooked_hidden") and not deleted:
+        if post.get("cooked_hidden") and not deleted and not post.get("raw"):
             return HIDDEN
 
-        topic_id = values.read_id(post.get("topic_id"), "topic_id")
-        number = values.read_number(post.get("post_number"), "post_number")
-        if topic_id is None or number is None:
-            raise BadRow("topic_id or post_number is missing")
         created_at = self.times.read(post.get("created_at"), "created_at")
         updated_at = self.times.read(post.get("updated_at"), "updated_at")
         title = values.read_text(post.get("topic_title"), "title") if number == 1 else ""
@@ -88,7 +112,7 @@ class DiscourseReader:
             author_role=_role(post),
             created_at=created_at,
             edited_at=deleted_at or (None if updated_at == created_at else updated_at),
-            title="" if deleted else title,
+            title="" if deleted else with_emoji(title),
             body="" if deleted else self._body(post),
             url=values.read_url(
                 f"{self.site}/t/{topic_id}/{number}" if self.site else post.get("url")
@@ -99,16 +123,31 @@ class DiscourseReader:
         )
 
     def _body(self, post: Mapping[str, Any]) -> str:
-        # Every reply of the API has `cooked`, so a post reads the same whichever way it came.
-        if cooked := values.read_text(post.get("cooked"), "cooked"):
-            return to_text(cooked, Markup.HTML)
-        raw = values.read_text(post.get("raw"), "raw")
-        return to_text(raw, self.options.markup or Markup.MARKDOWN, raw_html=True)
+        # `cooked` has lost what the forum censors, replaces or takes for a tag.
+        raw, cooked = post.get("raw"), post.get("cooked")
+        if cooked and not (raw and isinstance(raw, str)):
+            return to_text(values.read_text(cooked, "cooked"), Markup.HTML)
+        markup = self.options.markup or Markup.MARKDOWN
+        return with_emoji(to_text(values.read_text(raw, "raw"), markup, raw_html=True))
 
     def _community(self, post: Mapping[str, Any]) -> str | None:
         category = values.read_id(post.get("category_id"), "category_id")
         slug = post.get("category_slug") or self.categories.get(category or "")
         return values.read_name(slug, "category") or (category and f"category {category}")
+
+
+def _closed_to_the_public(post: Mapping[str, Any]) -> Skipped | None:
+    archetype = post.get("topic_archetype") or post.get("archetype")
+    if archetype == "private_message" or values.read_flag(post.get("is_pm"), "is_pm"):
+        return PRIVATE
+    if values.read_flag(post.get("read_restricted"), "read_restricted"):
+        return RESTRICTED
+    if archetype or post.get("is_pm") not in (None, ""):
+        return None
+    # Every topic but a private message has a category.
+    asked = post.keys() & {"archetype", "topic_archetype", "category_id", "category_slug"}
+    categorised = post.get("category_id") or post.get("category_slug")
+    return MAYBE_PRIVATE if asked and not categorised else None
 
 
 def _role(post: Mapping[str, Any]) -> str | None:

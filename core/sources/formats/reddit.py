@@ -16,6 +16,13 @@ from core.sources.times import TimeReader
 PERMALINK = re.compile(r"/(?:r|u|user)/([^/]+)/comments/([0-9a-z]+)(?:/[^/]*/([0-9a-z]+))?")
 POST, COMMENT = "post", "comment"
 
+# Reddit's own notes on a post, other people's words about it, and copies of other posts.
+METADATA = re.compile(
+    "flair|_html$|^link_|media|^preview$|award|gild|report|^(mod|ban)_|_reason|^crosspost_"
+    "|^sr_detail$|^subreddit|^_meta$|^call_to_action$|^(embed|promoted|location|outbound)_"
+    "|^(url|thumbnail|domain|collections)"
+)
+
 _KINDS = {"t3_": POST, "t1_": COMMENT}
 _DECIMAL_ID = re.compile("[0-9]{9,}")  # longer than any id in base 36
 _WITHDRAWN = ("deleted", "author")
@@ -24,26 +31,6 @@ _WITHDRAWN = ("deleted", "author")
 def is_record(record: Mapping[str, Any]) -> bool:
     marked = "link_id" in record or "selftext" in record or "subreddit" in record
     return marked and ("body" in record or "title" in record or "selftext" in record)
-
-
-def unwrap(thing: Any) -> Iterator[Mapping[str, Any] | Skipped]:
-    """The posts and comments in a listing of the API, parents first."""
-    waiting = [thing]
-    while waiting:
-        thing = waiting.pop()
-        if not isinstance(thing, dict) or not isinstance(data := thing.get("data"), dict):
-            yield Skipped("not a post or a comment")
-        elif thing.get("kind") == "Listing":
-            children = data.get("children")
-            waiting.extend(reversed(children) if isinstance(children, list) else ())
-        elif thing.get("kind") in ("t1", "t3"):
-            yield data
-            if data.get("replies"):
-                waiting.append(data["replies"])
-        elif thing.get("kind") == "more":
-            yield Skipped('a "load more" stub, whose comments are not in the file')
-        else:
-            yield Skipped("not a post or a comment")
 
 
 def unescape(text: str) -> str:
@@ -82,13 +69,19 @@ class RedditReader:
                 thread_id = thread_id or parent_id
 
         title = values.read_text(record.get("title"), "title") if kind == POST else ""
-        body = values.read_text(record.get("selftext") or record.get("body"), "body")
+        body = values.read_text(record.get("selftext"), "body")
+        if (other := values.read_text(record.get("body"), "body")) not in body:
+            body = f"{body}\n\n{other}".lstrip()
         if not (own_id or title or body):
             raise BadRow("has no title, no body and no id")
-        deleted = _is_gone(record, title, body)
+        author = values.read_author(record.get("author"))
+        author = author and author.removeprefix("u/")
+        title, body, deleted = what_remains(title, body, author)
+        deleted = deleted or _is_withdrawn(record)
+        if record.get("gallery_data") or record.get("poll_data"):
+            body = "\n\n".join(filter(None, [body, *_captions(record)]))
         # The API sends its HTML, like its text, unescaped only when asked for raw JSON.
         escaped = not str(record.get("body_html") or record.get("selftext_html")).startswith("<")
-        author = values.read_author(str(record.get("author") or "").removeprefix("u/"))
         role = record.get("distinguished")
         return Message(
             id=own_id,
@@ -152,11 +145,29 @@ def _base36(decimal: str) -> str:
     return digits or "0"
 
 
-def _is_gone(record: Mapping[str, Any], title: str, body: str) -> bool:
+def what_remains(title: str, body: str, author: str | None) -> tuple[str, str, bool]:
+    """The title, the body, and whether the post is gone. A removed post's title stays on show."""
+    if values.GONE_TEXT.fullmatch(body or title):
+        withdrawn = author is None and "deleted" in body
+        if withdrawn or not title or values.GONE_TEXT.fullmatch(title):
+            return "", "", True
+        return title, "", False
+    return title, body, False
+
+
+def _captions(post: Mapping[str, Any]) -> Iterator[str]:
+    """What its writer typed under a gallery's pictures, or as a poll's answers."""
+    for key, listed, said in ("gallery_data", "items", "caption"), ("poll_data", "options", "text"):
+        items = post[key].get(listed) if isinstance(post.get(key), dict) else None
+        for item in items if isinstance(items, list) else ():
+            if isinstance(item, dict):
+                yield values.read_text(item.get(said), said)
+
+
+def _is_withdrawn(record: Mapping[str, Any]) -> bool:
     second_look = record.get("_meta")
     return bool(
-        values.GONE_TEXT.fullmatch(body or title)
-        or record.get("removed_by_category") in _WITHDRAWN
+        record.get("removed_by_category") in _WITHDRAWN
         or (isinstance(second_look, dict) and second_look.get("was_deleted_later"))
         or values.read_flag(record.get("deleted"), "deleted")
     )

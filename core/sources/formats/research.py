@@ -11,11 +11,12 @@ from lxml import etree
 from core.message import Message
 from core.sources import values
 from core.sources.options import ReadOptions
-from core.sources.outcomes import BadFile, Layout, Outcome, attempt
+from core.sources.outcomes import BadFile, Layout, Outcome, Problem, attempt
 from core.sources.streams import InputFile
 from core.sources.tables.fields import REPLY_SUBJECT
 from core.sources.text.html import html_to_text
 from core.sources.text.plain import clean
+from core.sources.text.prose import is_prose
 from core.sources.times import TimeReader
 
 COMPANIONS = re.compile(
@@ -72,7 +73,7 @@ class ResearchReader:
                 author=values.read_author(author),
                 created_at=created_at,
                 edited_at=None if edited_at == created_at else edited_at,
-                title=subject if opens and not deleted else "",
+                title="" if deleted or (not opens and REPLY_SUBJECT.match(subject)) else subject,
                 body="" if deleted else html_to_text(_text(post, "body")),
                 deleted=deleted,
                 label=values.read_label(labels.get(own_id or "")),
@@ -83,6 +84,7 @@ class ResearchReader:
         yield Layout("CLPsych XML", notes=notes)
         for post in root.iter("message"):
             yield attempt(read, post, post.sourceline)
+        yield from _unread(root, "message", ("subject", "body"))
 
     def _read_writer(self, root: Any, path: Path) -> Iterator[Outcome]:
         author = values.read_name(_text(root, "ID"), "ID")
@@ -107,6 +109,7 @@ class ResearchReader:
         yield Layout("eRisk XML", notes=(note if cohort else "No truth file gives a cohort.",))
         for writing in root.iter("WRITING"):
             yield attempt(read, writing, writing.sourceline)
+        yield from _unread(root, "WRITING", ("TITLE", "TEXT"))
 
     def _beside(self, path: Path, pattern: str, levels: int) -> dict[str, str]:
         """The first two columns of the nearest files so named, in the folders above `path`."""
@@ -131,6 +134,21 @@ def _parse(text: str) -> Any:
         return etree.fromstring(text, parser)
     except etree.XMLSyntaxError as error:  # its message can quote the text
         raise BadFile(f"the XML is ill-formed or cut short at line {error.lineno}") from None
+
+
+def _unread(root: Any, record: str, fields: tuple[str, ...]) -> Iterator[Problem]:
+    """Sentences that stand anywhere but in these fields of a record."""
+    read = {each.find(name) for each in root.iter(record) for name in fields}
+    inside = {each for field in read if field is not None for each in field.iterdescendants()}
+    for element in *root.itersiblings(preceding=True), *root.iter(), *root.itersiblings():
+        is_element = isinstance(element.tag, str)  # or else a comment
+        texts = [*element.attrib.values()] if is_element else []
+        if not (is_element and (element in read or element in inside)):
+            texts.append(element.text)
+        if element not in inside:
+            texts.append(element.tail)
+        if any(text and is_prose(text) for text in texts):
+            yield Problem(element.sourceline, "has sentences outside a title or a text, not read")
 
 
 def _text(element: Any, path: str) -> str:

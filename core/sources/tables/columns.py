@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from core.sources.outcomes import BadFile
@@ -13,18 +13,19 @@ _NAMES = {
     "thread_id": """thread_id topic_id link_id comment_link_id conversation_id submission_id
         discussion_id thread_url post_id thread""",
     "parent_id": """parent_id comment_parent_id parent_post_id parent_comment_id reply_to_id
-        in_reply_to_id comment_parent reply_to in_reply_to parent""",
+        in_reply_to_id reply_to_message_id comment_parent reply_to in_reply_to parent""",
     "community": """community subreddit subreddit_name forum_name section_title category_name
-        category_slug forum board category forum_id node_id category_id""",
-    "author": """author username author_name comment_author post_author user poster member
-        speaker posted_by poster_id post_username user_id author_id member_id""",
+        category_slug forum board category forum_id board_id node_id category_id""",
+    "author": """author username author_name author_login comment_author post_author user
+        poster member speaker posted_by commenter_name commenter sender_name sender creator from
+        poster_id post_username user_id author_id member_id""",
     "created_at": """created_at created_utc comment_date post_time post_date created
         created_date date_created creation_date created_on posted_at posted_on date_posted
-        posted timestamp date_utc datetime dateline date time""",
+        posted timestamp date_utc datetime dateline date comment_time time_posted time""",
     "title": "title post_subject subject post_title",
-    "body": """body comment_body comment_text text_com selftext post_text message cooked raw
+    "body": """body comment_body comment_text text_com selftext post_text message raw cooked
         post_content post_body message_text message_body comment_content text text_data
-        content pagetext comment post""",
+        content pagetext comment post description caption""",
     "url": "permalink post_url link url",
     "author_role": "author_role role distinguished",
     "edited_at": "edited_at post_edit_time last_edit_date updated_at",
@@ -34,9 +35,13 @@ _NAMES = {
     "thread_title": "thread_title topic_title title_post topic_name thread_name",
     "opener_id": "topic_first_post_id first_post_id",
     "state": "message_state post_visibility",
+    "thread_state": "discussion_state topic_visibility",
+    "private": "is_pm is_dm is_private private_message",
+    "archetype": "archetype topic_archetype",
+    "restricted": "read_restricted",
+    "attachments": "attachments attachment photo image image_url file",
     "deleted_at": "deleted_at",
     "guest": "post_username",
-    "clock": "time",
 }
 
 
@@ -49,7 +54,8 @@ _CANDIDATES = {field: [simplify(name) for name in names.split()] for field, name
 _KNOWN = {name for names in _CANDIDATES.values() for name in names}
 BODY_NAMES = frozenset(_CANDIDATES["body"])
 TIME_NAMES = frozenset(_CANDIDATES["created_at"] + _CANDIDATES["edited_at"])
-_TEXT_NAMES = BODY_NAMES | {*_CANDIDATES["title"], *_CANDIDATES["thread_title"]}
+CLOCK_NAMES = frozenset(_CANDIDATES["created_at"] + ["createdtime", "postedtime", "timeofday"])
+TEXT_NAMES = BODY_NAMES | {*_CANDIDATES["title"], *_CANDIDATES["thread_title"]}
 
 
 def header_score(cells: Sequence[Any], mapping: Mapping[str, str]) -> int:
@@ -57,7 +63,7 @@ def header_score(cells: Sequence[Any], mapping: Mapping[str, str]) -> int:
     names = {simplify(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200} - {""}
     mapped = {simplify(column) for column in mapping.values()}
     text_columns = [mapping[field] for field in ("body", "title") if mapping.get(field)]
-    has_text = names & (_TEXT_NAMES | set(map(simplify, text_columns)))
+    has_text = names & (TEXT_NAMES | set(map(simplify, text_columns)))
     if not has_text and not any(map(str.isdecimal, text_columns)):
         return 0
     return len(names & (_KNOWN | mapped))
@@ -71,8 +77,10 @@ def no_header() -> BadFile:
     )
 
 
-def choose_columns(names: Sequence[Any], mapping: Mapping[str, str]) -> dict[str, int]:
-    """Each field's place among `names`."""
+def choose_columns(
+    names: Sequence[Any], mapping: Mapping[str, str], passed_over: Collection[int] = ()
+) -> dict[str, int]:
+    """Each field's place among `names`. Only a mapping can choose one that is `passed_over`."""
     simple = [simplify(name) for name in names]
     places = {
         field: _mapped_place(field, column, names, simple)
@@ -86,7 +94,7 @@ def choose_columns(names: Sequence[Any], mapping: Mapping[str, str]) -> dict[str
             found = [
                 place
                 for place, name in enumerate(simple)
-                if name == candidate and place not in places.values()
+                if name == candidate and place not in (*places.values(), *passed_over)
             ]
             if len(found) > 1:  # as a join of posts and threads leaves them
                 raise BadFile(
@@ -96,8 +104,6 @@ def choose_columns(names: Sequence[Any], mapping: Mapping[str, str]) -> dict[str
             if found:
                 places[field] = found[0]
                 break
-    if "created_at" not in places or simple[places["created_at"]] not in ("date", "dateutc"):
-        places.pop("clock", None)
     return places
 
 

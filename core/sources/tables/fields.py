@@ -10,13 +10,24 @@ from core.message import Message
 from core.sources import values
 from core.sources.formats import reddit
 from core.sources.options import Markup, ReadOptions
-from core.sources.outcomes import BadRow
-from core.sources.text.convert import to_text
+from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Skipped
+from core.sources.text.convert import is_wrapped_in_html, to_text, with_quotations_marked
 from core.sources.times import TimeReader
 
 REPLY_SUBJECT = re.compile(r"re ?:", re.I)
-_WRAPPED_IN_HTML = re.compile(r"<(p|div|blockquote)[ >].*>$", re.I | re.S)
 _DELETED_STATES = ("deleted", "2")  # XenForo's and phpBB's
+_HELD_STATES = ("moderated", "0", "3")
+_COMPARED_LETTERS = 30  # of a subject, which forums cut short to fit "Re:" before it
+
+
+def subject_of(title: str) -> int:
+    """The same for a thread's title and for the replies' copies of it."""
+    subject = re.sub(r"^(re ?:\s*)+", "", title.casefold())
+    return hash(re.sub(r"\W+", "", subject)[:_COMPARED_LETTERS])
+
+
+def in_deleted_thread(fields: Mapping[str, Any]) -> bool:
+    return values.read_id(fields.get("thread_state"), "thread_state") in _DELETED_STATES
 
 
 @dataclass(frozen=True)
@@ -32,9 +43,16 @@ class FieldReader:
     openers: Mapping[str, str] = field(default_factory=dict)
     title_is_threads: bool = False
     title_is_subject: bool = False
+    thread_subjects: Callable[[], Mapping[str, int]] = dict
+    has_states: bool = False  # whether any column says that a row is private, held or removed
 
-    def read(self, fields: Mapping[str, Any], line: int) -> Message:
+    def read(self, fields: Mapping[str, Any], line: int) -> Message | Skipped:
         get = fields.get
+        if self.has_states and not self.options.private:
+            if values.read_flag(get("private"), "private") or get("archetype") == "private_message":
+                return PRIVATE
+            if values.read_flag(get("restricted"), "read_restricted"):
+                return RESTRICTED
         own_id = values.read_id(get("id"), "id")
         thread_id = values.read_id(get("thread_id"), "thread_id")
         parent_id = values.read_id(get("parent_id"), "parent_id")
@@ -42,7 +60,10 @@ class FieldReader:
             parent_id = None
         title = values.read_text(get("title"), "title")
         body = values.read_text(get("body"), "body")
-        deleted = self._deleted(fields)
+        if not (body or title):
+            body = values.read_picture(get("attachments"))
+        deleted = values.read_flag(get("deleted"), "deleted")
+        deleted = deleted or (self.has_states and self._is_removed(fields))
         if body[:1] == "[" and values.GONE_TEXT.fullmatch(body):
             body, deleted = "", deleted or not title
         elif own_id is None and not (title or body or get("thread_title")):
@@ -58,14 +79,16 @@ class FieldReader:
             opens = False
         if opens is False or parent_id is not None:
             # A reply that repeats its thread's title would be scored on another person's words.
-            if self.title_is_threads or (self.title_is_subject and REPLY_SUBJECT.match(title)):
+            if title and self._repeats_title(title, thread_id):
                 title = ""
         elif not title and "thread_title" in fields:
             title = values.read_text(get("thread_title"), "title")
-        if self.may_be_html and _WRAPPED_IN_HTML.match(body):
+        if self.may_be_html and is_wrapped_in_html(body):
             body = to_text(body, Markup.HTML)
         elif self.markup is not Markup.PLAIN and not deleted:
             title, body = self._readable(title, body)
+        elif not self.options.markup:
+            body = with_quotations_marked(body)
 
         author = values.read_author(get("author"))
         if author in (None, self.guest_id):
@@ -84,13 +107,20 @@ class FieldReader:
             body="" if deleted else body,
             url=values.read_url(get("url")),
             deleted=deleted,
+            held=self.has_states and values.read_id(get("state"), "state") in _HELD_STATES,
             label=values.read_label(get("label")) if self.options.labels else None,
             line=line,
         )
 
-    def _deleted(self, fields: Mapping[str, Any]) -> bool:
+    def _repeats_title(self, title: str, thread_id: str | None) -> bool:
+        if not (self.title_is_threads or (self.title_is_subject and REPLY_SUBJECT.match(title))):
+            return False
+        subject = subject_of(title)  # which its writer may have changed
+        return self.thread_subjects().get(thread_id or "", subject) == subject
+
+    def _is_removed(self, fields: Mapping[str, Any]) -> bool:
         return (
-            values.read_flag(fields.get("deleted"), "deleted")
+            in_deleted_thread(fields)
             or values.read_id(fields.get("state"), "state") in _DELETED_STATES
             or self.times.read(fields.get("deleted_at"), "deleted_at") is not None
         )

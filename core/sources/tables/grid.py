@@ -2,25 +2,34 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from core.message import Message
+from core.sources.formats import discourse
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, BadRow, Outcome, Problem, Skipped, attempt
 from core.sources.tables import columns
+from core.sources.tables.openers import lenient_id
 from core.sources.tables.table import Table
+from core.sources.text.prose import is_personal, is_prose
 
 Row = tuple[int, list[Any]] | Problem
 
 HEADER_WITHIN = 50  # rows
 
-_DATA_EXPLORER_CAP = 10_000
 _NULLS = frozenset({"NULL", "\\N"})
 # How databases, R, pandas and spreadsheets write "no value".
 _BLANKS = _NULLS | {"null", "None", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "<NA>", "-"}
 _TEXTS = ("body", "title", "thread_title", "raw", "cooked")
 _TOTAL = re.compile(r"(grand )?totals?:?\s*", re.I)
-_OPTIONAL = frozenset({"url", "author_role", "edited_at", "deleted", "label"})
+_OPTIONAL = frozenset({"url", "author_role", "edited_at", "deleted", "label", "attachments"})
+_KEPT_DIGITS = 15  # of a number, by a spreadsheet
+_ZEROED = (
+    "the ids have been damaged by a spreadsheet, which turns every digit after the 15th to 0. "
+    "The messages were read, but replies and edits may not find them. Export the ids as text"
+)
 
 
 def find_header(rows: Iterable[Row], options: ReadOptions) -> tuple[int, int, list[Any]]:
@@ -51,8 +60,12 @@ def read_grid(
     unit: str = "line",
     *,
     ragged: bool = False,
+    from_explorer: bool = False,
 ) -> Iterator[Outcome]:
-    """`ragged` says that a row's length means nothing, as in a workbook."""
+    """`ragged` says that a row's length means nothing, as in a workbook.
+
+    `from_explorer` says that Discourse's Data Explorer wrote the file.
+    """
     score, header_line, names = find_header(again(), options)
     if not score or not (options.header or options.columns.keys() & {"body", "title"}):
         raise columns.no_header()
@@ -61,7 +74,9 @@ def read_grid(
     def all_rows() -> Iterator[list[Any]]:
         try:
             for row in again():
-                if not isinstance(row, Problem) and row[0] > header_line and row[1] != names:
+                if isinstance(row, Problem) or not any(row[1]):
+                    continue
+                if row[0] > header_line and row[1] != names:
                     yield [None if cell in _NULLS else cell for cell in _padded(row[1], width)]
         except BadFile:
             return  # reported when the reading proper gets there
@@ -73,39 +88,81 @@ def read_grid(
     needed = 1 + max(place for field, place in table.places.items() if field not in _OPTIONAL)
 
     def read(cells: list[Any], line: int) -> Outcome:
-        if not ragged and (len(cells) < needed or not _is_blank(cells[width:])):
+        beyond = cells[width:]
+        if has_prose(beyond) if ragged else len(cells) < needed or not _is_blank(beyond):
             raise BadRow(
                 f"has {len(cells)} cell(s) where the header has {width}. A text with a separator "
                 "or a line break in it needs quotation marks"
             )
-        cells = _padded(cells, width)
+        cells += [None] * (width - len(cells))  # in place, for the look at what is unread
         if _TOTAL.fullmatch(str(cells[0])) and _is_blank(cells[place] for place in texts):
-            return Skipped("a row of totals")
+            return _passed_over(cells, line, "a row of totals")
         for place, spellings in blanks:
             if cells[place] in spellings:
                 cells[place] = None
         return table.read(cells, line)
 
     yield table.layout(container, unit)
+    withheld = table.must_be_withheld(from_explorer=from_explorer)
+    if withheld:
+        yield Problem(None, discourse.UNKNOWN_PRIVACY)
+    if zeroed := _has_zeroed_ids(table.sample_of("id")):
+        yield Problem(None, _ZEROED)
     count = 0
+    ids: set[str | None] = set()
+    reported: set[str] = set()
     for row in rows:
         if isinstance(row, Problem):
             yield row
-        elif row[0] == header_line or row[1] == names or _is_blank(row[1]):
             continue
-        elif row[0] < header_line:
-            yield Skipped("above the header")
-        else:
-            count += 1
-            yield attempt(read, row[1], row[0])
-    if table.kind == "Discourse" and count == _DATA_EXPLORER_CAP:
-        yield Problem(None, "Data Explorer stops at 10,000 rows, so later posts may be missing")
+        line, cells = row
+        if line == header_line or cells == names or _is_blank(cells):
+            continue
+        if line < header_line:
+            yield _passed_over(cells, line, "above the header")
+            continue
+        count += 1
+        outcome = discourse.MAYBE_PRIVATE if withheld else attempt(read, cells, line)
+        if isinstance(outcome, Message):
+            if zeroed and outcome.id in ids:  # or it would pass for an edit of the first
+                outcome = replace(outcome, id=None)
+            elif zeroed:
+                ids.add(outcome.id)
+            if outcome.deleted and table.in_deleted_thread(cells):
+                yield Skipped("the words of a post in a deleted thread")
+            for cause in table.unread(cells, outcome):
+                if cause not in reported:  # a column is named once, at its first such row
+                    reported.add(cause)
+                    yield Problem(line, cause)
+        yield outcome
+    if table.kind == "Discourse":
+        yield from discourse.cut_short(count)
+
+
+def has_prose(cells: Iterable[Any]) -> bool:
+    return any(isinstance(cell, str) and is_prose(cell) for cell in cells)
+
+
+def speaks_of_self(cells: Iterable[Any]) -> bool:
+    return any(isinstance(cell, str) and is_personal(cell) for cell in cells)
+
+
+def _passed_over(cells: list[Any], line: int, what: str) -> Problem | Skipped:
+    if speaks_of_self(cells):
+        return Problem(line, f"has sentences that were not read, as it seems to be {what}")
+    return Skipped(what)
+
+
+def _has_zeroed_ids(sample: Iterable[Any]) -> bool:
+    ids = {each for each in map(lenient_id, sample) if each.isdecimal()}
+    lost = "".join(each[_KEPT_DIGITS:] for each in ids)
+    return len(lost) >= 4 and not lost.strip("0")  # fewer zeros come by chance
 
 
 def _blanks_of(field: str) -> frozenset[str]:
-    if field in _TEXTS:
-        return _NULLS
-    return _BLANKS
+    if field in ("title", "thread_title"):
+        return _NULLS | {"NA"}
+    return _NULLS if field in _TEXTS else _BLANKS
 
 
 def _is_blank(cells: Iterable[Any]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from core.sources import values
 from core.sources.outcomes import BadRow
-from core.sources.tables.fields import REPLY_SUBJECT
+from core.sources.tables.fields import REPLY_SUBJECT, subject_of
 from core.sources.times import TimeReader
 
 _PAST_THE_FIRST = re.compile("[2-9]|[1-9][0-9]+")  # whether positions count from 0 or from 1
@@ -45,6 +45,21 @@ def find_openers(
             rank = _A_REPLY
         first[thread] = min(rank, first.get(thread, rank))
     return {thread: rank[2] for thread, rank in first.items()}, repeats > 0
+
+
+def first_titles(
+    rows: Iterable[Sequence[Any]], places: Mapping[str, int], times: TimeReader
+) -> dict[str, int]:
+    """The `subject_of` each thread's earliest row that has one."""
+    first: dict[str, tuple[bool, datetime, int, int]] = {}
+    for order, cells in enumerate(rows if "thread_id" in places else ()):
+        title = str(cells[places["title"]] or "").strip()
+        if title and (thread := lenient_id(cells[places["thread_id"]])):
+            time = cells[places["created_at"]] if "created_at" in places else None
+            is_reply = bool(REPLY_SUBJECT.match(title))
+            rank = (is_reply, _lenient_time(time, times), order, subject_of(title))
+            first[thread] = min(rank, first.get(thread, rank))
+    return {thread: rank[-1] for thread, rank in first.items()}
 
 
 def lenient_id(value: Any) -> str:

@@ -2,30 +2,33 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import Any
 
 from core.message import Message
-from core.sources.formats import reddit
-from core.sources.formats.discourse import DiscourseReader
+from core.sources.formats import discourse, reddit
 from core.sources.options import Markup, ReadOptions
 from core.sources.outcomes import BadFile, Layout, Skipped
 from core.sources.tables import columns
-from core.sources.tables.fields import FieldReader
-from core.sources.tables.openers import find_openers, lenient_id
+from core.sources.tables.fields import FieldReader, in_deleted_thread
+from core.sources.tables.openers import find_openers, first_titles, lenient_id
+from core.sources.tables.unread import UnreadProse
+from core.sources.text.prose import is_prose
 from core.sources.times import TimeReader
 
 Cells = Sequence[Any]
 Fields = dict[str, Any]
 
 _SAMPLE_ROWS = 50
-_PROSE_WORDS = 8
+_CLOCK = re.compile(
+    r"\s*\d{1,2}(:\d\d(:\d\d(\.\d+)?)?|(?= ?[ap]))( ?[ap]\.?m\.?)?( ?[A-Z+-]\S*)?\s*", re.I
+)
+_STATES = {"state", "thread_state", "deleted_at", "private", "archetype", "restricted"}
 _NATIVE_MARKS = {"threadid", "community", "createdat"}
 _REDDIT_MARKS = {"selftext", "subreddit", "subredditname", "linkid", "commentlinkid", "commsnum"}
 _PHPBB_MARKS = {"posterid", "bbcodeuid", "postvisibility", "topicfirstpostid"}
-_XENFORO_MARKS = {"messagestate", "nodeid", "discussionstate", "postdate"}
+_XENFORO_MARKS = {"messagestate", "nodeid", "discussionstate"}
 _GUEST_IDS = {"phpBB": "1", "XenForo": "0"}
 _MARKUPS = {
     "cooked": Markup.HTML,
@@ -34,12 +37,15 @@ _MARKUPS = {
 }
 _DISCOURSE_COLUMNS = """post_number reply_to_post_number raw cooked post_type archetype
     topic_archetype deleted_at user_deleted admin moderator staff"""
+_DISCOURSE_TABLE_MARKS = {"userid", "posttype", "hidden", "deletedat"}
 _DISCOURSE_NAMES = {
     "thread_id": "topic_id",
     "author": "username",
     "edited_at": "updated_at",
     "title": "topic_title",
     "thread_title": "topic_title",
+    "private": "is_pm",
+    "restricted": "read_restricted",
 }
 _REDDIT_NAMES = {
     "thread_id": "link_id",
@@ -72,7 +78,8 @@ class Table:
         self._options = options
         self._all_rows = all_rows or tuple
         self._sample = sample or list(islice(self._all_rows(), _SAMPLE_ROWS))
-        self.places = columns.choose_columns(names, options.columns)
+        self._ignored = set(map(columns.simplify, options.ignored))
+        self.places = self._choose_places()
         self._times = times or TimeReader(options, self._every_time)
         self._numbered_from_zero = numbered_from_zero or cache(self._has_id_zero)
         self._spare_bodies: list[int] = []
@@ -84,11 +91,28 @@ class Table:
         self.kind, self._read_fields = self._choose_reader()
         self._items = tuple(self.places.items())
         self._has_clock = "clock" in self.places
+        self._unread = UnreadProse.in_table(names, self.places, self.kind, options)
+
+    def must_be_withheld(self, *, from_explorer: bool) -> bool:
+        """Whether it is Discourse's table of posts, with nothing to mark its private messages."""
+        told = self.places.keys() & {"archetype", "topic_archetype", "private", "community"}
+        from_database = from_explorer or not _DISCOURSE_TABLE_MARKS.isdisjoint(self._simple)
+        return self.kind == "Discourse" and from_database and not (told or self._options.private)
+
+    def in_deleted_thread(self, cells: Cells) -> bool:
+        return in_deleted_thread({field: cells[place] for field, place in self._items})
+
+    def sample_of(self, field: str) -> Iterable[Any]:
+        return self._column(self.places[field]) if field in self.places else ()
+
+    def unread(self, cells: Cells, message: Message) -> list[str]:
+        """A cause for each cell with sentences that `message` lacks."""
+        return self._unread.causes(cells, message, self._spare_body(cells))
 
     def read(self, cells: Cells, line: int) -> Message | Skipped:
         fields = {field: cells[place] for field, place in self._items}
-        if self._spare_bodies and not fields["body"]:
-            fields["body"] = next(filter(None, (cells[at] for at in self._spare_bodies)), None)
+        if self._spare_bodies:
+            fields["body"] = self._spare_body(cells) or fields["body"]
         if self._has_clock:
             fields["created_at"] = _join_clock(fields["created_at"], fields["clock"])
         return self._read_fields(fields, line)
@@ -108,13 +132,37 @@ class Table:
         if "body" in self.places or "body" in self._options.columns:
             return
         for place, name in enumerate(self._names):
-            if place not in self.places.values() and any(
-                len(str(value).split()) >= _PROSE_WORDS for value in self._column(place)
-            ):
+            unused = place not in self.places.values() and self._simple[place] not in self._ignored
+            if unused and any(is_prose(str(value)) for value in self._column(place)):
                 raise BadFile(
                     f"no column is named as the body, but column {place + 1} holds sentences. "
                     f"Read it with --map 'body={name or place + 1}', or do without: --map body="
                 )
+
+    def _spare_body(self, cells: Cells) -> Any:
+        """What stands in for the body of a row that has none."""
+        if not self._spare_bodies or str(cells[self.places["body"]] or "").strip():
+            return None
+        return next(filter(None, (cells[at] for at in self._spare_bodies)), None)
+
+    def _choose_places(self) -> dict[str, int]:
+        ignored = [at for at, name in enumerate(self._simple) if name in self._ignored]
+        clocks = [
+            at
+            for at, name in enumerate(self._simple)
+            if name in columns.CLOCK_NAMES and self._holds_only(at, _CLOCK)
+        ]
+        places = columns.choose_columns(self._names, self._options.columns, {*ignored, *clocks})
+        if "created_at" not in places:  # a time of day alone is then refused, and not lost unsaid
+            return columns.choose_columns(self._names, self._options.columns, ignored)
+        clocks += [at for at, name in enumerate(self._simple) if name == "time"]
+        if spare := [at for at in clocks if at not in (*places.values(), *ignored)]:
+            places["clock"] = spare[0]
+        return places
+
+    def _holds_only(self, place: int, pattern: re.Pattern[str]) -> bool:
+        filled = [str(value) for value in self._column(place) if value not in (None, "")]
+        return bool(filled) and all(map(pattern.fullmatch, filled))
 
     def _choose_reader(self) -> tuple[str, Callable[[Fields, int], Message | Skipped]]:
         names = set(self._simple)
@@ -122,10 +170,11 @@ class Table:
             return "Discourse", self._discourse_reader()
         if "body" in self.places and "body" not in self._options.columns:
             # Posts and comments merged in one table keep their texts in two columns.
-            pair = {"selftext", "body", "commentbody"}
-            if self._name_of("body") in pair:
-                others = pair - {self._name_of("body")}
-                self._spare_bodies = [at for at, name in enumerate(self._simple) if name in others]
+            self._spare_bodies = [
+                at
+                for at, name in enumerate(self._simple)
+                if name in columns.BODY_NAMES - self._ignored and at not in self.places.values()
+            ]
         from_reddit = not names & _NATIVE_MARKS and (
             names & _REDDIT_MARKS or self._has_permalinks()
         )
@@ -138,7 +187,7 @@ class Table:
             kind, markup = "Reddit", Markup.MARKDOWN
         elif self._name_of("body") == "posttext" and names & _PHPBB_MARKS:
             kind, markup = "phpBB", Markup.PHPBB
-        elif self._name_of("body") == "message" and names & _XENFORO_MARKS:
+        elif self._name_of("body") == "message" and (names & _XENFORO_MARKS or self._has_epochs()):
             kind = "XenForo"
         by_id = self._name_of("author").endswith("id")
         position = self._simple.index("position") if "position" in self._simple else None
@@ -152,11 +201,13 @@ class Table:
             reddit_text=bool(from_reddit),
             guest_id=_GUEST_IDS.get(kind) if by_id else None,
             # Native text stays as it was typed.
-            may_be_html=self._name_of("body") != "body" and not self._options.markup,
+            may_be_html=not self._is_native() and not self._options.markup,
             numbered_from_zero=self._numbered_from_zero,
             openers=openers,
             title_is_threads=title_is_threads or kind == "XenForo",
             title_is_subject=self._name_of("title").endswith("subject"),
+            thread_subjects=cache(lambda: first_titles(self._all_rows(), self.places, self._times)),
+            has_states=not _STATES.isdisjoint(self.places),
         )
         return kind, reader.read
 
@@ -165,12 +216,10 @@ class Table:
         for name in _DISCOURSE_COLUMNS.split():
             if columns.simplify(name) in self._simple:
                 self.places[name] = self._simple.index(columns.simplify(name))
-        if not self.places.keys() & {"archetype", "topic_archetype"}:
-            self._notes.append("With no archetype column, private messages cannot be told apart.")
         community = "category_id" if self._name_of("community") == "categoryid" else "category_slug"
         names = {**_DISCOURSE_NAMES, "community": community}
-        reader = DiscourseReader(self._options, self._times)
-        self.places["body"] = self.places.get("cooked", self.places.get("raw", 0))
+        reader = discourse.DiscourseReader(self._options, self._times)
+        self.places["body"] = self.places.get("raw", self.places.get("cooked", 0))
         return lambda fields, line: reader.read(_renamed(fields, names), line)
 
     def _reddit_reader(self) -> Callable[[Fields, int], Message | Skipped]:
@@ -200,6 +249,14 @@ class Table:
         if field not in self._options.columns and place not in self.places.values():
             self.places.setdefault(field, place)
 
+    def _is_native(self) -> bool:
+        named = (self._name_of(field) == columns.simplify(field) for field in self.places)
+        return self._name_of("body") == "body" and all(named)
+
+    def _has_epochs(self) -> bool:
+        dated = self._name_of("created_at") == "postdate"
+        return dated and self._holds_only(self.places["created_at"], re.compile(r"\d{9,10}"))
+
     def _has_id_zero(self) -> bool:
         place = self.places.get("id")
         return place is not None and any(lenient_id(row[place]) == "0" for row in self._all_rows())
@@ -209,8 +266,7 @@ class Table:
         return (cells[place] for cells in self._all_rows() for place in places)
 
     def _has_permalinks(self) -> bool:
-        links = map(str, self._column(self.places["url"])) if "url" in self.places else ()
-        return any(reddit.PERMALINK.search(link) for link in links)
+        return any(reddit.PERMALINK.search(str(link)) for link in self.sample_of("url"))
 
     def _name_of(self, field: str) -> str:
         return self._simple[self.places[field]] if field in self.places else ""
@@ -225,6 +281,8 @@ def _renamed(fields: Fields, names: dict[str, str]) -> Fields:
 
 def _join_clock(day: Any, clock: Any) -> Any:
     """A date and a time of day that stand in two columns."""
-    if not day or not re.match(r"\s*\d{1,2}:\d\d", str(clock)):
+    if not day or not _CLOCK.fullmatch(str(clock)):
         return day
-    return f"{day.date() if isinstance(day, datetime) else day} {clock}"
+    date = re.sub(r"[T ]00:00(:00)?$", "", str(day).strip())
+    is_whole = ":" in date or re.match(r"\d{9}", date)  # the second is an epoch
+    return day if is_whole else f"{date} {clock}"

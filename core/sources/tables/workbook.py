@@ -10,11 +10,12 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
+from core.sources import limits
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, Outcome, Problem, Skipped
 from core.sources.streams import InputFile, check_unpacking
 from core.sources.tables import columns
-from core.sources.tables.grid import Row, find_header, read_grid
+from core.sources.tables.grid import Row, find_header, read_grid, speaks_of_self
 
 
 def read_workbook(file: InputFile, options: ReadOptions) -> Iterator[Outcome]:
@@ -27,11 +28,18 @@ def read_workbook(file: InputFile, options: ReadOptions) -> Iterator[Outcome]:
             raise columns.no_header()
         for name, score in scores.items():
             if score < enough:
-                yield Skipped("a sheet with no table of messages")
+                yield _passed_over(name, book.rows(name))
                 continue
             rows = partial(book.rows, name)
             unit = "row" if len(scores) == 1 else f"sheet {name}, row"
             yield from read_grid(rows(reporting=True), rows, options, "workbook", unit, ragged=True)
+
+
+def _passed_over(sheet: str, rows: Iterator[Row]) -> Problem | Skipped:
+    if any(not isinstance(row, Problem) and speaks_of_self(row[1]) for row in rows):
+        cause = "has sentences that were not read, as no row of it names their columns"
+        return Problem(None, f"sheet {sheet} {cause}")
+    return Skipped("a sheet with no table of messages")
 
 
 class _Workbook:
@@ -62,6 +70,10 @@ class _Workbook:
         results = None
         with _explained():
             for number, cells in enumerate(_cells(self._typed[name]), 1):
+                if number > limits.SHEET_ROWS:
+                    raise BadFile("a sheet has more rows than Excel allows. Save it again as .xlsx")
+                if not cells and results is None:
+                    continue
                 if reporting and height:
                     self._file.report(size * min(number, height) // height)
                 if results is None and any(cell.data_type == "f" for cell in cells):

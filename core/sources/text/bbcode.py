@@ -9,6 +9,7 @@ import bbcode
 from lxml import etree
 
 from core.sources.outcomes import BadRow
+from core.sources.text.prose import is_prose
 
 _STYLES = (
     *("b", "i", "u", "s", "color", "size", "font", "sub", "sup", "highlight", "icode", "plain"),
@@ -40,18 +41,32 @@ _PHPBB_LINK = re.compile(r'<!-- ([mlwe]) --><a [^>]{0,50}href="([^"]{0,2000})".{
 
 def bbcode_to_html(text: str) -> str:
     """A tag with no partner stays as typed, so "[i give up]" and an open quote lose nothing."""
-    tokens = _PARSER.tokenize(_QUOTE_OPTIONS.sub("[quote]", text))
+    tokens = _PARSER.tokenize(_QUOTE_OPTIONS.sub(lambda tag: f"{tag_prose(tag[0])}[quote]", text))
     pieces = [html.escape(typed).replace("\n", "<br>") for *_, typed in tokens]
     waiting: dict[str, list[int]] = defaultdict(list)
-    for index, (kind, tag, _, _) in enumerate(tokens):
+    for index, (kind, tag, _, typed) in enumerate(tokens):
         if tag in _STANDALONE:
-            pieces[index] = _HTML[tag][kind == _PARSER.TOKEN_TAG_END]
+            pieces[index] = _HTML[tag][kind == _PARSER.TOKEN_TAG_END] + _said_in(typed)
         elif kind == _PARSER.TOKEN_TAG_START:
             waiting[tag].append(index)
         elif kind == _PARSER.TOKEN_TAG_END and waiting[tag]:
             start = waiting[tag].pop()
-            pieces[start], pieces[index] = _html_pair(tag, tokens[start][2])
+            opening, closing = _html_pair(tag, tokens[start][2])
+            pieces[start] = _said_in(tokens[start][3]) + opening
+            pieces[index] = closing + _said_in(typed)
     return "".join(pieces)
+
+
+def tag_prose(tag: str) -> str:
+    """The line of words in a tag like [spoiler="..."], unless they are only a name or a setting."""
+    inside = tag.strip("[]")
+    name, equals, value = inside.partition("=")
+    said = value.strip("\"' ") if equals and " " not in name else inside
+    return f"{said}\n" if is_prose(said) else ""
+
+
+def _said_in(tag: str) -> str:
+    return html.escape(tag_prose(tag)).replace("\n", "<br>")
 
 
 def phpbb_to_html(text: str) -> str:

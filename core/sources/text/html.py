@@ -3,12 +3,15 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from lxml import etree
+from lxml.html import defs
 
 from core.sources import limits
 from core.sources.outcomes import BadRow
-from core.sources.text.plain import clean
+from core.sources.text.plain import clean, with_emoji
+from core.sources.text.prose import is_personal, is_prose
 
 _PARAGRAPHS = frozenset(
     {"p", "pre", "hr", "table", "blockquote", "aside", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -18,17 +21,31 @@ _MEDIA = frozenset({"img", "video", "audio", "source", "iframe", "embed"})
 _UNSEEN = frozenset({"script", "style", "svg", "template"})
 _EMOJI_CLASS = re.compile("emoji|emoticon|smil(ie|ey)")
 _SPACES = re.compile(r"[ \t\n\r\xa0\u200b]+")
-_PICTURE = "[image]"  # like an address, no word to the models: alone, it is unread
+PICTURE = "[image]"  # like an address, no word to the models: alone, it is unread
 _SHOWN_QUOTE_DEPTH = 3
+_BETWEEN_LETTERS = re.compile(r"(?<=\b\w)\u200b(?=\w\b)")
+
+# A parser takes "<four hours. I give up" and "<I am done>" for tags, and their words with them.
+_ELEMENTS = "|".join(sorted({*defs.tags, *_MEDIA, *_UNSEEN, "picture", "main", "path", "use"}))
+_VALUE = r"""[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++)"""
+_SWITCH = r"""(?:\w++-[\w-]++|allowfullscreen|alt|async|autoplay|checked|controls|defer|disabled
+    |download|hidden|itemscope|loop|muted|nowrap|open|playsinline|reversed|seamless|selected)\b"""
+_STRAY_BRACKET = re.compile(
+    rf"""<(?! /[a-z][\w:-]*+\s*+> | !-- | !doctype\ html
+    | (?:(?:{_ELEMENTS})(?![\w:-]) | [a-z]++[:-][\w:-]++ | [a-z]\w*+(?=\s++{_VALUE}))
+      (?:\s*+(?:{_VALUE}|{_SWITCH})){{0,60}}+ \s*+/?> )""",
+    re.I | re.X,
+)
+_LAYOUT_ATTRIBUTES = frozenset({"class", "style", "rel", "sizes", "allow", "sandbox", "d"})
 
 
 def html_to_text(html: str) -> str:
     writer = _Writer()
     parser = etree.HTMLParser(target=writer, huge_tree=True)
-    parser.feed(f"<body>{html}")
+    parser.feed(f"<body>{_STRAY_BRACKET.sub('&lt;', html)}")
     text = clean(parser.close())
     # An embed that yields no words is still something for a person to look at.
-    return text or (_PICTURE if re.search(r" (href|src|data-[\w-]+)=", html) else "")
+    return text or (PICTURE if re.search(r" (href|src|data-[\w-]+)=", html) else "")
 
 
 @dataclass(slots=True)
@@ -38,6 +55,7 @@ class _Element:
     quotes: int = 0
     wraps_quote: bool = False
     unseen: bool = False
+    borrowed: bool = False  # another site's words, as in a link's preview
     keeps_lines: bool = False
     link: str = ""
     first_piece: int = 0
@@ -53,6 +71,8 @@ class _Writer:
         self._breaks = 0
         self._bullet = ""
         self._media = 0  # how many pieces stood after the latest image
+        self._unshown: dict[str, None] = {}  # sentences in comments, attributes and the like
+        self._unseen_text: list[str] = []
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if len(self._open) > limits.MARKUP_DEPTH:
@@ -63,22 +83,28 @@ class _Writer:
         element = _Element(
             quotes=outer.quotes,
             unseen=outer.unseen,
+            borrowed=outer.borrowed,
             keeps_lines=outer.keeps_lines or tag == "pre",
             first_piece=len(self._pieces),
         )
         self._open.append(element)
+        for name, value in attributes.items():
+            is_address = name in ("href", "src")
+            said = unquote(value) if is_address and "/" not in value else value
+            if name not in _LAYOUT_ATTRIBUTES or is_personal(said):
+                self._keep_if_prose(said, describes=tag in _MEDIA or "lightbox" in classes)
         if tag == "blockquote" or (tag in ("aside", "div") and "quote" in classes):
             # Discourse wraps a blockquote and its writer's name in an aside: one quotation.
             element.wraps_quote = tag != "blockquote"
             element.quotes += element.wraps_quote or not outer.wraps_quote
-        elif tag == "aside" and "onebox" in classes:  # another site's words, not the member's
+        elif tag == "aside" and "onebox" in classes:
             self._write(attributes.get("data-onebox-src", ""))
-            element.unseen = element.first_piece < len(self._pieces)
+            element.unseen = element.borrowed = element.first_piece < len(self._pieces)
             element.quotes += 1
         elif tag in _UNSEEN or (tag == "div" and "meta" in classes):
             element.unseen = True
-        elif tag in _MEDIA:
-            self._write_media(attributes)
+        elif tag in _MEDIA or tag == "li-emoji":  # the second is Lithium's
+            self._write_media(tag, attributes)
         elif tag == "a" and re.match("https?://", attributes.get("href", "")):
             element.link = attributes["href"]
         elif tag == "br":
@@ -102,10 +128,21 @@ class _Writer:
                 self._write(f" {element.link} ")
             elif shown.removesuffix("...") not in element.link:
                 self._write(f" ({element.link})")
+        if self._unseen_text:
+            unseen, self._unseen_text = "".join(self._unseen_text), []
+            is_code = tag in ("script", "style") and re.search("[{;=(]", unseen)
+            if is_personal(unseen) or not is_code:
+                self._keep_if_prose(unseen, describes=True)
         self._open.pop()
         self._break_at(tag)
 
+    def comment(self, text: str) -> None:
+        self._keep_if_prose(text)
+
     def data(self, text: str) -> None:
+        if self._open[-1].unseen:
+            self._unseen_text.append(text)  # the parser hands it over in pieces
+            return
         first, *rest = text.split("\n") if self._open[-1].keeps_lines else [text]
         self._write(first)
         for line in rest:
@@ -113,19 +150,29 @@ class _Writer:
             self._write(line)
 
     def close(self) -> str:
-        return re.sub(" (?=\n)", "", re.sub("  +", " ", "".join(self._pieces)))
+        shown = re.sub(" (?=\n)", "", re.sub("  +", " ", "".join(self._pieces)))
+        return "\n\n".join([shown.rstrip(), *self._unshown])
+
+    def _keep_if_prose(self, text: str, *, describes: bool = False) -> None:
+        element = self._open[-1]
+        if element.borrowed or not is_prose(text):
+            return
+        text = _SPACES.sub(" ", text).strip()
+        if describes and not is_personal(text):
+            text = f"[image: {text}]"  # so that a picture alone still waits for a person
+        self._unshown["> " * min(element.quotes, _SHOWN_QUOTE_DEPTH) + text] = None
 
     def _break_at(self, tag: str) -> None:
         wanted = 2 if tag in _PARAGRAPHS else 1 if tag in _LINES else 0
         self._breaks = max(self._breaks, wanted)
 
-    def _write_media(self, attributes: Mapping[str, str]) -> None:
+    def _write_media(self, tag: str, attributes: Mapping[str, str]) -> None:
         classes = attributes.get("class", "")
-        if _EMOJI_CLASS.search(classes):
-            self._write(attributes.get("alt") or attributes.get("title", ""))
+        if _EMOJI_CLASS.search(f"{tag} {classes}"):
+            self._write(with_emoji(attributes.get("alt") or attributes.get("title", "")))
         elif "avatar" not in classes and (address := attributes.get("src")):
             if not re.match("https?://", address):
-                address = _PICTURE
+                address = PICTURE
             self._write(f" {address} ")
             self._media = len(self._pieces)
 
@@ -133,7 +180,7 @@ class _Writer:
         element = self._open[-1]
         if element.unseen:
             return
-        text = _SPACES.sub(" ", text)
+        text = _SPACES.sub(" ", _BETWEEN_LETTERS.sub("", text) if "\u200b" in text else text)
         if self._breaks or not self._pieces:
             if not text.strip():
                 return

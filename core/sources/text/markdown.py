@@ -6,8 +6,13 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
+from core.sources.text.bbcode import tag_prose
+from core.sources.text.prose import is_prose
+
 _DEPTH = 50
 _QUOTE = re.compile(r"\[quote(?:=[^\]\n]{0,300})?\]|\[/quote\]", re.I)
+_DETAILS = re.compile(r'\[details(?:="?([^\]\n]{0,300}?)"?)?\]|\[/details\]', re.I)
+_STYLE = re.compile(r"\[/?(?:spoiler|b|i|u|s)\](?!\()", re.I)
 _SPOILER = re.compile(r">!|!<(?![3/])")  # at a line's start, it would pass for a quotation
 _MASKING_STAR = re.compile(r"(?<=\w)\*+(?=\w)")  # k*ll is a spelling, not emphasis
 _FACE = re.compile(r"^>(?=[.:_;][<(/)\[])", re.M)
@@ -43,11 +48,19 @@ def markdown_to_html(text: str, *, raw_html: bool = False) -> str:
     source = _MASKING_STAR.sub(lambda stars: r"\*" * len(stars[0]), source)
     source = _QUOTE_THEN_ANSWER.sub("\\1\n", source)
     if raw_html and source.lower().count("[quote") == source.lower().count("[/quote]"):
-        source = _QUOTE.sub(
-            lambda tag: "\n\n</blockquote>\n\n" if "/" in tag[0][:2] else "\n\n<blockquote>\n\n",
-            source,
-        )
+        source = _QUOTE.sub(_blockquote, source)
+    if raw_html and "[/" in source:
+        source = _STYLE.sub("", _DETAILS.sub(r"\n\1\n", source))
     tokens = parser.parse(source)
     if any(token.level >= _DEPTH - 1 for token in tokens):  # the parser drops what lies deeper
         return f"<pre>{html.escape(text)}</pre>"
+    for token in tokens:
+        if token.type == "fence" and is_prose(token.info):  # where a language's name belongs
+            token.content, token.info = f"{token.info}\n{token.content}", ""
     return str(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _blockquote(tag: re.Match[str]) -> str:
+    if tag[0].startswith("[/"):
+        return "\n\n</blockquote>\n\n"
+    return f"\n\n{tag_prose(tag[0])}\n<blockquote>\n\n"

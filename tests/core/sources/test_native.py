@@ -83,7 +83,7 @@ def test_deleted_and_empty_messages_keep_their_place(tmp_path):
         ('{"id": 2, "body": "private', "not valid JSON"),
         ('"private"', "not a JSON object"),
         ('{"id": 2, "story": "private"}', "--map body="),
-        ('{"id": 2, "body": ["private"]}', "body is not text"),
+        ('{"id": 2, "body": {"private": 1}}', "body is not text"),
         ('{"id": {"private": 1}, "body": "x"}', "id is neither"),
         ('{"id": 2, "body": "x", "created_at": "private"}', "created_at is not a date"),
         ('{"id": 2, "body": "x", "deleted": "private"}', "deleted is neither"),
@@ -125,6 +125,41 @@ def test_mapped_keys_may_be_missing_from_some_records_but_not_from_all(tmp_path)
     assert reading.fields("body", "parent_id") == [("a", None), ("b", "1")]
     reading = read(tmp_path / "a.jsonl", columns={"body": "story", "author": "who"})
     assert "no record has the key 'who'" in reading.problems[0][1]
+
+
+def test_nested_replies_are_read_in_their_places(tmp_path):
+    inner = {"comment_id": 3, "commenter_name": "Al", "comment_text": "c", "replies": []}
+    post = {"id": 1, "forum": "low", "text": "a", "comment_ids": [2], "comments_count": 2}
+    text = json.dumps(post | {"comments": [{"id": 2, "body": "b", "replies": [inner]}]})
+    assert read(tmp_path / "a.json", text).fields("id", "parent_id", "community", "body") == [
+        ("1", None, "low", "a"),
+        ("2", "1", "low", "b"),
+        ("3", "2", "low", "c"),
+    ]
+
+
+def test_the_replies_in_a_private_message_are_private_too(tmp_path):
+    text = json.dumps({"id": 1, "body": "a", "is_pm": True, "replies": [{"id": 2, "body": "b"}]})
+    reading = read(tmp_path / "a.json", text)
+    assert (reading.messages, reading.skipped) == ([], ["a private message"] * 2)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"author": {"id": 7, "name": "kit", "isBot": False}, "content": "so low"},
+        {"from": "kit", "text": ["so ", {"type": "bold", "text": "low"}]},
+        {"user": {"username": "kit"}, "content": {"rendered": "<p>so low</p>"}},
+        {"kind": "post", "data": {"author": "kit", "body": "so low"}},
+        {"author": "kit", "message": {"text": "so low"}},
+        {"author": "kit", "body": None, "text": "so low"},
+        {"author": "kit", "description": "so low"},
+        {"author": "kit", "timestamp": 1.7e9, "title": "T", "data": [{"post": "so low"}, {"a": 1}]},
+    ],
+)
+def test_authors_and_texts_as_chats_and_apis_keep_them(tmp_path, record):
+    reading = read(tmp_path / "a.json", json.dumps([record]))
+    assert reading.fields("author", "body") == [("kit", "so low")]
 
 
 def test_only_web_addresses_become_links(tmp_path):

@@ -68,3 +68,12 @@ def test_another_encoding_is_named_not_guessed(tmp_path, name, encoding):
     assert reading.kept == []
     assert "--encoding" in reading.problems[0][1]
     assert read(tmp_path / name, encoding=encoding).fields("body") == [("Zoë can’t",)]
+
+
+@pytest.mark.parametrize("blank", ["\n", "\r", ",,\r\n"])
+def test_a_small_file_that_unpacks_to_endless_blank_rows_is_refused(tmp_path, monkeypatch, blank):
+    monkeypatch.setattr(limits, "UNPACKING_EXEMPT_LINES", 70_000)
+    packed = gzip.compress(f"id,author,body\n1,Kit,a\n{blank * 3_000_000}".encode())
+    reading = read(tmp_path / "a.csv.gz", packed)
+    assert [message.id for message in reading.kept] == ["1"]
+    assert "blank or all alike" in reading.problems[0][1]

@@ -158,6 +158,133 @@ post_id,thread_id,username,post_date,title,message,message_state,position,last_e
     ]
 
 
+def test_xenforos_deleted_threads_bring_no_words_and_its_waiting_posts_are_held(tmp_path):
+    text = """\
+post_id,thread_id,message,message_state,discussion_state
+1,1,a,visible,deleted
+2,2,b,moderated,visible
+"""
+    reading = read(tmp_path / "a.csv", text)
+    assert reading.fields("body", "deleted", "held") == [("", True, False), ("b", False, True)]
+    assert reading.skipped == ["the words of a post in a deleted thread"]
+
+
+def test_any_table_can_mark_its_private_messages(tmp_path):
+    reading = read(tmp_path / "a.csv", "id,body,is_pm\n1,a,0\n2,b,1\n")
+    assert (reading.fields("id"), reading.skipped) == ([("1",)], ["a private message"])
+    assert len(read(tmp_path / "a.csv", private=True).messages) == 2
+
+
+def test_a_database_dump_with_tabs_has_no_quoting(tmp_path):
+    text = 'id\tauthor\tbody\n1\tKit\t"Onwards\n2\tJo\tso\\nlow \\\\o/\n3\tSam\tnow 6"\n'
+    assert read(tmp_path / "a.tsv", text).fields("author", "body") == [
+        ("Kit", '"Onwards'),
+        ("Jo", "so\nlow \\o/"),
+        ("Sam", 'now 6"'),
+    ]
+    quoted = 'id\tauthor\tbody\n1\tKit\t"one\ntwo ""C:\\new"""\n'
+    assert read(tmp_path / "a.tsv", quoted).fields("body") == [('one\ntwo "C:\\new"',)]
+
+
+def test_rows_that_stray_marks_have_joined_go_to_no_one(tmp_path):
+    text = 'id,author,body\n1,Kit,"Onwards\n2,Jo,so low\n3,Sam,now 6"\n4,Al,"a, b, c\nd, e, f"\n'
+    reading = read(tmp_path / "a.csv", text)
+    assert reading.problems == [(2, "has a quotation mark that joins it to the rows down to 4")]
+    assert [message.id for message in reading.kept] == ["4"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "body"),
+    [
+        (r'"said \"no\", twice"', 'said "no", twice'),
+        (r'"now 6\", at last"', 'now 6", at last'),
+        ('"one\nsaid \\"no\\""', 'one\nsaid "no"'),
+        ('"said "no" twice"', 'said "no" twice'),
+        ('"a shrug \\"', "a shrug \\"),
+    ],
+)
+def test_quotation_marks_however_they_were_escaped(tmp_path, cell, body):
+    text = f'"id","body","author"\n"1",{cell},"Kit"\n"2","b","Jo"\n'
+    assert read(tmp_path / "a.csv", text).fields("body", "author") == [(body, "Kit"), ("b", "Jo")]
+
+
+def test_what_r_writes(tmp_path):
+    text = '"","id","parent_id","title","body"\n"1",2e+05,NA,"T",NA\n"2",1.2e+07,2e+05,NA,"NA"\n'
+    assert read(tmp_path / "a.csv", text).fields("id", "parent_id", "title", "body") == [
+        ("200000", None, "T", ""),
+        ("12000000", "200000", "", "NA"),
+    ]
+
+
+def test_ids_that_a_spreadsheet_has_zeroed_are_named_and_overwrite_nothing(tmp_path):
+    text = "id,body\n1311111111111110000,a\n1311111111111110000,b\n"
+    reading = read(tmp_path / "a.csv", text)
+    assert "damaged by a spreadsheet" in reading.problems[0][1]
+    assert [(each.id, each.body) for each in reading.kept] == [
+        ("1311111111111110000", "a"),
+        (None, "b"),
+    ]
+    assert read(tmp_path / "a.csv", text + "1311111111111110007,c\n").problems == []
+
+
+@pytest.mark.parametrize(
+    "names", ["Date posted,Time", "Post date,Post time", "Created,Time posted", "Date,Created time"]
+)
+@pytest.mark.parametrize(
+    "cells", ["2026-03-14,13:48", "14.03.2026,1:48 PM", "2026-03-14 00:00:00,13:48:00"]
+)
+def test_a_day_and_a_time_of_day_are_joined(tmp_path, names, cells):
+    reading = read(tmp_path / "a.csv", f"Post ID,{names},Message\n1,{cells},a\n")
+    assert reading.fields("created_at") == [(utc(2026, 3, 14, 13, 48),)]
+    assert reading.layout.format == "CSV"
+
+
+def test_a_picture_with_no_words_is_a_message(tmp_path):
+    text = "Author,Content,Attachments\nKit,,https://example.org/a.png\nJo,,b.png\nAl,hi,c.png\n"
+    bodies = [("https://example.org/a.png",), ("[image]",), ("hi",)]
+    assert read(tmp_path / "a.csv", text).fields("body") == bodies
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<BLOCKQUOTE><P>theirs</P></BLOCKQUOTE><P>mine</P>",
+        "[quote=Kit]theirs[/quote]\nmine",
+        "<blockquote>theirs</blockquote>mine",
+    ],
+)
+def test_a_quotation_is_marked_even_in_a_body_of_unnamed_markup(tmp_path, body):
+    assert read(tmp_path / "a.csv", f'body\n"{body}"\n').fields("body") == [("> theirs\n\nmine",)]
+    assert read(tmp_path / "a.csv", markup=Markup.PLAIN).fields("body") == [(body,)]
+
+
+def test_a_column_of_unread_sentences_is_named_once_and_costs_no_row(tmp_path):
+    rows = "".join(f"{n},a,Low days,I rang them on Monday\n" for n in range(3))
+    reading = read(tmp_path / "a.csv", f"id,body,Section,Staff notes\n{rows}")
+    [(line, cause)] = reading.problems
+    assert (line, len(reading.kept)) == (2, 3)
+    assert "--ignore 'Staff notes'" in cause
+    assert len(read(tmp_path / "a.csv", ignored=("staff_notes",)).messages) == 3
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("Suicidal thoughts", "serious replies only", "Anxiety and panic attacks", "My Story"),
+        *("Maria van der Berg", "sleep, work, family, money, school", "Sat 14 March 2026 at 10 am"),
+        *(
+            "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko)",
+            "checked by AB",
+        ),
+        "<p>So <b>very</b> tired of it all &amp; I can't sleep</p>",
+        "So very tired of it all…",
+    ],
+)
+def test_labels_and_copies_of_the_text_are_not_unread_words(tmp_path, label):
+    text = f'body,extra\nSo very tired of it all & I can\'t sleep,"{label}"\n'
+    assert read(tmp_path / "a.csv", text).problems == []
+
+
 def workbook(path, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)

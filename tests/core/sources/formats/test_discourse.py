@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.discourse import post
 from tests.support.reading import read, utc
 
@@ -67,3 +69,63 @@ def test_data_explorers_silent_cap_is_pointed_out(tmp_path):
     reading = read(tmp_path / "q.csv", f"id,topic_id,post_number,raw\n{rows}")
     assert len(reading.kept) == 10_000
     assert "stops at 10,000 rows" in reading.problems[0][1]
+
+
+@pytest.mark.parametrize(("rows", "capped"), [(1_000, True), (999, False)])
+def test_so_is_the_lower_cap_on_its_json(tmp_path, rows, capped):
+    columns = ["id", "topic_id", "post_number", "raw", "archetype"]
+    result = {"columns": columns, "rows": [[n, n, 1, "a", "regular"] for n in range(rows)]}
+    reading = read(tmp_path / "q.json", json.dumps(result))
+    assert len(reading.kept) == rows
+    assert ["stops at 1,000 rows" in cause for _, cause in reading.problems] == [True] * capped
+
+
+def test_a_post_reads_as_it_was_typed(tmp_path):
+    raw = '[details="Warning"]\nso **low** :pill: :wave:t3: at 10:100:5 :our_own:\n[/details]'
+    posts = [
+        post(1, "so ■■■", raw=raw, topic_title="Night :sleeping:"),
+        post(2, 'so <img class="emoji" src="/e.png" alt=":pill:">'),
+    ]
+    reading = read(tmp_path / "a.json", json.dumps({"latest_posts": posts}))
+    assert reading.fields("title", "body") == [
+        ("Night 😴", "Warning\n\nso low 💊 👋 at 10:100:5 :our_own:"),
+        ("A topic", "so 💊"),
+    ]
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+@pytest.mark.parametrize(
+    ("column", "public", "closed", "reason"),
+    [
+        ("is_pm", "f", "t", "a private message"),
+        ("category_id", "4", "", "may be a private message"),
+        ("archetype", "regular", "", "may be a private message"),
+        ("archetype,read_restricted", "regular,false", "regular,true", "in a restricted category"),
+    ],
+)
+def test_what_is_not_public_stays_out_unless_chosen(
+    tmp_path, as_json, column, public, closed, reason
+):
+    lines = [f"id,topic_id,post_number,raw,{column}", f"1,1,1,a,{public}", f"2,2,1,b,{closed}"]
+    path = explorer_result(tmp_path, lines, as_json)
+    assert read(path).fields("id") == [("1",)]
+    assert read(path).skipped == [reason]
+    assert read(path, private=True).fields("id") == [("1",), ("2",)]
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_the_table_of_posts_is_refused_if_nothing_marks_its_private_messages(tmp_path, as_json):
+    path = explorer_result(tmp_path, ["id,topic_id,post_number,raw", "1,1,1,a"], as_json)
+    reading = read(path)
+    assert (reading.kept, reading.skipped) == ([], ["may be a private message"])
+    assert "archetype" in reading.problems[0][1]
+    assert read(path, private=True).fields("body") == [("a",)]
+    renamed = read(tmp_path / "posts.csv", "id,topic_id,user_id,post_number,raw\n1,1,7,1,a\n")
+    assert renamed.kept == []
+
+
+def explorer_result(folder, lines, as_json):
+    columns, *rows = (line.split(",") for line in lines)
+    path = folder / f"q.dcqresult.{'json' if as_json else 'csv'}"
+    path.write_text(json.dumps({"columns": columns, "rows": rows}) if as_json else "\n".join(lines))
+    return path

@@ -75,9 +75,8 @@ def test_parents_in_every_spelling(tmp_path, fields, expected):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"selftext": "[deleted]"},
-        {"selftext": "[removed]"},
-        {"selftext": "[ Removed by Reddit ]"},
+        {"selftext": "[deleted]", "author": "[deleted]"},
+        {"selftext": "[removed]", "title": "[ Removed by moderator ]"},
         {"removed_by_category": "deleted"},
         {"_meta": {"was_deleted_later": True}},
     ],
@@ -85,6 +84,25 @@ def test_parents_in_every_spelling(tmp_path, fields, expected):
 def test_what_has_gone_from_reddit_brings_no_words(tmp_path, fields):
     reading = read(tmp_path / "a.ndjson", json_lines(POST | fields))
     assert reading.fields("deleted", "title", "body") == [(True, "", "")]
+
+
+@pytest.mark.parametrize("selftext", ["[removed]", "[deleted]", "[ Removed by Reddit ]"])
+def test_a_title_outlives_its_removed_text(tmp_path, selftext):
+    post = POST | {"selftext": selftext, "removed_by_category": "automod_filtered"}
+    reading = read(tmp_path / "a.ndjson", json_lines(post, comment("a", body=selftext)))
+    assert reading.fields("deleted", "title", "body") == [
+        (False, "Work & sleep", ""),
+        (True, "", ""),
+    ]
+
+
+def test_reddits_own_notes_are_not_taken_for_unread_words(tmp_path):
+    note = "This is a sentence that somebody other than the member wrote."
+    notes = dict.fromkeys(("link_flair_text", "collapsed_reason", "mod_note", "link_title"), note)
+    nested = {"all_awardings": [{"description": note}], "media": {"oembed": {"title": note}}}
+    gallery = {"gallery_data": {"items": [{"caption": "my last picture"}, {}]}}
+    reading = read(tmp_path / "a.ndjson", json_lines(POST | notes | nested | gallery))
+    assert reading.fields("body") == [("Both a mess\n\nmy last picture",)]
 
 
 def test_filters(tmp_path):

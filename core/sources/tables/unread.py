@@ -1,0 +1,89 @@
+"""Account for the sentences in a row or a record that did not reach its message."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from core.message import Message
+from core.sources.formats import discourse, reddit
+from core.sources.options import ReadOptions
+from core.sources.tables import columns
+from core.sources.text.prose import holds_unread_prose, is_prose, unread_cause
+
+# What exports in general say about a message, and what Lightkeeper's own export adds.
+METADATA = re.compile(
+    r"(?i)flair|user.?agent|^(embeds|reactions|mentions|thumbnail|guild|channel"
+    r"|concerns|harms|marks|reasons)$"
+)
+_METADATA_OF = {"Reddit": reddit.METADATA, "Discourse": discourse.METADATA}
+_TEXT_FIELDS = ("body", "title", "raw", "cooked")
+# Fields whose value is passed over unless it is of the expected kind.
+_LOOSE_FIELDS = ("url", "attachments", "clock", "archetype", "guest", "state", "thread_state")
+_NOT_EXPORTED = "(File "  # how Telegram's note begins, in place of a picture
+
+
+class UnreadProse:
+    """For rows with these `names`. Those at the places `texts` are read, and `taken` are used."""
+
+    def __init__(
+        self,
+        names: Sequence[Any],
+        options: ReadOptions,
+        metadata: re.Pattern[str] = METADATA,
+        *,
+        texts: Iterable[int] = (),
+        taken: Iterable[int] = (),
+    ) -> None:
+        ignored = set(map(columns.simplify, options.ignored))
+        self._names = [str(name or f"column {at + 1}") for at, name in enumerate(names)]
+        self._metadata = re.compile("|".join([metadata.pattern, *_whole(options.ignored)]))
+        self._texts = tuple(texts)
+        looked_at = [
+            at
+            for at, name in enumerate(self._names)
+            if not metadata.search(name)
+            and columns.simplify(name) not in ignored
+            and options.columns.get("body") != ""
+        ]
+        used = {*self._texts, *taken}
+        self._spare = [at for at in looked_at if at not in used]
+        self._used = [at for at in looked_at if at in used]
+
+    @classmethod
+    def in_table(
+        cls, names: Sequence[Any], places: Mapping[str, int], kind: str, options: ReadOptions
+    ) -> Self:
+        return cls(
+            names,
+            options,
+            _METADATA_OF.get(kind, METADATA),
+            texts=[at for field, at in places.items() if field in _TEXT_FIELDS],
+            taken=[at for field, at in places.items() if field not in _LOOSE_FIELDS],
+        )
+
+    def causes(self, cells: Sequence[Any], message: Message, spare_body: Any = None) -> list[str]:
+        if message.deleted:
+            return []
+        # A field that is read may come as an object, of which only a part is.
+        places = [at for at in self._used if type(cells[at]) in (dict, list)]
+        places += [at for at in self._spare if _may_hold_prose(cells[at])]
+        if not places:
+            return []
+        read = [message.title, message.body]
+        typed = (spare_body, *(cells[at] for at in self._texts))
+        read += (text for text in typed if isinstance(text, str))
+        return [
+            unread_cause(self._names[at])
+            for at in places
+            if holds_unread_prose(cells[at], read, self._metadata)
+        ]
+
+
+def _may_hold_prose(value: Any) -> bool:
+    if type(value) is str:
+        return is_prose(value) and not value.startswith(_NOT_EXPORTED)
+    return type(value) in (dict, list) and bool(value)
+
+
+def _whole(names: Iterable[str]) -> list[str]:
+    return [f"^{re.escape(name)}$" for name in names]
