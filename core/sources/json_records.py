@@ -46,8 +46,8 @@ class _Shape:
     layout: Layout
     read: Reader
     unread: Callable[[Sequence[Any], Message], list[str]]
-    nests: tuple[str, ...]  # the keys that may hold replies
-    always_unread: Sequence[str] = ()
+    nests: list[int]  # the places of the keys that may hold replies
+    always_unread: list[str]
     table: Table | None = None  # if it is Discourse's
 
 
@@ -109,58 +109,58 @@ class RecordReader:
         """A record may yield several messages, and problems beside them."""
         yield Layout("", unit)  # for the problems that come before the first record
         for line, record in records:
-            if isinstance(record, Problem | Skipped):
-                yield record
-                continue
             waiting: list[tuple[Any, Outcome | None]] = [(record, None)]
             while waiting:
-                yield from self._read(*waiting.pop(), line, unit, waiting)
+                record, above = waiting.pop()
+                if not isinstance(record, dict):
+                    yield from self._no_record(record, line, unit)
+                    continue
+                if (shape := self._shapes.get(tuple(record))) is None:
+                    shape = self._learn(record, unit)
+                    yield from self._announce(shape.layout)
+                outcome = self._read(shape, record, above, line)
+                cells = [*record.values()]
+                for place in reversed(shape.nests):
+                    if replies := replies_in(cells[place]):
+                        waiting += [(reply, outcome) for reply in reversed(replies)]
+                        cells[place] = None
+                if isinstance(outcome, Message):
+                    for cause in shape.unread(cells, outcome) + shape.always_unread:
+                        yield Problem(line, cause)
+                yield outcome
         if self._withheld:
             yield Problem(None, discourse.UNKNOWN_PRIVACY)
         for key in sorted(self._unseen_keys):
             yield Problem(None, f"no record has the key {key!r}, which was mapped to a field")
 
-    def _read(
-        self,
-        record: Any,
-        above: Outcome | None,
-        line: int,
-        unit: str,
-        waiting: list[tuple[Any, Outcome | None]],
-    ) -> Iterator[Outcome]:
-        """`above` came of the record that holds this one, whose own replies join `waiting`."""
-        if isinstance(record, Wrapper):
-            rest = UnreadProse(list(record.rest), self._options, record.metadata)
-            causes = rest.causes([*record.rest.values()], Message())
-            for cause in causes + self._sentences_for_keys(record.rest):
-                yield Problem(line if unit == "line" or above else None, cause)
-            return
-        if not isinstance(record, dict):
+    def _read(self, shape: _Shape, record: Any, above: Outcome | None, line: int) -> Outcome:
+        """`above` is what came of the record that holds this one."""
+        if above is PRIVATE or above is RESTRICTED:
+            return above
+        if shape.table and shape.table.must_be_withheld(from_explorer=type(record) is ResultRow):
+            self._withheld = True
+            return discourse.MAYBE_PRIVATE
+        outcome = attempt(shape.read, record, line)
+        if isinstance(above, Message) and isinstance(outcome, Message):
+            return _as_reply(outcome, above)
+        return outcome
+
+    def _no_record(self, value: Any, line: int, unit: str) -> Iterator[Outcome]:
+        if isinstance(value, Problem | Skipped):
+            yield value
+        elif not isinstance(value, Wrapper):
             yield Problem(line, "is not a JSON object")
-            return
-        if (shape := self._shapes.get(keys := tuple(record))) is None:
-            if len(self._shapes) > 1_000:
-                self._shapes.clear()
-            shape = self._shapes[keys] = self._choose(record, unit)
-            yield from self._announce(shape.layout)
-        replies = {key: found for key in shape.nests if (found := replies_in(record[key]))}
-        if above in (PRIVATE, RESTRICTED):
-            outcome = above
-        elif shape.table and shape.table.must_be_withheld(from_explorer=type(record) is ResultRow):
-            self._withheld, outcome = True, discourse.MAYBE_PRIVATE
-        else:
-            outcome = attempt(shape.read, record, line)
-        if isinstance(outcome, Message):
-            outcome = _as_reply(outcome, above) if isinstance(above, Message) else outcome
-            cells = (
-                [None if key in replies else each for key, each in record.items()]
-                if replies
-                else [*record.values()]
-            )
-            for cause in *shape.unread(cells, outcome), *shape.always_unread:
-                yield Problem(line, cause)
-        yield outcome
-        waiting += reversed([(reply, outcome) for found in replies.values() for reply in found])
+        elif value.rest:
+            rest = UnreadProse(list(value.rest), self._options, value.metadata)
+            causes = rest.causes([*value.rest.values()], Message())
+            for cause in causes + self._sentences_for_keys(value.rest):
+                yield Problem(line if unit == "line" else None, cause)
+
+    def _learn(self, record: dict[str, Any], unit: str) -> _Shape:
+        if len(self._shapes) > 1_000:
+            self._shapes.clear()
+        shape = self._shapes[tuple(record)] = self._choose(record, unit)
+        return shape
 
     def _announce(self, layout: Layout) -> Iterator[Layout]:
         """Each way of reading once, and again when it leaves a key unused for the first time."""
@@ -171,7 +171,7 @@ class RecordReader:
 
     def _choose(self, record: dict[str, Any], unit: str) -> _Shape:
         container = "JSON Lines" if unit == "line" else "JSON"
-        nests = tuple(filter(REPLY_KEYS.fullmatch, record))
+        nests = [place for place, key in enumerate(record) if REPLY_KEYS.fullmatch(key)]
         in_keys = self._sentences_for_keys(record)
 
         def known(name: str, read: Reader, metadata: re.Pattern[str], *texts: str) -> _Shape:
@@ -197,10 +197,14 @@ class RecordReader:
         except (BadFile, BadRow) as error:
             cause = str(error)
             return _Shape(
-                Layout("", unit), lambda _, line: Problem(line, cause), lambda *_: [], nests
+                Layout("", unit), lambda _, line: Problem(line, cause), lambda *_: [], nests, []
             )
         layout = table.layout(container, unit)
-        unused = tuple(key for key in layout.unused if key not in nests and not is_prose(key))
+        unused = tuple(
+            key
+            for key in layout.unused
+            if not (is_prose(key) or (REPLY_KEYS.fullmatch(key) and replies_in(record[key])))
+        )
         return _Shape(
             replace(layout, unused=unused),
             lambda row, line: table.read([*row.values()], line),

@@ -27,6 +27,7 @@ METADATA = re.compile(
     "|^(suggested|related)_|^tags|^action_code|^actions_summary$"
 )
 
+_WORD = re.compile(r"[^\W\d_]+|[\u2600-\U0001faff]")  # or an emoji
 _EXPLORER_LIMITS = (1_000, 10_000)  # of a result on screen or as JSON, and of a download
 _PUBLIC_POST_TYPES = (None, 1, 2)  # regular, and a moderator's
 
@@ -123,9 +124,10 @@ class DiscourseReader:
         )
 
     def _body(self, post: Mapping[str, Any]) -> str:
-        # `cooked` has lost what the forum censors, replaces or takes for a tag.
+        # Every reply of the API has `cooked`, so while that holds all that was typed, a post
+        # reads the same whichever way it came.
         raw, cooked = post.get("raw"), post.get("cooked")
-        if cooked and not (raw and isinstance(raw, str)):
+        if cooked and not _has_lost_words(str(cooked), raw):
             return to_text(values.read_text(cooked, "cooked"), Markup.HTML)
         markup = self.options.markup or Markup.MARKDOWN
         return with_emoji(to_text(values.read_text(raw, "raw"), markup, raw_html=True))
@@ -134,6 +136,16 @@ class DiscourseReader:
         category = values.read_id(post.get("category_id"), "category_id")
         slug = post.get("category_slug") or self.categories.get(category or "")
         return values.read_name(slug, "category") or (category and f"category {category}")
+
+
+def _has_lost_words(cooked: str, raw: Any) -> bool:
+    """The forum censors or replaces watched words, and drops what it takes for a tag."""
+    if not raw or not isinstance(raw, str):
+        return False
+    if "■" in cooked or "<" in raw:
+        return True
+    changed = set(raw.split()).difference(cooked.split())  # few, and quicker to look into
+    return not set(_WORD.findall(cooked)).issuperset(_WORD.findall(" ".join(changed)))
 
 
 def _closed_to_the_public(post: Mapping[str, Any]) -> Skipped | None:

@@ -120,7 +120,7 @@ def _rows(
         if not taken:
             return
         escaped = dialect.escaped
-        if len(cells or ()) != dialect.width and any('\\"' in line for line in taken):
+        if (cells is None or len(cells) != dialect.width) and any('\\"' in line for line in taken):
             put_back(0)  # its writer may put \" for a quotation mark, where most put ""
             cells, escaped, reader = attempt(start(backslashes=True)), True, start()
         if cells is None:

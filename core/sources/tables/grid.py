@@ -89,7 +89,8 @@ def read_grid(
 
     def read(cells: list[Any], line: int) -> Outcome:
         beyond = cells[width:]
-        if has_prose(beyond) if ragged else len(cells) < needed or not _is_blank(beyond):
+        overflows = beyond and (_has_prose(beyond) if ragged else not _is_blank(beyond))
+        if overflows or (not ragged and len(cells) < needed):
             raise BadRow(
                 f"has {len(cells)} cell(s) where the header has {width}. A text with a separator "
                 "or a line break in it needs quotation marks"
@@ -139,7 +140,7 @@ def read_grid(
         yield from discourse.cut_short(count)
 
 
-def has_prose(cells: Iterable[Any]) -> bool:
+def _has_prose(cells: Iterable[Any]) -> bool:
     return any(isinstance(cell, str) and is_prose(cell) for cell in cells)
 
 

@@ -19,6 +19,7 @@ _METADATA_OF = {"Reddit": reddit.METADATA, "Discourse": discourse.METADATA}
 _TEXT_FIELDS = ("body", "title", "raw", "cooked")
 # Fields whose value is passed over unless it is of the expected kind.
 _LOOSE_FIELDS = ("url", "attachments", "clock", "archetype", "guest", "state", "thread_state")
+_NESTED = frozenset({dict, list})
 _NOT_EXPORTED = "(File "  # how Telegram's note begins, in place of a picture
 
 
@@ -64,9 +65,9 @@ class UnreadProse:
     def causes(self, cells: Sequence[Any], message: Message, spare_body: Any = None) -> list[str]:
         if message.deleted:
             return []
-        # A field that is read may come as an object, of which only a part is.
-        places = [at for at in self._used if type(cells[at]) in (dict, list)]
-        places += [at for at in self._spare if _may_hold_prose(cells[at])]
+        places = [at for at in self._spare if cells[at] and _may_hold_prose(cells[at])]
+        if not _NESTED.isdisjoint(map(type, cells)):  # of an object, only a part may be read
+            places += [at for at in self._used if type(cells[at]) in _NESTED]
         if not places:
             return []
         read = [message.title, message.body]
@@ -82,7 +83,7 @@ class UnreadProse:
 def _may_hold_prose(value: Any) -> bool:
     if type(value) is str:
         return is_prose(value) and not value.startswith(_NOT_EXPORTED)
-    return type(value) in (dict, list) and bool(value)
+    return type(value) in _NESTED
 
 
 def _whole(names: Iterable[str]) -> list[str]:

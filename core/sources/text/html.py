@@ -20,7 +20,7 @@ _LINES = frozenset({"div", "li", "ul", "ol", "tr", "dt", "dd", "details", "summa
 _MEDIA = frozenset({"img", "video", "audio", "source", "iframe", "embed"})
 _UNSEEN = frozenset({"script", "style", "svg", "template"})
 _EMOJI_CLASS = re.compile("emoji|emoticon|smil(ie|ey)")
-_SPACES = re.compile(r"[ \t\n\r\xa0\u200b]+")
+_SPACES = re.compile(r"(?: [ \t\n\r\xa0\u200b]|[\t\n\r\xa0\u200b])[ \t\n\r\xa0\u200b]*")
 PICTURE = "[image]"  # like an address, no word to the models: alone, it is unread
 _SHOWN_QUOTE_DEPTH = 3
 _BETWEEN_LETTERS = re.compile(r"(?<=\b\w)\u200b(?=\w\b)")

@@ -23,9 +23,8 @@ def is_prose(text: str) -> bool:
     """Whether it may be something that a person wrote, and not a name, a code or a label."""
     if not text.isascii() and _UNSPACED.search(text):
         return True
-    if text.isascii() and text.isprintable() and " " not in text:  # most ids, times and links
+    if not (phrases := _phrases(text)):
         return False
-    phrases = _phrases(text)
     words = [word for phrase in phrases for word in phrase]
     if _is_personal(words):
         return True
@@ -40,6 +39,8 @@ def is_personal(text: str) -> bool:
 
 
 def _phrases(text: str) -> list[list[str]]:
+    if " " not in text and text.isprintable():  # most ids, times and links
+        return []
     spaced = text.replace("\u200b", " ").replace("’", "'")
     return [phrase.split() for phrase in _PHRASE.findall(spaced)]
 

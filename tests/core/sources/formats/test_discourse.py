@@ -85,11 +85,15 @@ def test_a_post_reads_as_it_was_typed(tmp_path):
     posts = [
         post(1, "so ■■■", raw=raw, topic_title="Night :sleeping:"),
         post(2, 'so <img class="emoji" src="/e.png" alt=":pill:">'),
+        post(3, "so blue on this diet", raw="so low on this diet"),  # a watched word, replaced
+        post(4, "it’s <b>so</b> low", raw="it's **so** low"),
     ]
     reading = read(tmp_path / "a.json", json.dumps({"latest_posts": posts}))
     assert reading.fields("title", "body") == [
         ("Night 😴", "Warning\n\nso low 💊 👋 at 10:100:5 :our_own:"),
         ("A topic", "so 💊"),
+        ("A topic", "so low on this diet"),
+        ("A topic", "it’s so low"),  # as it reads when `raw` is not sent
     ]
 
 
