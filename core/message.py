@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+# The kind of a held post whose forum will give it another id once it is approved.
+HELD_KIND = "held"
+
 
 @dataclass(frozen=True, slots=True, repr=False)  # no repr: members' words stay out of logs
 class Message:
@@ -32,5 +35,6 @@ class Message:
     url: str | None = None
     deleted: bool = False
     held: bool = False  # it awaits approval on the forum, so members cannot see it yet
+    current: bool = False  # just read from the forum itself, so it cannot be an old copy
     label: str | None = None  # a person's triage label that came with it
     line: int | None = None  # where it stands in its file, for reports

@@ -21,6 +21,7 @@ from db.cases.facts import forecast_changes
 from db.cases.tables import CaseRow, FlagRow, Level, PastSpellRow, Spell, State
 from db.cases.team import leave_notice
 from db.cases.team_tables import NoticeRow
+from db.cases.wordings import release_wordings
 from db.reports.firsts import keep_first_closing
 
 Place = tuple[int, int]  # a thread and a person
@@ -176,9 +177,9 @@ class Desk:
             flags = list(self.flags(case).values())
             ranking.rank(case, flags, turns[place], changes.get(place, 0.0), self.settings)
         changed = (self._cases[case_id] for case_id in self.before)
-        if calm := [case.id for case in changed if not is_open_and_urgent(case)]:
-            lookups.drop_kept_wordings(self.session, calm)
         self.session.flush()
+        if calm := [case.id for case in changed if not is_open_and_urgent(case)]:
+            release_wordings(self.session, calm, self.now)
 
 
 def signature(action: str, details: dict[str, Any]) -> str:

@@ -10,6 +10,8 @@ from db.cases.facts import MessageFacts
 from db.cases.tables import CaseRow, Cause, FlagRow, Level, State
 from db.reports.firsts import keep_first_opening
 
+_NO_REVISION = -1
+
 
 @dataclass(frozen=True, slots=True)
 class Concern:
@@ -66,6 +68,17 @@ def flag_message(desk: Desk, concern: Concern) -> CaseRow:
         desk.tell_holder(case, event)
         alert_for_case(desk.session, case, event, concern.batch, desk.now)
     return case
+
+
+def flag_other_wording(desk: Desk, concern: Concern) -> FlagRow:
+    """For words that the message does not show. What is known of those it shows stays as it is."""
+    message = concern.message
+    case = desk.at((message.thread_id, concern.person_id))
+    earlier = case and desk.flags(case).get(message.id)
+    shown = (earlier.revision, earlier.peak) if earlier else (_NO_REVISION, concern.level)
+    flag = desk.flags(flag_message(desk, concern))[message.id]
+    flag.revision, flag.peak = shown
+    return flag
 
 
 def write_flag(desk: Desk, case: CaseRow, concern: Concern) -> None:

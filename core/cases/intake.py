@@ -1,19 +1,26 @@
 """What importing and scoring tell the cases, inside their own transactions."""
 
-from collections.abc import Collection
-from datetime import timedelta
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
+from core import clock
 from core.accounts.actors import SYSTEM
-from core.cases.desk import MERGED, Desk, is_open_and_urgent
+from core.alerts.outbox import import_batch
+from core.cases.desk import MERGED, Desk
+from core.cases.flagging import flag_other_wording
 from core.cases.levels import gravest, is_graver, is_urgent
-from core.cases.review import review
+from core.cases.review import concern_of, review
+from core.cases.undo import UNDO_WITHIN
 from core.overview.sampling import sample_for_spot_checks
+from core.store import Store
+from db.bulk import Values
 from db.cases import lookups
-from db.cases.facts import facts_for_cases
-from db.cases.tables import CaseRow, State
-from db.cases.wordings import keep_wording
+from db.cases.facts import cases_of, facts_for_cases, flagging_as_theirs, message_facts
+from db.cases.tables import CaseRow, FlagRow, State
+from db.cases.wordings import KEEPING_LEVELS, drop_released, keep_wording, present_wording
+from db.forum.tables import Aside, OtherWordingRow
 from db.overview.counts import tally
 
 # For this long after closing an urgent case, its last holder hears of edits and deletions.
@@ -47,8 +54,8 @@ def before_change(
             continue
         desk.change(case, f"message.{change}", message_id=message_id)
         if flag:
-            if is_open_and_urgent(case) and not flag.handled:
-                keep_wording(session, case.id, message_id, desk.now, again=bool(flag.change))
+            if _needs_the_words(case, flag, desk.now):
+                _keep_present_wording(desk, flag)
             flag.change = change
         if is_urgent(case.level):
             case.change = change
@@ -59,19 +66,85 @@ def before_change(
     desk.settle(going=set(deleted_ids))
 
 
+def _needs_the_words(case: CaseRow, flag: FlagRow, now: datetime) -> bool:
+    if case.level not in KEEPING_LEVELS:
+        return False
+    if case.closed_at is None:
+        return not flag.handled
+    # A moderator may resolve the case, take the post down, and then think again.
+    return flag.spell == case.spell and now - case.closed_at < UNDO_WITHIN
+
+
+def _keep_present_wording(desk: Desk, flag: FlagRow) -> None:
+    """A later wording than the flagged one is kept only if it too gave cause."""
+    if wording := present_wording(desk.session, flag.message_id):
+        gave_cause = wording["triage"] not in ("green", None) or wording["reply"] == "harmful"
+        if gave_cause or not flag.change:
+            keep_wording(desk.session, flag.case_id, flag.message_id, wording, desk.now)
+
+
+def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values) -> None:
+    """For words that their message does not show. Grave ones open a case, which keeps them."""
+    desk = Desk(session, SYSTEM)
+    message = message_facts(session, wording.message_id)
+    if message is None or not wording.may_open_case:
+        return
+    as_worded = message._replace(
+        person_id=wording.person_id or message.person_id,
+        triage=score["triage"],
+        reply=score["reply"],
+    )
+    found = concern_of(session, as_worded, wording.arrived_at, import_batch(wording.import_id))
+    if found is None:
+        return
+    flag = flag_other_wording(desk, found)
+    flag.change = "deleted" if wording.why == Aside.DELETED else flag.change or "edited"
+    words = {**score, "title": wording.title, "body": wording.body}
+    keep_wording(session, flag.case_id, message.id, words, wording.arrived_at)
+    desk.settle()
+
+
+def drop_unneeded_wordings(store: Store) -> None:
+    """Erase the words of cases whose closing or lowering can no longer be undone."""
+    with store.write() as session:
+        drop_released(session, clock.now() - UNDO_WITHIN)
+
+
 def on_moved(session: Session, message_ids: Collection[int]) -> None:
     """Call after messages have moved to another thread, before the emptied one is removed."""
     desk = Desk(session, SYSTEM)
     for case, thread_id in lookups.cases_left_behind(session, message_ids).items():
-        twins = lookups.cases_at(session, {(thread_id, case.person_id)})
-        if twins:
-            desk.take_up([case, *twins])
-            _merge(desk, case, twins[0])
-        else:
-            case.thread_id = thread_id
-            session.flush()
-            desk.take_up([case])
+        _relocate(desk, case, thread_id, case.person_id)
     desk.settle()
+
+
+def on_reassigned(session: Session, former_writers: Mapping[int, int]) -> None:
+    """Call after these messages have been given to other writers."""
+    desk = Desk(session, SYSTEM)
+    for case, person_id in flagging_as_theirs(session, former_writers).items():
+        if case.thread_id is not None:
+            _relocate(desk, case, case.thread_id, person_id)
+    desk.settle()
+
+
+def on_people_merged(session: Session, old_id: int, new_id: int) -> None:
+    """Call when two names turn out to be one member's, after the messages have been reassigned."""
+    desk = Desk(session, SYSTEM)
+    for case in cases_of(session, old_id):
+        if case.thread_id is not None:
+            _relocate(desk, case, case.thread_id, new_id)
+        case.person_id = new_id
+    desk.settle()
+
+
+def _relocate(desk: Desk, case: CaseRow, thread_id: int, person_id: int) -> None:
+    if twins := lookups.cases_at(desk.session, {(thread_id, person_id)}):
+        desk.take_up([case, *twins])
+        _merge(desk, case, twins[0])
+    else:
+        case.thread_id, case.person_id = thread_id, person_id
+        desk.session.flush()
+        desk.take_up([case])
 
 
 def _merge(desk: Desk, case: CaseRow, twin: CaseRow) -> None:

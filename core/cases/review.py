@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache, partial
+
+from sqlalchemy.orm import Session
 
 from core.alerts.outbox import RESCORE, import_batch
 from core.audit.trail import record
@@ -48,6 +50,26 @@ def review(
         rules.apply_harm(message)
 
 
+def concern_of(
+    session: Session, message: MessageFacts, since: datetime, batch: str | None
+) -> Concern | None:
+    """Why words that are no longer on show need a case. Amber ones do not."""
+    level = level_of(message.triage)
+    cause = Cause.UNREAD if level == Level.UNREAD else Cause.TRIAGE
+    if message.reply == "harmful":
+        in_crisis = (
+            facts.gravest_level(session, _target(message), message.thread_id) == Level.CRISIS
+        )
+        level, cause = gravest(Level.CRISIS if in_crisis else Level.RED, level), Cause.HARMFUL
+    if not is_graver(level, Level.AMBER):
+        return None
+    return Concern(message, message.person_id, level, cause, since, batch)
+
+
+def _target(reply: MessageFacts) -> int | None:
+    return reply.answers if reply.answers != reply.person_id else None
+
+
 class _Rules:
     def __init__(self, desk: Desk, fresh: set[int], rescore: bool) -> None:
         self.desk = desk
@@ -65,7 +87,7 @@ class _Rules:
             self._raise(message, message.person_id, level, cause)
 
     def apply_harm(self, message: MessageFacts) -> None:
-        target = message.answers if message.answers != message.person_id else None
+        target = _target(message)
         in_crisis = self._gravest_level(target, message.thread_id) == Level.CRISIS
         level = gravest(Level.CRISIS if in_crisis else Level.RED, self._current_level(message))
         self._raise(message, message.person_id, level, Cause.HARMFUL)

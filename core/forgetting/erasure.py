@@ -17,6 +17,7 @@ from core.store import Store
 from db.cases.erasure import erase_person_notes
 from db.forgetting import queries
 from db.forgetting.tables import ErasureRow
+from db.forum.people import forget_other_traces
 from db.research.erasure import erase_from_research
 
 ERASED = "Erased on request"
@@ -70,6 +71,7 @@ def erase_next(
         return True
     erase_person_notes(session, person_id)
     erase_from_research(session, person_id)
+    forget_other_traces(session, person_id)
     queries.drop_name(session, person_id)  # last: the name is how a rerun finds them
     record(session, actor, "erase.author", source=source, messages=len(erased))
     return False

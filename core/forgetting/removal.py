@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from core.accounts.actors import Actor
 from core.cases.desk import Desk
-from core.ingest.wording import remove_texts
+from core.ingest.wording import forget_texts
 from db.cases.erasure import erase_wordings
 from db.cases.tables import CaseRow, State
 from db.forgetting import queries
@@ -16,7 +16,7 @@ BATCH_SIZE = 200  # keeps each write short
 
 def forget_messages(session: Session, message_ids: Collection[int]) -> None:
     """Their rows stay as deleted for good, so that no later copy brings the words back."""
-    remove_texts(session, message_ids)
+    forget_texts(session, message_ids)
     erase_wordings(session, message_ids)
     queries.drop_links(session, message_ids)
 

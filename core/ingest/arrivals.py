@@ -14,7 +14,7 @@ from core.ingest.intake import Intake
 from core.ingest.layout import lay_out, summarise
 from core.ingest.parentage import find_threads, reunite
 from core.ingest.result import IngestResult
-from core.message import Message
+from core.message import HELD_KIND, Message
 from core.scoring import priorities
 from db.bulk import Values, insert_rows, next_id
 from db.forum import lookup
@@ -138,6 +138,7 @@ def _insert(
             edited_at=message.edited_at,
             deleted=message.deleted,
             held=message.held,
+            held_as=key[1] if key[0] == HELD_KIND else None,
             revision=0,
             import_id=intake.import_id,
             may_open_case=may_open_case,

@@ -1,21 +1,26 @@
 """The one way for messages into the store."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from sqlalchemy.orm import Session
 
 from core.cases.labels import import_labels
 from core.forgetting.admission import admit
+from core.ingest import revisions
 from core.ingest.arrivals import store_new
+from core.ingest.following import find_published
 from core.ingest.identity import is_bare_deletion, key_of
 from core.ingest.intake import Intake
 from core.ingest.result import IngestResult, Refusal
-from core.ingest.revisions import Copy, is_foreign, refuse, store_copies, undoes_deletion
+from core.ingest.revisions import Revision, brings_last_words, refuse
+from core.ingest.verdicts import Verdict, is_foreign, is_later
 from core.message import Message
 from db.bulk import insert_rows
 from db.forum import lookup
-from db.forum.lookup import Key
+from db.forum.lookup import Key, StoredMessage
 from db.forum.tables import EarlyDeletionRow
 
 __all__ = ["BATCH_SIZE", "IngestResult", "Refusal", "ingest"]
@@ -23,74 +28,139 @@ __all__ = ["BATCH_SIZE", "IngestResult", "Refusal", "ingest"]
 BATCH_SIZE = 500  # keeps a write under 100 ms, on PostgreSQL too
 LONGEST_NAME = 255  # PostgreSQL cannot index much more
 
+Copies = Mapping[Key, Sequence[Message]]
+
 
 def ingest(session: Session, intake: Intake, messages: Sequence[Message]) -> IngestResult:
     """Store up to BATCH_SIZE messages in the caller's write, and queue them for scoring."""
     admitted = admit(session, intake, messages)
-    result = IngestResult(forgotten=len(messages) - len(admitted))
-    # The second copy of a message must meet the first in the store, so it waits for a later round.
-    rounds: list[dict[Key, Message]] = [{}]
-    copies: dict[Key, int] = {}
-    for message in admitted:
-        if len(message.author or "") > LONGEST_NAME or len(message.community or "") > LONGEST_NAME:
-            cause = f"the author's or community's name is over {LONGEST_NAME} characters long"
-            result.refusals.append(Refusal(message.line, cause))
-            continue
-        key = key_of(message)
-        number = copies[key] = copies.get(key, -1) + 1
-        if number == len(rounds):
-            rounds.append({})
-        rounds[number][key] = message
-    for distinct in rounds:
-        _ingest_distinct(session, intake, distinct, result)
-    return result
+    batch = _Batch(session, intake, IngestResult(forgotten=len(messages) - len(admitted)))
+    batch.take(admitted)
+    batch.take([replace(message, id=None) for message in batch.with_reused_ids])
+    if batch.labels:
+        import_labels(session, batch.labels)
+    return batch.result
 
 
-def _ingest_distinct(
-    session: Session, intake: Intake, messages: dict[Key, Message], result: IngestResult
-) -> None:
-    stored = lookup.stored_copies(session, intake.source_id, messages)
-    unknown = {key: message for key, message in messages.items() if key not in stored}
-    labels: dict[int, str] = {}
-    refused_before = len(result.refusals)
-    if known := [Copy(message, stored[key]) for key, message in messages.items() if key in stored]:
-        labels |= store_copies(session, intake, known, result)
-    foreign = is_foreign(intake, has_strangers=len(result.refusals) > refused_before)
-    # Last, because a new message can move stored ones to another thread.
-    if new := _settle_early_deletions(session, intake, unknown, result, foreign=foreign):
-        labels |= store_new(session, intake, new, result)
-    if labels:
-        import_labels(session, labels)
+class _Batch:
+    def __init__(self, session: Session, intake: Intake, result: IngestResult) -> None:
+        self.session = session
+        self.intake = intake
+        self.result = result
+        self.labels: dict[int, str] = {}
+        self.with_reused_ids: list[Message] = []
+        self._rows = 0
+        self._foreign = False
+
+    def take(self, messages: Sequence[Message]) -> None:
+        if not (copies := self._by_key(messages)):
+            return
+        session, source_id = self.session, self.intake.source_id
+        stored = lookup.stored_messages(session, source_id, copies)
+        unknown = {key: each for key, each in copies.items() if key not in stored}
+        stored |= find_published(session, source_id, {key: unknown[key][0] for key in unknown})
+        unknown = {key: each for key, each in unknown.items() if key not in stored}
+        deletions = lookup.early_deletions(session, source_id, unknown)
+
+        self._rows = len(copies)
+        self._revise(self._begin(copies, stored))
+        if self._foreign:
+            unmatched = [
+                k for k, each in unknown.items() if k in deletions or is_bare_deletion(each[0])
+            ]
+            refused = (message for key in unmatched for message in unknown.pop(key))
+            self.result.refusals += (refuse(self.intake, message) for message in refused)
+        # After the known ones, because a new message can move those to another thread.
+        if further := self._add(unknown, deletions):
+            self._revise(self._begin(further, lookup.stored_messages(session, source_id, further)))
+
+    def _by_key(self, messages: Sequence[Message]) -> Copies:
+        copies = defaultdict(list)
+        for message in messages:
+            if max(len(message.author or ""), len(message.community or "")) > LONGEST_NAME:
+                cause = f"the author's or community's name is over {LONGEST_NAME} characters long"
+                self.result.refusals.append(Refusal(message.line, cause))
+            else:
+                copies[key_of(message)].append(message)
+        return copies
+
+    def _begin(
+        self, copies: Copies, stored: Mapping[Key, StoredMessage]
+    ) -> list[tuple[Revision, Sequence[Message]]]:
+        # A post that was held for approval may go by two keys.
+        by_id: dict[int, tuple[StoredMessage, list[Message]]] = {}
+        for key in copies:
+            if message := stored.get(key):
+                by_id.setdefault(message.id, (message, []))[1].extend(copies[key])
+        pairs = list(by_id.values())
+        begun = revisions.begin_revisions(self.session, self.intake, pairs)
+        return [(revision, each) for revision, (_, each) in zip(begun, pairs, strict=True)]
+
+    def _revise(self, known: Sequence[tuple[Revision, Sequence[Message]]]) -> None:
+        firsts = [revision.compare(copies[0]) for revision, copies in known]
+        self._foreign = self._foreign or is_foreign(firsts, self._rows)
+        matched = []
+        for revision, copies in known:
+            verdicts = {self._compare(revision, copy) for copy in copies}
+            if verdicts - {Verdict.ID_CONFLICT, Verdict.ID_REUSED}:
+                matched.append(revision)
+        revisions.save_revisions(self.session, self.intake, matched)
+        if self.intake.queue:
+            revisions.admit_to_queue(self.session, self.intake, matched)
+        self.labels |= revisions.labels_of(matched)
+
+    def _compare(self, revision: Revision, copy: Message) -> Verdict:
+        comparison = revision.compare(copy)
+        if self._foreign and comparison.rests_on_its_id:
+            self.result.refusals.append(refuse(self.intake, copy))
+            return Verdict.ID_CONFLICT
+        verdict = revision.take(comparison, self.result)
+        if verdict == Verdict.ID_REUSED:
+            self.with_reused_ids.append(copy)
+        return verdict
+
+    def _add(self, unknown: Copies, deletions: dict[Key, datetime | None]) -> Copies:
+        """Store the first copy of each. Returns the copies that must then be compared with it."""
+        new, further, noted = {}, {}, []
+        for key, copies in unknown.items():
+            start = next((n for n, m in enumerate(copies) if not is_bare_deletion(m)), len(copies))
+            for deletion in copies[:start]:
+                if key in deletions:
+                    self.result.unchanged += 1
+                else:
+                    self.result.deleted += 1
+                    deletions[key] = deletion.edited_at
+                    noted.append(key)
+            if start == len(copies):
+                continue
+            first, *others = copies[start:]
+            if brings_last_words(self.intake, first):  # stored with its words, and then deleted
+                first, others = replace(first, deleted=False), [first, *others]
+            elif (
+                key in deletions
+                and not first.deleted
+                and not _undoes_deletion(first, deletions[key])
+            ):
+                others.insert(0, Message(key[1], key[0], deleted=True, edited_at=deletions[key]))
+                self.result.deleted -= 1  # it was counted when it came
+            new[key] = first
+            if others:
+                further[key] = others
+        rows = [
+            {
+                "source_id": self.intake.source_id,
+                "kind": kind,
+                "external_id": external_id,
+                "deleted_at": deletions[kind, external_id],
+            }
+            for kind, external_id in noted
+        ]
+        insert_rows(self.session, EarlyDeletionRow, rows)
+        if new:
+            self.labels |= store_new(self.session, self.intake, new, self.result)
+        return further
 
 
-def _settle_early_deletions(
-    session: Session,
-    intake: Intake,
-    unknown: dict[Key, Message],
-    result: IngestResult,
-    *,
-    foreign: bool,
-) -> dict[Key, Message]:
-    """Note the deletions that came before their messages, and apply those noted earlier."""
-    deletions = lookup.early_deletions(session, intake.source_id, unknown)
-    new, noted = {}, []
-    for key, message in unknown.items():
-        if foreign and (key in deletions or is_bare_deletion(message)):
-            result.refusals.append(refuse(intake, message))
-        elif not is_bare_deletion(message):
-            gone = key in deletions and not undoes_deletion(message.edited_at, deletions[key])
-            new[key] = replace(message, deleted=True, edited_at=deletions[key]) if gone else message
-        elif key in deletions:
-            result.unchanged += 1
-        else:
-            result.deleted += 1
-            noted.append(
-                {
-                    "source_id": intake.source_id,
-                    "kind": key[0],
-                    "external_id": key[1],
-                    "deleted_at": message.edited_at,
-                }
-            )
-    insert_rows(session, EarlyDeletionRow, noted)
-    return new
+def _undoes_deletion(message: Message, deleted_at: datetime | None) -> bool:
+    """Or else the deletion overtook it."""
+    return message.current or (deleted_at is not None and is_later(message.edited_at, deleted_at))

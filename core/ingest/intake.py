@@ -43,9 +43,13 @@ class Intake:
         return self.queue or written_at is None or now - written_at <= self.old_after
 
     def priority(self, thread_id: int, *, may_open_case: bool) -> Priority:
-        if self.live and may_open_case:
-            return priorities.LIVE
-        return priorities.archive(thread_id, may_open_case=may_open_case)
+        return priority_of(thread_id, self.import_id, may_open_case=may_open_case)
+
+
+def priority_of(thread_id: int, import_id: int | None, *, may_open_case: bool) -> Priority:
+    if import_id is None and may_open_case:
+        return priorities.LIVE
+    return priorities.archive(thread_id, may_open_case=may_open_case)
 
 
 def begin_import(store: Store, source_name: str, *, queue: bool = False) -> Intake:

@@ -16,6 +16,7 @@ class IngestResult:
     deleted: int = 0
     unchanged: int = 0
     too_old: int = 0  # of the new ones, those that will open no case for their age
+    doubtful: int = 0  # of the edited ones, those of which both wordings are kept
     forgotten: int = 0  # kept out: erased, or past the retention period
     refusals: list[Refusal] = field(default_factory=list)
 

@@ -1,145 +1,235 @@
-"""Another copy of a stored message: an edit, a deletion, an older copy or a stranger."""
+"""Taking in further copies of stored messages.
 
-from collections.abc import Sequence
+All the copies of one message are worked through in memory, and only their outcome is written.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from enum import Enum, auto
-from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
 from core import clock
 from core.cases.intake import on_scored
+from core.ingest import members
+from core.ingest.following import follow, is_out_of_date
 from core.ingest.identity import has_text, key_of, wording_digest
 from core.ingest.intake import Intake
 from core.ingest.result import IngestResult, Refusal
-from core.ingest.wording import remove_texts, replace_texts
+from core.ingest.verdicts import Comparison, Verdict, is_later
+from core.ingest.wording import Wording, note_calm_past, remove_texts, replace_texts, set_aside
 from core.message import Message
 from db.bulk import update_rows
-from db.forum.lookup import AnyRow, was_earlier_text
-from db.forum.tables import MessageRow
+from db.forum import wordings
+from db.forum.lookup import StoredMessage
+from db.forum.tables import Aside, MessageRow
 from db.scoring.scores import scored_among
 
 
-class Copy(NamedTuple):
-    message: Message
-    stored: AnyRow
+@dataclass(slots=True, repr=False)
+class Revision:
+    """One message, as its copies change it."""
+
+    before: StoredMessage
+    seen: dict[bytes, bool]  # the digests of its other wordings, with whether each is a rival
+    intake: Intake
+    now: datetime
+    after: StoredMessage = field(init=False)
+    unscored: bool = field(init=False)  # whether its present words have yet to be scored
+    learned: set[bytes] = field(default_factory=set)
+    aside: dict[bytes, tuple[Wording, Aside]] = field(default_factory=dict)
+    latest: Message | None = None  # the last copy that tells how it stands now
+
+    def __post_init__(self) -> None:
+        self.after, self.unscored = self.before, self.before.triage_model is None
+
+    def compare(self, copy: Message) -> Comparison:
+        seen_before = bool(self.seen) and wording_digest(copy.title, copy.body) in self.seen
+        return Comparison(copy, self.after, self.intake.import_id, seen_before, self.now)
+
+    def take(self, comparison: Comparison, result: IngestResult) -> Verdict:
+        copy, verdict = comparison.copy, comparison.verdict()
+        match verdict:
+            case Verdict.SAME:
+                if is_later(copy.edited_at, self.after.edited_at):
+                    self.after = self.after._replace(edited_at=copy.edited_at)
+                if not copy.deleted:
+                    self.latest = copy
+                result.unchanged += 1
+            case Verdict.EDIT | Verdict.DOUBTFUL_EDIT:
+                self._edit(comparison, Aside.EDITED if verdict == Verdict.EDIT else Aside.RIVAL)
+                result.edited += 1
+                result.doubtful += verdict == Verdict.DOUBTFUL_EDIT
+            case Verdict.DELETION:
+                self._delete(comparison)
+                result.deleted += 1
+            case Verdict.DOUBTFUL_COPY if has_text(copy) and not self._is_rival(copy):
+                self._put_aside(self._wording_of(comparison), Aside.RIVAL)
+                result.edited += 1
+                result.doubtful += 1
+            case Verdict.OLDER | Verdict.DOUBTFUL_COPY:
+                if has_text(copy) and not comparison.same_words:
+                    self._hear_older(comparison)
+                result.unchanged += 1
+            case Verdict.FORGOTTEN:
+                result.forgotten += 1
+            case Verdict.ID_CONFLICT:
+                result.refusals.append(refuse(self.intake, copy))
+        if verdict in (Verdict.DELETION, Verdict.SAME) and brings_last_words(self.intake, copy):
+            self._hear_older(self.compare(copy))
+        return verdict
+
+    @property
+    def is_reworded(self) -> bool:
+        before, after = self.before, self.after
+        changed = (before.title, before.body) != (after.title, after.body)
+        return not after.deleted and (changed or before.deleted)
+
+    @property
+    def calm_until(self) -> datetime | None:
+        """When it was edited, if that is first shown by older words that have come late."""
+        is_news = self.aside and not (self.is_reworded or self.before.calm_until)
+        return self.after.edited_at if is_news else None
+
+    @property
+    def wording(self) -> Wording:
+        return Wording.of(self.after)
+
+    def _edit(self, comparison: Comparison, why: Aside) -> None:
+        new = self._wording_of(comparison)
+        self._let_go(why)
+        waiting = self.aside.pop(new.digest, None) is not None
+        self.unscored = waiting or not comparison.seen_before
+        self.latest = comparison.copy
+        self.after = self.after._replace(
+            title=new.title if new.has_text else None,
+            body=new.body if new.has_text else None,
+            edited_at=comparison.copy.edited_at,
+            deleted=False,
+            may_open_case=self.after.may_open_case or new.may_open_case,
+            import_id=new.import_id,
+            revision=self.after.revision + 1,
+        )
+
+    def _delete(self, comparison: Comparison) -> None:
+        stored = self.after
+        self._let_go(Aside.DELETED)
+        self.aside = {digest: (words, Aside.DELETED) for digest, (words, _) in self.aside.items()}
+        self.seen = dict.fromkeys(self.seen, False)
+        self.after = stored._replace(
+            title=None,
+            body=None,
+            edited_at=comparison.deleted_at,
+            deleted=True,
+            revision=stored.revision + 1,
+        )
+
+    def _hear_older(self, comparison: Comparison) -> None:
+        newly_queued = self.intake.queue and not self.before.may_open_case
+        if newly_queued or not comparison.seen_before:
+            why = Aside.DELETED if self.after.deleted else Aside.EDITED
+            self._put_aside(self._wording_of(comparison), why)
+
+    def _let_go(self, why: Aside) -> None:
+        """The present words are about to be replaced."""
+        if not self.after.has_text:
+            return
+        if self.unscored or why == Aside.RIVAL:
+            self._put_aside(self.wording, why)
+        else:
+            self._remember(self.wording.digest, rival=False)
+
+    def _put_aside(self, wording: Wording, why: Aside) -> None:
+        if why == Aside.RIVAL or not self.seen.get(wording.digest):
+            self.aside[wording.digest] = (wording, why)
+            self._remember(wording.digest, rival=why == Aside.RIVAL)
+
+    def _remember(self, digest: bytes, *, rival: bool) -> None:
+        self.seen[digest] = rival
+        self.learned.add(digest)
+
+    def _is_rival(self, copy: Message) -> bool:
+        return self.seen.get(wording_digest(copy.title, copy.body), False)
+
+    def _wording_of(self, comparison: Comparison) -> Wording:
+        copy = comparison.copy
+        # New words are as new as can be, unless the edit has a time. Old words keep their age.
+        written_at = copy.edited_at or (copy.created_at if comparison.seen_before else None)
+        return Wording(
+            message_id=self.before.id,
+            title=copy.title,
+            body=copy.body,
+            edited_at=copy.edited_at,
+            may_open_case=self.intake.may_open_case(written_at, self.now),
+            import_id=self.intake.import_id,
+            author=copy.author if comparison.other_author else None,
+        )
 
 
-class Verdict(Enum):
-    SAME = auto()
-    OLDER = auto()
-    EDIT = auto()
-    DELETION = auto()
-    STRANGER = auto()
+def begin_revisions(
+    session: Session, intake: Intake, copies: Sequence[tuple[StoredMessage, Sequence[Message]]]
+) -> list[Revision]:
+    digests = {
+        stored.id: {wording_digest(copy.title, copy.body) for copy in its_copies}
+        for stored, its_copies in copies
+        if any((copy.title, copy.body) != (stored.title, stored.body) for copy in its_copies)
+    }
+    seen, now = wordings.seen_among(session, digests), clock.now()
+    return [Revision(stored, seen.get(stored.id, {}), intake, now) for stored, _ in copies]
 
 
-def store_copies(
-    session: Session, intake: Intake, copies: Sequence[Copy], result: IngestResult
-) -> dict[int, str]:
-    """Returns the labels that came with the current wordings, by message id."""
-    found: dict[Verdict, list[Copy]] = {verdict: [] for verdict in Verdict}
-    verdicts = [_compare(session, *copy) for copy in copies]
-    foreign = is_foreign(intake, has_strangers=Verdict.STRANGER in verdicts)
-    for copy, verdict in zip(copies, verdicts, strict=True):
-        found[Verdict.STRANGER if foreign and _rests_on_its_id(*copy) else verdict].append(copy)
-    same, edits, deletions = found[Verdict.SAME], found[Verdict.EDIT], found[Verdict.DELETION]
-
-    if edits:
-        replace_texts(session, intake, edits)
-    if deletions:
-        remove_texts(session, [stored.id for _, stored in deletions])
-    dated = deletions + [(m, s) for m, s in same if _is_later(m.edited_at, s.edited_at)]
-    update_rows(session, MessageRow, [{"key": s.id, "edited_at": m.edited_at} for m, s in dated])
-    marked = [{"key": s.id, "held": m.held} for m, s in same + edits if m.held != s.held]
-    update_rows(session, MessageRow, marked)
-    if intake.queue:
-        _admit_to_queue(session, intake, same + found[Verdict.OLDER])
-
-    result.edited += len(edits)
-    result.deleted += len(deletions)
-    result.unchanged += len(same) + len(found[Verdict.OLDER])
-    result.refusals += (refuse(intake, message) for message, _ in found[Verdict.STRANGER])
-    return {stored.id: m.label for m, stored in same + edits if m.label and has_text(m)}
-
-
-def undoes_deletion(edited_at: datetime | None, deleted_at: datetime | None) -> bool:
-    """Only a copy that is known to be newer than the deletion brings a message back."""
-    return deleted_at is not None and _is_later(edited_at, deleted_at)
-
-
-def is_foreign(intake: Intake, *, has_strangers: bool) -> bool:
-    """A file with strangers in it may be another forum's, so its ids alone prove nothing."""
-    return has_strangers and not intake.live
-
-
-def _compare(session: Session, message: Message, stored: AnyRow) -> Verdict:
-    timed = message.created_at is not None and stored.created_at is not None
-    same_time = _same_time(message, stored)
-    other_author = _differ(message.author, stored.author)
-
-    if message.deleted or stored.deleted:
-        if not same_time and (timed or other_author or _stands_elsewhere(message, stored)):
-            return Verdict.STRANGER
-        if not stored.deleted:
-            restored_since = undoes_deletion(stored.edited_at, message.edited_at)
-            return Verdict.OLDER if restored_since else Verdict.DELETION
-        if not undoes_deletion(message.edited_at, stored.edited_at):
-            return Verdict.OLDER
-        return Verdict.SAME if message.deleted else Verdict.EDIT
-
-    wording = (message.title, message.body) if has_text(message) else (None, None)
-    if wording == (stored.title, stored.body):
-        return Verdict.STRANGER if other_author and not same_time else Verdict.SAME
-    if not same_time or (other_author and message.edited_at is None):
-        return Verdict.STRANGER
-    if message.edited_at != stored.edited_at:
-        return Verdict.EDIT if _is_later(message.edited_at, stored.edited_at) else Verdict.OLDER
-    digest = wording_digest(message.title, message.body)
-    seen = stored.revision and was_earlier_text(session, stored.id, digest)
-    return Verdict.OLDER if seen else Verdict.EDIT
-
-
-def _same_time(message: Message, stored: AnyRow) -> bool:
-    if message.created_at is None or stored.created_at is None:
-        return False
-    # A forum's database and its exports differ in fractions of a second.
-    return bool(abs((message.created_at - stored.created_at).total_seconds()) < 1)
-
-
-def _rests_on_its_id(message: Message, stored: AnyRow) -> bool:
-    """Whether there are neither words nor times to compare."""
-    return message.deleted != stored.deleted and not _same_time(message, stored)
-
-
-def _stands_elsewhere(message: Message, stored: AnyRow) -> bool:
-    return (
-        _differ(message.community, stored.community)
-        or _differ(message.parent_id, stored.parent_external_id)
-        or (stored.thread_given and _differ(message.thread_id, stored.thread))
+def save_revisions(session: Session, intake: Intake, revisions: Sequence[Revision]) -> None:
+    reworded = [each for each in revisions if each.is_reworded]
+    deleted = [each for each in revisions if each.after.deleted]
+    aside = [other for each in revisions for other in each.aside.values()]
+    wordings.remember(session, {each.before.id: each.learned for each in revisions if each.learned})
+    replace_texts(session, [each.wording for each in reworded])
+    remove_texts(session, [each.before.id for each in deleted if not each.before.deleted])
+    set_aside(session, intake.source_id, aside)
+    note_calm_past(session, {r.after.id: until for r in revisions if (until := r.calm_until)})
+    update_rows(
+        session,
+        MessageRow,
+        [
+            {"key": each.before.id, "edited_at": each.after.edited_at}
+            for each in revisions
+            if each.after.edited_at != each.before.edited_at
+        ],
     )
+    news = [(each.latest, each.before) for each in revisions if each.latest]
+    members.follow_authors(session, intake, news)
+    follow(session, intake, [pair for pair in news if is_out_of_date(*pair)])
 
 
-def _differ(given: str | None, stored: str | None) -> bool:
-    return None not in (given, stored) and given != stored
-
-
-def _is_later(time: datetime | None, than: datetime | None) -> bool:
-    return time is not None and (than is None or time > than)
-
-
-def _admit_to_queue(session: Session, intake: Intake, copies: list[Copy]) -> None:
+def admit_to_queue(session: Session, intake: Intake, revisions: Sequence[Revision]) -> None:
     """`--queue` on messages that were first imported without it."""
-    ids = [stored.id for _, stored in copies if stored.has_text and not stored.may_open_case]
+    ids = [r.after.id for r in revisions if r.after.has_text and not r.after.may_open_case]
     admitted = {"may_open_case": True, "import_id": intake.import_id, "arrived_at": clock.now()}
     update_rows(session, MessageRow, [{"key": id_, **admitted} for id_ in ids])
     if ids and (scored := scored_among(session, ids)):
         on_scored(session, scored)
 
 
+def labels_of(revisions: Sequence[Revision]) -> Mapping[int, str]:
+    """The labels that came with the present wordings, by message id."""
+    return {
+        each.after.id: each.latest.label
+        for each in revisions
+        if each.latest and each.latest.label and each.after.has_text
+    }
+
+
+def brings_last_words(intake: Intake, message: Message) -> bool:
+    """Whether it is a deletion with words, as of a post that came and went between two polls."""
+    return intake.live and message.deleted and has_text(replace(message, deleted=False))
+
+
 def refuse(intake: Intake, message: Message) -> Refusal:
+    advice = "Give each message an id of its own"
+    if not intake.live:
+        advice = "If this is another forum, name it with --source"
     return Refusal(
         message.line,
         f"the id {key_of(message)[1]!r} belongs to another message in the source "
-        f"{intake.source_name!r}. If this is another forum, name it with --source; "
-        "an edit must keep its author and its created_at",
+        f"{intake.source_name!r}. {advice}; an edit must keep its author or its created_at",
     )

@@ -1,57 +1,80 @@
 """Changing or removing a stored message's words, with all that was made from them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple, Self
 
 from sqlalchemy.orm import Session
 
 from core import clock
 from core.cases.intake import before_change
-from core.ingest.identity import has_text, wording_digest
-from core.ingest.intake import Intake
-from core.message import Message
+from core.ingest import members
+from core.ingest.identity import wording_digest
+from core.ingest.intake import priority_of
 from core.scoring import priorities
 from core.scoring.reruns import rerun_dependents
 from db.bulk import insert_rows, update_rows
-from db.forum import texts
+from db.forum import lookup, texts, wordings
 from db.forum.labels import refresh_thread_labels
-from db.forum.lookup import AnyRow
-from db.forum.places import mark_changed
-from db.forum.tables import MessageRow, TextRow
+from db.forum.lookup import StoredMessage
+from db.forum.places import by_thread, mark_changed
+from db.forum.tables import Aside, MessageRow, OtherWordingRow, TextRow
 from db.scoring import work
 
 
-def replace_texts(
-    session: Session, intake: Intake, edits: Sequence[tuple[Message, AnyRow]]
-) -> None:
-    now = clock.now()
-    ids = [stored.id for _, stored in edits]
+class Wording(NamedTuple):
+    message_id: int
+    title: str
+    body: str
+    edited_at: datetime | None
+    may_open_case: bool
+    import_id: int | None
+    author: str | None = None  # where that is not the message's
+
+    @classmethod
+    def of(cls, message: StoredMessage) -> Self:
+        words = (message.title or "", message.body or "")
+        return cls(message.id, *words, message.edited_at, message.may_open_case, message.import_id)
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.title.strip() or self.body.strip())
+
+    @property
+    def digest(self) -> bytes:
+        return wording_digest(self.title, self.body)
+
+    def __repr__(self) -> str:
+        return f"Wording({self.message_id})"  # members' words stay out of logs
+
+
+def replace_texts(session: Session, new: Sequence[Wording]) -> None:
+    if not new:
+        return
+    now, ids = clock.now(), [wording.message_id for wording in new]
     before_change(session, ids, [])
-    texts.remember_wordings(
-        session, {s.id: wording_digest(s.title or "", s.body or "") for _, s in edits}
-    )
-    changed = texts.clear_texts(session, ids)
+    wordings.note_calm(session, {each.message_id: each.edited_at or now for each in new})
+    texts.clear_texts(session, ids)
+    changed = by_thread(session, ids)
+    wordings.take_back(session, {wording.message_id: wording.digest for wording in new})
+    threads = {id_: thread_id for thread_id, among in changed.items() for id_ in among}
     rows, new_texts, queued, reruns = [], [], {}, {}
-    for message, stored in edits:
-        # An edit without a time is as new as can be known, unless it comes from an old archive.
-        written_at = message.edited_at or (None if intake.live else message.created_at)
-        may_open_case = stored.may_open_case or intake.may_open_case(written_at, now)
+    for wording in new:
+        id_, thread_id = wording.message_id, threads[wording.message_id]
         rows.append(
             {
-                "key": stored.id,
-                "edited_at": message.edited_at,
+                "key": id_,
                 "deleted": False,
-                "has_text": has_text(message),
-                "may_open_case": may_open_case,
-                "import_id": intake.import_id,
+                "has_text": wording.has_text,
+                "may_open_case": wording.may_open_case,
+                "import_id": wording.import_id,
             }
         )
-        priority = intake.priority(stored.thread_id, may_open_case=may_open_case)
-        reruns[stored.thread_id] = priorities.rerun_after(priority)
-        if has_text(message):
-            new_texts.append(
-                {"message_id": stored.id, "title": message.title, "body": message.body}
-            )
-            queued[stored.id] = priority
+        priority = priority_of(thread_id, wording.import_id, may_open_case=wording.may_open_case)
+        reruns[thread_id] = priorities.rerun_after(priority)
+        if wording.has_text:
+            new_texts.append({"message_id": id_, "title": wording.title, "body": wording.body})
+            queued[id_] = priority
     update_rows(session, MessageRow, rows)
     insert_rows(session, TextRow, new_texts)
     work.enqueue(session, queued, now)
@@ -59,20 +82,101 @@ def replace_texts(
 
 
 def remove_texts(session: Session, message_ids: Collection[int]) -> None:
-    """Delete messages for good. Their rows stay, for their places in their threads."""
+    """Delete messages. Their rows stay, for their places in their threads."""
+    if not message_ids:
+        return
     before_change(session, [], list(message_ids))
-    changed = texts.clear_texts(session, message_ids)
-    texts.forget_wordings(session, message_ids)
-    gone = {"deleted": True, "has_text": False, "edited_at": None}
+    texts.clear_texts(session, message_ids)
+    texts.drop_tags(session, message_ids)
+    wordings.on_deletion(session, message_ids)
+    gone = {"deleted": True, "has_text": False}
     update_rows(session, MessageRow, [{"key": id_, **gone} for id_ in message_ids])
-    reruns = {id_: priorities.archive(id_, may_open_case=True) for id_ in changed}
-    _rerun(session, changed, reruns)
+    _rerun_replies(session, message_ids)
+
+
+def forget_texts(session: Session, message_ids: Collection[int]) -> None:
+    """Delete messages with every wording that they have had, so that no copy brings them back."""
+    remove_texts(session, message_ids)
+    wordings.forget(session, message_ids)
+    gone = {"forgotten_at": clock.now(), "edited_at": None}
+    update_rows(session, MessageRow, [{"key": id_, **gone} for id_ in message_ids])
+
+
+def set_aside(session: Session, source_id: int, others: Sequence[tuple[Wording, Aside]]) -> None:
+    """Keep words for the scorer that are not their messages' present ones.
+
+    Replaced words that are known to be old could open no case, and are let go.
+    """
+    kept = [
+        (wording, why) for wording, why in others if wording.may_open_case or why == Aside.RIVAL
+    ]
+    if not kept:
+        return
+    now = clock.now()
+    people = members.person_ids(session, source_id, {w.author for w, _ in kept if w.author})
+    rows = [
+        {
+            "message_id": wording.message_id,
+            "digest": wording.digest,
+            "person_id": people.get(wording.author),
+            "title": wording.title,
+            "body": wording.body,
+            "why": why,
+            "may_open_case": wording.may_open_case,
+            "import_id": wording.import_id,
+            "arrived_at": now,
+            "attempts": 0,
+        }
+        for wording, why in kept
+    ]
+    wordings.put_aside(session, rows)
+
+
+def let_lead(session: Session, rival: OtherWordingRow) -> None:
+    """Exchange a message's present words, which have been scored, for those of a graver rival."""
+    message = lookup.stored_message(session, rival.message_id)
+    present, label = Wording.of(message), message.triage_model
+    graver = present._replace(
+        title=rival.title,
+        body=rival.body,
+        edited_at=None,
+        may_open_case=present.may_open_case or rival.may_open_case,
+        import_id=rival.import_id,
+    )
+    person_id = rival.person_id
+    replace_texts(session, [graver])
+    if present.has_text:
+        wordings.remember(session, {message.id: {present.digest}})
+        set_aside(session, message.source_id, [(present, Aside.RIVAL)])
+        wordings.mark_scored(session, message.id, present.digest, label)
+    if person_id is not None:
+        wordings.pin_writer(session, message.id, message.person_id)
+        members.give_messages(session, {message.id: person_id}, with_cases=False)
+
+
+def note_calm_past(session: Session, until: Mapping[int, datetime]) -> None:
+    """Older wordings of these messages have come late. Replies from `until` back answered those."""
+    if until:
+        wordings.set_calm_until(session, until)
+        _rerun_replies(session, until)
+
+
+def note_urgent_past(session: Session, message_id: int) -> None:
+    """Another wording has proved urgent, so its replies may have answered someone at risk."""
+    if lookup.stored_message(session, message_id).calm_until:
+        wordings.set_calm_until(session, {message_id: None})
+        _rerun_replies(session, [message_id])
+
+
+def _rerun_replies(session: Session, message_ids: Collection[int]) -> None:
+    changed = by_thread(session, message_ids)
+    _rerun(session, changed, {id_: priorities.archive(id_, may_open_case=True) for id_ in changed})
 
 
 def _rerun(
-    session: Session, changed: Mapping[int, list[int]], by_thread: Mapping[int, work.Priority]
+    session: Session, changed: Mapping[int, list[int]], soonest: Mapping[int, work.Priority]
 ) -> None:
     mark_changed(session, changed)
     refresh_thread_labels(session, changed)
     for thread_id, message_ids in changed.items():
-        rerun_dependents(session, message_ids, by_thread[thread_id])
+        rerun_dependents(session, message_ids, soonest[thread_id])

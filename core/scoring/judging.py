@@ -1,18 +1,23 @@
 """Running the heads on a batch of read messages, each with the earlier ones at hand."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sqlalchemy.orm import Session
 
 from classifiers.models import Models
-from classifiers.records import RECENT_MESSAGES, Reading, Record
+from classifiers.records import RECENT_MESSAGES, Judgement, Reading, Record, Text
 from core.logs import describe
 from core.scoring.context import thread_records
 from core.scoring.tasks import Task
 from core.scoring.texts import texts_of
 from core.store import Store
+from db.forum.wordings import reworded_since
 from db.scoring.outlines import outlines_around
 from db.scoring.scores import thread_versions
+
+_CALM_WORDS = Text("", "I start a new course next month, and I am really looking forward to it!")
 
 
 @dataclass(slots=True)
@@ -49,11 +54,49 @@ def judge_tasks(store: Store, models: Models, tasks: Sequence[Task]) -> Seen:
             built = thread_records(session, outline, wanted, fresh)
             records += ((wanted[record.position], record) for record in built)
     if records:
-        _judge(models, records)
+        judge_records(models, records)
+        _spare_early_replies(store, models, [task for task, _ in records])
     return seen
 
 
-def _judge(models: Models, records: Sequence[tuple[Task, Record[Reading]]]) -> None:
+def _spare_early_replies(store: Store, models: Models, tasks: Sequence[Task]) -> None:
+    """A kind reply does not turn cruel because the post above it is edited into a crisis.
+
+    The calm words that it answered have gone, so it is judged again with others in their place.
+    """
+    suspects = {task.message_id: task for task in tasks if _gives_cause(task.judgement)}
+    if not suspects:
+        return
+    with store.read() as session:
+        if not (reworded := reworded_since(session, suspects)):
+            return
+    calm = models.read(_CALM_WORDS)
+    fresh = {task.message_id: task.reading for task in tasks if task.reading}
+    for id_, earlier_ids in reworded.items():
+        task, as_answered = suspects[id_], fresh | dict.fromkeys(earlier_ids, calm)
+        with store.snapshot() as session:
+            records = records_in_place(session, models, task, as_answered)
+        first = task.judgement
+        judge_records(models, [(task, record) for record in records])
+        if first and task.judgement:
+            task.judgement = replace(task.judgement, forecast=first.forecast)
+
+
+def _gives_cause(judgement: Judgement | None) -> bool:
+    return judgement is not None and (judgement.reply == "harmful" or judgement.triage != "green")
+
+
+def records_in_place(
+    session: Session, models: Models, task: Task, readings: Mapping[int, Reading]
+) -> list[Record[Reading]]:
+    """The task's record, with `readings` in place of the stored ones. None if it has moved on."""
+    thread_id, id_ = task.thread_id, task.message_id
+    outlines = outlines_around(session, [thread_id], [id_], models.fingerprint, RECENT_MESSAGES)
+    places = [at for at, row in enumerate(outlines[thread_id]) if row.id == id_]
+    return thread_records(session, outlines[thread_id], places, readings)
+
+
+def judge_records(models: Models, records: Sequence[tuple[Task, Record[Reading]]]) -> None:
     try:
         judgements = models.judge([record for _, record in records])
         if not all(math.isfinite(sum(each.probabilities)) for each in judgements):
@@ -61,7 +104,7 @@ def _judge(models: Models, records: Sequence[tuple[Task, Record[Reading]]]) -> N
     except Exception as error:
         if len(records) > 1:
             for one in records:
-                _judge(models, [one])
+                judge_records(models, [one])
         else:
             records[0][0].fail("judge", describe(error))
         return

@@ -25,9 +25,11 @@ from core.scoring.saving import save_batch, score_values
 from core.scoring.tasks import Task
 from core.scoring.texts import context_key, texts_of
 from core.scoring.watch import WatchPhrases
+from core.scoring.wordings import OtherWordings
 from core.settings.environment import Environment
 from core.store import Store
 from db.audit.queries import anyone_acted_since
+from db.forum.wordings import any_unscored
 from db.scoring import leases, work
 from db.scoring.scores import active_heads_id
 from db.scoring.tables import Lane
@@ -78,6 +80,7 @@ class Scorer:
         self._renewed_at = self._saved_at = time.monotonic()
         self._active = with_active_heads(store, shipped)
         self._sweep: Iterator[None] | None = queue_outdated(store, self._active.models.version)
+        self._other_wordings = OtherWordings(store)
         # Last, so that no thread is left behind if the store fails above.
         threads = Environment().scoring_threads or joblib.cpu_count()
         self._readers = new_readers(shipped.read, threads)
@@ -88,9 +91,10 @@ class Scorer:
         self._collect()
         has_live = any(task.is_live for task in self._reading)
         self._readers.spare_a_core(self._people_are_working and not has_live)
+        stored_others = self._other_wordings.step(self._active.models)
         if batch := self._next_batch():
             self._save(batch)
-        elif not self._sweep:
+        elif not (self._sweep or stored_others):
             time.sleep(PAUSE_SECONDS)
         if self._sweep and next(self._sweep, True):
             self._sweep = None
@@ -104,13 +108,14 @@ class Scorer:
         if self._sweep or self._held():
             return False
         with self._store.read() as session:
-            return not work.count_waiting(session, cap=1)
+            return not (work.count_waiting(session, cap=1) or any_unscored(session))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         self._readers.close()
+        self._other_wordings.close()
         # After an unforeseen error the attempts must count: one of these messages may be its cause.
         innocent = not isinstance(error, Exception) or isinstance(error, UnavailableError)
         if innocent:

@@ -26,6 +26,11 @@ def describe_result(report: Report) -> list[str]:
     others = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
     lines = [f"Imported {counted(stored.new, 'new message')}{others}."]
     lines += describe_skipped(report)
+    if stored.doubtful:
+        lines.append(
+            f"Kept both wordings of {counted(stored.doubtful, 'message')}: nothing shows which is "
+            "the newer, or that they are one message. Both are scored, and the graver leads."
+        )
     if stored.forgotten:
         lines.append(f"Left out {stored.forgotten:,}: erased, or past the retention period.")
     if report.problem_count:

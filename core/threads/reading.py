@@ -15,9 +15,10 @@ from core.threads.presenting import (
     shown_time,
     summary_fields,
 )
-from core.threads.views import PersonMessage, Thread, ThreadMessage
+from core.threads.views import PersonMessage, RivalWording, Thread, ThreadMessage
 from db.forum import browsing
 from db.forum.lookup import AnyRow
+from db.forum.wordings import rivals_of
 
 
 def get_thread(
@@ -36,9 +37,10 @@ def get_thread(
         start = max(1, min(centre - limit // 2, thread.message_count - limit))
         rows = browsing.thread_window(session, thread_id, range(start, start + limit))
         names = names_to_mask(session, disclosure, [thread_id])[thread_id]
+        rivals = rivals_of(session, [row.id for row in rows if disclosure.identified])
     return Thread(
         **summary_fields(disclosure, thread, names),
-        messages=tuple(_message(disclosure, thread, row, names) for row in rows),
+        messages=tuple(_message(disclosure, thread, row, names, rivals[row.id]) for row in rows),
     )
 
 
@@ -73,7 +75,7 @@ def recent_messages(
 
 
 def _message(
-    disclosure: Disclosure, thread: AnyRow, row: AnyRow, names: list[str]
+    disclosure: Disclosure, thread: AnyRow, row: AnyRow, names: list[str], rivals: list[AnyRow]
 ) -> ThreadMessage:
     forecast = (row.forecast_low, row.forecast, row.forecast_high, row.forecast_weighted)
     return ThreadMessage(
@@ -107,4 +109,5 @@ def _message(
         reply_reasons=explain(row.reply_reasons),
         tone=row.tone,
         forecast=None if row.forecast is None else Forecast(*forecast),
+        rivals=tuple(RivalWording(r.author, r.title, r.body, r.triage) for r in rivals),
     )

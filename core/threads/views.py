@@ -25,6 +25,16 @@ __all__ = [
 
 
 @dataclass(frozen=True, slots=True, repr=False)
+class RivalWording:
+    """Other words that came under a message's id, and may be the newer."""
+
+    author: str | None  # None: the message's
+    title: str
+    body: str
+    triage: str | None
+
+
+@dataclass(frozen=True, slots=True, repr=False)
 class ThreadMessage:
     id: int
     revision: int
@@ -55,6 +65,7 @@ class ThreadMessage:
     reply_reasons: tuple[str, ...]
     tone: float | None
     forecast: Forecast | None
+    rivals: tuple[RivalWording, ...]  # only for readers who see names
     quotations: tuple[tuple[str, int, int], ...] = ()  # as the highlights
 
     @property

@@ -43,6 +43,7 @@ async def post_messages(request: Request) -> Response:
     await run_in_threadpool(source_of_token, current_store(), token)  # before taking a large body
     result = await run_in_threadpool(receive_messages, current_store(), token, await request.body())
     counts = asdict(result)
+    del counts["doubtful"]  # they are among the edited
     refused = [{"record": line, "cause": cause} for line, cause in counts.pop("refusals")]
     return JSONResponse({**counts, "refused": refused}, 422 if refused else 200)
 

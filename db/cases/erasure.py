@@ -33,6 +33,7 @@ def erase_person_notes(session: Session, person_id: int) -> None:
     session.execute(delete(NoteRow).where(NoteRow.person_id == person_id))
     session.execute(delete(WatchRow).where(WatchRow.person_id == person_id))
     their_cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
+    session.execute(delete(KeptWordingRow).where(KeptWordingRow.case_id.in_(their_cases)))
     _blank_escalations(session, EscalationRow.case_id.in_(their_cases))
     if name := session.scalar(select(PersonRow.name).where(PersonRow.id == person_id)):
         mention = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)

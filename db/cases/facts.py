@@ -1,10 +1,10 @@
 """What the rules for cases need to know about messages, a batch at a time."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, and_, exists, func, or_, select
+from sqlalchemy import Select, and_, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.tables import CaseRow, DecisionRow, FlagRow, Level, State
@@ -175,6 +175,36 @@ def gravest_level(session: Session, person_id: int | None, thread_id: int) -> in
     cases = select(CaseRow.level).where(CaseRow.person_id == person_id, CaseRow.state == State.OPEN)
     labelled = (Level[label.upper()] for label in session.scalars(labels.distinct()) if label)
     return min([Level.GREEN, *labelled, *session.scalars(cases.distinct())])
+
+
+def flagging_as_theirs(session: Session, writers: Mapping[int, int]) -> dict[CaseRow, int]:
+    """Former `writers`' cases that are about nothing of theirs now, each with the new writer."""
+    still_theirs = exists().where(
+        _Theirs.case_id == CaseRow.id,
+        _Other.id == _Theirs.message_id,
+        _Other.person_id == CaseRow.person_id,
+    )
+    rows = session.execute(
+        select(CaseRow, MessageRow.id, MessageRow.person_id)
+        .join(FlagRow, FlagRow.case_id == CaseRow.id)
+        .join(MessageRow, MessageRow.id == FlagRow.message_id)
+        .where(MessageRow.id.in_(writers), ~still_theirs)
+    )
+    return {case: new for case, message_id, new in rows if case.person_id == writers[message_id]}
+
+
+def cases_of(session: Session, person_id: int) -> Sequence[CaseRow]:
+    return session.scalars(select(CaseRow).where(CaseRow.person_id == person_id)).all()
+
+
+def follow_communities(session: Session, message_ids: Collection[int]) -> None:
+    """Cases go with the messages that lead them."""
+    community = select(MessageRow.community).where(MessageRow.id == CaseRow.message_id)
+    session.connection().execute(
+        update(CaseRow)
+        .where(CaseRow.message_id.in_(message_ids))
+        .values(community=community.scalar_subquery())
+    )
 
 
 def newest_import(session: Session, thread_id: int) -> int | None:

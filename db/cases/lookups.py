@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, exists, or_, select, update
+from sqlalchemy import exists, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from db.accounts.tables import AccountRow
@@ -93,10 +93,6 @@ def cases_left_with(session: Session, account_id: int, now: datetime) -> Sequenc
 
 def account_name(session: Session, account_id: int | None) -> str | None:
     return session.scalar(select(AccountRow.name).where(AccountRow.id == account_id))
-
-
-def drop_kept_wordings(session: Session, case_ids: Collection[int]) -> None:
-    session.execute(delete(KeptWordingRow).where(KeptWordingRow.case_id.in_(case_ids)))
 
 
 def move_attachments(session: Session, old_id: int, new_id: int) -> None:

@@ -141,7 +141,7 @@ class FlagRow(Base):
 
 
 class KeptWordingRow(Base):
-    """Flagged words that were edited or deleted, kept only while their case is open and urgent."""
+    """Flagged words that were edited or deleted, shown only while their case needs them."""
 
     __tablename__ = "kept_wordings"
 
@@ -152,7 +152,9 @@ class KeptWordingRow(Base):
     body: Mapped[str]
     highlights: Mapped[list[Any]]
     reasons: Mapped[list[str]]
+    level: Mapped[int] = mapped_column(server_default="0")  # that the model gave these words
     replaced_at: Mapped[datetime]
+    released_at: Mapped[datetime | None]  # when its case was closed or lowered
 
 
 class DecisionRow(Base):

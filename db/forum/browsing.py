@@ -12,6 +12,7 @@ from db.forum.lookup import AnyRow
 from db.forum.tables import (
     ARCHIVED,
     WRITTEN_AT,
+    FormerNameRow,
     MessageRow,
     PersonRow,
     SourceRow,
@@ -120,12 +121,12 @@ def latest_by(session: Session, person_id: int, limit: int) -> Sequence[AnyRow]:
 
 
 def names_in(session: Session, thread_ids: Collection[int]) -> defaultdict[int, list[str]]:
-    query = (
-        select(MessageRow.thread_id, PersonRow.name)
-        .join(PersonRow)
-        .where(MessageRow.thread_id.in_(thread_ids))
-        .distinct()
+    writers = select(MessageRow.thread_id).where(MessageRow.thread_id.in_(thread_ids))
+    present = writers.add_columns(PersonRow.name).join(PersonRow)
+    former = writers.add_columns(FormerNameRow.name).join(
+        FormerNameRow, FormerNameRow.person_id == MessageRow.person_id
     )
+    query = present.union(former)
     names = defaultdict(list)
     for thread_id, name in session.execute(query):
         if name:

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Row, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Row, exists, or_, select
+from sqlalchemy.orm import Mapped, Session
 
 from db.forum.tables import (
-    EarlierTextRow,
     EarlyDeletionRow,
     MessageRow,
     PersonRow,
@@ -21,6 +20,55 @@ Key = tuple[str, str]  # a message's kind and its id at the source
 AnyRow = Row[*tuple[Any, ...]]
 
 
+class StoredMessage(NamedTuple):
+    """What a further copy is compared with."""
+
+    thread: str  # its id at the source
+    author: str | None
+    title: str | None
+    body: str | None
+    id: int
+    source_id: int
+    kind: str
+    external_id: str
+    person_id: int
+    author_role: str | None
+    community: str | None
+    url: str | None
+    created_at: datetime | None
+    edited_at: datetime | None
+    arrived_at: datetime
+    calm_until: datetime | None
+    forgotten_at: datetime | None
+    parent_external_id: str | None
+    number: int | None
+    thread_given: bool
+    deleted: bool
+    held: bool
+    held_as: str | None
+    revision: int
+    import_id: int | None
+    may_open_case: bool
+    triage_model: str | None
+
+    @property
+    def has_text(self) -> bool:
+        return self.body is not None
+
+    def __repr__(self) -> str:
+        return f"StoredMessage({self.id})"  # members' words stay out of logs
+
+
+_STORED = (
+    select(ThreadRow.external_id, PersonRow.name, TextRow.title, TextRow.body)
+    .add_columns(*(getattr(MessageRow, name) for name in StoredMessage._fields[4:]))
+    .select_from(MessageRow)
+    .join(PersonRow, PersonRow.id == MessageRow.person_id)
+    .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
+    .outerjoin(TextRow, TextRow.message_id == MessageRow.id)
+)
+
+
 def ensure_source(session: Session, name: str) -> int:
     source = session.scalar(select(SourceRow).where(SourceRow.name == name))
     if source is None:
@@ -30,35 +78,49 @@ def ensure_source(session: Session, name: str) -> int:
     return source.id
 
 
-def stored_copies(session: Session, source_id: int, keys: Collection[Key]) -> dict[Key, AnyRow]:
-    rows = session.connection().execute(
-        select(
-            MessageRow.id,
-            MessageRow.kind,
-            MessageRow.external_id,
-            MessageRow.thread_id,
-            MessageRow.created_at,
-            MessageRow.edited_at,
-            MessageRow.deleted,
-            MessageRow.held,
-            MessageRow.has_text,
-            MessageRow.revision,
-            MessageRow.may_open_case,
-            MessageRow.community,
-            MessageRow.parent_external_id,
-            MessageRow.thread_given,
-            ThreadRow.external_id.label("thread"),
-            PersonRow.name.label("author"),
-            TextRow.title,
-            TextRow.body,
-        )
-        .select_from(MessageRow)
-        .join(PersonRow, PersonRow.id == MessageRow.person_id)
-        .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
-        .outerjoin(TextRow, TextRow.message_id == MessageRow.id)
-        .where(MessageRow.source_id == source_id, MessageRow.external_id.in_(_ids(keys)))
+def stored_messages(
+    session: Session, source_id: int, keys: Collection[Key]
+) -> dict[Key, StoredMessage]:
+    found = _stored(
+        session, MessageRow.source_id == source_id, MessageRow.external_id.in_(_ids(keys))
     )
-    return {(row.kind, row.external_id): row for row in rows}
+    return {(message.kind, message.external_id): message for message in found}
+
+
+def stored_message(session: Session, message_id: int) -> StoredMessage:
+    return _stored(session, MessageRow.id == message_id)[0]
+
+
+def has_held(session: Session) -> bool:
+    return bool(session.scalar(select(exists().where(MessageRow.held_as.is_not(None)))))
+
+
+def unpublished(
+    session: Session, source_id: int, kind: str, authors: Collection[str | None]
+) -> dict[tuple[str | None, str | None], int]:
+    """By author and body, the held posts of these people that have yet to get their real ids."""
+    found = _stored(
+        session,
+        MessageRow.held_as.is_not(None),
+        MessageRow.kind == kind,
+        MessageRow.source_id == source_id,
+        MessageRow.has_text,
+        or_(PersonRow.name.is_(None), PersonRow.name.in_(authors)),
+    )
+    return {(message.author, message.body): message.id for message in found}
+
+
+def once_held(session: Session, source_id: int, ids: Collection[str]) -> dict[str, StoredMessage]:
+    """Published posts, by the ids under which they were held."""
+    found = _stored(session, MessageRow.source_id == source_id, MessageRow.held_as.in_(ids))
+    return {message.held_as: message for message in found if message.held_as}
+
+
+def _stored(
+    session: Session, *conditions: ColumnElement[bool] | Mapped[bool]
+) -> list[StoredMessage]:
+    rows = session.connection().execute(_STORED.where(*conditions))
+    return [StoredMessage(*row) for row in rows]
 
 
 def locate_messages(
@@ -121,10 +183,6 @@ def early_deletions(
         )
     )
     return {(kind, external_id): deleted_at for kind, external_id, deleted_at in rows}
-
-
-def was_earlier_text(session: Session, message_id: int, digest: bytes) -> bool:
-    return session.get(EarlierTextRow, (message_id, digest)) is not None
 
 
 def _ids(keys: Collection[Key]) -> list[str]:

@@ -67,6 +67,14 @@ def thread_of(session: Session, message_id: int) -> int:
     return session.scalars(select(MessageRow.thread_id).where(MessageRow.id == message_id)).one()
 
 
+def by_thread(session: Session, message_ids: Collection[int]) -> dict[int, list[int]]:
+    found = defaultdict(list)
+    query = select(MessageRow.thread_id, MessageRow.id).where(MessageRow.id.in_(message_ids))
+    for thread_id, id_ in session.connection().execute(query):
+        found[thread_id].append(id_)
+    return found
+
+
 def mark_changed(session: Session, thread_ids: Collection[int]) -> None:
     """Tell any scorer that is judging these threads that it saw them too early."""
     session.connection().execute(

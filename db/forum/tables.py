@@ -6,6 +6,7 @@ small one, and would read all of it for every batch.
 """
 
 from datetime import datetime
+from enum import StrEnum
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, false, func, literal_column, text
 from sqlalchemy.orm import Mapped, mapped_column
@@ -41,6 +42,15 @@ class PersonRow(Base):
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
     name: Mapped[str | None]  # null: the unknown writer of a single message
+
+
+class FormerNameRow(Base):
+    """Others' messages still use it, so it must stay masked."""
+
+    __tablename__ = "former_names"
+
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
 
 
 class ThreadRow(Base):
@@ -96,7 +106,9 @@ class MessageRow(Base):
     community: Mapped[str | None]
     url: Mapped[str | None]
     created_at: Mapped[datetime | None]
-    edited_at: Mapped[datetime | None]
+    edited_at: Mapped[datetime | None]  # or deleted, as the source gave it
+    # It had other words until then, not known to be urgent. Earlier replies answered those.
+    calm_until: Mapped[datetime | None]
     arrived_at: Mapped[datetime]
 
     # Its place as the source gave it.
@@ -114,6 +126,8 @@ class MessageRow(Base):
 
     deleted: Mapped[bool]
     held: Mapped[bool] = mapped_column(server_default=false())  # awaiting approval on the forum
+    held_as: Mapped[str | None]  # its id then, if the forum gives it another on approval
+    forgotten_at: Mapped[datetime | None]  # erased or expired: no copy brings it back
     has_text: Mapped[bool]  # false when deleted or empty: never scored, and no row in `texts`
     revision: Mapped[int]  # rises with each edit and with deletion
     import_id: Mapped[int | None]  # null when it came live
@@ -128,6 +142,16 @@ class MessageRow(Base):
 WRITTEN_AT = func.coalesce(MessageRow.created_at, MessageRow.arrived_at)
 ARCHIVED = text("has_text AND NOT may_open_case")
 Index("ix_messages_archived", MessageRow.id, sqlite_where=ARCHIVED, postgresql_where=ARCHIVED)
+_ONCE_HELD = MessageRow.held_as.is_not(None)
+Index(None, MessageRow.held_as, sqlite_where=_ONCE_HELD, postgresql_where=_ONCE_HELD)
+_WAS_CALM = MessageRow.calm_until.is_not(None)
+Index(
+    "ix_messages_was_calm",
+    MessageRow.thread_id,
+    MessageRow.calm_until,
+    sqlite_where=_WAS_CALM,
+    postgresql_where=_WAS_CALM,
+)
 # For filters. The label's index is partial so that only the queries that ask for it use it.
 NOT_GREEN = func.coalesce(MessageRow.triage, literal_column("''")) != literal_column("'green'")
 Index(None, MessageRow.triage, MessageRow.id, sqlite_where=NOT_GREEN, postgresql_where=NOT_GREEN)
@@ -166,8 +190,48 @@ class TextRow(Base):
     body: Mapped[str]
 
 
+class Aside(StrEnum):
+    """Why a wording is not its message's present one."""
+
+    EDITED = "edited"
+    DELETED = "deleted"
+    RIVAL = "rival"  # it may be newer, or of another message: there is no telling
+
+
+class OtherWordingRow(Base):
+    """Words that are not their message's present ones. Only a rival stays once it is scored."""
+
+    __tablename__ = "other_wordings"
+    __table_args__ = (UniqueConstraint("message_id", "digest"), {"sqlite_autoincrement": True})
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"))
+    digest: Mapped[bytes]
+    # Null when it is by the message's writer.
+    person_id: Mapped[int | None] = mapped_column(ForeignKey("people.id"), index=True)
+    title: Mapped[str]
+    body: Mapped[str]
+    why: Mapped[str]
+    may_open_case: Mapped[bool]
+    import_id: Mapped[int | None]
+    arrived_at: Mapped[datetime]
+    triage: Mapped[str | None]
+    leased_until: Mapped[datetime | None]
+    attempts: Mapped[int]
+
+
+UNSCORED_WORDING = OtherWordingRow.triage.is_(None)
+Index(
+    "ix_other_wordings_unscored",
+    OtherWordingRow.import_id,
+    OtherWordingRow.id,
+    sqlite_where=UNSCORED_WORDING,
+    postgresql_where=UNSCORED_WORDING,
+)
+
+
 class EarlierTextRow(Base):
-    """The hash of a wording that an edit replaced, by which an older copy is recognised."""
+    """The hash of a wording that a message has had, by which an older copy is recognised."""
 
     __tablename__ = "earlier_texts"
 

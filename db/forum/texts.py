@@ -1,22 +1,23 @@
 """Members' words, and what must go when they do."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import case, delete, update
 from sqlalchemy.orm import Session
 
 from db.coding.tables import CodingRow, SampledRow, TagRow
-from db.forum.tables import EarlierTextRow, MessageRow, TextRow
+from db.forum.tables import MessageRow, TextRow
 from db.scoring.tables import ReadingRow, ScoreRow, WorkRow
 from db.search import index
-from db.upsert import upsert
 
 # Every table, keyed by message, that holds a wording or something made from it.
 _MADE_FROM_TEXT = (TextRow, ReadingRow, ScoreRow, WorkRow, SampledRow, CodingRow)
+# A person's label was for other words. Until the new ones are scored, it may warn but not reassure.
+_URGENT_LABEL = case((MessageRow.triage_human.in_(["crisis", "red"]), MessageRow.triage_human))
 
 
-def clear_texts(session: Session, message_ids: Collection[int]) -> dict[int, list[int]]:
-    """Drop the words and their labels. Returns the messages by thread."""
+def clear_texts(session: Session, message_ids: Collection[int]) -> None:
+    """Drop the words and their labels."""
     connection = session.connection()
     for table in _MADE_FROM_TEXT:
         connection.execute(delete(table).where(table.message_id.in_(message_ids)))
@@ -25,24 +26,10 @@ def clear_texts(session: Session, message_ids: Collection[int]) -> dict[int, lis
     connection.execute(
         update(MessageRow)
         .where(these)
-        .values(revision=MessageRow.revision + 1, triage_model=None, triage=MessageRow.triage_human)
-    )
-    by_thread: dict[int, list[int]] = {}
-    for thread_id, id_ in connection.execute(
-        select(MessageRow.thread_id, MessageRow.id).where(these)
-    ):
-        by_thread.setdefault(thread_id, []).append(id_)
-    return by_thread
-
-
-def remember_wordings(session: Session, digests: Mapping[int, bytes]) -> None:
-    session.connection().execute(
-        upsert(session, EarlierTextRow).on_conflict_do_nothing(),
-        [{"message_id": id_, "digest": digest} for id_, digest in digests.items()],
+        .values(revision=MessageRow.revision + 1, triage_model=None, triage=_URGENT_LABEL)
     )
 
 
-def forget_wordings(session: Session, message_ids: Collection[int]) -> None:
-    """What outlives an edit, but not a deletion."""
-    for table in (EarlierTextRow, TagRow):
-        session.connection().execute(delete(table).where(table.message_id.in_(message_ids)))
+def drop_tags(session: Session, message_ids: Collection[int]) -> None:
+    """They outlive an edit, but not a deletion."""
+    session.connection().execute(delete(TagRow).where(TagRow.message_id.in_(message_ids)))

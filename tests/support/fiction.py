@@ -144,5 +144,7 @@ def _add_sources(store, team):
     save_feed(store, team.admin, "polled", {"kind": "discourse", "address": f"http://{NOWHERE}"})
     pause_feed(store, team.admin, "polled")
     create_token(store, team.admin, "forum")
+    take_in(store, replace(MESSAGES[4], body="Was this one first?", created_at=None), live=False)
+    take_in(store, replace(MESSAGES[5], author="sanderling"))
     take_in(store, Message("never seen", deleted=True))
     take_in(store, post("10", 8, "An archived post, not yet scored.", "10"), live=False)

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -17,7 +19,7 @@ from core.sources.importing import Report, Run
 from core.sources.live.config import DatabaseConfig, read_secret
 from core.sources.live.feed import Feed, PollError
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
-from core.sources.outcomes import FILTERED, BadFile, Outcome, attempt
+from core.sources.outcomes import FILTERED, BadFile, Outcome, Skipped, attempt
 from core.sources.tables.table import Table
 from core.sources.times import TimeReader
 from core.store import Store
@@ -102,12 +104,17 @@ def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
                     "swept": True,
                 }
             named = ((cells[table.places["id"]], cells) for cells in rows)
-            feed.deliver(named, lambda cells: table.read(cells, 0), cursor)  # noqa: B023
+            feed.deliver(named, partial(_as_it_stands, table), cursor)
             if done or time.monotonic() > deadline:
                 break
         if done and forum.lacks_value(key):
             raise PollError(f"Rows with no {key} cannot be polled. Give them one with COALESCE.")
     return not done
+
+
+def _as_it_stands(table: Table, cells: Cells) -> Message | Skipped:
+    read = table.read(cells, 0)
+    return replace(read, current=True) if isinstance(read, Message) else read
 
 
 def _since(marks: list[list[Any]], horizon: float) -> list[list[Any]]:

@@ -3,18 +3,20 @@ from dataclasses import replace
 import pytest
 
 from core.alerts.delivery import deliver_due
-from core.cases.actions import resolve_case
+from core.cases.actions import reopen_case, resolve_case
 from core.cases.claims import claim_case
 from core.cases.escalations import escalate_case
 from core.cases.handover import offer_handover
+from core.cases.intake import drop_unneeded_wordings
 from core.cases.labels import label_message
 from core.cases.notes import add_case_note, add_person_note
 from core.cases.notices import list_notices
+from core.cases.undo import undo
 from core.cases.watching import watch_person
 from db.cases import erasure
 from db.cases.tables import DecisionRow, KeptWordingRow
 from db.cases.team_tables import HandoverRow, NoteRow
-from db.scoring.tables import WorkRow
+from db.forum.tables import MessageRow, ThreadRow
 from tests.support.exports import column
 from tests.support.forum import add
 from tests.support.shift import OUTCOME
@@ -24,6 +26,12 @@ FLAGGED = {"body": "Hello. The flagged words.", "score": {"highlights": (("body"
 
 def kept(shift, message_id):
     return [wording.body for wording in shift.detail(message_id).flagged[0].earlier_wordings]
+
+
+def left_after_an_hour(shift):
+    shift.wait(minutes=61)
+    drop_unneeded_wordings(shift.store)
+    return shift.rows(KeptWordingRow)
 
 
 @pytest.mark.parametrize("change", ["edited", "deleted"])
@@ -39,15 +47,53 @@ def test_a_change_lowers_nothing_tells_the_holder_and_keeps_the_wording(any_shif
     assert kept(shift, post) == [FLAGGED["body"]]
     assert change in list_notices(shift.store, shift.mo)[0].text
     resolve_case(shift.store, shift.mo, case.seen, OUTCOME)
-    assert shift.rows(KeptWordingRow) == []
+    assert kept(shift, post) == []
     assert "flagged words" not in shift.case(post).preview
+    assert left_after_an_hour(shift) == []
 
 
-def test_a_deletion_forestalls_a_case_only_before_the_message_is_scored(shift):
-    unscored, scored = shift.post("ash", None), shift.post("bo", "crisis")
-    for message in (unscored, scored):
-        shift.delete(message)
-    assert shift.rows(WorkRow) == []
+@pytest.mark.parametrize("decision", ["resolve", "green", "amber"])
+def test_undo_brings_the_kept_words_back(any_shift, decision):
+    shift = any_shift
+    post = shift.post("ash", "crisis", **FLAGGED)
+    shift.delete(post)
+    if decision == "resolve":
+        resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME)
+    else:
+        label_message(shift.store, shift.mo, post, decision, shift.seen(post))
+    shift.wait(minutes=59)
+    drop_unneeded_wordings(shift.store)
+    undo(shift.store, shift.mo)
+    assert len(left_after_an_hour(shift)) == 1
+    assert kept(shift, post) == [FLAGGED["body"]]
+
+
+def test_a_case_that_is_reopened_within_the_hour_has_the_words_deleted_meanwhile(shift):
+    post = shift.post("ash", "crisis", **FLAGGED)
+    resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME)
+    shift.delete(post)
+    reopen_case(shift.store, shift.mo, shift.seen(post))
+    assert kept(shift, post) == [FLAGGED["body"]]
+
+
+def test_words_that_no_model_could_read_are_kept_for_a_person_to_read(shift):
+    post = shift.post("ash", "unread", body="Je n'en peux plus.")
+    shift.delete(post)
+    assert kept(shift, post) == ["Je n'en peux plus."]
+
+
+@pytest.mark.parametrize(("label", "meanwhile"), [("green", None), ("amber", None), ("red", "red")])
+def test_a_persons_label_does_not_vouch_for_words_that_are_not_scored_yet(shift, label, meanwhile):
+    post = shift.post("ash", "green")
+    label_message(shift.store, shift.mo, post, label)
+    shift.edit(post, "Other words.")
+    [message], [thread] = shift.rows(MessageRow), shift.rows(ThreadRow)
+    assert (message.triage, thread.triage) == (meanwhile, meanwhile)
+
+
+def test_a_deletion_stops_no_alert(shift):
+    scored = shift.post("bo", "crisis")
+    shift.delete(scored)
     shift.wait(minutes=15)
     deliver_due(shift.store)
     assert (shift.queue(section="crisis"), shift.alerts()) == (["bo"], ["open", "overdue"])
@@ -59,12 +105,13 @@ def test_every_flagged_wording_is_kept_and_no_calm_one(shift):
     for body, label in [("Calm.", "green"), ("Worse.", "crisis")]:
         shift.edit(post, body, label)
     shift.delete(post)
-    assert kept(shift, post) == ["First.", "Worse."]
+    assert kept(shift, post) == ["Worse.", "First."]
 
 
 def test_nothing_is_kept_for_amber_or_closed_cases(shift):
     amber, closed = shift.post("ash", "amber"), shift.post("bo", "crisis")
     resolve_case(shift.store, shift.mo, shift.seen(closed), OUTCOME)
+    shift.wait(minutes=61)
     shift.delete(amber)
     shift.delete(closed)
     assert shift.rows(KeptWordingRow) == []
@@ -75,11 +122,8 @@ def test_the_wording_goes_when_the_case_is_lowered_to_amber(shift):
     post = shift.post("ash", "red")
     shift.delete(post)
     label_message(shift.store, shift.mo, post, "amber", shift.seen(post))
-    assert (shift.case(post).level, shift.rows(KeptWordingRow), shift.rows(DecisionRow)) == (
-        "amber",
-        [],
-        [],
-    )
+    assert (shift.case(post).level, kept(shift, post), shift.rows(DecisionRow)) == ("amber", [], [])
+    assert left_after_an_hour(shift) == []
 
 
 def test_a_label_given_while_the_flagged_wording_is_on_show_teaches_nothing_false(shift):
@@ -110,7 +154,8 @@ def test_nor_does_it_on_a_message_too_old_for_a_case(any_shift):
     shift, archive = any_shift, {"live": False}
     post = shift.post("ash", "green", created_at=shift.later(days=-30), intake=archive)
     label_message(shift.store, shift.mo, post, "green")
-    add(shift.store, replace(shift.sent[post], body="Graver words."), **archive)
+    edit = replace(shift.sent[post], body="Graver words.", edited_at=shift.later(days=-29))
+    add(shift.store, edit, **archive)
     shift.score(post, "crisis")
     assert (list(column(shift.store, "triage").values()), shift.queue()) == (["crisis"], [])
 

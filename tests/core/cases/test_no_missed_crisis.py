@@ -140,7 +140,8 @@ class Forum(RuleBasedStateMachine):
             for case in cases.values()
             if case.state == State.OPEN and case.level <= Level.RED
         }
-        assert {wording.case_id for wording in self.shift.rows(KeptWordingRow)} <= urgent
+        needed = [each for each in self.shift.rows(KeptWordingRow) if each.released_at is None]
+        assert {wording.case_id for wording in needed} <= urgent
 
     def teardown(self):
         counted = sum(row.messages for row in self.shift.rows(HourlyCountRow))

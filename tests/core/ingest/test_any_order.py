@@ -23,8 +23,11 @@ BODIES = (
 
 
 @st.composite
-def forums(draw):
-    """Every copy of a few messages: originals, edits and deletions, some parents missing."""
+def forums(draw, dated=False):
+    """Every copy of a few messages: originals, edits and deletions, some parents missing.
+
+    An original without a time of change might be the newer wording, and leads if it is graver.
+    """
     copies, threads = [], {}
     for number in range(draw(st.integers(2, 12))):
         id_ = str(number * 3)
@@ -38,9 +41,10 @@ def forums(draw):
             parent=parent,
             author=draw(st.sampled_from(["ann", "bo", None])),
             community=draw(st.sampled_from(["one", "two", None])),
+            edited_at=START + timedelta(hours=1) if dated else None,
         )
         edit = replace(original, body=draw(st.sampled_from(BODIES)), edited_at=START + timedelta(1))
-        deletion = replace(original, body="", deleted=True)
+        deletion = replace(original, body="", deleted=True, edited_at=START + timedelta(2))
         copies += [original, *draw(st.sampled_from([[], [], [original], [edit], [edit, deletion]]))]
     return copies
 
@@ -55,7 +59,7 @@ def rows_of(store, source):
     return [{**row, "source": ""} for row in exported(store) if row["source"] == source]
 
 
-@settings(max_examples=40)
+@settings(max_examples=40, phases=[Phase.generate])
 @given(copies=forums(), data=st.data())
 def test_threads_end_the_same(new_store, copies, data):
     with new_store() as store:
@@ -66,7 +70,7 @@ def test_threads_end_the_same(new_store, copies, data):
 
 
 @settings(max_examples=6, phases=[Phase.generate])  # shrinking would take minutes
-@given(copies=forums(), data=st.data())
+@given(copies=forums(dated=True), data=st.data())
 def test_scores_end_the_same(new_store, backend, models, monkeypatch, copies, data):
     monkeypatch.setattr(scorer, "PAUSE_SECONDS", 0.001)
     remembering = replace(models, reader=SimpleNamespace(read=cache(models.read)))

@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 from core import clock
 from core.message import Message
 from db.cases.tables import CaseRow
-from db.forum.tables import EarlierTextRow, PersonRow, TextRow
+from db.forum.tables import PersonRow, TextRow
 from db.scoring.tables import Lane, ScoreRow, WorkRow
 from tests.support.exports import column, exported
 from tests.support.forum import START, add, judge, post, take_in
@@ -44,10 +44,8 @@ def test_messages_without_an_author_are_not_one_person(store):
 @pytest.mark.parametrize(
     ("stored", "stranger"),
     [
-        (post("1"), post("1", 5, "Other words.")),
-        (post("1"), post("1", None, "Other words.")),
-        (post("1", None), post("1", None, "Other words.")),
-        (post("1"), post("1", 0, "Other words.", author="bo")),
+        (post("1"), post("1", 5, "Other words.", author="bo")),
+        (post("1", None), post("1", None, "Other words.", author="bo")),
         (post("1"), post("1", 5, author="bo")),
         (post("1"), post("1", 5, deleted=True)),
         (post("1", None), post("1", None, author="bo", deleted=True)),
@@ -55,7 +53,7 @@ def test_messages_without_an_author_are_not_one_person(store):
 )
 def test_another_message_with_a_known_id_is_refused(sqlite_store, stored, stranger):
     add(sqlite_store, stored)
-    result = take_in(sqlite_store, replace(stranger, line=7), post("2", 9))
+    result = take_in(sqlite_store, replace(stranger, line=7), post("2", 9), live=False)
     [(line, cause)] = result.refusals
     assert (line, result.new) == (7, 1)
     assert "--source" in cause
@@ -83,7 +81,7 @@ def test_an_edit_is_not_green_until_it_is_scored_again(store):
 )
 def test_an_older_copy_never_undoes_an_edit(sqlite_store, copies):
     for body, edited_at in copies:
-        add(sqlite_store, post("1", body=body, edited_at=edited_at))
+        add(sqlite_store, post("1", body=body, edited_at=edited_at), live=False)
     assert column(sqlite_store, "body") == {"1": "b"}
 
 
@@ -92,9 +90,9 @@ def test_a_deletion_takes_the_words_and_keeps_the_place(store):
     add(store, post("1", body="Edited.", edited_at=LATER))
     judge(store, dict.fromkeys(ids.values(), "green"))
     assert take_in(store, Message(id="1", deleted=True)).deleted == 1
-    add(store, post("1"), post("1", body="Edited again.", edited_at=LATEST))
+    add(store, post("1"))
     assert column(store, "unread_reason") == {"1": "deleted", "2": ""}
-    assert [count(store, table) for table in (TextRow, ScoreRow, EarlierTextRow)] == [1, 1, 0]
+    assert [count(store, table) for table in (TextRow, ScoreRow)] == [1, 1]
 
 
 def test_a_deletion_may_come_before_its_message(store):
@@ -176,13 +174,13 @@ def test_a_second_file_numbered_from_one_neither_deletes_nor_vanishes(store, fir
 def test_a_deletion_in_another_place_is_of_another_message(sqlite_store, field, deleted_first):
     add(sqlite_store, Message(id="1", body="Here.", deleted=deleted_first, **{field: "here"}))
     other = Message(id="1", body="There.", deleted=not deleted_first, **{field: "there"})
-    assert len(take_in(sqlite_store, other).refusals) == 1
+    assert len(take_in(sqlite_store, other, live=False).refusals) == 1
     assert column(sqlite_store, "body") == {"1": "" if deleted_first else "Here."}
 
 
 def test_a_stranger_holds_up_no_deletion_that_is_certain_or_live(sqlite_store):
     add(sqlite_store, post("1"), post("2", 1), post("3", 2))
-    stranger = post("1", 9, "Other words.")
+    stranger = post("1", 9, "Other words.", author="bo")
     assert take_in(sqlite_store, stranger, post("2", 1, deleted=True), live=False).deleted == 1
     assert take_in(sqlite_store, stranger, Message(id="3", deleted=True)).deleted == 1
 

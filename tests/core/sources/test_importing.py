@@ -10,7 +10,7 @@ from core.sources import limits
 from core.sources.importing import import_files
 from core.sources.options import ReadOptions
 from core.sources.uploads import Upload, import_uploads, preview_uploads
-from db.cases.tables import CaseRow, KeptWordingRow
+from db.cases.tables import CaseRow
 from tests.support.discourse import post
 from tests.support.forum import judge
 from tests.support.reading import bodies, json_lines, stored
@@ -95,8 +95,7 @@ def test_deleted_wording_stays_for_an_urgent_case_until_it_closes(store, load, a
     case = get_case(store, actors.moderator, case_id)
     assert [each.body for each in case.flagged[0].earlier_wordings] == ["flagged words"]
     resolve_case(store, actors.moderator, Seen(case_id, case.row.version), case.outcomes[0])
-    with store.read() as session:
-        assert session.scalars(select(KeptWordingRow)).all() == []
+    assert get_case(store, actors.moderator, case_id).flagged[0].earlier_wordings == ()
     assert bodies(store) == {"a": None}
 
 
