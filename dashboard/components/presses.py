@@ -47,12 +47,16 @@ class LastAction:
             return cast(Result, self.result)
 
 
+def last_action() -> LastAction:
+    last: LastAction = st.session_state.setdefault("last-action-run", LastAction())
+    return last
+
+
 def once(
     action: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     """Call `action`, unless the same call has only just been made: then give its answer again."""
-    last: LastAction = st.session_state.setdefault("last-action-run", LastAction())
-    return last.run(partial(action, *args, **kwargs))
+    return last_action().run(partial(action, *args, **kwargs))
 
 
 def confirmed(

@@ -76,7 +76,7 @@ def _draw_saved(filters: Filters) -> None:
     def save(name: str, replacing: bool = False) -> str:
         name = tidy_name(name, "saved filter")
         if not replacing and kept.get(name, filters) != filters:
-            st.session_state["saved-name-taken"] = name
+            st.session_state["saved-name-taken"] = (name, filters)
             raise ConflictError(f"You already have other filters saved as “{name}”.")
         save_filters(store, actor, name, filters)
         draft.saved()
@@ -86,8 +86,11 @@ def _draw_saved(filters: Filters) -> None:
         st.text_input("Save the filters on screen as", key=draft.field("name"))
         st.form_submit_button("Save", on_click=lambda: attempt(partial(save, draft.typed("name"))))
     draw_result()
-    if taken := st.session_state.pop("saved-name-taken", None):
-        st.button("Replace them", on_click=attempt, args=(partial(save, taken, True),))
+    taken, asked_for = st.session_state.get("saved-name-taken", (None, None))
+    if asked_for == filters and kept.get(taken, filters) != filters:
+        st.button(
+            f"Replace “{literal(taken)}”", on_click=attempt, args=(partial(save, taken, True),)
+        )
 
 
 def _draw_threads(filters: Filters, after: str | None) -> str | None:

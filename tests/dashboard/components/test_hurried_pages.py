@@ -106,7 +106,7 @@ def test_saved_filters_are_replaced_only_when_asked(forum, visit):
     save_as_mine()
     expect(page.get_by_role("alert")).to_contain_text("already have")
     assert labels() == ("red",)
-    double_click(button(page, "Replace them"))
+    double_click(button(page, "Replace “Mine”"))
     expect(page.get_by_role("alert")).to_have_text([])
     assert labels() == ("amber",)
 
