@@ -21,6 +21,7 @@ from core.cases.views import (
     Note,
     Wording,
 )
+from core.scoring.languages import language_name
 from core.store import Store
 from db.cases import display, listing, team
 from db.cases.tables import KeptWordingRow
@@ -79,13 +80,14 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
     for row in display.flagged_messages(session, case_id):
         flag = row.FlagRow
         earlier = kept[flag.message_id]
-        codes = earlier[0].reasons if earlier else row.reasons
+        gravest = earlier[0] if earlier else None
         messages.append(
             FlaggedMessage(
                 message_id=flag.message_id,
                 level=label_of(flag.level),
                 cause=flag.cause,
-                reasons=plain_reasons(flag.cause, codes, row.unread_reason),
+                reasons=plain_reasons(flag.cause, flag.level, row, gravest),
+                language=language_name((gravest or row).language),
                 handled=flag.handled,
                 change=flag.change,
                 held=row.held and not row.deleted,

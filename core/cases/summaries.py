@@ -6,11 +6,12 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from core.cases.desk import LABELLED_GREEN, UNDONE, holder_of
-from core.cases.levels import label_of
+from core.cases.levels import is_urgent, label_of, level_of
 from core.cases.views import CaseSummary, Section
-from core.scoring.reasons import explain
+from core.scoring.languages import language_name
+from core.scoring.reasons import message_reasons, reply_reasons
 from db.cases import display
-from db.cases.tables import CaseRow, Cause, Level, State
+from db.cases.tables import CaseRow, Cause, KeptWordingRow, Level, State
 from db.cases.wordings import kept_wordings
 
 PEOPLE_THAT_FLAG_A_THREAD = 3
@@ -50,10 +51,11 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
         headline = headlines.get(case.id)
         if headline is None or case.thread_id is None:
             continue  # it has just joined another case
-        flagged = kept.get((case.id, case.message_id), headline)
+        wording = kept.get((case.id, case.message_id))
+        flagged = wording or headline
         holder_id = holder_of(case, now)
         is_waiting = case.state == State.OPEN
-        reasons = plain_reasons(headline.cause, flagged.reasons, headline.unread_reason)
+        reasons = plain_reasons(headline.cause, case.level, headline, wording)
         harmed = _CAUSES[Cause.HARMED] if headline.harmed else None
         change = _CHANGES.get(case.change or headline.change)
         summaries.append(
@@ -71,6 +73,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 or _shorten(headline.thread_body or "", 80),
                 preview=_preview(flagged.title or "", flagged.body or "", flagged.highlights),
                 reasons=tuple(dict.fromkeys(filter(None, [*reasons, harmed, change]))),
+                language=language_name(flagged.language),
                 rank_reasons=_rank_reasons(case) if is_waiting else (),
                 flagged_messages=headline.flags,
                 since=case.since,
@@ -93,11 +96,24 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
 
 
 def plain_reasons(
-    cause: str | None, codes: Sequence[str] | None, unread_reason: str | None
+    cause: str | None, level: int, message: display.AnyRow, kept: KeptWordingRow | None
 ) -> tuple[str, ...]:
-    # What the models noticed in someone else's reply is no reason about this person.
-    learned = () if cause == Cause.HARMED else explain(codes)
-    return tuple(filter(None, [_CAUSES.get(cause), _UNREAD.get(unread_reason), *learned]))
+    """Why a message was flagged: by the words that were `kept`, if it has changed since."""
+    found = kept or message
+    harms = reply_reasons(found.harms) if cause in (Cause.HARMFUL, Cause.HARMED) else ()
+    if cause == Cause.HARMED:  # the rest is about the reply's writer, and not this person
+        return (_CAUSES[cause], *harms)
+    own = message_reasons(found.concerns, found.marks, found.reasons)
+    is_named = message.unread_reason == "language" and message.language
+    causes = [_CAUSES.get(cause), *harms, None if is_named else _UNREAD.get(message.unread_reason)]
+    if cause == Cause.TRIAGE and is_urgent(level) and not kept and _is_now_calmer(message):
+        causes.append("Flagged by an earlier score")
+    return tuple(filter(None, [*own, *causes] if found.concerns else [*causes, *own]))
+
+
+def _is_now_calmer(message: display.AnyRow) -> bool:
+    by_model = message.triage_model and not message.triage_human
+    return bool(by_model) and not is_urgent(level_of(message.triage_model))
 
 
 def _section(case: CaseRow, now: datetime) -> Section:

@@ -53,6 +53,7 @@ class CaseSummary:
     title: str = field(repr=False)
     preview: str = field(repr=False)
     reasons: tuple[str, ...]  # in plain words
+    language: str | None  # its name, unless it is English
     rank_reasons: tuple[str, ...]  # what moved it up within its level, in plain words
     flagged_messages: int
     since: datetime  # when it reached this level
@@ -106,6 +107,7 @@ class FlaggedMessage:
     level: str
     cause: str  # triage, unread, harmful, harmed (someone's reply to them), manual or watched
     reasons: tuple[str, ...]  # in plain words
+    language: str | None  # its name, unless it is English
     handled: bool
     change: str | None  # "edited" or "deleted", since it was flagged
     held: bool  # awaiting approval on the forum

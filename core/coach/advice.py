@@ -4,7 +4,6 @@ import logging
 import threading
 from functools import cache
 
-from classifiers.labels import UNREAD
 from classifiers.records import Text
 from core.accounts.access import require
 from core.accounts.actors import Actor
@@ -12,13 +11,14 @@ from core.accounts.permissions import Permission
 from core.cases.levels import is_graver, is_urgent
 from core.cases.settings import Guidance
 from core.cases.typed import typed_text
-from core.coach.hints import CHECKLIST, WARNINGS, hints_for
+from core.coach.hints import CHECKLIST, WARNINGS, hints_for, rewriting_hints
 from core.coach.views import Advice
 from core.errors import LightkeeperError
 from core.scoring.active import current_models, shipped_models
 from core.scoring.doubts import find_warnings
 from core.scoring.drafts import judge_draft
-from core.scoring.reasons import explain
+from core.scoring.languages import language_name
+from core.scoring.reasons import reply_reasons
 from core.store import Store
 from db.cases.facts import gravest_level
 from db.cases.tables import Level
@@ -46,8 +46,10 @@ def coach_reply(
     urgent = is_urgent(addressed)
     checklist = CHECKLIST if urgent else ()
     warnings = tuple(WARNINGS[name] for name in find_warnings(text))
-    if judgement.triage == UNREAD:
+    if judgement.reply is None or (judgement.unread_reason and not judgement.harms):
         hint = "The coach reads English words only, so it cannot judge this draft."
+        if language := language_name(judgement.language):
+            hint += f" It seems to have words in {language}."
         return Advice(None, None, False, (), (hint,), None, None, "", warnings, checklist)
 
     harmful = judgement.reply == "harmful"
@@ -58,7 +60,7 @@ def coach_reply(
     finds_fault = reply_band(judgement.reply, judgement.helpfulness) in ("low", "harmful")
     rated = finds_fault or not (warnings or is_graver(addressed, Level.AMBER))
     if harmful:
-        hints = ("Rewrite this without blame, mockery or anything about methods.", *hints)
+        hints = (*rewriting_hints(judgement.harms), *hints)
         hidden = "No forecast is shown for a draft that reads as harmful."
     elif urgent or author == Level.CRISIS:
         hidden = "No forecast is shown for someone at risk: tone says nothing about safety."
@@ -68,17 +70,19 @@ def coach_reply(
         hidden = "There is no forecast until the thread's opening post has been scored."
     else:
         hidden = None
+    span = judgement.harmful_sentence
     return Advice(
         reply=judgement.reply if rated else None,
         helpfulness=judgement.helpfulness if rated else None,
         harmful=harmful,
-        reasons=explain(judgement.reply_reasons) if rated else (),
+        reasons=reply_reasons(judgement.harms, judgement.reply_reasons) if rated else (),
         hints=hints,
         forecast_without=None if hidden else without,
         forecast_with=None if hidden else judgement.forecast,
         forecast_note=hidden or NO_PROMISE,
         warnings=warnings,
         checklist=checklist,
+        harmful_sentence=text.body[span[1] : span[2]] if span else None,
     )
 
 

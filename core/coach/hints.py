@@ -21,6 +21,13 @@ WARNINGS = {
     "secrecy": "Do not promise secrecy. You may have to tell someone to keep them safe.",
 }
 
+_FOR_HARM = {
+    "hostile": "Rewrite this without blame or mockery.",
+    "encourages": "Take out anything that could sound like approval of harming themselves.",
+    "method": "Take out anything about methods, even as a warning.",
+    "predatory": "Keep it on the forum. Ask for no pictures, money, secrets or private contact.",
+    "bad_advice": "Take out the advice, and suggest that they ask a doctor or a helpline.",
+}
 # By what the reply head noticed: see `classifiers.reasons.REPLY_REASONS`.
 _FOR_REASON = {
     "general": "This would fit any post. Name one thing that they wrote about.",
@@ -50,6 +57,12 @@ _FOR_PHRASE = {
     ),
 }
 _ASKS_ABOUT_SAFETY = re.compile(r"\b(?:safe|suicid\w*|danger|yourself|your life)\b[^.!?]*\?", re.I)
+
+
+def rewriting_hints(harms: Sequence[str]) -> list[str]:
+    """For a draft that reads as harmful."""
+    hints = [_FOR_HARM[harm] for harm in harms]
+    return hints or ["Rewrite this without blame, mockery or anything about methods."]
 
 
 def hints_for(

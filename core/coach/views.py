@@ -1,6 +1,6 @@
 """What the reply coach says about a draft."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from classifiers.records import Forecast
 
@@ -17,3 +17,4 @@ class Advice:
     forecast_note: str  # that it is no promise, or why it is hidden
     warnings: tuple[str, ...] = ()
     checklist: tuple[str, ...] = ()  # for someone who is red or in crisis
+    harmful_sentence: str | None = field(default=None, repr=False)

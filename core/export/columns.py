@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from classifiers.labels import CONCERNS, HARMS
 from core.accounts.permissions import Permission
 from db.export import messages, threads
 from db.export.plans import Plan
@@ -101,6 +102,16 @@ _MESSAGES = (
     _VERSION,
     Column("reply_model", Kind.CODE, "The model's rating of a reply."),
     Column("reply_human", Kind.CODE, "A person's."),
+    Column("concerns", Kind.REASONS, "What a message that the model calls red or crisis is about, "
+           f"the likeliest first, separated by spaces: {', '.join(CONCERNS)}."),
+    Column("harms", Kind.REASONS, "How a reply that the model calls harmful is so, likewise: "
+           f"{', '.join(HARMS)}."),
+    Column("marks", Kind.REASONS, "Likewise: imminent (a crisis that is under way, or meant for "
+           "the next few hours), minor (the writer says that they are under 18), detail (of a "
+           "method, a wound or a weight, which most forums would edit)."),
+    Column("p_imminent", Kind.NUMBER, "The model's probability of the mark imminent."),
+    Column("language", Kind.CODE, "Its ISO 639-1 code, such as en. Where only a part is not "
+           "English, that part's. Empty where it has no words."),
     Column("url", Kind.LINK, "Its address on the forum."),
     Column("title", Kind.WORDS, "Its title."),
     Column("body", Kind.WORDS, "Its text."),

@@ -74,4 +74,4 @@ def _minutes(start: pa.Array, end: pa.Array) -> pa.Array:
 
 
 def _codes(reasons: str) -> str:
-    return " ".join(json.loads(reasons))
+    return " ".join(json.loads(reasons) or ())

@@ -14,6 +14,7 @@ from core.store import Store
 from db.forum.lookup import AnyRow
 from db.learning import labels
 from db.scoring.outlines import load_outlines
+from db.scoring.scores import awaits_encoder, threads_with_labels
 
 # These bound the time and memory of training, however large the store.
 MOST_LABELS = 20_000  # of each kind, the latest
@@ -67,6 +68,15 @@ def gather(store: Store, fingerprint: str, progress: Callable[[float], None]) ->
         taught[task] = [row[0] for row in rows]
     unscored = sum(row[0] not in records for rows in labelled.values() for row in rows)
     return Gathered(material, taught, len(records), unscored)
+
+
+def is_encoded(session: Session, fingerprint: str) -> bool:
+    """Whether this encoder has caught up with every thread that `gather` would use."""
+    thread_ids = [*reversed(_latest_threads(session)), *threads_with_labels(session)]
+    return not any(
+        awaits_encoder(session, fingerprint, thread_ids[start : start + _THREADS_AT_ONCE])
+        for start in range(0, len(thread_ids), _THREADS_AT_ONCE)
+    )
 
 
 def _latest_threads(session: Session) -> list[int]:

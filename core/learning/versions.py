@@ -10,6 +10,7 @@ from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
 from core.audit.trail import record
 from core.errors import InvalidInputError, NotFoundError
+from core.learning.relearning import relearning
 from core.learning.views import SHIPPED, Version, Versions, stored_report
 from core.store import Store
 from db.learning import versions
@@ -56,7 +57,7 @@ def _numbered(known: Versions, number: int) -> Version:
 def _versions(session: Session) -> Versions:
     fingerprint, shipped_version = _shipped()
     active = active_heads_id(session, fingerprint)
-    trained = (
+    trained = [
         Version(
             row.id,
             in_use=row.id == active,
@@ -67,9 +68,12 @@ def _versions(session: Session) -> Versions:
             replaced=row.report["replaced"],
         )
         for row in versions.all_versions(session)
-    )
+    ]
     shipped = Version(SHIPPED, in_use=active is None, usable=True, model_version=shipped_version)
-    return Versions((*trained, shipped), versions.is_rescoring(session))
+    retired_id = versions.retired_heads_id(session, fingerprint)
+    retired = next((each for each in trained if each.number == retired_id), None)
+    progress = relearning(session, fingerprint) if retired else None
+    return Versions((*trained, shipped), versions.is_rescoring(session), retired, progress)
 
 
 @cache

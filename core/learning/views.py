@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
+from enum import StrEnum, auto
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -62,10 +63,21 @@ class Version:
         )
 
 
+class Relearning(StrEnum):
+    """How far the team's labels are from being learned again for a new encoder."""
+
+    WAITING = auto()  # for their messages to be read again
+    RUNNING = auto()
+    NO_BETTER = auto()  # it ran, and nothing was adopted
+    STOPPED = auto()  # it failed, or was cancelled
+
+
 @dataclass(frozen=True, slots=True)
 class Versions:
     all: tuple[Version, ...]  # the newest first
     rescoring: bool
+    retired: Version | None = None  # in use until the encoder changed, and not yet replaced
+    relearning: Relearning | None = None
 
     @property
     def in_use(self) -> Version:

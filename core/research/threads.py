@@ -77,7 +77,7 @@ def check_communities(session: Session, names: Collection[str]) -> None:
 def _turn(row: AnyRow, reply_labels: Mapping[int, str], settings: QueueSettings) -> Turn:
     # By position: by name, this took longer than the query.
     id_, _, _, parent_id, opens, person, name, at, has_text, triage, *scores = row
-    unread_reason, reply, tone, low, median, high = scores
+    reply, tone, low, median, high = scores
     return Turn(
         id=id_,
         parent_id=parent_id,
@@ -87,7 +87,7 @@ def _turn(row: AnyRow, reply_labels: Mapping[int, str], settings: QueueSettings)
         at=at,
         has_text=has_text,
         triage=triage,
-        tone=None if unread_reason else tone,
+        tone=tone,
         reply=reply_labels.get(id_) or reply,
         forecast=None if None in (low, median, high) else (low, median, high),
         bot=settings.is_bot(name),

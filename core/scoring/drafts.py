@@ -7,6 +7,7 @@ from classifiers.records import RECENT_MESSAGES, Forecast, Judgement, Text, Turn
 from classifiers.text.quotations import Post
 from core.errors import NotFoundError
 from core.scoring.context import thread_records
+from core.scoring.languages import AcceptedLanguages
 from core.scoring.texts import EarlierMessages
 from core.store import Store
 from db.forum.browsing import length_of, position_in
@@ -38,5 +39,6 @@ def judge_draft(
         latest = [at for at, row in enumerate(outline) if row.is_read][-1:]
         draft = (Turn(author="draft", parent=parent), reading)
         records = thread_records(session, outline, [*latest, len(outline)], {}, draft)
-    *before, judgement = models.judge(records)
+        languages = AcceptedLanguages.load(session).accepted
+    *before, judgement = models.judge(records, languages)
     return JudgedDraft(text, judgement, before[0].forecast if before else None)

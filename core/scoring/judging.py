@@ -1,7 +1,7 @@
 """Running the heads on a batch of read messages, each with the earlier ones at hand."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy.orm import Session
@@ -10,6 +10,7 @@ from classifiers.models import Models
 from classifiers.records import RECENT_MESSAGES, Judgement, Reading, Record, Text
 from core.logs import describe
 from core.scoring.context import thread_records
+from core.scoring.languages import AcceptedLanguages
 from core.scoring.tasks import Task
 from core.scoring.texts import texts_of
 from core.store import Store
@@ -25,6 +26,7 @@ class Seen:
     """What the threads were like when a batch was judged."""
 
     versions: dict[int, int]
+    languages: tuple[str, ...] = ()  # those that the team accepted
     # Threads in which a message was scored earlier without a reading that this batch brings.
     incomplete: set[int] = field(default_factory=set)
 
@@ -35,7 +37,7 @@ def judge_tasks(store: Store, models: Models, tasks: Sequence[Task]) -> Seen:
     thread_ids = {task.thread_id for task in tasks}
     records: list[tuple[Task, Record[Reading]]] = []
     with store.snapshot() as session:
-        seen = Seen(thread_versions(session, thread_ids))
+        seen = Seen(thread_versions(session, thread_ids), AcceptedLanguages.load(session).accepted)
         # One whose quotations or lead-in changed while it was being read goes round again.
         texts = texts_of(session, by_id.values())
         by_id = {id_: task for id_, task in by_id.items() if task.text == texts[id_]}
@@ -54,12 +56,14 @@ def judge_tasks(store: Store, models: Models, tasks: Sequence[Task]) -> Seen:
             built = thread_records(session, outline, wanted, fresh)
             records += ((wanted[record.position], record) for record in built)
     if records:
-        judge_records(models, records)
-        _spare_early_replies(store, models, [task for task, _ in records])
+        judge_records(models, records, seen.languages)
+        _spare_early_replies(store, models, [task for task, _ in records], seen.languages)
     return seen
 
 
-def _spare_early_replies(store: Store, models: Models, tasks: Sequence[Task]) -> None:
+def _spare_early_replies(
+    store: Store, models: Models, tasks: Sequence[Task], languages: Collection[str]
+) -> None:
     """A kind reply does not turn cruel because the post above it is edited into a crisis.
 
     The calm words that it answered have gone, so it is judged again with others in their place.
@@ -77,7 +81,7 @@ def _spare_early_replies(store: Store, models: Models, tasks: Sequence[Task]) ->
         with store.snapshot() as session:
             records = records_in_place(session, models, task, as_answered)
         first = task.judgement
-        judge_records(models, [(task, record) for record in records])
+        judge_records(models, [(task, record) for record in records], languages)
         if first and task.judgement:
             task.judgement = replace(task.judgement, forecast=first.forecast)
 
@@ -96,15 +100,17 @@ def records_in_place(
     return thread_records(session, outlines[thread_id], places, readings)
 
 
-def judge_records(models: Models, records: Sequence[tuple[Task, Record[Reading]]]) -> None:
+def judge_records(
+    models: Models, records: Sequence[tuple[Task, Record[Reading]]], languages: Collection[str]
+) -> None:
     try:
-        judgements = models.judge([record for _, record in records])
+        judgements = models.judge([record for _, record in records], languages)
         if not all(math.isfinite(sum(each.probabilities)) for each in judgements):
             raise ArithmeticError  # no threshold is ever passed, so the label would be green
     except Exception as error:
         if len(records) > 1:
             for one in records:
-                judge_records(models, [one])
+                judge_records(models, [one], languages)
         else:
             records[0][0].fail("judge", describe(error))
         return

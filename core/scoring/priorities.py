@@ -8,6 +8,7 @@ _OLD = 2**30
 LIVE = Priority(Lane.LIVE, 0)
 LIVE_RERUN = Priority(Lane.LIVE, 1)
 RESCORE_FIRST = Priority(Lane.RESCORE, 0)
+RESCORE_SECOND = Priority(Lane.RESCORE, 1)
 
 
 def archive(thread_id: int, *, may_open_case: bool) -> Priority:
@@ -15,7 +16,8 @@ def archive(thread_id: int, *, may_open_case: bool) -> Priority:
 
 
 def rescore(thread_id: int) -> Priority:
-    return Priority(Lane.RESCORE, thread_id)
+    """The latest threads first, since what is found in them may still be going on."""
+    return Priority(Lane.RESCORE, _OLD - thread_id)
 
 
 def rerun_after(cause: Priority) -> Priority:

@@ -6,8 +6,10 @@ from sqlalchemy.orm import Session
 
 from classifiers.labels import TRIAGE_LABELS, UNREAD
 from classifiers.records import Judgement
+from classifiers.text.sentences import Span
 from core import clock
 from core.cases.intake import on_scored
+from core.cases.levels import is_urgent, level_of
 from core.scoring import priorities
 from core.scoring.context import reading_values
 from core.scoring.doubts import is_in_doubt
@@ -32,6 +34,9 @@ _NO_SCORE: Values = dict.fromkeys(ScoreRow.__table__.columns.keys()) | {
     "reasons": [],
     "highlights": [],
     "reply_reasons": [],
+    "concerns": [],
+    "harms": [],
+    "marks": [],
 }
 
 
@@ -105,21 +110,33 @@ def _rerun_later(session: Session, newly_read: Sequence[AnyRow], thread_ids: set
             rerun_dependents(session, ids, priorities.rerun_after(cause), reworded=False)
 
 
+def _sentences(judgement: Judgement) -> list[Span]:
+    """Those to highlight. A harmful one leads, unless the writer is in danger too."""
+    own, harmful = judgement.highlights, filter(None, [judgement.harmful_sentence])
+    in_danger = is_urgent(level_of(judgement.triage))
+    return list(dict.fromkeys([*own, *harmful] if in_danger else [*harmful, *own]))
+
+
 def _judged(judgement: Judgement) -> Values:
     values: Values = {
         "triage": judgement.triage,
         "unread_reason": judgement.unread_reason,
         "reasons": list(judgement.reasons),
-        "highlights": [[part, int(start), int(end)] for part, start, end in judgement.highlights],
+        "highlights": [[part, int(start), int(end)] for part, start, end in _sentences(judgement)],
         "reply": judgement.reply,
         "reply_reasons": list(judgement.reply_reasons),
+        "concerns": list(judgement.concerns),
+        "harms": list(judgement.harms),
+        "marks": list(judgement.marks),
+        "language": judgement.language,
     }
     numbers = {
         "helpfulness": judgement.helpfulness,
         "p_harmful": judgement.p_harmful,
+        "p_imminent": judgement.p_imminent,
         "tone": judgement.tone,
     }
-    if judgement.triage != UNREAD:  # a high chance of green would mean nothing there
+    if judgement.probabilities and (judgement.triage != UNREAD or judgement.language):
         chances = zip(TRIAGE_LABELS, judgement.probabilities, strict=True)
         numbers |= {f"p_{label}": chance for label, chance in chances}
     if forecast := judgement.forecast:

@@ -19,8 +19,9 @@ from core import clock
 from core.errors import UnavailableError
 from core.scoring.active import with_active_heads
 from core.scoring.judging import judge_tasks
+from core.scoring.languages import AcceptedLanguages
 from core.scoring.readers import Readers
-from core.scoring.rescoring import queue_outdated
+from core.scoring.rescoring import changed_languages, queue_outdated
 from core.scoring.saving import save_batch, score_values
 from core.scoring.tasks import Task
 from core.scoring.texts import context_key, texts_of
@@ -192,8 +193,10 @@ class Scorer:
             watch = WatchPhrases.load(session)
         scores = [score_values(task, watch, models.fingerprint, models.version) for task in batch]
         with self._store.write() as session:
-            if active_heads_id(session, models.fingerprint) != self._active.heads_id:
-                seen.versions.clear()  # judged by heads that have just been replaced
+            heads_id = active_heads_id(session, models.fingerprint)
+            languages = AcceptedLanguages.load(session).accepted
+            if (heads_id, languages) != (self._active.heads_id, seen.languages):
+                seen.versions.clear()  # judged by heads or a setting that have just been replaced
             save_batch(session, batch, scores, seen)
         saved = set(batch)
         self._read = [task for task in self._read if task not in saved]
@@ -211,7 +214,9 @@ class Scorer:
             with self._store.read() as session:
                 self._people_are_working = anyone_acted_since(session, clock.now() - COURTESY)
         active = with_active_heads(self._store, self._shipped)
-        if active.heads_id != self._active.heads_id:
+        with self._store.read() as session:
+            languages, _ = changed_languages(session)
+        if active.heads_id != self._active.heads_id or (languages and not self._sweep):
             self._active = active
             self._sweep = queue_outdated(self._store, active.models.version)
         self._renewed_at = time.monotonic()

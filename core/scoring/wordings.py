@@ -14,6 +14,7 @@ from core.cases.levels import is_graver, is_urgent, level_of
 from core.ingest.wording import let_lead, note_urgent_past
 from core.logs import describe
 from core.scoring.judging import judge_records, records_in_place
+from core.scoring.languages import AcceptedLanguages
 from core.scoring.saving import score_values
 from core.scoring.tasks import Task
 from core.scoring.texts import EarlierMessages
@@ -106,7 +107,8 @@ def _judge(session: Session, models: Models, task: Task) -> None:
         return
     task.thread_id = message.thread_id
     records = records_in_place(session, models, task, {message.id: task.reading})
-    judge_records(models, [(task, record) for record in records])
+    languages = AcceptedLanguages.load(session).accepted
+    judge_records(models, [(task, record) for record in records], languages)
 
 
 def _settle(session: Session, row: OtherWordingRow, score: Values) -> None:

@@ -25,6 +25,7 @@ JOBS = [
     Job("core.forgetting.copies:sweep_scratch", every=HOUR),
     Job("core.search.indexing:index_for_a_while", every=1),
     Job("core.search.indexing:scrub_index", every=HOUR),
+    Job("core.learning.relearning:relearn_after_upgrade", every=MINUTE),
 ]
 
 

@@ -6,7 +6,8 @@ from core.accounts.actors import Actor
 from core.accounts.disclosure import Disclosure, disclose
 from core.accounts.permissions import Permission
 from core.errors import NotFoundError
-from core.scoring.reasons import explain
+from core.scoring.languages import language_name
+from core.scoring.reasons import message_reasons, reply_reasons
 from core.store import Store
 from core.threads.presenting import (
     LARGEST_ID,
@@ -100,14 +101,15 @@ def _message(
         triage_model=row.triage_model,
         triage_human=row.triage_human,
         unread_reason=row.unread_reason,
-        reasons=explain(row.reasons),
+        reasons=message_reasons(row.concerns, row.marks, row.reasons),
+        language=language_name(row.language),
         highlights=tuple(map(tuple, row.highlights or ())),
         quotations=tuple(map(tuple, row.quotations or ())),
         reply=row.reply,
         reply_human=row.reply_human,
         helpfulness=row.helpfulness,
-        reply_reasons=explain(row.reply_reasons),
-        tone=row.tone,
+        reply_reasons=reply_reasons(row.harms, row.reply_reasons),
+        tone=row.legible_tone,
         forecast=None if row.forecast is None else Forecast(*forecast),
         rivals=tuple(RivalWording(r.author, r.title, r.body, r.triage) for r in rivals),
     )

@@ -58,6 +58,7 @@ class ThreadMessage:
     triage_human: str | None
     unread_reason: str | None  # "language", "no_words" or "failed"
     reasons: tuple[str, ...]  # in plain words
+    language: str | None  # its name, unless it is English
     highlights: tuple[tuple[str, int, int], ...]  # ("title" or "body", start, end)
     reply: str | None
     reply_human: str | None

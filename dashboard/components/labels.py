@@ -28,7 +28,7 @@ LOOKS = {
     "pending": Look("Not scored", "○", "circle-open", "#808893"),
 }
 
-UNREAD_REASONS = {
+_UNREAD_REASONS = {
     "language": "Not in English, so a person must read it",
     "no_words": "Only an image or a link, so a person must look",
     "failed": "Scoring failed, so a person must read it",
@@ -46,6 +46,12 @@ REPLY_BANDS = {
     "low": "Unlikely to help",
     "harmful": "Possibly harmful",
 }
+
+
+def why_unread(reason: str, language: str | None) -> str:
+    if reason == "language" and language:
+        return f"In {language}, so a person must read it"
+    return _UNREAD_REASONS[reason]
 
 
 def label_text(label: str) -> str:

@@ -27,6 +27,8 @@ def show() -> None:
     versions = list_versions(store, actor)
     lead = "What the model said of a message, beside the label that a person then gave it."
     with admin_page("Model", lead):
+        if versions.retired:
+            draw("learning/retired.html", versions=versions)
         with st.container(horizontal=True, horizontal_alignment="distribute"):
             task = _choose("Labels", {task: PARTS[task] for task in SIDES}, "triage")
             days = _choose("Period", PERIODS, 90)

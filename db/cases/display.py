@@ -9,11 +9,15 @@ from sqlalchemy.orm import Session, aliased
 from db.accounts.tables import AccountRow
 from db.cases.tables import CaseRow, Cause, FlagRow, Level
 from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
-from db.scoring.tables import ScoreRow
+from db.scoring.tables import KINDS, ScoreRow
 
 AnyRow = Row[*tuple[Any, ...]]
 _Opening = aliased(TextRow)
-_SCORE = (ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason)
+_SCORE = (
+    *(ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason),
+    *(getattr(ScoreRow, name) for name in KINDS),
+    *(MessageRow.triage_model, MessageRow.triage_human),
+)
 _Counted = aliased(FlagRow)
 _FLAGS = select(func.count()).where(_Counted.case_id == CaseRow.id, _Counted.spell == CaseRow.spell)
 # Built once: every open queue runs it every second or two, and making it takes longer.
@@ -83,8 +87,6 @@ def flagged_messages(session: Session, case_id: int) -> Sequence[AnyRow]:
             MessageRow.url,
             MessageRow.held,
             MessageRow.deleted,
-            MessageRow.triage_model,
-            MessageRow.triage_human,
             *_SCORE,
         )
         .select_from(FlagRow)

@@ -8,6 +8,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base
+from db.scoring.tables import Kinds
 
 
 class Level(IntEnum):
@@ -140,7 +141,7 @@ class FlagRow(Base):
     change: Mapped[str | None]
 
 
-class KeptWordingRow(Base):
+class KeptWordingRow(Kinds, Base):
     """Flagged words that were edited or deleted, shown only while their case needs them."""
 
     __tablename__ = "kept_wordings"

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from db.cases.tables import CaseRow, KeptWordingRow, Level, State
 from db.forum.tables import TextRow
-from db.scoring.tables import ScoreRow
+from db.scoring.tables import KINDS, ScoreRow
 
 # Unread words could be anything, so a person must be able to read them.
 KEEPING_LEVELS = (Level.CRISIS, Level.RED, Level.UNREAD)
@@ -24,7 +24,7 @@ def present_wording(session: Session, message_id: int) -> Mapping[Any, Any] | No
     """A message's words, with their score if they have one."""
     query = (
         select(TextRow.title, TextRow.body, ScoreRow.highlights, ScoreRow.reasons)
-        .add_columns(ScoreRow.triage, ScoreRow.reply)
+        .add_columns(ScoreRow.triage, ScoreRow.reply, *(getattr(ScoreRow, name) for name in KINDS))
         .outerjoin(ScoreRow, ScoreRow.message_id == TextRow.message_id)
         .where(TextRow.message_id == message_id)
     )
@@ -40,6 +40,8 @@ def keep_wording(
     row = session.scalar(known) or KeptWordingRow(case_id=case_id, message_id=message_id, **words)
     row.level = Level[(wording["triage"] or "unread").upper()]
     row.highlights, row.reasons = wording["highlights"] or [], wording["reasons"] or []
+    for name in KINDS:
+        setattr(row, name, wording[name])
     row.replaced_at = now
     session.add(row)
 

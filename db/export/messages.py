@@ -27,6 +27,7 @@ from db.scoring.tables import ScoreRow
 
 LABELS = ("crisis", "red", "amber", "green", "unread")
 _LABEL = func.coalesce(MessageRow.triage, "unread")
+_CODE_LISTS = (ScoreRow.reasons, ScoreRow.concerns, ScoreRow.harms, ScoreRow.marks)
 
 
 def messages(session: Session, selection: Selection, with_text: bool) -> Plan:
@@ -51,7 +52,8 @@ def messages(session: Session, selection: Selection, with_text: bool) -> Plan:
         MessageRow.triage_model,
         MessageRow.triage_human,
         unread_reason.label("unread_reason"),
-        cast(ScoreRow.reasons, Text).label("reasons"),
+        *(cast(codes, Text).label(codes.key) for codes in _CODE_LISTS),
+        *(ScoreRow.p_imminent, ScoreRow.language),
         *(ScoreRow.p_green, ScoreRow.p_amber, ScoreRow.p_red, ScoreRow.p_crisis),
         *(REPLY.label("reply"), ScoreRow.reply.label("reply_model"), RATING.label("reply_human")),
         *(ScoreRow.helpfulness, ScoreRow.p_harmful, ScoreRow.tone),

@@ -19,7 +19,7 @@ from db.forum.tables import (
     TextRow,
     ThreadRow,
 )
-from db.scoring.tables import ScoreRow
+from db.scoring.tables import TONE, ScoreRow
 
 # Built once: making these statements takes longer than running them.
 _Parent = aliased(MessageRow)
@@ -28,6 +28,7 @@ _WINDOW = (
     select(
         MessageRow,
         *(column for column in ScoreRow.__table__.c if column.key not in MessageRow.__table__.c),
+        TONE.label("legible_tone"),
         TextRow.title,
         TextRow.body,
         PersonRow.name.label("author"),
@@ -110,7 +111,7 @@ def latest_by(session: Session, person_id: int, limit: int) -> Sequence[AnyRow]:
     own = (MessageRow.person_id == person_id, MessageRow.has_text)
     ids = select(MessageRow.id).where(*own).order_by(*newest_first)
     query = (
-        select(MessageRow, ScoreRow.tone, TextRow.title, TextRow.body)
+        select(MessageRow, TONE, TextRow.title, TextRow.body)
         .select_from(MessageRow)
         .join(TextRow)
         .outerjoin(ScoreRow)

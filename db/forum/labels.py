@@ -11,7 +11,7 @@ from db.cases.tables import Level
 from db.forum.bands import CREDITED_HELPFULNESS, REPLY
 from db.forum.long_threads import LAST_SCORED, long_among
 from db.forum.tables import MessageRow, ThreadRow
-from db.scoring.tables import ScoreRow
+from db.scoring.tables import HAS_TONE, ScoreRow
 
 # The gravest is the greatest. A thread is green only once all of it has been scored as green, so
 # a message that is not scored yet comes between green and the next level.
@@ -21,7 +21,10 @@ _LABELS = {rank: label for label, rank in _URGENCY.items()}
 _MESSAGE_URGENCY = case(
     _URGENCY, value=MessageRow.triage, else_=case((MessageRow.has_text, _PENDING), else_=0)
 )
-_LEGIBLE = (ScoreRow.message_id == MessageRow.id) & ScoreRow.unread_reason.is_(None)
+# Models that name the language rate a reply by what they could read. Earlier ones guessed.
+_LEGIBLE = (ScoreRow.message_id == MessageRow.id) & (
+    ScoreRow.unread_reason.is_(None) | ScoreRow.language.is_not(None)
+)
 
 
 def set_human_label(session: Session, message_id: int, label: str | None) -> None:
@@ -145,7 +148,7 @@ def _last_tone(*conditions: Any) -> ScalarSelect[Any]:
     return (
         select(ScoreRow.tone)
         .join_from(MessageRow, ScoreRow)
-        .where(MessageRow.thread_id == ThreadRow.id, ScoreRow.unread_reason.is_(None), *conditions)
+        .where(MessageRow.thread_id == ThreadRow.id, HAS_TONE, *conditions)
         .order_by(MessageRow.position.desc())
         .limit(1)
         .scalar_subquery()

@@ -11,12 +11,13 @@ from db.cases.decisions import MODEL_SAYS, TEACHES
 from db.cases.tables import DecisionRow
 from db.forum.lookup import AnyRow
 from db.forum.tables import WRITTEN_AT, MessageRow, ThreadRow
-from db.scoring.tables import ScoreRow
+from db.scoring.tables import IS_FOREIGN, ScoreRow
 
 
 def latest_labels(session: Session, task: str, limit: int) -> Sequence[AnyRow]:
-    """Message id, thread id and label, from the latest message back."""
+    """Message id, thread id and label, from the latest message back. The heads read English."""
     query = _labels(task, DecisionRow.message_id, MessageRow.thread_id, DecisionRow.label)
+    query = query.outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id).where(~IS_FOREIGN)
     return session.execute(query.order_by(WRITTEN_AT.desc(), MessageRow.id).limit(limit)).all()
 
 

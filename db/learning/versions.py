@@ -17,6 +17,13 @@ def activate(session: Session, heads_id: int) -> None:
     session.execute(update(HeadsRow).values(active=HeadsRow.id == heads_id))
 
 
+def retired_heads_id(session: Session, fingerprint: str) -> int | None:
+    """The version that was in use until this encoder came, unless another has been chosen since."""
+    return session.scalar(
+        select(HeadsRow.id).where(HeadsRow.active, HeadsRow.fingerprint != fingerprint).limit(1)
+    )
+
+
 def is_rescoring(session: Session) -> bool:
     waiting = select(WorkRow.message_id).where(WorkRow.lane == int(Lane.RESCORE))
     return session.scalar(waiting.limit(1)) is not None

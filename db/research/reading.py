@@ -11,7 +11,7 @@ from db.forum.filters import COMMUNITY, Filters, conditions
 from db.forum.lookup import AnyRow
 from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
 from db.research.tables import CohortMemberRow
-from db.scoring.tables import ScoreRow
+from db.scoring.tables import TONE, ScoreRow
 
 
 def thread_ids(session: Session, filters: Filters) -> Sequence[int]:
@@ -33,9 +33,8 @@ def thread_messages(session: Session, ids: Collection[int]) -> Sequence[AnyRow]:
             MessageRow.created_at,
             MessageRow.has_text,
             MessageRow.triage,
-            ScoreRow.unread_reason,
             ScoreRow.reply,
-            ScoreRow.tone,
+            TONE,
             ScoreRow.forecast_low,
             ScoreRow.forecast,
             ScoreRow.forecast_high,

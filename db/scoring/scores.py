@@ -6,7 +6,7 @@ from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
 from db.bulk import Values, insert_rows
-from db.cases.tables import CaseRow, State
+from db.cases.tables import CaseRow, DecisionRow, State
 from db.forum.lookup import AnyRow
 from db.forum.tables import MessageRow, ThreadRow
 from db.scoring.tables import HeadsRow, ReadingRow, ScoreRow
@@ -40,11 +40,21 @@ def scored_among(session: Session, message_ids: Collection[int]) -> list[int]:
 
 def outdated(model_version: str, thread_ids: Collection[int]) -> Select[int]:
     """The messages of these threads that other models scored."""
-    return (
-        select(MessageRow.id)
-        .join(ScoreRow)
-        .where(MessageRow.thread_id.in_(list(thread_ids)), ScoreRow.model_version != model_version)
-    )
+    return _scored_in(thread_ids).where(ScoreRow.model_version != model_version)
+
+
+def in_languages(languages: Collection[str], thread_ids: Collection[int]) -> Select[int]:
+    return _scored_in(thread_ids).where(ScoreRow.language.in_(languages))
+
+
+def awaits_encoder(session: Session, fingerprint: str, thread_ids: Collection[int]) -> bool:
+    """Whether any message of these threads was last read by another encoder."""
+    query = _scored_in(thread_ids).where(ScoreRow.fingerprint != fingerprint)
+    return session.scalar(query.limit(1)) is not None
+
+
+def _scored_in(thread_ids: Collection[int]) -> Select[int]:
+    return select(MessageRow.id).join(ScoreRow).where(MessageRow.thread_id.in_(list(thread_ids)))
 
 
 def failed(session: Session) -> Sequence[AnyRow]:
@@ -53,13 +63,16 @@ def failed(session: Session) -> Sequence[AnyRow]:
     return session.execute(query.where(ScoreRow.unread_reason == FAILED)).all()
 
 
-def attended_threads(session: Session) -> list[int]:
-    """The threads with an open case, or with a message that a person has labelled."""
-    with_case = select(CaseRow.thread_id).where(
-        CaseRow.state != State.CLOSED, CaseRow.thread_id.is_not(None)
-    )
-    decided = select(MessageRow.thread_id).where(MessageRow.triage_human.is_not(None))
-    return list(session.scalars(with_case.union(decided)))
+def threads_with_cases(session: Session) -> list[int]:
+    """Cases that are not closed, that is."""
+    query = select(CaseRow.thread_id).where(CaseRow.state != State.CLOSED).distinct()
+    return [thread_id for thread_id in session.scalars(query) if thread_id]
+
+
+def threads_with_labels(session: Session) -> Sequence[int]:
+    """Those in which a person has labelled a message or rated a reply."""
+    decided = MessageRow.id.in_(select(DecisionRow.message_id))
+    return session.scalars(select(MessageRow.thread_id).where(decided).distinct()).all()
 
 
 def active_heads_id(session: Session, fingerprint: str) -> int | None:

@@ -4,10 +4,12 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, case, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base, utcnow
+
+ENGLISH = "en"
 
 
 class Lane(IntEnum):
@@ -48,7 +50,19 @@ class ReadingRow(Base):
     context: Mapped[bytes | None]  # a hash of its quotations and lead-in, where it has any
 
 
-class ScoreRow(Base):
+class Kinds:
+    """What a model found in a wording. Null in the scores of models that could not tell."""
+
+    concerns: Mapped[list[str] | None]
+    harms: Mapped[list[str] | None]
+    marks: Mapped[list[str] | None]
+    language: Mapped[str | None]  # ISO 639-1
+
+
+KINDS = tuple(Kinds.__annotations__)
+
+
+class ScoreRow(Kinds, Base):
     """What the heads made of a message. The numbers are null where a model failed."""
 
     __tablename__ = "scores"
@@ -64,8 +78,9 @@ class ScoreRow(Base):
     p_amber: Mapped[float | None]
     p_red: Mapped[float | None]
     p_crisis: Mapped[float | None]
+    p_imminent: Mapped[float | None]
     reasons: Mapped[list[str]]
-    highlights: Mapped[list[Any]]  # ["title" or "body", start, end]
+    highlights: Mapped[list[Any]]  # ["title" or "body", start, end], a harmful sentence too
     quotations: Mapped[list[Any] | None]  # in the same form
     reply: Mapped[str | None]
     helpfulness: Mapped[float | None]
@@ -77,6 +92,12 @@ class ScoreRow(Base):
     forecast: Mapped[float | None]
     forecast_high: Mapped[float | None]
     forecast_weighted: Mapped[float | None]
+
+
+IS_FOREIGN = func.coalesce(ScoreRow.language, ENGLISH) != ENGLISH
+# Tone comes from a list of English words, so it means nothing of other messages.
+HAS_TONE = ScoreRow.unread_reason.is_(None) & ~IS_FOREIGN
+TONE = case((HAS_TONE, ScoreRow.tone)).label("tone")
 
 
 class HeadsRow(Base):

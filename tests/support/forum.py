@@ -43,6 +43,8 @@ def add(store, *messages, source="forum", **intake):
 def judgement(triage="green", **fields):
     probabilities = tuple(0.85 if label == triage else 0.05 for label in TRIAGE_LABELS)
     reason = "language" if triage == "unread" else None
+    if reason and not fields.get("language"):
+        probabilities = ()
     plain = Judgement(triage, probabilities, reason, (), (), None, None, None, (), 0.0, None)
     if fields.get("reply") in ("specific", "generic"):
         plain = replace(plain, helpfulness=0.9, p_harmful=0.0)

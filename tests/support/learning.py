@@ -8,6 +8,7 @@ from core import clock
 from core.scoring.pending import score_pending
 from db.cases.decisions import save_labels
 from db.cases.tables import Origin
+from db.scoring.tables import HeadsRow
 from tests.support.forum import add, post
 
 # This team wants to see every post about its allotments, calm as they sound.
@@ -41,3 +42,11 @@ def add_threads(store, models, count, follow_ups=0):
 def give_labels(store, labels, task="triage", origin=Origin.MODERATOR):
     with store.write() as session:
         save_labels(session, task, labels, origin, None, clock.now())
+
+
+def add_retired_version(store, fingerprint, active=True):
+    """Heads for another encoder. Loading them would fail."""
+    report = {"verdicts": [], "messages": 9, "unscored_labels": 0, "replaced": 0}
+    report["model_version"] = f"{fingerprint}-site"
+    with store.write() as session:
+        session.add(HeadsRow(fingerprint=fingerprint, active=active, report=report, blob=b"old"))

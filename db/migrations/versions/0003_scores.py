@@ -10,6 +10,7 @@ down_revision = "0002"
 def upgrade() -> None:
     keep_quotations()
     keep_doubts()
+    keep_kinds()
     rank_unread_threads_above_amber()
     count_ratings_in_threads()
 
@@ -21,6 +22,14 @@ def keep_quotations() -> None:
 
 def keep_doubts() -> None:
     op.add_column("scores", sa.Column("in_doubt", sa.Boolean(), nullable=True))
+
+
+def keep_kinds() -> None:
+    for table in ("scores", "kept_wordings"):
+        for name in ("concerns", "harms", "marks"):
+            op.add_column(table, sa.Column(name, sa.JSON(), nullable=True))
+        op.add_column(table, sa.Column("language", sa.Text(), nullable=True))
+    op.add_column("scores", sa.Column("p_imminent", sa.Float(), nullable=True))
 
 
 def rank_unread_threads_above_amber() -> None:

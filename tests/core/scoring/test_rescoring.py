@@ -7,10 +7,10 @@ from core.scoring.pending import score_pending
 from core.scoring.rescoring import queue_outdated
 from core.scoring.scorer import Scorer
 from db.alerts.tables import AlertRow
-from db.forum.labels import set_human_label
 from db.scoring.tables import HeadsRow, Lane, WorkRow
 from tests.support.exports import column
 from tests.support.forum import add, judge, post
+from tests.support.learning import give_labels
 from tests.support.scoring import tapped, wait_until
 
 
@@ -22,8 +22,7 @@ def test_after_an_upgrade_old_scores_show_while_cases_and_decisions_go_first(sto
     names = ("plain", "case", "decided", "other")
     ids = add(store, *(post(name, None, thread=name) for name in names))
     judge(store, dict.fromkeys(ids.values(), "green") | {ids["case"]: "red"})
-    with store.write() as session:
-        set_human_label(session, ids["decided"], "green")
+    give_labels(store, {ids["decided"]: "green"})
 
     list(queue_outdated(store, models.version))
     with store.read() as session:

@@ -88,10 +88,10 @@ def test_a_message_that_breaks_the_encoder_goes_to_a_person(store, models, caplo
 def test_a_message_that_breaks_the_heads_fails_alone(sqlite_store, models, monkeypatch):
     judge = Models.judge
 
-    def fussy(self, records):
+    def fussy(self, records, languages):
         if any(record.position == 1 for record in records):
             raise ValueError
-        return judge(self, records)
+        return judge(self, records, languages)
 
     monkeypatch.setattr(Models, "judge", fussy)
     add(sqlite_store, *THREAD, live=False)
@@ -197,7 +197,7 @@ def test_a_score_that_is_no_number_is_a_failure(sqlite_store, models):
 def test_a_thread_imported_newest_first_is_judged_once(sqlite_store, models, monkeypatch):
     judged, judge = [], Models.judge
     monkeypatch.setattr(scorer, "BATCH", 4)
-    monkeypatch.setattr(Models, "judge", lambda self, rs: judged.extend(rs) or judge(self, rs))
+    monkeypatch.setattr(Models, "judge", lambda self, rs, _: judged.extend(rs) or judge(self, rs))
     for minute in reversed(range(20)):
         add(sqlite_store, post(str(minute), minute), live=False)
     score_pending(sqlite_store, models)

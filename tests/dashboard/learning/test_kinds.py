@@ -1,0 +1,31 @@
+from playwright.sync_api import expect
+
+from tests.support.moderating import open_case
+
+CRUEL = "Sending hugs. Nobody would miss you."
+
+
+def test_a_moderator_sees_the_concern_the_harm_and_the_language(forum, visit):
+    grave = {"concerns": ("suicide",), "marks": ("imminent", "minor"), "language": "es"}
+    post = forum.post("farol", "crisis", "Esta noche me quito la vida.", score=grave)
+    harmful = {"reply": "harmful", "helpfulness": 0.1, "harms": ("encourages",)}
+    forum.post("stoat", "green", CRUEL, post, harmful | {"harmful_sentence": ("body", 14, 36)})
+    forum.post("mali", "unread", "วันนี้อากาศดี", post, {"language": "th"})
+    page = visit("moderator", f"/queue?case={forum.case(post).id}")
+
+    expect(page.locator("[data-case] .lk-reasons")).to_have_text(
+        [
+            "Suicidal thoughts · Happening now, or within hours · Says they are under 18"
+            " · Received a harmful reply",
+            "Harmful reply · Encourages suicide, self-harm or starving",
+        ]
+    )
+    expect(page.locator("[data-case]")).to_contain_text(["In Spanish", "stoat", "In Thai"])
+    first, reply, unread = (page.locator(".lk-message").nth(number) for number in range(3))
+    words = ["Suicidal thoughts", "Happening now", "Says they are under 18", "In Spanish"]
+    for place in (open_case(page).locator(".lk-flagged"), first):
+        expect(place.locator(".lk-chip")).to_contain_text(words)
+    for place in (open_case(page), reply):
+        expect(place).to_contain_text("Encourages suicide, self-harm or starving")
+        expect(place.locator("mark")).to_have_text("Nobody would miss you.")
+    expect(unread).to_contain_text("In Thai, so a person must read it")
