@@ -21,6 +21,7 @@ def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 # Not strict, as a tab may stand in a text unescaped.
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_keeping_repeats)
 _NEXT_VALUE = re.compile(r"[^\s,]")
+_FENCE = re.compile(r"\A(\s*)```\w*|```\s*\Z")  # of a code block, copied along with the data
 _SNIFFED_LINES = 20
 
 
@@ -61,6 +62,7 @@ def line_values(file: InputFile, *, reporting: bool = False) -> Iterator[tuple[i
 def document_values(text: str) -> Iterator[Any]:
     """One value, or several in a row, as jq prints them."""
     position = 0
+    text = _FENCE.sub(r"\1", text) if text.lstrip().startswith("```") else text
     while start := _NEXT_VALUE.search(text, position):
         try:
             value, position = _DECODER.raw_decode(text, start.start())

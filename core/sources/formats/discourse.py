@@ -28,6 +28,8 @@ METADATA = re.compile(
 )
 
 _WORD = re.compile(r"[^\W\d_]+|[\u2600-\U0001faff]")  # or an emoji
+_WORDS_IN_BRACKETS = re.compile(r"<[^\s<>]++\s++[^\s<>=]++(?!=)")
+_UPLOAD = re.compile(r"\|\d+x\d+|\(upload://[^\s)]*")  # a picture's size and address
 _EXPLORER_LIMITS = (1_000, 10_000)  # of a result on screen or as JSON, and of a download
 _PUBLIC_POST_TYPES = (None, 1, 2)  # regular, and a moderator's
 
@@ -142,10 +144,13 @@ def _has_lost_words(cooked: str, raw: Any) -> bool:
     """The forum censors or replaces watched words, and drops what it takes for a tag."""
     if not raw or not isinstance(raw, str):
         return False
-    if "■" in cooked or "<" in raw:
+    if "■" in cooked or _WORDS_IN_BRACKETS.search(raw):
         return True
-    changed = set(raw.split()).difference(cooked.split())  # few, and quicker to look into
-    return not set(_WORD.findall(cooked)).issuperset(_WORD.findall(" ".join(changed)))
+    typed, shown = set(_UPLOAD.sub(" ", raw).split()), set(cooked.split())
+    lost = set(_WORD.findall(" ".join(typed - shown)))
+    # The pieces that differ nearly always settle it, and are few.
+    lost.difference_update(_WORD.findall(" ".join(shown - typed)))
+    return bool(lost) and not lost.issubset(_WORD.findall(cooked))
 
 
 def _closed_to_the_public(post: Mapping[str, Any]) -> Skipped | None:

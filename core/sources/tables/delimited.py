@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, dropwhile, islice
 
 from core.sources import limits
 from core.sources.options import ReadOptions
@@ -66,8 +66,12 @@ def _dialect_of_tabs(file: InputFile, usual: _Dialect) -> _Dialect:
     """A database's own dump has one row on each line, and a quotation mark is only a mark."""
     lone_mark = False
     escapes: set[str] = set()
+    lines = (line for line in file.lines() if line.strip() and not is_fence(line))
+    lines_of_table = dropwhile(lambda line: line.count("\t") + 1 != usual.width, lines)
     try:
-        for line in filter(str.strip, file.lines()):
+        if (header := next(lines_of_table, "")).startswith('"') or not header:
+            return usual
+        for line in chain([header], lines_of_table):
             cells = line.split("\t")
             if len(cells) != usual.width:
                 return usual

@@ -48,6 +48,7 @@ def as_csv(*records):
         json.dumps([FULL], indent=2),
         json.dumps(FULL, indent=2),
         json.dumps({"messages": [FULL]}),
+        f"```json\n{json.dumps([FULL], indent=2)}\n```\n",
         json_lines({key.upper(): value for key, value in FULL.items()}),
         json_lines({**FULL, "subreddit": "x", "text": "y", "name": "z", "label": 3, "user": {}}),
         as_csv(FULL),

@@ -175,9 +175,10 @@ def test_any_table_can_mark_its_private_messages(tmp_path):
     assert len(read(tmp_path / "a.csv", private=True).messages) == 2
 
 
-def test_a_database_dump_with_tabs_has_no_quoting(tmp_path):
+@pytest.mark.parametrize("top", ["", "Export\n\n"])
+def test_a_database_dump_with_tabs_has_no_quoting(tmp_path, top):
     text = 'id\tauthor\tbody\n1\tKit\t"Onwards\n2\tJo\tso\\nlow \\\\o/\n3\tSam\tnow 6"\n'
-    assert read(tmp_path / "a.tsv", text).fields("author", "body") == [
+    assert read(tmp_path / "a.tsv", top + text).fields("author", "body") == [
         ("Kit", '"Onwards'),
         ("Jo", "so\nlow \\o/"),
         ("Sam", 'now 6"'),
