@@ -1,5 +1,6 @@
 """The forum's own rules for the queue, and its guidance for moderators."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Annotated, Self
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from core.accounts.access import require
 from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
+from core.errors import InvalidInputError
 from core.settings.stored import StoredSettings
 from core.store import Store
 from db.cases.tables import Level
@@ -69,6 +71,15 @@ class QueueSettings(StoredSettings):
         if self.amber_wait_minutes >= self.amber_minutes:
             raise ValueError("Amber's time on the watch list must be shorter than its deadline.")
         return self
+
+    def check_change(self, names: Collection[str]) -> None:
+        # Unread may be quicker than red: a team may want to read at once what no model could.
+        for graver, milder in (("crisis", "red"), ("red", "amber"), ("unread", "amber")):
+            first, second = f"{graver}_minutes", f"{milder}_minutes"
+            if {first, second} & set(names) and getattr(self, first) > getattr(self, second):
+                raise InvalidInputError(
+                    f"The {graver} deadline cannot be longer than the {milder} deadline."
+                )
 
     def allowance(self, level: int) -> timedelta:
         minutes = (self.crisis_minutes, self.red_minutes, self.unread_minutes, self.amber_minutes)
@@ -165,6 +176,12 @@ class Guidance(StoredSettings):
         ],
         title="Helplines",
     )
+
+    def check_change(self, names: Collection[str]) -> None:
+        for name in names:
+            if name != "saved_replies" and not getattr(self, name):
+                title = type(self).model_fields[name].title
+                raise InvalidInputError(f"{title}: This cannot be empty.")
 
     def protocol(self, level: int) -> str:
         return {

@@ -35,9 +35,10 @@ def change_settings(store: Store, actor: Actor, seen: Group, values: Mapping[str
         current = group.load(session).model_dump()
         if any(current[name] not in (before[name], changes[name]) for name in changes):
             raise ConflictError(
-                "Another admin has just changed this. Reload the page to see their version."
+                "Another admin has just changed this. Discard your changes to see their version."
             )
         changed = _validated(group, current | changes)
+        changed.check_change(changes)
         changed.save(session)
         for name, value in changes.items():
             # Wording and lists of names stay out of the trail, from which nothing can be erased.
@@ -56,11 +57,14 @@ def _validated(group: type[Group], values: Mapping[str, Any]) -> Group:
         problem = error.errors()[0]
         place = [_name_of(group, step) for step in problem["loc"]]
         cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        cause = cause.replace("Input should", "This must")
         if (
             problem["type"] in ("too_short", "string_too_short")
             and problem["ctx"]["min_length"] == 1
         ):
             cause = "This cannot be empty"
+        elif problem["type"] in ("int_from_float", "int_type"):
+            cause = "This must be a whole number"
         raise InvalidInputError(f"{', '.join(place)}: {cause}." if place else f"{cause}.") from None
 
 

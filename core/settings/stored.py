@@ -1,5 +1,6 @@
 """Typed settings that live in the store, so that every process sees a change at once."""
 
+from collections.abc import Collection
 from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -18,6 +19,9 @@ class StoredSettings(BaseModel):
     @classmethod
     def load(cls, session: Session) -> Self:
         return cls.model_validate(read_setting(session, cls.key) or {})
+
+    def check_change(self, names: Collection[str]) -> None:
+        """Refuse an admin's change to these fields, for a reason that must not stop `load`."""
 
     def save(self, session: Session) -> None:
         """The caller checks the permission and writes the audit row."""

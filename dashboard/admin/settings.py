@@ -12,7 +12,8 @@ from core.research.settings import ResearchSettings
 from core.scoring.watch import WatchPhrases
 from core.settings.stored import StoredSettings
 from dashboard.admin.layout import admin_page
-from dashboard.admin.settings_form import settings_form
+from dashboard.admin.settings_form import settings_form, unsaved_titles
+from dashboard.components.html import draw_notice
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Section:
     lead: str
     group: type[StoredSettings]
     names: tuple[str, ...] = ()  # none: all of the group's fields
-    warning: str | None = None
+    question: str | None = None  # asked before saving
 
 
 SECTIONS = [
@@ -85,7 +86,7 @@ SECTIONS = [
         "Older messages lose their words, vectors and scores within the hour, as do older notes. "
         "Threads with an open red or crisis case, or a follow-up, wait until that is done.",
         RetentionSettings,
-        warning="I understand that what is removed cannot be brought back.",
+        question="Words that are older than this will be removed, and cannot be brought back.",
     ),
     Section(
         "Research",
@@ -110,7 +111,10 @@ def show() -> None:
             label_visibility="collapsed",
         )
         section = by_title[title]
+        with st.container():  # always there, so that the form below keeps its place
+            if elsewhere := [other for other in unsaved_titles() if other != title]:
+                draw_notice(f"Not saved yet: {', '.join(elsewhere)}.", problem=True)
         with st.container(width=760):
             st.header(section.title, anchor=False)
             st.markdown(section.lead)
-            settings_form(f"settings-{title}", section.group, section.names, section.warning)
+            settings_form(title, section.group, section.names, section.question)

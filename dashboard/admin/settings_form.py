@@ -1,6 +1,13 @@
-"""A form for some fields of a group of settings, drawn from the fields' own types and titles."""
+"""A form for some fields of a group of settings, drawn from the fields' own types and titles.
 
+It is no `st.form`, whose text the server never sees until it is saved: each field keeps its own,
+so that it is still there after a look at another section or page.
+"""
+
+import dataclasses
+import secrets
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, get_args, get_origin
 
 import streamlit as st
@@ -10,63 +17,102 @@ from pydantic.fields import FieldInfo
 from core.settings.editing import change_settings, read_settings
 from core.settings.stored import StoredSettings
 from dashboard.components.html import draw_notice
+from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 
 _LONGEST_LINE = 200  # a text that may be longer gets a box of several lines
+_FORMS = "settings-forms"
+
+
+@dataclasses.dataclass(slots=True)
+class _Form:
+    seen: StoredSettings  # what the fields started from; only what differs from it is saved
+    is_saved: bool = False
+    is_edited: bool = False
+    name: str = dataclasses.field(default_factory=lambda: secrets.token_hex(4))
+
+    def field(self, name: str) -> dict[str, Any]:
+        """The options that make a widget one of its fields."""
+        # With such a key, `drafts.js` also keeps text that a page was left too quickly to send.
+        key = f"draft-{self.name}--0--{name}"
+        return {"key": key, "persist_state": "session", "on_change": self._edit}
+
+    def _edit(self) -> None:
+        self.is_edited, self.is_saved = True, False
+
+
+def unsaved_titles() -> list[str]:
+    return [title for title, form in st.session_state.get(_FORMS, {}).items() if form.is_edited]
 
 
 def settings_form(
-    key: str, group: type[StoredSettings], names: Sequence[str] = (), warning: str | None = None
+    title: str, group: type[StoredSettings], names: Sequence[str] = (), question: str | None = None
 ) -> None:
-    """Without `names`, all fields. A `warning` must be acknowledged before saving."""
-    state, store, actor = st.session_state, current_store(), current_actor()
-    saves = state.setdefault(f"{key}-saves", 0)
-    form = f"{key}-{saves}"  # new widgets after a save, to show what was really stored
-    if f"{form}-save" not in state:
-        state[f"{key}-seen"] = read_settings(store, actor, group)
-    seen = state[f"{key}-seen"]
-    with st.form(form, border=False, enter_to_submit=False):
+    """Without `names`, all fields. A `question` is asked before saving."""
+    store, actor, key = current_store(), current_actor(), f"settings-{title}"
+    forms: dict[str, _Form] = st.session_state.setdefault(_FORMS, {})
+    stored = read_settings(store, actor, group)
+    form = forms.setdefault(title, _Form(stored))
+    # Streamlit forgets a button that is no longer drawn, so this is a form newly opened.
+    if f"{key}-discard-yes" not in st.session_state:
+        form.is_saved = False
+        if not form.is_edited and form.seen != stored:
+            form = forms[title] = _Form(stored)
+    with st.container(key="settings-form"):
         values = {
-            name: _input(f"{form}-{name}", group.model_fields[name], getattr(seen, name))
+            name: _input(form, name, group.model_fields[name], getattr(form.seen, name))
             for name in names or group.model_fields
         }
-        agreed = warning is None or st.checkbox(warning, key=f"{form}-agreed")
-        submitted = st.form_submit_button("Save", type="primary", key=f"{form}-save")
-    if submitted and not agreed:
-        draw_notice("Tick the box to confirm.", problem=True)
-    elif submitted:
+    with st.container(horizontal=True):
+        submitted = (
+            confirmed("Save", question, "Yes, save", key=f"{key}-save", type="primary")
+            if question
+            else st.button("Save", type="primary", key=f"{key}-save")
+        )
+        confirmed(
+            "Discard changes",
+            "Go back to what is saved? What you typed here will be lost.",
+            "Discard them",
+            key=f"{key}-discard",
+            on_click=partial(forms.pop, title, None),
+        )
+    if submitted:
         with reporting():
-            change_settings(store, actor, seen, values)
-            state[f"{key}-saves"] += 1
-            state[f"{key}-saved"] = True
+            stored = once(change_settings, store, actor, form.seen, values)
+            forms[title] = _Form(stored, is_saved=True)
             st.rerun()
-    if state.pop(f"{key}-saved", False):
+    if form.is_saved:
         draw_notice("Saved.")
 
 
-def _input(key: str, field: FieldInfo, value: Any) -> Any:
-    label, kind = field.title or "", field.annotation
+def _input(form: _Form, name: str, field: FieldInfo, value: Any) -> Any:
+    label, kind, options = field.title or "", field.annotation, form.field(name)
     if get_origin(kind) in (list, tuple):
         item = get_args(kind)[0]
         if isinstance(item, type) and issubclass(item, BaseModel):
-            return _entries(key, item, value)
+            return _entries(form, name, item, value)
         height = max(100, 23 * len(value) + 60)
-        lines = st.text_area(f"{label}, one a line", "\n".join(value), height=height, key=key)
+        lines = st.text_area(f"{label}, one a line", "\n".join(value), height=height, **options)
         value = list(dict.fromkeys(filter(None, map(str.strip, lines.splitlines()))))
     elif kind is str:
-        value = st.text_area(label, value, height="content", key=key)
+        value = st.text_area(label, value, height="content", **options)
     elif kind is bool:
-        value = st.checkbox(label, value, key=key)
+        value = st.checkbox(label, value, **options)
     else:
-        step = 0.5 if kind is float else 1
-        value = st.number_input(label, value=value, step=step, format="%g", key=key, width=320)
+        # Even for whole numbers: Streamlit's own box for those would silently cut 7.5 to 7.
+        step = 0.5 if kind is float else 1.0
+        value = st.number_input(
+            label, value=float(value), step=step, format="%g", width=320, **options
+        )
     if field.description:
         st.caption(field.description)
     return value
 
 
-def _entries(key: str, model: type[BaseModel], items: Sequence[BaseModel]) -> list[dict[str, str]]:
+def _entries(
+    form: _Form, name: str, model: type[BaseModel], items: Sequence[BaseModel]
+) -> list[dict[str, str]]:
     """The entries and one blank, less any whose boxes are all empty."""
     entries = []
     for number, item in enumerate([*items, None]):
@@ -74,8 +120,8 @@ def _entries(key: str, model: type[BaseModel], items: Sequence[BaseModel]) -> li
             border=True, horizontal=not any(map(_is_long, model.model_fields.values()))
         ):
             entry = {
-                name: _text(f"{key}-{number}-{name}", name, field, getattr(item, name, None))
-                for name, field in model.model_fields.items()
+                part: _text(part, field, item, form.field(f"{name}-{number}-{part}"))
+                for part, field in model.model_fields.items()
             }
         if any(text.strip() for text in entry.values()):
             entries.append(entry)
@@ -83,11 +129,11 @@ def _entries(key: str, model: type[BaseModel], items: Sequence[BaseModel]) -> li
     return entries
 
 
-def _text(key: str, name: str, field: FieldInfo, value: str | None) -> str:
-    label = field.title or name.capitalize()
+def _text(name: str, field: FieldInfo, item: BaseModel | None, options: dict[str, Any]) -> str:
+    label, value = field.title or name.capitalize(), str(getattr(item, name, ""))
     if _is_long(field):
-        return st.text_area(label, value or "", height="content", key=key)
-    return st.text_input(label, value or "", key=key)
+        return st.text_area(label, value, height="content", **options)
+    return st.text_input(label, value, **options)
 
 
 def _is_long(field: FieldInfo) -> bool:

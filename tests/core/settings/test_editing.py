@@ -30,6 +30,13 @@ def test_two_admins_keep_each_others_changes_or_are_told(store, actors):
     ("group", "values", "message"),
     [
         (QueueSettings, {"crisis_minutes": 0}, r"^Crisis deadline \(minutes\): .* 1\.$"),
+        (QueueSettings, {"crisis_minutes": 7.5}, "must be a whole number"),
+        (QueueSettings, {"crisis_minutes": 61}, "^The crisis deadline .* the red deadline"),
+        (QueueSettings, {"red_minutes": 14}, "^The crisis deadline .* the red deadline"),
+        (QueueSettings, {"red_minutes": 721}, "^The red deadline .* the amber deadline"),
+        (QueueSettings, {"unread_minutes": 721}, "^The unread deadline .* the amber deadline"),
+        (Guidance, {"crisis_protocol": " \n"}, "^Crisis protocol: This cannot be empty"),
+        (Guidance, {"helplines": []}, "^Helplines: This cannot be empty"),
         (QueueSettings, {"outcomes": []}, "^Outcomes: This cannot be empty"),
         (QueueSettings, {"amber_wait_minutes": 9999}, "^Amber's time .* its deadline.$"),
         (
@@ -44,3 +51,11 @@ def test_a_bad_value_is_named_and_nothing_changes(sqlite_store, group, values, m
     with pytest.raises(InvalidInputError, match=message):
         change_settings(sqlite_store, admin, group(), values)
     assert read_settings(sqlite_store, admin, group) == group()
+
+
+def test_a_value_that_an_earlier_release_took_still_loads_and_blocks_no_other(store, actors):
+    with store.write() as session:
+        QueueSettings(crisis_minutes=90).save(session)
+    seen = read_settings(store, actors.admin, QueueSettings)
+    changed = change_settings(store, actors.admin, seen, {"claim_minutes": 20})
+    assert (changed.crisis_minutes, changed.claim_minutes) == (90, 20)
