@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -11,14 +12,21 @@ from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
 from core.alerts import sending, wording
 from core.alerts.delivery import note_success
+from core.alerts.outbox import Kind, channels_for, pass_on
 from core.audit.trail import record
 from core.cases.typed import typed_text
-from core.errors import InvalidInputError, NotFoundError
+from core.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
 from core.store import Store
 from db.alerts import queries
 from db.alerts.tables import ChannelRow
+from db.cases.tables import Level
 
 FAILING_FOR = timedelta(minutes=1)  # before it is worth a banner
+
+
+class Audience(NamedTuple):
+    second_contact: bool = False
+    crisis_only: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +36,12 @@ class Channel:
     id: int
     name: str
     service: str
-    second_contact: bool
-    crisis_only: bool
+    audience: Audience
+    hears_of_red: bool
     tested_at: datetime | None
     failing_since: datetime | None
     problem: str | None
+    missed: str | None
     waiting: int
 
 
@@ -43,25 +52,27 @@ class SentAlert:
     case_id: int | None
     channels: int
     delivered: int
+    awaits_channel: bool
 
 
 def list_channels(store: Store, actor: Actor) -> list[Channel]:
     require(store, actor, Permission.MANAGE_ALERTS)
     with store.read() as session:
-        waiting = queries.unsent_counts(session)
+        rows, waiting = queries.channels(session), queries.unsent_counts(session)
         return [
             Channel(
                 id=row.id,
                 name=row.name,
                 service=row.service,
-                second_contact=row.second_contact,
-                crisis_only=row.crisis_only,
+                audience=Audience(row.second_contact, row.crisis_only),
+                hears_of_red=row in channels_for(rows, Kind.OPEN, Level.RED),
                 tested_at=row.tested_at,
                 failing_since=row.failing_since,
                 problem=row.problem,
+                missed=row.missed,
                 waiting=waiting.get(row.id, 0),
             )
-            for row in queries.channels(session)
+            for row in rows
         ]
 
 
@@ -79,31 +90,53 @@ def add_channel(
     channel = ChannelRow(name=name, url=url, service=sending.service_of(url))
     channel.second_contact, channel.crisis_only = second_contact, crisis_only
     with store.write() as session:
-        if any(other.name == name for other in queries.channels(session)):
-            raise InvalidInputError("Another channel has this name.")
+        _check_name(session, name)
         session.add(channel)
         session.flush()
+        pass_on(session, queries.take_stranded(session))
         record(session, actor, "alerts.add_channel", channel=channel.id, service=channel.service)
     return channel.id
 
 
-def change_channel_url(store: Store, actor: Actor, channel_id: int, url: str) -> None:
-    """Mend a channel. The alerts that wait for it go to the new URL."""
+def change_channel(
+    store: Store,
+    actor: Actor,
+    channel_id: int,
+    *,
+    name: str | None = None,
+    url: str | None = None,
+    audience: Audience | None = None,
+) -> None:
+    """Change only what is given. The alerts that wait for the channel go to a new URL."""
     require(store, actor, Permission.MANAGE_ALERTS)
-    url = typed_text(url, "The channel's URL")
-    service = sending.service_of(url)
+    name = None if name is None else typed_text(name, "The channel's name")
+    url = None if url is None else typed_text(url, "The channel's URL")
+    service = url and sending.service_of(url)
     with store.write() as session:
         channel = _find(session, channel_id)
-        channel.url, channel.service = url, service
-        channel.tested_at = channel.busy_until = None
-        record(session, actor, "alerts.change_channel", channel=channel_id, service=service)
+        _check_name(session, name, but=channel)
+        channel.name = name or channel.name
+        if audience:
+            channel.second_contact, channel.crisis_only = audience
+        if url and service:
+            channel.url, channel.service = url, service
+            note_success(channel, clock.now())  # the old URL's failures say nothing of this one
+            channel.tested_at = channel.missed = None
+            queries.drop_retries(session, channel_id)
+        if name or url or audience:
+            record(
+                session, actor, "alerts.change_channel", channel=channel_id, service=channel.service
+            )
 
 
 def remove_channel(store: Store, actor: Actor, channel_id: int) -> None:
+    """What waits for it goes to the other channels, or to the next one that is added."""
     require(store, actor, Permission.MANAGE_ALERTS)
     with store.write() as session:
-        session.delete(_find(session, channel_id))
-        record(session, actor, "alerts.remove_channel", channel=channel_id)
+        waiting = queries.waiting_for(session, channel_id)
+        queries.delete_channel(session, _find(session, channel_id))
+        pass_on(session, waiting)
+        record(session, actor, "alerts.remove_channel", channel=channel_id, waiting=len(waiting))
 
 
 def send_test(store: Store, actor: Actor, channel_id: int) -> None:
@@ -112,13 +145,22 @@ def send_test(store: Store, actor: Actor, channel_id: int) -> None:
     with store.read() as session:
         url = _find(session, channel_id).url
     body = f"This is a test. Check that the link opens the queue. {wording.address()}/queue"
-    sending.send(url, "Lightkeeper: test", body)
+    missed = problem = None
+    try:
+        missed = sending.send(url, sending.Notice("Lightkeeper: test", body, mentions=True)).missed
+    except UnavailableError as error:
+        problem = str(error)
     with store.write() as session:
         channel = _find(session, channel_id)
-        channel.tested_at = clock.now()
-        if channel.failing_since:
+        if channel.url != url:
+            raise ConflictError("The channel's URL was changed during the test. Test it again.")
+        if channel.failing_since and not problem:
             note_success(channel, clock.now())
-        record(session, actor, "alerts.test_channel", channel=channel_id)
+        channel.tested_at = None if problem else clock.now()
+        channel.problem, channel.missed = problem, missed
+        record(session, actor, "alerts.test_channel", channel=channel_id, passed=not problem)
+    if problem:
+        raise UnavailableError(problem)
 
 
 def needs_test(store: Store, actor: Actor) -> bool:
@@ -132,7 +174,14 @@ def recent_alerts(store: Store, actor: Actor, limit: int = 20) -> list[SentAlert
     require(store, actor, Permission.MANAGE_ALERTS)
     with store.read() as session:
         return [
-            SentAlert(alert.created_at, wording.headline(alert), alert.case_id, addressed, sent)
+            SentAlert(
+                alert.created_at,
+                wording.headline(alert),
+                alert.case_id,
+                addressed,
+                sent,
+                bool(alert.awaits_channel),
+            )
             for alert, addressed, sent in queries.latest_alerts(session, limit)
         ]
 
@@ -142,6 +191,11 @@ def channel_problems(session: Session) -> list[str]:
     since = clock.now() - FAILING_FOR
     failing = (row.failing_since and row.failing_since < since for row in queries.channels(session))
     return ["Alerts are not getting through to one of the channels."] if any(failing) else []
+
+
+def _check_name(session: Session, name: str | None, but: ChannelRow | None = None) -> None:
+    if any(other.name == name for other in queries.channels(session) if other is not but):
+        raise InvalidInputError("Another channel has this name.")
 
 
 def _find(session: Session, channel_id: int) -> ChannelRow:

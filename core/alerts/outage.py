@@ -8,6 +8,7 @@ from datetime import datetime
 from core import clock
 from core.alerts import sending
 from core.alerts.outbox import FOLD
+from core.alerts.sending import Notice
 from core.alerts.wording import address
 from core.errors import UnavailableError
 from core.logs import summarise
@@ -32,25 +33,27 @@ class OutageNotices:
 
     def remember_channels(self) -> None:
         with suppress(UnavailableError), self._store.read() as session:
-            self._urls = {channel.id: channel.url for channel in queries.channels(session)}
+            self._urls = {row.id: row.url for row in queries.channels(session) if not row.gone}
 
     def report(self, cause: str) -> None:
         """Call it for as long as the outage lasts. Each channel hears of it each half hour."""
         now = clock.now()
+        notice = Notice("Lightkeeper: needs attention", f"{DOWN} {cause}", mentions=True)
         for channel_id in self._urls:
             if self._told_at.get(channel_id, now - FOLD) <= now - FOLD:
-                self._send(channel_id, "needs attention", f"{DOWN} {cause}", told_at=now)
+                self._send(channel_id, notice, told_at=now)
 
     def report_end(self) -> None:
         for channel_id in self._urls.keys() & self._told_at.copy():
-            self._send(channel_id, "working again", f"{BACK} {address()}/queue", told_at=None)
+            notice = Notice("Lightkeeper: working again", f"{BACK} {address()}/queue")
+            self._send(channel_id, notice, told_at=None)
 
-    def _send(self, channel_id: int, subject: str, body: str, told_at: datetime | None) -> None:
+    def _send(self, channel_id: int, notice: Notice, told_at: datetime | None) -> None:
         """On a thread, so that a dead channel delays no other. A later call retries a failure."""
 
         def send(url: str) -> None:
             try:
-                sending.send(url, f"Lightkeeper: {subject}", body)
+                sending.send(url, notice, sending.LONGEST_TIMEOUT_SECONDS)
             except Exception as error:
                 log.warning("Alert channel %d failed. %s", channel_id, summarise(error))
                 return

@@ -1,5 +1,6 @@
 """Decide what is worth an alert, and queue it in the transaction that caused it."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -10,7 +11,6 @@ from core.accounts.actors import SYSTEM
 from core.audit.trail import record
 from db.alerts import queries
 from db.alerts.tables import AlertRow, ChannelRow
-from db.cases.lookups import overdue_crises
 from db.cases.tables import CaseRow, Level
 
 FOLD = timedelta(minutes=30)  # further messages on a case alert again only after this
@@ -51,24 +51,26 @@ def alert_for_case(
         alert = _fold(session, alert, (case.deadline - case.since) / SUMMARIES_BY_DEADLINE)
     else:  # a summary may have gone before this case existed, so it folds nothing live
         case.alerted_at = now
-    first, _ = _contacts(session)
-    wanting = [
-        channel for channel in first if case.level == Level.CRISIS or not channel.crisis_only
-    ]
-    _queue(session, alert, wanting)
+    _queue(session, alert)
+
+
+def has_overdue(session: Session) -> bool:
+    return bool(queries.overdue_cases(session, clock.now(), RESCORE))
 
 
 def escalate_overdue(session: Session) -> None:
-    """Tell the second contact of each crisis that is still open at its deadline."""
+    """Tell of each crisis still open at its deadline, and each case that nobody was told of."""
     now = clock.now()
-    _, second = _contacts(session)
-    for case in overdue_crises(session, now):
+    for case in queries.overdue_cases(session, now, RESCORE):
         case.overdue_alerted = True
         alert = AlertRow(kind=Kind.OVERDUE, level=case.level, case_id=case.id, created_at=now)
-        if case.batch:  # the crises of one import or rescore all fall due together
+        if case.level != Level.CRISIS:
+            alert.key = f"overdue {Level(case.level).label}"
+            alert = _fold(session, alert, FOLD)
+        elif case.batch:  # the crises of one import or rescore all fall due together
             alert.key = f"overdue {case.batch}"
             alert = _fold(session, alert, case.deadline - case.since)
-        _queue(session, alert, second)
+        _queue(session, alert)
         record(session, SYSTEM, "case.overdue", case_id=case.id)
 
 
@@ -76,35 +78,50 @@ def report_trouble(session: Session, part: str) -> None:
     """Tell every channel that `part` has stopped or lags: again each half hour, if it lasts."""
     now = clock.now()
     if not queries.has_reported(session, part, now - FOLD):
-        alert = AlertRow(kind=Kind.TROUBLE, part=part, created_at=now)
-        _queue(session, alert, queries.channels(session))
+        _queue(session, AlertRow(kind=Kind.TROUBLE, part=part, created_at=now))
 
 
-def _contacts(session: Session) -> tuple[list[ChannelRow], list[ChannelRow]]:
-    """The first and second contacts. Where one kind is missing, the other stands in."""
+def pass_on(session: Session, alerts: Iterable[AlertRow]) -> None:
+    """Give alerts that have lost their channel to the others, or keep them for the next one."""
     channels = queries.channels(session)
+    for alert in alerts:
+        if alert.kind != Kind.TROUBLE:  # every channel has had that, and it is told afresh
+            takers = channels_for(channels, alert.kind, alert.level) or channels
+            queries.address(session, alert.id, [channel.id for channel in takers])
+            alert.awaits_channel = not takers
+
+
+def channels_for(channels: list[ChannelRow], kind: str, level: int | None) -> list[ChannelRow]:
+    """Who hears of it. Where there is no first or no second contact, the other kind stands in."""
     first = [channel for channel in channels if not channel.second_contact]
     second = [channel for channel in channels if channel.second_contact]
-    return first or second, second or first
+    if kind == Kind.TROUBLE:
+        return channels
+    if level == Level.CRISIS:
+        return (second or first) if kind == Kind.OVERDUE else (first or second)
+    team = [channel for channel in first or second if not channel.crisis_only]
+    # This is the only alert that such a case gets, so someone must have it.
+    return (team or second or first) if kind == Kind.OVERDUE else team
 
 
 def _fold(session: Session, alert: AlertRow, pause: timedelta) -> AlertRow:
-    """The alert that will carry this news: the last with its key, unless that could bury a crisis.
+    """The alert that will carry this news: the last with its key, unless that could bury it.
 
-    One alert of crises follows another no sooner than `pause`, and gathers the others meanwhile.
+    One alert follows another of its level no sooner than `pause`, and gathers the rest meanwhile.
     """
     now = alert.created_at
     last = queries.alert_with_key(session, alert.key or "")
     if last is None:
         return alert
     is_held = last.held_until is not None and last.held_until > now
-    if alert.level != Level.CRISIS or is_held or not queries.may_have_gone(session, last.id, now):
+    is_in_summary = alert.kind == Kind.IMPORT and alert.level != Level.CRISIS
+    if is_in_summary or is_held or not queries.may_have_gone(session, last, now):
         if last.case_id != alert.case_id:
             last.case_id = None
         if alert.level == Level.CRISIS:
             last.level = alert.level
         return last
-    if last.level == Level.CRISIS:
+    if last.level == alert.level:
         alert.held_until = min(last.held_until or last.created_at, now) + pause
         if alert.kind == Kind.IMPORT:
             alert.kind = Kind.MORE
@@ -113,7 +130,8 @@ def _fold(session: Session, alert: AlertRow, pause: timedelta) -> AlertRow:
     return alert
 
 
-def _queue(session: Session, alert: AlertRow, channels: list[ChannelRow]) -> None:
+def _queue(session: Session, alert: AlertRow) -> None:
     session.add(alert)
     session.flush()
+    channels = channels_for(queries.channels(session), alert.kind, alert.level)
     queries.address(session, alert.id, [channel.id for channel in channels])

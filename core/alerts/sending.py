@@ -1,13 +1,32 @@
-"""The one place where Apprise is called."""
+"""Sending one notice to one channel. Apprise reads every URL, and sends to most services."""
 
 import logging
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from core.alerts import chat, mail
 from core.errors import InvalidInputError, UnavailableError
 
 TIMEOUT_SECONDS = 20
+LONGEST_TIMEOUT_SECONDS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    title: str
+    body: str
+    mentions: bool = False  # whether it must reach a phone that is set to mentions only
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """The service took the notice, though perhaps not for every recipient."""
+
+    missed: str | None = None  # who did not get it, in words for an admin
+    skip: list[str] | None = None  # if another try could reach more: whom it must leave out
 
 
 def service_of(url: str) -> str:
@@ -15,19 +34,20 @@ def service_of(url: str) -> str:
     return str(_notifier(url)[0].service_name)
 
 
-def send(url: str, title: str, body: str) -> None:
-    result = _notifier(url).notify(
-        body, title, notify_type="warning", body_format="text", timeout=TIMEOUT_SECONDS
-    )
-    if result:
-        return
-    # Apprise's own explanations can quote the URL, which is a secret. Take the status alone.
-    status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
-    raise UnavailableError(
-        f"The service answered with HTTP status {status[1]}."
-        if status
-        else "The service could not be reached, or refused the message."
-    )
+def send(
+    url: str, notice: Notice, timeout: float = TIMEOUT_SECONDS, skip: Collection[str] = ()
+) -> Receipt:
+    """Raises UnavailableError if nobody has it. The error never quotes the URL, a secret."""
+    notifier = _notifier(url)
+    service = notifier[0]
+    if chat.is_webhook(service):
+        chat.post(service, f"{notice.title}\n{notice.body}", notice.mentions, timeout)
+        return Receipt()
+    if mail.is_plain_email(service):
+        outcome = mail.post(service, notice.title, notice.body, timeout, skip)
+        missed = outcome.refused and f"The mail server refused {', '.join(outcome.refused)}."
+        return Receipt(missed or None, outcome.settled if outcome.may_retry else None)
+    return _notify(notifier, notice, timeout, skip)
 
 
 @cache
@@ -42,6 +62,33 @@ def load_apprise() -> Any:
     return apprise
 
 
+def _notify(notifier: Any, notice: Notice, timeout: float, skip: Collection[str]) -> Receipt:
+    service, reached = notifier[0], list(skip)
+    # Apprise waits 4 seconds for an answer, and would call a slower service's success a failure.
+    service.socket_read_timeout = timeout
+    service.socket_connect_timeout = max(service.socket_connect_timeout, timeout / 2)
+    # Its plugins tell these two of each recipient, but it remembers them within one call only.
+    service.is_delivered = lambda key, per_message=False: repr(key) in reached
+    service.mark_delivered = lambda key, per_message=False: per_message or reached.append(repr(key))
+    body, body_format = notice.body, "text"
+    if notice.mentions and chat.is_slack_bot(service):
+        body, body_format = chat.slack_text(body, mentions=True), ""  # so as not to be escaped
+    result = notifier.notify(
+        body, notice.title, notify_type="warning", body_format=body_format or None, timeout=timeout
+    )
+    if result:
+        return Receipt()
+    if reached:
+        return Receipt("The service did not take it for every recipient.", reached)
+    # Apprise's own explanations can quote the URL. Take the status alone.
+    status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
+    raise UnavailableError(
+        f"The service answered with HTTP status {status[1]}."
+        if status
+        else "The service could not be reached, did not answer, or refused the message."
+    )
+
+
 def _notifier(url: str) -> Any:
     apprise = load_apprise()
     # Without these blanks, each message asks the chat service to fetch an icon from GitHub.
@@ -53,9 +100,11 @@ def _notifier(url: str) -> Any:
         image_url_logo="",
     )
     notifier = apprise.Apprise(asset=asset)
-    if not notifier.add(url) or len(notifier) != 1:
+    if not notifier.add(chat.for_apprise(mail.for_apprise(url))) or len(notifier) != 1:
         raise InvalidInputError(
             "This is not one Apprise URL, such as a Slack or Discord webhook's address or "
-            "mailtos://user:password@mail.example.org?to=team@example.org."
+            f"{mail.EXAMPLE}."
         )
+    if mail.is_plain_email(notifier[0]) and not notifier[0].targets:
+        raise InvalidInputError(f"This URL has no email address to send to, as in {mail.EXAMPLE}.")
     return notifier

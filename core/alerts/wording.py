@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from core.alerts.outbox import Kind
+from core.alerts.sending import Notice
 from core.cases.levels import gravest
 from core.settings.environment import Environment
 from db.alerts.tables import AlertRow
@@ -21,26 +22,31 @@ _EVENTS: dict[str, str] = {
 }
 _PARTS: dict[str | None, str] = {
     "lag": "Scoring lags",
+    "model": "The models keep failing",
     "disk": "The store's disk is full or nearly so",
     "source": "A live source is failing",
     "channel": "An alert channel is failing",
 }
+_HIDES_EVERY_CRISIS = {"scorer", "scorer process", "model"}
 
 
 def headline(alert: AlertRow) -> str:
     level = "" if alert.level is None else Level(alert.level).name.capitalize()
     part = _PARTS.get(alert.part, f"A part of Lightkeeper has stopped ({alert.part})")
+    if alert.kind == Kind.OVERDUE and alert.level == Level.UNREAD:
+        return "Unread: past its deadline, and only a person can tell if it is urgent"
     return _EVENTS[alert.kind].format(level=level, part=part)
 
 
-def compose(alerts: Sequence[AlertRow]) -> tuple[str, str]:
+def compose(alerts: Sequence[AlertRow]) -> Notice:
     """One title and body for all that a channel is due, most urgent first."""
     lines = list(dict.fromkeys(f"{headline(alert)}. {_link(alert)}" for alert in alerts))
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"And {len(lines) - _MOST_LINES} more. {address()}/queue"]
     levels = [alert.level for alert in alerts if alert.level is not None]
     subject = gravest(*levels).label if levels else "needs attention"
-    return f"Lightkeeper: {subject}", "\n".join(lines)
+    mentions = Level.CRISIS in levels or any(alert.part in _HIDES_EVERY_CRISIS for alert in alerts)
+    return Notice(f"Lightkeeper: {subject}", "\n".join(lines), mentions)
 
 
 def address() -> str:

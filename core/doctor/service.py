@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.permissions import Role
 from core.alerts.channels import FAILING_FOR
+from core.alerts.outbox import Kind, channels_for
 from core.doctor.listening import Listening
 from core.doctor.problems import Problem, warning
 from core.serving import health
@@ -18,6 +19,7 @@ from core.sources.live.state import Status, feed_states
 from core.sources.summary import counted
 from db.accounts.queries import active_accounts, has_role
 from db.alerts.queries import channels
+from db.cases.tables import Level
 from db.doctor.queries import oldest_unsent
 from db.scoring import scores, work
 from db.scoring.tables import Lane
@@ -63,7 +65,10 @@ def check_scoring(session: Session) -> Iterator[Problem]:
             f"Not yet scored: {counted(waiting, 'message')}.",
             "Run `lightkeeper score`, or start `lightkeeper serve`.",
         )
-    if failed := len(scores.failed(session)):
+    if health.models_keep_failing(session):
+        remedy = f"{_SEE_LOG} Once it is mended, run `lightkeeper score --retry-failed`."
+        yield Problem(health.MODELS_FAILING, remedy)
+    elif failed := len(scores.failed(session)):
         yield warning(
             f"A model failed on {counted(failed, 'message')}, now marked unread.",
             "Run `lightkeeper score --retry-failed`.",
@@ -86,6 +91,10 @@ def check_alerts(session: Session) -> Iterator[Problem]:
             "There is no alert channel, so a crisis is seen only by someone watching the queue.",
             "Add one under Admin → Alerts.",
         )
+    elif not channels_for(rows, Kind.OPEN, Level.RED):
+        yield warning(
+            "No channel hears of red cases.", "Give one to the team, under Admin → Alerts."
+        )
     for row in rows:
         if row.failing_since and now - row.failing_since > FAILING_FOR:
             yield Problem(
@@ -98,9 +107,15 @@ def check_alerts(session: Session) -> Iterator[Problem]:
                 "Start `lightkeeper serve`, which sends it. If it is running, read its log.",
             )
         elif row.tested_at is None:
+            history = "failed its last test" if row.problem else "has never been tested"
             yield warning(
-                f"The channel {row.name!r} has never been tested.",
+                f"The channel {row.name!r} {history}.",
                 "Send a test under Admin → Alerts, and see that it arrives.",
+            )
+        elif row.missed:
+            yield warning(
+                f"The channel {row.name!r} does not reach all its recipients.",
+                "Admin → Alerts says more.",
             )
 
 

@@ -14,13 +14,14 @@ from core.sources.live.state import source_problems
 from core.store import Store
 from db.engine import free_bytes
 from db.scoring.work import oldest_live
-from db.serving.heartbeats import heartbeats
+from db.serving.heartbeats import heartbeats, latest_failures
 from db.serving.tables import HeartbeatRow
 
 SILENT_AFTER = timedelta(seconds=30)
 LAGGING_AFTER = timedelta(minutes=1)
 LEAST_ROOM = 100 * 2**20
 STORE = "store"
+FAILURES, AMONG = 3, 10  # so many of the latest messages; fewer may be the messages' own fault
 
 # The parts that must have a heartbeat, and what it means when one has none.
 STOPPED = {
@@ -32,6 +33,7 @@ STOPPED = {
 EXTRA_SCORER = "scorer on"  # and its machine's name: the part of `score --follow`
 STOOD_IN_FOR = "One scorer has stopped. Another is scoring new messages."
 LAGGING = "Scoring lags: a new message has waited for more than a minute."
+MODELS_FAILING = "The models keep failing, so new messages wait as unread, however urgent."
 CRAMPED = "The store's disk is full or nearly so. Free some space."
 
 
@@ -67,6 +69,12 @@ def silent_parts(beats: Mapping[str, HeartbeatRow]) -> set[str]:
     return {part for part in STOPPED if part not in beats or beats[part].at < cutoff}
 
 
+def models_keep_failing(session: Session) -> bool:
+    """It ends once as many messages in a row have been scored, or the failed ones have."""
+    failed = latest_failures(session, AMONG)
+    return sum(failed) >= FAILURES and any(failed[:FAILURES])
+
+
 def _disk_troubles(store: Store) -> Iterator[Trouble]:
     room = free_bytes(store.engine)
     if room is not None and room < LEAST_ROOM:
@@ -88,5 +96,7 @@ def _troubles(session: Session) -> Iterator[Trouble]:
     yield from (Trouble(part, sentence) for part, sentence in sentences.items() if part in down)
     if (oldest := oldest_live(session)) and clock.now() - oldest > LAGGING_AFTER:
         yield Trouble("lag", LAGGING)
+    if models_keep_failing(session):
+        yield Trouble("model", MODELS_FAILING)
     yield from (Trouble("source", sentence) for sentence in source_problems(session))
     yield from (Trouble("channel", sentence) for sentence in channel_problems(session))

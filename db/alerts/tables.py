@@ -2,10 +2,14 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import JSON, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base
+from db.cases.tables import CaseRow
+
+# The sender looks for overdue cases four times a second, however many it has told of already.
+Index("ix_cases_overdue", CaseRow.overdue_alerted, CaseRow.state, CaseRow.level, CaseRow.deadline)
 
 
 class ChannelRow(Base):
@@ -20,9 +24,11 @@ class ChannelRow(Base):
     crisis_only: Mapped[bool]
     tested_at: Mapped[datetime | None]
     failing_since: Mapped[datetime | None]
-    problem: Mapped[str | None]
+    problem: Mapped[str | None]  # why the latest alert or test failed
     failures: Mapped[int] = mapped_column(default=0)
     busy_until: Mapped[datetime | None]  # being sent to, or resting after a failure
+    missed: Mapped[str | None]  # which recipients the latest message did not reach
+    gone: Mapped[bool | None]  # the service has deleted it, and must not be asked again
 
 
 class AlertRow(Base):
@@ -39,6 +45,8 @@ class AlertRow(Base):
     part: Mapped[str | None] = mapped_column(index=True)  # what has stopped
     created_at: Mapped[datetime]
     held_until: Mapped[datetime | None]
+    sent_to_removed: Mapped[int | None]  # how many channels had it before they were removed
+    awaits_channel: Mapped[bool | None]  # it was unsent when the last channel was removed
 
 
 class DeliveryRow(Base):
@@ -49,3 +57,6 @@ class DeliveryRow(Base):
         ForeignKey("alert_channels.id", ondelete="CASCADE"), primary_key=True
     )
     sent_at: Mapped[datetime | None] = mapped_column(index=True)
+    # When it reached only some recipients: those to leave out of the next try, and its time.
+    skip: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    retry_at: Mapped[datetime | None] = mapped_column(index=True)

@@ -62,20 +62,6 @@ def cases_left_behind(session: Session, moved_ids: Collection[int]) -> dict[Case
     return dict([*session.execute(flagging), *session.execute(leading)])
 
 
-def overdue_crises(session: Session, now: datetime) -> Sequence[CaseRow]:
-    """Those that the second contact has not been told of."""
-    return session.scalars(
-        select(CaseRow)
-        .where(
-            CaseRow.state == State.OPEN,
-            CaseRow.level == Level.CRISIS,
-            CaseRow.deadline <= now,
-            ~CaseRow.overdue_alerted,
-        )
-        .limit(200)
-    ).all()
-
-
 def cases_left_with(session: Session, account_id: int, now: datetime) -> Sequence[CaseRow]:
     """What a moderator passes on: their claims, urgent cases, snoozes and follow-ups."""
     return session.scalars(

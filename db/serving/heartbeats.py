@@ -1,4 +1,4 @@
-"""Writing and reading heartbeats."""
+"""Signs of life: heartbeats, and how the latest scoring went."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -6,6 +6,8 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from db.scoring.scores import FAILED
+from db.scoring.tables import ScoreRow
 from db.serving.tables import HeartbeatRow
 
 
@@ -16,3 +18,9 @@ def beat(session: Session, problems: Mapping[str, str | None], now: datetime) ->
 
 def heartbeats(session: Session) -> dict[str, HeartbeatRow]:
     return {row.part: row for row in session.scalars(select(HeartbeatRow))}
+
+
+def latest_failures(session: Session, count: int) -> list[bool]:
+    """Whether a model failed on each of the latest messages to be scored, newest first."""
+    reasons = select(ScoreRow.unread_reason).order_by(ScoreRow.message_id.desc()).limit(count)
+    return [reason == FAILED for reason in session.scalars(reasons)]

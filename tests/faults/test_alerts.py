@@ -12,7 +12,7 @@ from core import clock
 from core.accounts.actors import COMMAND_LINE
 from core.alerts import sending
 from core.alerts.channels import add_channel, recent_alerts
-from core.alerts.delivery import LEASE, MAY_REPEAT, deliver_due
+from core.alerts.delivery import GRACE, MAY_REPEAT, deliver_due
 from core.errors import UnavailableError
 from core.store import Store
 from tests.support.faults.forum import CRISIS, NAME, assert_discreet
@@ -56,7 +56,9 @@ def deliver_from_a_daemon_and_stop():
 def deliver_later(store):
     """All that a sender would ever send, once any lease has run out."""
     for leases in (1, 2):
-        with clock.stopped_at(clock.now() + leases * (LEASE + timedelta(seconds=2))):
+        with clock.stopped_at(
+            clock.now() + leases * (GRACE + timedelta(seconds=sending.TIMEOUT_SECONDS + 2))
+        ):
             deliver_due(store, wait=True)
     assert [alert.delivered for alert in recent_alerts(store, COMMAND_LINE)] == [1]
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sqlite3
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -15,6 +16,7 @@ from core.audit.trail import record
 from core.doctor import machine
 from core.doctor.examining import OF_MACHINE, OF_STORE, examine
 from core.doctor.listening import note_listening
+from core.errors import UnavailableError
 from core.serving.address import Address
 from core.serving.health import STOPPED
 from core.settings.environment import sqlite_url
@@ -122,6 +124,18 @@ def fail_a_model(it):
     it.set(ScoreRow, unread_reason="failed")
 
 
+def keep_failing(it):
+    ids = add(it.store, *(post(name, None, thread=name) for name in "abc"))
+    judge(it.store, dict.fromkeys(ids.values(), "green"))
+    it.set(ScoreRow, unread_reason="failed")
+
+
+def use_old_sqlite(it):
+    it.patch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(UnavailableError, match=r"SQLite 3\.34\.1"):
+        Store.open()
+
+
 def never_serve(it):
     it.sql("DELETE FROM heartbeats")
 
@@ -152,6 +166,7 @@ FAILURES = [
     ("File modes", "may not write", lambda it: it.patch.setattr(os, "access", lambda *_: False)),
     ("Models", "damaged", damage_models),
     ("Store", "no store at", lambda it: it.env(DB=sqlite_url(it.folder / "absent.db"))),
+    ("Store", "needs 3.35 or later", use_old_sqlite),
     ("Store", "not a URL", lambda it: it.env(DB="hunter2")),
     ("Store", "reached", lambda it: it.env(DB=f"postgresql://me:hunter2@/x?host={it.folder}")),
     ("Store", "newer", lambda it: it.sql("UPDATE lightkeeper_version SET version_num = '9999'")),
@@ -164,6 +179,7 @@ FAILURES = [
     ("Workers", "MemoryError", lambda it: it.beat("jobs", problem="MemoryError")),
     ("Workers", "in the future", lambda it: it.beat("jobs", minutes_ago=-60)),
     ("Scoring", "has waited", lambda it: it.post(minutes_ago=5)),
+    ("Scoring", "keep failing", keep_failing),
     ("Alerts", "failing since", lambda it: it.set(ChannelRow, failing_since=ago(5))),
     ("Alerts", "has waited", lambda it: it.post(minutes_ago=10, label="crisis")),
     ("Sources", "not been read", lambda it: it.set(FeedRow, started_at=ago(60), error="hunter2")),
@@ -186,6 +202,9 @@ WARNINGS = [
     ("Scoring", "--retry-failed", fail_a_model),
     ("Alerts", "no alert channel", lambda it: it.sql("DELETE FROM alert_channels")),
     ("Alerts", "never been tested", lambda it: it.set(ChannelRow, tested_at=None)),
+    ("Alerts", "failed its last", lambda it: it.set(ChannelRow, tested_at=None, problem="No.")),
+    ("Alerts", "all its recipients", lambda it: it.set(ChannelRow, missed="heron@example.org")),
+    ("Alerts", "hears of red", lambda it: it.set(ChannelRow, crisis_only=True)),
     ("Sources", "paused", lambda it: it.set(FeedRow, paused=True)),
     ("Sources", "last poll", lambda it: it.set(FeedRow, error="hunter2")),
     ("Sources", "LIGHTKEEPER_SECRET_HOOK", lose_a_variable),

@@ -72,7 +72,7 @@ ACTIONS = {
         "accounts.reveals": "reveal_member",
         "accounts.people": "list_accounts invite reset_link update_account disable_account "
         "enable_account end_sessions recover_admin",
-        "alerts.channels": "list_channels add_channel change_channel_url remove_channel send_test"
+        "alerts.channels": "list_channels add_channel change_channel remove_channel send_test"
         " recent_alerts",
         "audit.reading": "read_trail list_topics",
         "forgetting.erasure": "erase_author",

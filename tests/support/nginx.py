@@ -61,7 +61,7 @@ def running_nginx(port, upstream_port):
         folder, plain_port = Path(name), free_port()
         folder.chmod(0o711)
         (folder / "temporary").mkdir()
-        _write_certificate(folder / "keeper.pem")
+        write_certificate(folder / "keeper.pem")
         ours = {
             "listen 443 ssl;": f"listen 127.0.0.1:{port} ssl;",
             "listen 80;": f"listen 127.0.0.1:{plain_port};",
@@ -93,7 +93,7 @@ def _listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def _write_certificate(path):
+def write_certificate(path):
     key = ec.generate_private_key(ec.SECP256R1())
     name, now = x509.Name.from_rfc4514_string("CN=localhost"), datetime.now(UTC)
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(1))

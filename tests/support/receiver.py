@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -12,6 +13,7 @@ class Receiver(ThreadingHTTPServer):
         self.status = 200
         self.received = []  # the JSON of each request that it accepted
         self.tried = 0
+        self.delay = 0  # seconds between taking a message and saying so
         self.arrival = threading.Event()
         self.awake = threading.Event()  # cleared, it hangs
         self.awake.set()
@@ -30,6 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.status == 200:
             self.server.received.append(payload)
             self.server.arrival.set()
+        time.sleep(self.server.delay)
         self.send_response(self.server.status)
         self.send_header("Content-Length", "0")
         self.end_headers()

@@ -5,8 +5,9 @@ import threading
 import pytest
 
 from core.alerts.channels import (
+    Audience,
     add_channel,
-    change_channel_url,
+    change_channel,
     channel_problems,
     list_channels,
     needs_test,
@@ -14,7 +15,7 @@ from core.alerts.channels import (
     remove_channel,
     send_test,
 )
-from core.alerts.delivery import LEASE, deliver_due
+from core.alerts.delivery import deliver_due
 from core.alerts.outbox import report_trouble
 from core.cases.actions import resolve_case
 from core.cases.claims import claim_case
@@ -278,7 +279,7 @@ def test_a_sender_that_died_is_replaced_when_its_lease_ends(shift, team, monkeyp
     with monkeypatch.context() as patch:
         patch.setattr("core.alerts.delivery._deliver", lambda *_: None)
         deliver(shift)
-    assert (deliver(shift), deliver(shift, LEASE.total_seconds())) == (0, 1)
+    assert (deliver(shift), deliver(shift, 28)) == (0, 1)
     assert len(team.messages) == 1
 
 
@@ -309,7 +310,7 @@ def test_the_reminder_stays_until_a_test_has_arrived(shift, team, lead):
     with pytest.raises(UnavailableError, match="404"):
         send_test(shift.store, shift.admin, channel)
     assert needs_test(shift.store, shift.mo)
-    change_channel_url(shift.store, shift.admin, channel, lead.url)
+    change_channel(shift.store, shift.admin, channel, url=lead.url)
     send_test(shift.store, shift.admin, channel)
     assert f"{SITE}/queue" in lead.messages[0]
     assert not needs_test(shift.store, shift.mo)
@@ -339,3 +340,108 @@ def test_a_bad_address_is_refused_without_being_repeated(shift, url, log):
         add_channel(shift.store, shift.admin, "Team", url)
     assert "s3cret" not in str(refusal.value) + log.getvalue()
     assert shift.rows(ChannelRow) == []
+
+
+def test_an_unread_case_alerts_the_team_once_it_is_overdue(any_shift, team, lead):
+    shift = any_shift
+    connect(shift, team)
+    connect(shift, lead, second_contact=True)
+    post = shift.post("ash", "unread")
+    resolve_case(shift.store, shift.mo, shift.seen(shift.post("bo", "unread")), OUTCOME)
+    assert [deliver(shift, minutes * 60) for minutes in (119, 1, 600)] == [0, 1, 0]
+    (message,) = team.messages
+    assert message.startswith("Unread: past") and message.endswith(f"={shift.case(post).id}")
+    assert lead.messages == []
+
+    shift.post("ash", "crisis", post)
+    deliver(shift, 15 * 60)
+    assert lead.messages[0].startswith("Crisis: still open")
+
+
+def test_a_run_of_overdue_unread_cases_neither_floods_nor_falls_silent(shift, team):
+    connect(shift, team, crisis_only=True)  # there is nobody else to tell
+    for n in range(8):
+        shift.post(f"p{n}", "unread")
+        shift.wait(minutes=10)
+    shift.wait(minutes=30)
+    sent_at = [minute for minute in range(0, 150, 10) if deliver(shift, 10 * 60 + 1)]
+    assert sent_at == [0, 30, 60, 90]
+
+
+def test_a_red_case_that_rescoring_found_alerts_when_it_is_overdue(shift, team):
+    connect(shift, team)
+    shift.score(shift.post("ash", "green"), "red", rescore=True)
+    assert [deliver(shift, minutes * 60) for minutes in (59, 1, 600)] == [0, 1, 0]
+    assert team.messages[0].startswith("Red: still open past its deadline.")
+
+
+def test_a_receiver_that_answers_after_five_seconds_gets_one_alert(shift, team):
+    connect(shift, team)
+    team.delay = 5
+    shift.post("ash", "crisis")
+    assert (deliver(shift), deliver(shift, 600), len(team.messages)) == (1, 0, 1)
+
+
+def test_a_receiver_that_is_slower_than_the_timeout_is_given_longer(shift, team, monkeypatch):
+    monkeypatch.setattr("core.alerts.sending.TIMEOUT_SECONDS", 0.1)
+    connect(shift, team)
+    team.delay = 0.25
+    shift.post("ash", "crisis")
+    tries = [deliver(shift, 200) for _ in range(8)]
+    assert tries[:2] == [1, 1] and tries[-1] == 0
+
+
+def test_a_removed_channel_passes_on_what_waits_and_its_past_stays_true(any_shift, team, lead):
+    shift = any_shift
+    channel = connect(shift, team)
+    connect(shift, lead, crisis_only=True)
+    shift.post("ash", "red")
+    deliver(shift)
+    shift.post("bo", "red")
+    shift.post("cy", "crisis")
+    team.status = 500
+    deliver(shift)
+    remove_channel(shift.store, shift.admin, channel)
+    deliver(shift)
+    assert [message.split(":")[0] for message in lead.messages] == ["Crisis", "Red"]
+    past = recent_alerts(shift.store, shift.admin)
+    assert [(alert.delivered, alert.channels) for alert in past] == [(1, 1)] * 3
+
+
+def test_a_crisis_outlives_the_only_channel(any_shift, team, lead):
+    shift = any_shift
+    channel = connect(shift, team)
+    waiting, handled = shift.post("ash", "crisis"), shift.post("bo", "crisis")
+    remove_channel(shift.store, shift.admin, channel)
+    assert all(alert.awaits_channel for alert in recent_alerts(shift.store, shift.admin))
+    resolve_case(shift.store, shift.mo, shift.seen(handled), OUTCOME)
+    connect(shift, lead)
+    deliver(shift)
+    connect(shift, team)
+    assert lead.messages == [f"Crisis: a new case. {SITE}/queue?case={shift.case(waiting).id}"]
+    assert deliver(shift) == 0
+
+
+def test_a_failed_test_takes_back_an_earlier_pass(shift, team):
+    channel_id = connect(shift, team)
+    send_test(shift.store, shift.admin, channel_id)
+    team.status = 403
+    with pytest.raises(UnavailableError):
+        send_test(shift.store, shift.admin, channel_id)
+    (channel,) = list_channels(shift.store, shift.admin)
+    assert channel.tested_at is None and "403" in channel.problem
+    assert needs_test(shift.store, shift.mo)
+
+
+def test_a_change_to_a_channel_leaves_the_rest_of_it(any_shift, team, lead):
+    store, admin = any_shift.store, any_shift.admin
+    channel_id = connect(any_shift, team)
+    add_channel(store, admin, "Lead", lead.url, second_contact=True)
+    send_test(store, admin, channel_id)
+    change_channel(store, admin, channel_id, audience=Audience(crisis_only=True))
+    change_channel(store, admin, channel_id, name="Nights")
+    with pytest.raises(InvalidInputError, match="has this name"):
+        change_channel(store, admin, channel_id, name="Lead", url=lead.url)
+    changed, other = list_channels(store, admin)
+    assert (changed.name, changed.audience.crisis_only) == ("Nights", True)
+    assert changed.tested_at and not (changed.hears_of_red or other.hears_of_red)

@@ -9,8 +9,9 @@ import pytest
 from core import clock
 from core.accounts.actors import COMMAND_LINE
 from core.alerts.channels import add_channel
+from core.scoring.pending import score_pending
 from core.serving import pulse as pulses
-from core.serving.health import LAGGING, STOPPED, health
+from core.serving.health import LAGGING, MODELS_FAILING, STOPPED, health
 from core.serving.pulse import Pulse
 from core.serving.watchdog import Watchdog
 from core.store import Store
@@ -45,6 +46,26 @@ def test_a_live_message_that_waits_shows_and_an_archive_does_not(store):
     assert health(store).problems == [LAGGING]
     judge(store, {ids["live"]: "green"})
     assert health(store).ok
+
+
+def test_models_that_keep_failing_alert_until_they_work_again(store, models, monkeypatch):
+    def score(*names):
+        add(store, *(post(name, None, "A quiet day.", thread=name) for name in names))
+        score_pending(store, models, lambda *_: None)
+        beating(store)
+        return health(store).problems
+
+    with monkeypatch.context() as patch, running_receiver() as receiver:
+        add_channel(store, COMMAND_LINE, "Team", receiver.url)
+        patch.setattr(type(models), "read", Mock(side_effect=RuntimeError))
+        assert (score("a", "b"), score("c")) == ([], [MODELS_FAILING])
+        watchdog = Watchdog(store, {}, ANSWERING)
+        watchdog.check()
+        watchdog.check()
+        assert receiver.arrival.wait(10)
+        wait_until(lambda: all(thread.name != "alert" for thread in threading.enumerate()))
+    assert receiver.messages[0].startswith("The models keep failing")
+    assert (score("d"), score("e", "f")) == ([MODELS_FAILING], [])
 
 
 def test_a_store_that_is_down_shows(tmp_path):

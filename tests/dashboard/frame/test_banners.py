@@ -72,7 +72,7 @@ def test_the_reminder_stays_until_a_channel_passes_its_test(site, visit):
     assert receiver.messages[0].endswith(f"{site.url}/queue")
     assert "s3cret" not in page.content() + site.log.read_text()
 
-    page.get_by_role("button", name="Change").click()
-    page.get_by_role("button", name="Remove the channel").click()
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Remove it").click()
     expect(reminder).to_be_visible()
     assert list_channels(site.store, site.actors.admin) == []
