@@ -20,6 +20,7 @@ from db.forum.lookup import StoredMessage
 from db.forum.places import by_thread, mark_changed
 from db.forum.tables import Aside, MessageRow, OtherWordingRow, TextRow
 from db.scoring import work
+from db.scoring.scores import scored_among
 
 
 class Wording(NamedTuple):
@@ -130,6 +131,11 @@ def set_aside(session: Session, source_id: int, others: Sequence[tuple[Wording, 
         for wording, why in kept
     ]
     wordings.put_aside(session, rows)
+    # A rival waits for its message's own score, which may be far back in an archive.
+    rivals = {w.message_id: w for w, why in kept if why == Aside.RIVAL and w.may_open_case}
+    for thread_id, ids in by_thread(session, rivals.keys() - scored_among(session, rivals)).items():
+        soonest = {i: priority_of(thread_id, rivals[i].import_id, may_open_case=True) for i in ids}
+        work.enqueue(session, soonest, now)
 
 
 def let_lead(session: Session, rival: OtherWordingRow) -> None:

@@ -89,6 +89,7 @@ def test_a_persons_label_does_not_vouch_for_words_that_are_not_scored_yet(shift,
     shift.edit(post, "Other words.")
     [message], [thread] = shift.rows(MessageRow), shift.rows(ThreadRow)
     assert (message.triage, thread.triage) == (meanwhile, meanwhile)
+    assert column(shift.store, "triage") == {"m0": meanwhile or "unread"}
 
 
 def test_a_deletion_stops_no_alert(shift):
