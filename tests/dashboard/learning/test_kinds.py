@@ -1,5 +1,8 @@
 from playwright.sync_api import expect
+from sqlalchemy import delete
 
+from db.scoring.tables import HeadsRow
+from tests.support.learning import add_retired_version
 from tests.support.moderating import open_case
 
 CRUEL = "Sending hugs. Nobody would miss you."
@@ -29,3 +32,16 @@ def test_a_moderator_sees_the_concern_the_harm_and_the_language(forum, visit):
         expect(place).to_contain_text("Encourages suicide, self-harm or starving")
         expect(place.locator("mark")).to_have_text("Nobody would miss you.")
     expect(unread).to_contain_text("In Thai, so a person must read it")
+
+
+def test_the_model_page_says_that_a_version_was_retired(site, visit):
+    add_retired_version(site.store, "older")
+    try:
+        page = visit("analyst", "/model")
+        notice = page.get_by_role("status").filter(has_text="is no longer in use")
+        expect(notice).to_contain_text("will be learned again automatically")
+        expect(page.locator(".st-key-version-0")).to_contain_text("In use")
+        expect(page.get_by_text("For an earlier encoder")).to_be_visible()
+    finally:
+        with site.store.write() as session:
+            session.execute(delete(HeadsRow))
