@@ -12,7 +12,7 @@ from core.sources.formats import convokit, discourse, research
 from core.sources.json_records import read_json
 from core.sources.options import ReadOptions
 from core.sources.outcomes import FILTERED, BadFile, BadRow, Outcome, Problem, Skipped
-from core.sources.streams import PACKED_SUFFIXES, InputFile
+from core.sources.streams import PACKED_SUFFIXES, InputFile, is_fence
 from core.sources.tables.delimited import read_delimited
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -76,7 +76,9 @@ class Files:
         if file.path.suffix == ".zst_blocks":
             raise BadFile("the .zst_blocks container is not read. Use the .zst dump of that month")
 
-        start = next(filter(None, map(str.strip, file.lines())), "")
+        start = next(
+            (line for line in map(str.strip, file.lines()) if line and not is_fence(line)), ""
+        )
         if not start:
             raise BadFile("the file is empty")
         suffixes = {suffix.lower() for suffix in file.path.suffixes}

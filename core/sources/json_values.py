@@ -34,7 +34,7 @@ def parse_json(text: str) -> Any:
 
 def is_document(file: InputFile) -> bool:
     """Whether lines are no guide to its records. A bad first line does not make it so."""
-    lines = filter(str.strip, file.lines())
+    lines = (line for line in file.lines() if line.strip() and not is_fence(line))
     first = next(lines, "")
     try:
         value = parse_json(first.strip().removesuffix(","))

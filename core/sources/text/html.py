@@ -89,6 +89,8 @@ class _Writer:
         )
         self._open.append(element)
         for name, value in attributes.items():
+            if " " not in value and "%" not in value and value.isascii() and value.isprintable():
+                continue
             is_address = name in ("href", "src")
             said = unquote(value) if is_address and "/" not in value else value
             if name not in _LAYOUT_ATTRIBUTES or is_personal(said):
@@ -150,7 +152,7 @@ class _Writer:
             self._write(line)
 
     def close(self) -> str:
-        shown = re.sub(" (?=\n)", "", re.sub("  +", " ", "".join(self._pieces)))
+        shown = re.sub("  +", " ", "".join(self._pieces)).replace(" \n", "\n")
         return "\n\n".join([shown.rstrip(), *self._unshown])
 
     def _keep_if_prose(self, text: str, *, describes: bool = False) -> None:
@@ -180,7 +182,8 @@ class _Writer:
         element = self._open[-1]
         if element.unseen:
             return
-        text = _SPACES.sub(" ", _BETWEEN_LETTERS.sub("", text) if "\u200b" in text else text)
+        if not text.isprintable():  # quicker than the patterns, and `close` joins plain spaces
+            text = _SPACES.sub(" ", _BETWEEN_LETTERS.sub("", text) if "\u200b" in text else text)
         if self._breaks or not self._pieces:
             if not text.strip():
                 return
