@@ -36,5 +36,6 @@ class Message:
     deleted: bool = False
     held: bool = False  # it awaits approval on the forum, so members cannot see it yet
     current: bool = False  # just read from the forum itself, so it cannot be an old copy
+    dates_edits: bool = False  # its forum gives every edit a time, so none means none was made
     label: str | None = None  # a person's triage label that came with it
     line: int | None = None  # where it stands in its file, for reports

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from core.cases.intake import on_scored
+from core.ingest.identity import letters
 from core.ingest.intake import Intake
 from core.ingest.parentage import move
 from core.message import HELD_KIND, Message
@@ -57,13 +58,14 @@ def find_published(
         return {}
     found = {}
     authors = {message.author for message in unknown.values()}
-    waiting = lookup.unpublished(session, source_id, HELD_KIND, authors)
+    held = lookup.unpublished(session, source_id, HELD_KIND, authors)
+    waiting = {(author, letters(body)): id_ for (author, body), id_ in held.items()}
     for key, message in unknown.items():
         if key[0] == HELD_KIND:
             continue
         # Some forums do not say who wrote a held post.
-        id_ = waiting.pop((message.author, message.body), 0) or waiting.pop((None, message.body), 0)
-        if id_:
+        body = letters(message.body) if waiting else ""
+        if id_ := waiting.pop((message.author, body), 0) or waiting.pop((None, body), 0):
             identity = {"kind": key[0], "external_id": key[1], "created_at": message.created_at}
             update_rows(session, MessageRow, [{"key": id_, **identity}])
             found[key] = lookup.stored_message(session, id_)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 
 from core.message import Message
 from db.forum.lookup import Key
@@ -31,12 +32,19 @@ def wording_digest(title: str, body: str) -> bytes:
     return hashlib.sha256(f"{title}\0{body}".encode()).digest()[:16]
 
 
+def letters(text: str | None) -> str:
+    """What two copies of a wording share, though one came as Markdown and the other as HTML."""
+    return re.sub(r"[\s!-/:-@[-`{-~‘’“”–—…]+", "", text or "") or text or ""
+
+
 def is_bare_deletion(message: Message) -> bool:
-    """Whether it says that a message has gone, and nothing of where that stood."""
+    """Whether it says that a message has gone, and nothing of its place or its words."""
     return message.deleted and not (
         message.thread_id
         or message.parent_id
         or message.created_at
         or message.author
         or message.community
+        or message.title
+        or message.body
     )

@@ -153,14 +153,12 @@ class Revision:
 
     def _wording_of(self, comparison: Comparison) -> Wording:
         copy = comparison.copy
-        # New words are as new as can be, unless the edit has a time. Old words keep their age.
-        written_at = copy.edited_at or (copy.created_at if comparison.seen_before else None)
         return Wording(
             message_id=self.before.id,
             title=copy.title,
             body=copy.body,
             edited_at=copy.edited_at,
-            may_open_case=self.intake.may_open_case(written_at, self.now),
+            may_open_case=self.intake.may_open_case(comparison.written_at, self.now),
             import_id=self.intake.import_id,
             author=copy.author if comparison.other_author else None,
         )

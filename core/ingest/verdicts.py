@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from core.ingest.identity import has_text
+from core.ingest.identity import has_text, letters
 from core.message import Message
 from db.forum.lookup import StoredMessage
 
@@ -136,6 +136,17 @@ class Comparison:
         """The stored message has a time of change, and the copy has none."""
         dated = self.stored.edited_at is not None
         return dated and not (self.copy.edited_at or self.copy.current)
+
+    @property
+    def written_at(self) -> datetime | None:
+        """When the copy's words were written. With None they are as new as can be."""
+        copy, stored = self.copy, self.stored
+        words, before = copy.title + copy.body, f"{stored.title or ''}{stored.body or ''}"
+        only_markup_differs = letters(words) == letters(before)
+        if self.seen_before or copy.dates_edits or only_markup_differs:
+            return copy.edited_at or copy.created_at
+        # phpBB leaves the time of an earlier edit on a post that is edited again.
+        return None if copy.current and not self.has_later_edit else copy.edited_at
 
     @property
     def only_follows_in_its_file(self) -> bool:

@@ -51,9 +51,9 @@ def send_alerts(store: Store, pulse: Pulse) -> None:
 
 
 def poll_sources(store: Store, pulse: Pulse) -> None:
-    from core.sources.live.polling import poll_due
+    from core.sources.live.polling import Poller
 
-    pulse.repeat("sources", lambda: poll_due(store), every=0.5, limit=10 * MINUTE)
+    pulse.repeat("sources", Poller(store).start_due, every=0.5, limit=5 * MINUTE)
 
 
 def run_jobs(store: Store, pulse: Pulse) -> None:

@@ -55,6 +55,7 @@ class ReadOptions:
     labels: bool = False  # take a label column as people's decisions
     ignored: tuple[str, ...] = ()  # columns or keys whose sentences are no member's words
     private: bool = False  # take private messages and restricted categories too
+    last_words: bool = False  # keep the words of a deleted message, which may never have been read
     communities: tuple[str, ...] = ()
     since: datetime | None = None
     before: datetime | None = None

@@ -11,13 +11,35 @@ from starlette.routing import Route
 
 from core.errors import ForbiddenError, InvalidInputError, UnavailableError
 from core.sources import limits
-from core.sources.live.receiving import receive_messages, receive_webhook, source_of_token
+from core.sources.live.feed import PollError
+from core.sources.live.receiving import (
+    note_refused,
+    receive_messages,
+    receive_webhook,
+    source_of_token,
+)
 from dashboard.context import current_store
 
 WEBHOOK_PATH = "/webhooks/discourse/"
 MESSAGES_PATH = "/api/messages"
 
 Handler = Callable[[Request], Awaitable[Response]]
+
+
+class _TooLargeError(Exception):
+    def __init__(self) -> None:
+        megabytes = limits.REQUEST_BYTES // 2**20
+        super().__init__(f"Nothing was stored: the body is over {megabytes} MB. Send less at once.")
+
+
+async def _body_of(request: Request) -> bytes:
+    """Starlette's own limit answers before a route can, in plain text and unseen by any admin."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limits.REQUEST_BYTES:
+            raise _TooLargeError
+    return bytes(body)
 
 
 def _answering_in_json(handler: Handler) -> Handler:
@@ -32,6 +54,11 @@ def _answering_in_json(handler: Handler) -> Handler:
         except UnavailableError:
             error_text = "The store cannot be reached. Send this again."
             return JSONResponse({"error": error_text}, 503, {"Retry-After": "10"})
+        except PollError:
+            error_text = "The forum did not say whether this category is public. Send this again."
+            return JSONResponse({"error": error_text}, 503, {"Retry-After": "10"})
+        except _TooLargeError as error:
+            return JSONResponse({"error": str(error)}, 413)
 
     return answer
 
@@ -41,7 +68,12 @@ async def post_messages(request: Request) -> Response:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     token = token.strip() if scheme.lower() == "bearer" else ""
     await run_in_threadpool(source_of_token, current_store(), token)  # before taking a large body
-    result = await run_in_threadpool(receive_messages, current_store(), token, await request.body())
+    try:
+        body = await _body_of(request)
+    except _TooLargeError as error:
+        await run_in_threadpool(note_refused, current_store(), token, [str(error)])
+        raise
+    result = await run_in_threadpool(receive_messages, current_store(), token, body)
     counts = asdict(result)
     del counts["doubtful"]  # they are among the edited
     refused = [{"record": line, "cause": cause} for line, cause in counts.pop("refusals")]
@@ -50,21 +82,20 @@ async def post_messages(request: Request) -> Response:
 
 @_answering_in_json
 async def post_webhook(request: Request) -> Response:
-    await run_in_threadpool(
+    delivery = await run_in_threadpool(
         receive_webhook,
         current_store(),
         request.path_params["source"],
         request.headers.get("x-discourse-event", ""),
         request.headers.get("x-discourse-event-signature", ""),
-        await request.body(),
+        await _body_of(request),
     )
-    return JSONResponse({"ok": True})
+    refused = delivery.refused
+    reply = {"ok": not refused, "refused": refused, "left_out": delivery.left_out}
+    return JSONResponse(reply, 422 if refused else 200)
 
 
 INGEST_ROUTES = [
-    Route(path, handler, methods=["POST"], max_body_size=limits.REQUEST_BYTES)
-    for path, handler in (
-        (MESSAGES_PATH, post_messages),
-        (WEBHOOK_PATH + "{source:path}", post_webhook),
-    )
+    Route(MESSAGES_PATH, post_messages, methods=["POST"]),
+    Route(WEBHOOK_PATH + "{source:path}", post_webhook, methods=["POST"]),
 ]

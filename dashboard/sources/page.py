@@ -1,5 +1,6 @@
 """The Sources page: how each live source is doing, and the tokens for posting messages."""
 
+from functools import partial
 from urllib.parse import quote
 
 import streamlit as st
@@ -9,10 +10,13 @@ from core.sources.live.state import FeedState, Status
 from core.sources.options import DEFAULT_SOURCE
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
+from dashboard.components.presses import confirmed, once
 from dashboard.context import base_url, current_actor, current_store
 from dashboard.errors import reporting
 from dashboard.server.ingest import MESSAGES_PATH, WEBHOOK_PATH
 from dashboard.sources.forms import edit_feed
+
+_NEW_TOKEN = "token-created"
 
 
 def show() -> None:
@@ -24,10 +28,12 @@ def show() -> None:
                 edit_feed("database")
         if editing := st.session_state.pop("feed-editing", None):
             edit_feed(editing.config.kind, editing)
-        if removing := st.session_state.pop("feed-removing", None):
-            _remove(removing)
         _feeds()
+        draw("sources/tokens.html", address=base_url() + MESSAGES_PATH)
         _tokens()
+        st.session_state.pop(_NEW_TOKEN, None)  # the whole page is drawn only with no dialog open
+        if st.button("Create a token", icon=":material/key:"):
+            _create_token()
 
 
 @st.fragment(run_every=5)
@@ -46,53 +52,64 @@ def _feeds() -> None:
 def _controls(state: FeedState) -> None:
     store, actor, source = current_store(), current_actor(), state.source
     paused = state.status is Status.PAUSED
+    question = f"No new message from {source} will reach the queue. Those already here stay."
     with st.container(horizontal=True):
         if st.button("Settings", key=f"feed-edit-{source}"):
             st.session_state["feed-editing"] = state
         elif st.button("Resume" if paused else "Pause", key=f"feed-pause-{paused}-{source}"):
-            admin.pause_feed(store, actor, source, paused=not paused)
-        elif st.button("Remove", key=f"feed-remove-{source}"):
-            st.session_state["feed-removing"] = source
-        elif state.refusals and st.button("I have read these", key=f"feed-dismiss-{source}"):
-            shown = st.session_state.get(f"feed-shown-{source}", ())
-            admin.dismiss_refusals(store, actor, source, shown)
+            once(admin.pause_feed, store, actor, source, paused=not paused)
+        elif confirmed("Remove", question, "Remove the source", key=f"feed-remove-{source}"):
+            once(admin.remove_feed, store, actor, source)
         else:
-            st.session_state[f"feed-shown-{source}"] = state.refusals
+            dismiss = partial(admin.dismiss_refusals, store, actor, source)
+            _offer_to_dismiss(f"feed-dismiss-{source}", state.refusals, dismiss)
             return
     st.rerun()  # the whole page: a dialog drawn by a refreshing fragment would close
 
 
-@st.dialog("Stop polling this source?")
-def _remove(source: str) -> None:
-    st.text(f"No new message from {source} will reach the queue. Those already here stay.")
-    if st.button("Remove the source", type="primary"):
-        with reporting():
-            admin.remove_feed(current_store(), current_actor(), source)
-            st.rerun()
-
-
+@st.fragment(run_every=5)
 def _tokens() -> None:
     store, actor = current_store(), current_actor()
-    draw("sources/tokens.html", address=base_url() + MESSAGES_PATH)
     for token in tokens.list_tokens(store, actor):
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
+        question = (
+            f"Whatever sends messages from {token.source} with this token will be refused at once. "
+            "This cannot be undone."
+        )
+        with st.container(border=True), reporting():
             draw("sources/token.html", token=token)
-            if st.button("Revoke", key=f"token-revoke-{token.id}"):
-                with reporting():
-                    tokens.revoke_token(store, actor, token.id)
+            with st.container(horizontal=True):
+                if confirmed("Revoke", question, "Revoke the token", key=f"revoke-{token.id}"):
+                    once(tokens.revoke_token, store, actor, token.id)
                     st.rerun()
-    if st.button("Create a token", icon=":material/key:"):
-        _create_token()
+                dismiss = partial(tokens.dismiss_token_refusals, store, actor, token.id)
+                _offer_to_dismiss(f"token-dismiss-{token.id}", token.refusals, dismiss)
 
 
-@st.dialog("Create a token", on_dismiss="rerun")
+def _offer_to_dismiss(key: str, refusals: tuple[str, ...], dismiss: "partial[None]") -> None:
+    """Only those that were on the page when the button was pressed are dismissed."""
+    if refusals and st.button("I have read these", key=key):
+        once(dismiss.func, *dismiss.args, st.session_state.get(f"{key}-shown", ()))
+        st.rerun()
+    st.session_state[f"{key}-shown"] = refusals
+
+
+@st.dialog("Create a token", dismissible=False)
 def _create_token() -> None:
+    """One opening makes one token, however often its button is pressed."""
     place = st.empty()
-    with place.form("token", border=False):
-        source = st.text_input("Name of the forum that will use it", DEFAULT_SOURCE)
-        submitted = st.form_submit_button("Create", type="primary")
-    if submitted:
-        with reporting():
-            token = tokens.create_token(current_store(), current_actor(), source)
-            with place:
-                draw("sources/new_token.html", token=token)
+    if _NEW_TOKEN not in st.session_state:
+        with place.form("token", border=False):
+            source = st.text_input("Name of the forum that will use it", DEFAULT_SOURCE)
+            with st.container(horizontal=True):
+                submitted = st.form_submit_button("Create", type="primary")
+                if st.form_submit_button("Cancel"):
+                    st.rerun()
+        if submitted:
+            with reporting():
+                token = once(tokens.create_token, current_store(), current_actor(), source)
+                st.session_state[_NEW_TOKEN] = token
+    if _NEW_TOKEN in st.session_state:
+        with place.container():
+            draw("sources/new_token.html", token=st.session_state[_NEW_TOKEN])
+            if st.button("Done"):
+                st.rerun()

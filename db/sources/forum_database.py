@@ -1,7 +1,9 @@
 """A forum's own database, opened so that nothing can be written to it."""
 
+import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from sqlalchemy import (
     Select,
     column,
     create_engine,
+    event,
+    inspect,
     literal_column,
     make_url,
     select,
@@ -29,6 +33,18 @@ from db.errors import StoreError
 Cells = Sequence[Any]
 
 _TIMEOUT_SECONDS = 60
+_MOVING_LIMITS = frozenset(
+    """now current_date current_timestamp localtimestamp clock_timestamp statement_timestamp
+    transaction_timestamp today yesterday age unixepoch julianday limit fetch row_number""".split()  # noqa: SIM905
+)
+# By a part of the driver's message, whose own words may name a host or a user.
+_CAUSES = {
+    ("unable to open",): "its file was not found, or may not be opened",
+    ("not a database", "malformed"): "the file is damaged, or is not a SQLite database",
+    ("database is locked",): "another program has kept it locked",
+    ("password", "authentication failed"): "it refused the user or the password",
+    ("statement timeout", "interrupted"): "the query took over a minute. Index its cursor column",
+}
 
 
 def parse_address(address: str) -> URL:
@@ -56,6 +72,7 @@ class ForumQuery:
 
     def __init__(self, connection: Connection, query: str) -> None:
         self._connection = connection
+        self._words = set(re.findall(r"\w+", query.casefold()))
         inner = query.strip().rstrip(";").replace(":", r"\:")
         self._all: Select[Any] = select(literal_column("*")).select_from(
             text(f"({inner}\n) AS forum")
@@ -80,6 +97,21 @@ class ForumQuery:
         tied = self._connection.execute(self._all.where(cursor == _untyped(last)))
         return [row for row in rows if row[place] != last] + list(tied)
 
+    def rows_with(self, key: str, values: Collection[str]) -> list[Cells]:
+        either: list[Any] = list(values)
+        if self._connection.dialect.name == "sqlite":  # to which 7 and '7' may differ
+            either += [int(each) for each in values if re.fullmatch(r"-?\d{1,18}", each)]
+        cell: ColumnClause[Any] = column(key)
+        among = cell.in_([_untyped(each) for each in either])
+        return list(self._connection.execute(self._all.where(among))) if either else []
+
+    def may_slide(self) -> bool:
+        """Whether rows may leave it as time passes, as with "the last 30 days". A view may too."""
+        catalogue = inspect(self._connection)
+        schemas = [None, *(self._words & set(catalogue.get_schema_names()))]
+        views = {name.casefold() for each in schemas for name in catalogue.get_view_names(each)}
+        return not self._words.isdisjoint(_MOVING_LIMITS | views)
+
     def value_from_end(self, key: str, rows: int) -> Any:
         cursor: ColumnClause[Any] = column(key)
         latest = self._all.with_only_columns(cursor).where(cursor.is_not(None))
@@ -101,13 +133,25 @@ def querying(url: URL, query: str) -> Iterator[ForumQuery]:
                     "SET LOCAL TimeZone = 'UTC'"
                 )
             yield ForumQuery(connection, query)
-    except DataError as error:  # its message quotes the value
-        raise StoreError(f"The query met a bad value ({type(error.orig).__name__}).") from None
+    except DataError:  # its message quotes the value
+        raise StoreError("The query met a value of the wrong type, or out of range.") from None
     except DBAPIError as error:
-        cause = str(error.orig).partition("\n")[0]
-        raise StoreError(f"The forum's database cannot be read: {cause.rstrip('.')}.") from None
+        raise StoreError(f"The forum's database cannot be read: {_cause(error)}.") from None
     finally:
         engine.dispose()
+
+
+def _cause(error: DBAPIError) -> str:
+    said = str(error.orig).partition("\n")[0].rstrip(".")
+    if error.statement is None and "does not exist" in said:
+        return "there is no such database or user"
+    is_of_the_query = re.search("no such (table|column)|does not exist|syntax error", said)
+    for parts, cause in () if is_of_the_query else _CAUSES.items():
+        if any(part in said for part in parts):
+            return cause
+    if error.statement is None or error.connection_invalidated:
+        return "its server did not answer or refused the connection. Check the address"
+    return f"it refused the query, saying: {said}"
 
 
 def _untyped(value: Any) -> Any:
@@ -125,7 +169,17 @@ def _sqlite_engine(url: URL) -> Engine:
         connection.text_factory = lambda data: data.decode(errors="replace")
         return connection
 
-    return create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
+    engine = create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
+
+    @event.listens_for(engine, "before_cursor_execute")
+    def limit_time(_: Any, cursor: Any, _sql: str, _values: Any, context: Any, _many: bool) -> None:
+        # An import stores rows between its reads of one statement, for as long as that takes.
+        streamed = "yield_per" in context.execution_options
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
+        late = None if streamed else lambda: time.monotonic() > deadline
+        cursor.connection.set_progress_handler(late, 1_000_000)
+
+    return engine
 
 
 def _postgres_engine(url: URL) -> Engine:

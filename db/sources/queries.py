@@ -1,14 +1,17 @@
 """Finding feeds, tokens, and the messages that a poller looks at again."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import and_, delete, select
 from sqlalchemy.orm import Session
 
+from db.bulk import insert_rows
 from db.cases.tables import CaseRow, FlagRow, Level, State
-from db.forum.lookup import AnyRow
-from db.forum.tables import MessageRow, SourceRow, TextRow, ThreadRow
-from db.sources.tables import FeedRow, IngestTokenRow
+from db.forum.lookup import AnyRow, person_ids
+from db.forum.tables import MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
+from db.sources.tables import FeedRow, IngestTokenRow, MemberIdRow, PolledRow
+
+_AT_ONCE = 5_000  # ids in one statement
 
 
 def source_names(session: Session) -> Sequence[str]:
@@ -34,7 +37,7 @@ def token_hashed(session: Session, token_hash: str) -> IngestTokenRow | None:
 def flagged_in_open_cases(
     session: Session, source_id: int, *, urgent: bool, after: int, limit: int
 ) -> Sequence[AnyRow]:
-    """Their ids, ids at the source and titles, in the order of the first."""
+    """Their ids and ids at the source, in the order of the first."""
     flagged = (
         select(FlagRow.message_id)
         .join(CaseRow, CaseRow.id == FlagRow.case_id)
@@ -44,8 +47,8 @@ def flagged_in_open_cases(
         )
     )
     return session.execute(
-        select(MessageRow.id, MessageRow.external_id, TextRow.title)
-        .join(TextRow)
+        select(MessageRow.id, MessageRow.external_id)
+        .where(MessageRow.kind == "", MessageRow.has_text)
         .where(MessageRow.id.in_(flagged), MessageRow.id > after, MessageRow.source_id == source_id)
         .order_by(MessageRow.id)
         .limit(limit)
@@ -62,3 +65,108 @@ def threads_without_opener(
             ThreadRow.author_id.is_(None),
         )
     ).all()
+
+
+def messages_named(
+    session: Session, source_id: int, kind: str, external_ids: Collection[str]
+) -> dict[str, AnyRow]:
+    """How these messages stand in the store. An erased one is deleted, but not restorable."""
+    query = (
+        select(
+            MessageRow.external_id,
+            MessageRow.deleted,
+            and_(MessageRow.deleted, MessageRow.forgotten_at.is_(None)).label("restorable"),
+            MessageRow.community,
+            MessageRow.created_at,
+            ThreadRow.external_id.label("thread"),
+            TextRow.title,
+        )
+        .join_from(MessageRow, ThreadRow, ThreadRow.id == MessageRow.thread_id)
+        .outerjoin(TextRow)
+        .where(MessageRow.source_id == source_id, MessageRow.kind == kind)
+    )
+    return {
+        row.external_id: row
+        for ids in _in_parts(external_ids)
+        for row in session.execute(query.where(MessageRow.external_id.in_(ids)))
+    }
+
+
+def ids_in_thread(session: Session, source_id: int, thread: str) -> Sequence[str]:
+    return session.scalars(
+        select(MessageRow.external_id)
+        .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
+        .where(ThreadRow.source_id == source_id, ThreadRow.external_id == thread)
+        .where(MessageRow.kind == "")
+    ).all()
+
+
+def held_ids(session: Session, source_id: int, kind: str) -> Sequence[str]:
+    return session.scalars(
+        select(MessageRow.external_id).where(
+            MessageRow.held_as.is_not(None),
+            MessageRow.source_id == source_id,
+            MessageRow.kind == kind,
+            MessageRow.held,
+            MessageRow.has_text,
+        )
+    ).all()
+
+
+def members(session: Session, source_id: int, user_ids: Collection[int]) -> Sequence[AnyRow]:
+    return session.execute(
+        select(MemberIdRow.user_id, PersonRow.id, PersonRow.name)
+        .join(PersonRow, PersonRow.id == MemberIdRow.person_id)
+        .where(MemberIdRow.source_id == source_id, MemberIdRow.user_id.in_(user_ids))
+        .where(PersonRow.name.is_not(None))
+    ).all()
+
+
+def link_members(session: Session, source_id: int, names: Mapping[int, str]) -> None:
+    """`names` has the names of user ids. Those that have a person already keep them."""
+    if not names:
+        return
+    new = names.keys() - {member.user_id for member in members(session, source_id, names)}
+    people = person_ids(session, source_id, {names[user_id] for user_id in new}) if new else {}
+    for user_id in new:
+        if person_id := people.get(names[user_id]):
+            session.merge(MemberIdRow(user_id=user_id, source_id=source_id, person_id=person_id))
+
+
+def checksums(session: Session, feed_id: int, row_ids: Collection[str]) -> dict[str, int]:
+    query = select(PolledRow.row_id, PolledRow.checksum).where(PolledRow.feed_id == feed_id)
+    return {
+        row_id: checksum
+        for ids in _in_parts(row_ids)
+        for row_id, checksum in session.execute(query.where(PolledRow.row_id.in_(ids)))
+    }
+
+
+def keep_checksums(session: Session, feed_id: int, new: Mapping[str, int]) -> None:
+    """A row that has changed counts among the latest."""
+    forget_polled_rows(session, feed_id, new)
+    rows = [{"feed_id": feed_id, "row_id": id_, "checksum": each} for id_, each in new.items()]
+    insert_rows(session, PolledRow, rows)
+
+
+def forget_polled_rows(
+    session: Session, feed_id: int, row_ids: Collection[str] | None = None
+) -> None:
+    every = delete(PolledRow).where(PolledRow.feed_id == feed_id)
+    if row_ids is None:
+        session.execute(every)
+    for ids in _in_parts(row_ids or ()):
+        session.execute(every.where(PolledRow.row_id.in_(ids)))
+
+
+def polled_rows(session: Session, feed_id: int, before: int | None, limit: int) -> Sequence[AnyRow]:
+    """The latest first."""
+    query = select(PolledRow.id, PolledRow.row_id).where(PolledRow.feed_id == feed_id)
+    if before is not None:
+        query = query.where(PolledRow.id < before)
+    return session.execute(query.order_by(PolledRow.id.desc()).limit(limit)).all()
+
+
+def _in_parts(ids: Collection[str]) -> list[list[str]]:
+    listed = list(ids)
+    return [listed[start : start + _AT_ONCE] for start in range(0, len(listed), _AT_ONCE)]

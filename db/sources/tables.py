@@ -1,8 +1,9 @@
-"""Polled sources, and the tokens with which forums post messages."""
+"""Polled sources, what they have read, and the tokens with which forums post messages."""
 
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base
@@ -34,6 +35,28 @@ class FeedRow(Base):
     refusals: Mapped[dict[str, Any]] = mapped_column(default=dict)  # cause: whether it was seen
 
 
+class PolledRow(Base):
+    """A row that a forum's query has returned, so that its change or its absence is noticed."""
+
+    __tablename__ = "polled_rows"
+    __table_args__ = (UniqueConstraint("row_id", "feed_id"), Index(None, "feed_id", "id"))
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    feed_id: Mapped[int] = mapped_column(ForeignKey("feeds.id", ondelete="CASCADE"))
+    row_id: Mapped[str]
+    checksum: Mapped[int] = mapped_column(BigInteger)
+
+
+class MemberIdRow(Base):
+    """The forum's own number for a person, which stays when their name changes."""
+
+    __tablename__ = "member_ids"
+
+    user_id: Mapped[int] = mapped_column(BigInteger, primary_key=True, autoincrement=False)
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"), primary_key=True)
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"), index=True)
+
+
 class IngestTokenRow(Base):
     __tablename__ = "ingest_tokens"
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -44,3 +67,4 @@ class IngestTokenRow(Base):
     ending: Mapped[str]  # its last characters, by which an admin tells tokens apart
     created_at: Mapped[datetime]
     used_at: Mapped[datetime | None]
+    refusals: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")

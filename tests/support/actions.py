@@ -83,7 +83,7 @@ ACTIONS = {
         "sources.live.admin": "list_feeds list_source_names save_feed pause_feed remove_feed "
         "dismiss_refusals",
         "sources.live.database": "import_query",
-        "sources.live.tokens": "list_tokens create_token revoke_token",
+        "sources.live.tokens": "list_tokens create_token revoke_token dismiss_token_refusals",
         "sources.uploads": "preview_uploads import_uploads",
     },
 }
@@ -98,5 +98,5 @@ WITHOUT_ACTOR = {
     "accounts.sessions": "find_actor sign_in",
     "demo.marker": "is_demo",
     "serving.health": "health",
-    "sources.live.receiving": "receive_messages receive_webhook source_of_token",
+    "sources.live.receiving": "receive_messages receive_webhook source_of_token note_refused",
 }

@@ -6,12 +6,15 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
 from core import clock
 
 JSON = {"Content-Type": "application/json"}
 NOT_FOUND = (404, JSON, json.dumps({"errors": ["Not found"], "error_type": "not_found"}))
+FORBIDDEN = (403, JSON, json.dumps({"errors": ["No"], "error_type": "invalid_access"}))
+PENDING, APPROVED, REJECTED = 0, 1, 2
 
 
 def post(post_id, text="Hello", *, topic=None, number=1, at=None, **fields):
@@ -36,42 +39,128 @@ def signature(body, secret):
     return "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
 
 
+def held(reviewable_id, text, *, writer=900, status=PENDING, title="Held", **fields):
+    """A post that awaits approval, as a webhook has it: with no name for its writer."""
+    return {
+        "id": reviewable_id,
+        "type": "ReviewableQueuedPost",
+        "status": status,
+        "category_id": 4,
+        "created_at": post(0)["created_at"],
+        "created_by_id": -1,
+        "target_created_by_id": writer,
+        "payload": {"raw": text, **({} if "topic_id" in fields else {"title": title})},
+        **fields,
+    }
+
+
 class Forum:
+    """Any API key is a member's. The username "mod" makes it a moderator's."""
+
     def __init__(self):
         self.url = ""
         self.posts = {}
+        self.reviewables = {}
+        self.categories = {4: ("low-days", None), 5: ("members", "member"), 6: ("staff", "mod")}
+        self.muted = set()  # categories that the list leaves out
+        self.unlisted = set()  # topics
         self.replies = []  # (status, headers, body), served ahead of any real answer
         self.requests = []
         self.windowed = False  # as old versions page: by fifty ids, not fifty posts
         self.listed_from = 0
+        self.awake = threading.Event()  # cleared, it hangs
+        self.awake.set()
 
     def add(self, *posts):
         self.posts.update({each["id"]: each for each in posts})
 
-    def answer(self, path, query):
+    def change(self, post_id, **fields):
+        self.posts[post_id] = self.posts[post_id] | fields
+
+    def review(self, *reviewables):
+        self.reviewables.update({each["id"]: each for each in reviewables})
+
+    def answer(self, path, query, username):
+        self.awake.wait()
         if self.replies:
             return self.replies.pop(0)
-        name = path.removesuffix(".json").rpartition("/")[2]
-        if path == "/categories.json":
-            found = {"category_list": {"categories": [{"id": 4, "slug": "low-days"}]}}
-        elif path == "/posts.json":
-            before = int(query.get("before", max(self.posts, default=0) + 1))
-            lowest = before - 50 if self.windowed else self.listed_from
-            ids = sorted((id_ for id_ in self.posts if lowest <= id_ < before), reverse=True)
-            found = {"latest_posts": [self.posts[id_] for id_ in ids[:50]]}
-        elif path.startswith("/posts/") and int(name) in self.posts:
-            found = _without_title(self.posts[int(name)])
-        elif path.startswith("/t/"):
-            posts = [each for each in self.posts.values() if each["topic_id"] == int(name)]
-            stream = {"posts": [_without_title(each) for each in posts[:20]]}
-            found = {"title": "A topic", "archetype": "regular", "post_stream": stream}
-        else:
+        rights = {None, username and "member", username}
+        match path.removesuffix(".json").split("/")[1:]:
+            case ["categories"]:
+                listed = (
+                    self._category(id_, rights) for id_ in self.categories.keys() - self.muted
+                )
+                found = {"category_list": {"categories": list(filter(None, listed))}}
+            case ["c", id_, "show"] if category := self._category(int(id_), rights):
+                found = {"category": category}
+            case ["posts"]:
+                found = {"latest_posts": self._latest(query, rights)}
+            case ["posts", id_] if int(id_) in self.posts:
+                found = self._shown(self.posts[int(id_)], rights)
+            case ["t", id_]:
+                found = self._topic(int(id_), rights)
+            case ["review", *_] if "mod" not in rights:
+                found = FORBIDDEN
+            case ["review"]:
+                pending = [each for each in self.reviewables.values() if each["status"] == PENDING]
+                page = pending[::-1][int(query.get("offset", 0)) :][:10]
+                meta = {"total_rows_reviewables": len(pending)}
+                found = {"reviewables": page, "users": _writers(page), "meta": meta}
+            case ["review", id_] if one := self.reviewables.get(int(id_)):
+                found = {"reviewable": one, "users": _writers([one])}
+            case _:
+                found = NOT_FOUND
+        return found if isinstance(found, tuple) else (200, JSON, json.dumps(found))
+
+    def _category(self, id_, rights):
+        slug, right = self.categories.get(id_, ("", "nobody"))
+        return (
+            {"id": id_, "slug": slug, "read_restricted": bool(right)} if right in rights else None
+        )
+
+    def _latest(self, query, rights):
+        before = int(query.get("before", max(self.posts, default=0) + 1))
+        lowest = before - 50 if self.windowed else self.listed_from
+        listed = (
+            each
+            for id_, each in sorted(self.posts.items(), reverse=True)
+            if lowest <= id_ < before
+            and not (each.get("hidden") or self._is_deleted(each))
+            and each["topic_id"] not in self.unlisted
+            and self._category(each["category_id"], rights)
+        )
+        return list(islice(listed, 50))
+
+    def _is_deleted(self, each):
+        opener = self.posts.get(each["topic_id"], {})  # as `post` numbers topics
+        return each.get("deleted_at") or opener.get("deleted_at")
+
+    def _shown(self, each, rights):
+        if self._is_deleted(each) and "mod" not in rights:
             return NOT_FOUND
-        return 200, JSON, json.dumps(found)
+        if not self._category(each["category_id"], rights):
+            return FORBIDDEN
+        if each.get("hidden") and "mod" not in rights:
+            each = each | {"cooked": "<p>Hidden</p>", "cooked_hidden": True, "raw": None}
+        return {key: each[key] for key in each.keys() - {"topic_title", "category_id"}}
+
+    def _topic(self, topic_id, rights):
+        posts = [each for each in self.posts.values() if each["topic_id"] == topic_id]
+        shown = [one for each in posts if isinstance(one := self._shown(each, rights), dict)]
+        if not shown:
+            return NOT_FOUND
+        return {
+            "title": posts[0]["topic_title"],
+            "archetype": "regular",
+            "category_id": posts[0]["category_id"],
+            "deleted_at": self.posts.get(topic_id, {}).get("deleted_at"),
+            "post_stream": {"posts": shown[:20]},
+        }
 
 
-def _without_title(each):
-    return {key: value for key, value in each.items() if key != "topic_title"}
+def _writers(reviewables):
+    ids = {each["target_created_by_id"] for each in reviewables}
+    return [{"id": id_, "username": f"user{id_}"} for id_ in ids]
 
 
 @contextmanager
@@ -82,7 +171,8 @@ def running_forum():
         def do_GET(self):
             address = urlsplit(self.path)
             forum.requests.append((self.path, self.headers))
-            status, headers, body = forum.answer(address.path, dict(parse_qsl(address.query)))
+            query, username = dict(parse_qsl(address.query)), self.headers["Api-Username"]
+            status, headers, body = forum.answer(address.path, query, username)
             self.send_response(status)
             for name, value in headers.items():
                 self.send_header(name, value)
@@ -95,5 +185,8 @@ def running_forum():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         forum.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield forum
-        server.shutdown()
+        try:
+            yield forum
+        finally:
+            forum.awake.set()
+            server.shutdown()

@@ -26,6 +26,7 @@ from core.coding.tags import change_tags
 from core.export.exporting import export_table
 from core.export.orders import Order
 from core.forgetting.erasure import erase_author
+from core.ingest.intake import live_intake
 from core.jobs.ledger import queue_job
 from core.message import Message
 from core.overview.sampling import sample_for_spot_checks
@@ -45,6 +46,7 @@ from db.jobs.tables import JobRow, JobState
 from db.research.tables import FindingsRow
 from db.scoring.tables import HeadsRow
 from db.serving.heartbeats import beat
+from db.sources.queries import feed_of, keep_checksums, link_members
 from tests.support.accounts import add_team, join
 from tests.support.forum import START, add, judge, judgement, post, take_in
 
@@ -146,5 +148,9 @@ def _add_sources(store, team):
     create_token(store, team.admin, "forum")
     take_in(store, replace(MESSAGES[4], body="Was this one first?", created_at=None), live=False)
     take_in(store, replace(MESSAGES[5], author="sanderling"))
+    source_id = live_intake(store, "forum").source_id
+    with store.write() as session:
+        keep_checksums(session, feed_of(session, "polled").id, {"7": -(2**62)})
+        link_members(session, source_id, {8: "sanderling"})
     take_in(store, Message("never seen", deleted=True))
     take_in(store, post("10", 8, "An archived post, not yet scored.", "10"), live=False)

@@ -10,7 +10,7 @@ from core.message import Message
 from core.sources.files import read_file
 from core.sources.options import ReadOptions
 from core.sources.outcomes import Layout, Problem, Skipped
-from db.forum.tables import MessageRow, PersonRow, TextRow
+from db.forum.tables import MessageRow, OtherWordingRow, PersonRow, TextRow
 
 
 @dataclass
@@ -74,3 +74,9 @@ def stored(store):
 
 def bodies(store):
     return {external_id: row.body for external_id, row in stored(store).items()}
+
+
+def other_wordings(store):
+    """The words that await the scorer, though they are no message's present ones."""
+    with store.read() as session:
+        return session.scalars(select(OtherWordingRow.body)).all()

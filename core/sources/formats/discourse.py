@@ -92,9 +92,9 @@ class DiscourseReader:
         if values.read_number(post.get("post_type"), "post_type") not in _PUBLIC_POST_TYPES:
             return WHISPER
         deleted_at = self.times.read(post.get("deleted_at"), "deleted_at")
-        deleted = deleted_at is not None or any(
-            values.read_flag(post.get(name), name) for name in ("user_deleted", "deleted")
-        )
+        withdrawn = values.read_flag(post.get("user_deleted"), "user_deleted")  # a notice is left
+        deleted = bool(deleted_at) or withdrawn or values.read_flag(post.get("deleted"), "deleted")
+        wordless = withdrawn or (deleted and not self.options.last_words)
         if post.get("cooked_hidden") and not deleted and not post.get("raw"):
             return HIDDEN
 
@@ -115,8 +115,8 @@ class DiscourseReader:
             author_role=_role(post),
             created_at=created_at,
             edited_at=deleted_at or (None if updated_at == created_at else updated_at),
-            title="" if deleted else with_emoji(title),
-            body="" if deleted else self._body(post),
+            title="" if wordless else with_emoji(title),
+            body="" if wordless else self._body(post),
             url=values.read_url(
                 f"{self.site}/t/{topic_id}/{number}" if self.site else post.get("url")
             ),

@@ -11,6 +11,7 @@ from core.accounts.permissions import Permission
 from core.audit.trail import record
 from core.errors import ConflictError, NotFoundError
 from core.sources.live.config import parse_config
+from core.sources.live.refusals import with_dismissed
 from core.sources.live.state import FeedState, feed_states
 from core.sources.options import source_name
 from core.store import Store
@@ -18,7 +19,10 @@ from db.sources import queries
 from db.sources.tables import FeedRow
 
 # A change to any other setting leaves the cursor as good as it was.
-_DEFINING = ("kind", "address", "query", "cursor_column", "column_map", "markup", "timezone")
+_DEFINING = (
+    *("kind", "address", "query", "cursor_column", "column_map", "markup", "timezone"),
+    *("date_order", "private"),
+)
 
 
 def list_feeds(store: Store, actor: Actor) -> list[FeedState]:
@@ -36,22 +40,30 @@ def list_source_names(store: Store, actor: Actor) -> list[str]:
 def save_feed(
     store: Store, actor: Actor, source: str, values: dict[str, Any], *, replace: bool = False
 ) -> None:
-    """`values` are the fields of a DiscourseConfig or a DatabaseConfig."""
+    """`values` are fields of a DiscourseConfig or a DatabaseConfig.
+
+    With `replace`, the settings that they leave out stay as they are.
+    """
     require(store, actor, Permission.MANAGE_SOURCES)
     source = source_name(source)
-    config = parse_config(values).model_dump(mode="json")
     now = clock.now()
     with store.write() as session:
-        row = queries.feed_of(session, source)
-        if row is None:
-            session.add(FeedRow(source=source, config=config, started_at=now, due_at=now))
-        elif not replace:
-            raise ConflictError(f"The source {source} is polled already. Change its settings.")
-        else:
-            if any(row.config.get(name) != config.get(name) for name in _DEFINING):
+        if replace:
+            row = _feed(session, source)
+            before = parse_config(row.config).model_dump(mode="json")
+            config = parse_config(before | values).model_dump(mode="json")
+            if any(before.get(name) != config.get(name) for name in _DEFINING):
                 row.cursor = {}
+                queries.forget_polled_rows(session, row.id)
+            else:  # another key may see other categories, and the review queue
+                row.cursor = {**row.cursor, "listed_at": 0, "review_refused_at": 0}
             row.config = config
             _restart(row)
+        else:
+            config = parse_config(values).model_dump(mode="json")
+            if queries.feed_of(session, source):
+                raise ConflictError(f"The source {source} is polled already. Change its settings.")
+            session.add(FeedRow(source=source, config=config, started_at=now, due_at=now))
         record(session, actor, "source.save", source=source, kind=config["kind"])
 
 
@@ -59,6 +71,8 @@ def pause_feed(store: Store, actor: Actor, source: str, *, paused: bool = True) 
     require(store, actor, Permission.MANAGE_SOURCES)
     with store.write() as session:
         row = _feed(session, source)
+        if row.paused == paused:
+            return
         row.paused = paused
         _restart(row)
         record(session, actor, "source.pause" if paused else "source.resume", source=source)
@@ -76,7 +90,7 @@ def dismiss_refusals(store: Store, actor: Actor, source: str, shown: tuple[str, 
     require(store, actor, Permission.MANAGE_SOURCES)
     with store.write() as session:
         row = _feed(session, source)
-        row.refusals = {cause: seen or cause in shown for cause, seen in row.refusals.items()}
+        row.refusals = with_dismissed(row.refusals, shown)
         record(session, actor, "source.dismiss", source=source, refusals=len(shown))
 
 

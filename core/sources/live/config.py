@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from core.errors import InvalidInputError
-from core.sources.options import Markup, ReadOptions, parse_column_map
+from core.sources.options import DateOrder, Markup, ReadOptions, parse_column_map
 from db.errors import StoreError
 from db.sources.forum_database import parse_address
 
@@ -76,7 +76,16 @@ class DiscourseConfig(_Config):
     api_key_variable: Variable = ""
     api_username: str = Field(default="", pattern=r"^[\w.-]*$")
     webhook_secret_variable: Variable = ""
+    restricted_categories: str = ""  # slugs or ids, with commas or spaces between
+    private_messages: bool = False
     every_seconds: int = Field(default=20, ge=5, le=3600)
+
+    @property
+    def chosen_categories(self) -> set[str]:
+        return set(self.restricted_categories.casefold().replace(",", " ").split())
+
+    def chooses(self, category_id: str, slug: object) -> bool:
+        return not self.chosen_categories.isdisjoint({category_id, str(slug or "").casefold()})
 
 
 class DatabaseConfig(_Config):
@@ -86,8 +95,11 @@ class DatabaseConfig(_Config):
     query: str = Field(min_length=1)
     cursor_column: str = Field(min_length=1)
     column_map: str = ""  # field=column, one a line
+    ignored_columns: str = ""  # with commas between
     markup: Markup | None = None
     timezone: str = ""
+    date_order: DateOrder | None = None
+    private: bool = False
     late_minutes: int = Field(default=10, ge=1, le=1440)
     every_seconds: int = Field(default=5, ge=1, le=3600)
 
@@ -96,11 +108,27 @@ class DatabaseConfig(_Config):
             columns=parse_column_map(self.column_map.splitlines()),
             markup=self.markup,
             timezone=self.timezone or None,
+            date_order=self.date_order,
+            ignored=tuple(filter(None, map(str.strip, self.ignored_columns.split(",")))),
+            private=self.private,
+            last_words=True,
         )
 
 
 FeedConfig = DiscourseConfig | DatabaseConfig
 _ADAPTER: TypeAdapter[FeedConfig] = TypeAdapter(Annotated[FeedConfig, Field(discriminator="kind")])
+_LABELS = {
+    "api_username": "username of the API key",
+    "every_seconds": "seconds between polls",
+    "late_minutes": "minutes that a row may commit late",
+}
+_CAUSES = {
+    "missing": "Give the {name}.",
+    "string_too_short": "Give the {name}.",
+    "greater_than_equal": "The {name} must be at least {ge}.",
+    "less_than_equal": "The {name} must be at most {le}.",
+    "string_pattern_mismatch": "The {name} may hold only letters, digits, dots and dashes.",
+}
 
 
 def parse_config(values: dict[str, Any]) -> FeedConfig:
@@ -108,8 +136,10 @@ def parse_config(values: dict[str, Any]) -> FeedConfig:
         config = _ADAPTER.validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
-        name = str(first["loc"][-1] if first["loc"] else "kind").replace("_", " ")
-        raise InvalidInputError(f"Check the {name}: {first['msg']}.") from None
+        field = str(first["loc"][-1] if first["loc"] else "kind")
+        name = _LABELS.get(field, field.replace("_", " "))
+        cause = _CAUSES.get(first["type"], "Check the {name}.")
+        raise InvalidInputError(cause.format(name=name, **first.get("ctx", {}))) from None
     if isinstance(config, DatabaseConfig):
         config.read_options()
     elif config.api_key_variable and not config.api_username:

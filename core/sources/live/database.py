@@ -1,5 +1,6 @@
-"""Messages from a forum's own database: all at once, or the new ones at each poll."""
+"""Messages from a forum's own database: all at once, or what has changed at each poll."""
 
+import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,21 +16,25 @@ from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
 from core.errors import InvalidInputError
 from core.message import Message
+from core.sources.formats.discourse import UNKNOWN_PRIVACY
 from core.sources.importing import Report, Run
 from core.sources.live.config import DatabaseConfig, read_secret
-from core.sources.live.feed import Feed, PollError
+from core.sources.live.feed import Delivery, Feed, PollError
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
-from core.sources.outcomes import FILTERED, BadFile, Outcome, Skipped, attempt
+from core.sources.outcomes import FILTERED, BadFile, Outcome, Problem, Skipped, attempt
+from core.sources.tables.openers import lenient_id
 from core.sources.tables.table import Table
 from core.sources.times import TimeReader
 from core.store import Store
 from db.errors import StoreError
-from db.sources import forum_database
+from db.sources import forum_database, queries
 from db.sources.forum_database import Cells, ForumQuery
 
 PAGE_ROWS = 500
-_PASS_SECONDS = 3  # of catching up, before the other sources have their turn
+_PASS_SECONDS = 3  # of catching up, before the page is told how far it has got
+_RECHECK_SECONDS = 10
 _SAMPLE_ROWS = 50
+_PLAUSIBLY_REMOVED = 20  # rows at once, when no other is left
 _SMALLEST_EPOCH = 10**9  # a lower number is an id
 
 
@@ -57,6 +62,8 @@ def import_query(
                     read.community, read.created_at
                 )
                 yield FILTERED if unwanted else read
+                if isinstance(read, Message) and not unwanted:
+                    yield from (Problem(number, cause) for cause in table.unread(cells, read))
 
         run = Run(store, actor, source, queue=queue)
         run.take("The query", outcomes())
@@ -64,29 +71,49 @@ def import_query(
 
 
 def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
-    """Returns whether there is more to read.
-
-    A transaction can take its id or time, and commit after later ones were read. So each sweep
-    starts from where the cursor stood `late_minutes` before the last one; repeats change nothing.
-    """
-    deadline = time.monotonic() + _PASS_SECONDS
+    """Returns whether there is more to read."""
     password = read_secret(config.password_variable) if config.password_variable else None
     with _querying(feed.store, config.address, config.query, password) as forum:
         key = config.cursor_column
         if key not in forum.names:
             raise PollError(f"The query has no column {key!r}. It has: {', '.join(forum.names)}.")
-        place = forum.names.index(key)
+        poll = _Poll(feed, config, forum)
+        if not poll.follow_cursor():
+            return True
+        if forum.lacks_value(key):
+            raise PollError(f"Rows with no {key} cannot be polled. Give them one with COALESCE.")
+        if abs(clock.now().timestamp() - feed.cursor.get("checked_at", 0)) >= _RECHECK_SECONDS:
+            poll.check_again()
+    return False
+
+
+class _Poll:
+    def __init__(self, feed: Feed, config: DatabaseConfig, forum: ForumQuery) -> None:
+        self._feed = feed
+        self._config = config
+        self._forum = forum
+        self._key = config.cursor_column
+        self._place = forum.names.index(self._key)
+        self._id_place = self._table([]).places["id"]
+
+    def follow_cursor(self) -> bool:
+        """Returns whether it came to the end.
+
+        A transaction can take its id or time, and commit after later ones were read. So each sweep
+        starts from where the cursor stood `late_minutes` before the last one.
+        """
+        deadline = time.monotonic() + _PASS_SECONDS
+        last, config, place = self._feed.cursor, self._config, self._place
         # Marks are [time, the highest value seen by then], oldest first.
-        marks: list[list[Any]] = feed.cursor.get("marks", [])
-        began = feed.cursor.get("began") or clock.now().timestamp()
+        marks: list[list[Any]] = last.get("marks", [])
+        began = last.get("began") or clock.now().timestamp()
         if not marks:  # with no history to go by, the last rows stand in for the last minutes
-            marks = [[0, _storable(forum.value_from_end(key, 2 * PAGE_ROWS))]]
-        position, high = feed.cursor.get("position"), feed.cursor.get("high")
+            marks = [[0, _storable(self._forum.value_from_end(self._key, 2 * PAGE_ROWS))]]
+        position, high = last.get("position"), last.get("high")
         while True:
             resumed = position is not None
-            start = position if resumed else marks[0][1] if feed.cursor.get("swept") else None
-            rows = forum.page(key, start, PAGE_ROWS, including=not resumed)
-            table = _table(forum, config.read_options(), rows[:_SAMPLE_ROWS], whole=False)
+            start = position if resumed else marks[0][1] if last.get("swept") else None
+            rows = self._forum.page(self._key, start, PAGE_ROWS, including=not resumed)
             position = _storable(rows[-1][place]) if rows else position
             done = len(rows) < PAGE_ROWS
             values = (cells[place] for cells in reversed(rows))
@@ -96,25 +123,103 @@ def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
                 if high is not None and high != marks[-1][1]:
                     marks = [*marks, [clock.now().timestamp(), high]]
                 marks = _since(marks, began - config.late_minutes * 60)
-                cursor = {
-                    "marks": marks,
-                    "began": None,
-                    "position": None,
-                    "high": None,
-                    "swept": True,
-                }
-            named = ((cells[table.places["id"]], cells) for cells in rows)
-            feed.deliver(named, partial(_as_it_stands, table), cursor)
+                cursor = {**dict.fromkeys(cursor), "marks": marks, "swept": True}
+            self._take(rows, cursor)
             if done or time.monotonic() > deadline:
-                break
-        if done and forum.lacks_value(key):
-            raise PollError(f"Rows with no {key} cannot be polled. Give them one with COALESCE.")
-    return not done
+                return done
+
+    def check_again(self) -> None:
+        """Forums restore, move, remove and even edit posts without moving any time on.
+
+        So the latest rows and those of open cases are asked for by their ids, and the others in
+        turn. Another round goes through the query, for old rows that it did not return before.
+        """
+        feed, id_column = self._feed, self._forum.names[self._id_place]
+        source_id = feed.intake.source_id
+        with feed.store.read() as session:
+            latest = queries.polled_rows(session, feed.id, None, PAGE_ROWS)
+            before = feed.cursor.get("checked_below") or (latest[-1].id if latest else 0)
+            older = queries.polled_rows(session, feed.id, before, PAGE_ROWS)
+            flagged = [
+                row.external_id
+                for urgent in (True, False)
+                for row in queries.flagged_in_open_cases(
+                    session, source_id, urgent=urgent, after=0, limit=PAGE_ROWS
+                )
+            ]
+            # A source may also hold messages from files, which the query never returned.
+            asked = {*queries.checksums(session, feed.id, flagged)}
+        asked |= {row.row_id for row in (*latest, *older)}
+        rows = self._forum.rows_with(id_column, asked)
+        self._take(rows)
+        after = feed.cursor.get("checked_after")
+        page = self._forum.page(id_column, after, PAGE_ROWS, including=False)
+        cursor = {
+            "checked_at": clock.now().timestamp(),
+            "checked_below": older[-1].id if len(older) == PAGE_ROWS else None,
+            "checked_after": _storable(page[-1][self._id_place])
+            if len(page) >= PAGE_ROWS
+            else None,
+        }
+        self._take(page, cursor)
+        if missing := asked - {str(cells[self._id_place]) for cells in rows}:
+            self._remove(missing)
+
+    def _take(self, rows: list[Cells], cursor: dict[str, Any] | None = None) -> None:
+        """Read those that are new or have changed."""
+        sums = [(str(cells[self._id_place]), _checksum(cells), cells) for cells in rows]
+        with self._feed.store.read() as session:
+            known = queries.checksums(session, self._feed.id, {row_id for row_id, _, _ in sums})
+        changed = [each for each in sums if known.get(each[0]) != each[1]]
+        if not changed:
+            self._feed.note(**cursor or {})
+            return
+        table, delivery, closed = self._table(rows[:_SAMPLE_ROWS]), Delivery(), []
+
+        def read(cells: Cells) -> Message | Skipped:
+            if isinstance(outcome := table.read(cells, 0), Message):
+                return replace(outcome, current=True)
+            closed.append(lenient_id(cells[self._id_place]))  # it may have been public before
+            return outcome
+
+        for _, _, cells in changed:
+            if message := delivery.read(cells[self._id_place], partial(read, cells)):
+                for cause in table.unread(cells, message):
+                    delivery.refuse(message.id, cause)
+        self._feed.withdraw(closed)
+        new = {id_: sum_ for id_, sum_, cells in changed if cells[self._id_place] is not None}
+        keep = partial(queries.keep_checksums, feed_id=self._feed.id, new=new)
+        self._feed.deliver(delivery, cursor, keep)
+
+    def _remove(self, row_ids: set[str]) -> None:
+        """Delete the messages whose rows have gone, unless they have only grown too old."""
+        first = self._forum.page(self._key, None, 1, including=True)[:1]
+        removed = self._feed.stored([*map(lenient_id, row_ids)])
+        if self._forum.may_slide():
+            start = self._time_of(first[0]) if first else None
+            removed = {
+                id_: row
+                for id_, row in removed.items()
+                if start and row.created_at and row.created_at > start
+            }
+        elif not first and len(removed) > _PLAUSIBLY_REMOVED:
+            raise PollError("The query no longer returns any row. Check the forum's database.")
+        forget = partial(queries.forget_polled_rows, feed_id=self._feed.id, row_ids=row_ids)
+        self._feed.deliver(self._feed.deletions(removed), None, forget)
+
+    def _time_of(self, cells: Cells) -> datetime | None:
+        """Its cursor value if that is a time, or else when it was written."""
+        message = attempt(self._table([cells]).read, cells, 0)
+        written_at = message.created_at if isinstance(message, Message) else None
+        return _as_time(cells[self._place], self._config) or written_at
+
+    def _table(self, sample: list[Cells]) -> Table:
+        return _table(self._forum, self._config.read_options(), sample, whole=False)
 
 
-def _as_it_stands(table: Table, cells: Cells) -> Message | Skipped:
-    read = table.read(cells, 0)
-    return replace(read, current=True) if isinstance(read, Message) else read
+def _checksum(cells: Cells) -> int:
+    digest = hashlib.blake2b(repr(tuple(cells)).encode(errors="replace"), digest_size=8)
+    return int.from_bytes(digest.digest(), signed=True)
 
 
 def _since(marks: list[list[Any]], horizon: float) -> list[list[Any]]:
@@ -124,13 +229,18 @@ def _since(marks: list[list[Any]], horizon: float) -> list[list[Any]]:
 
 def _is_ahead(value: Any, config: DatabaseConfig) -> bool:
     """A cursor set to a time in the future would pass over every row until then."""
-    if isinstance(value, int) and value < _SMALLEST_EPOCH:
-        return False
-    try:
-        moment = TimeReader(config.read_options()).read(value, "cursor")
-    except InvalidInputError:
+    if (moment := _as_time(value, config)) is None:
         return isinstance(value, datetime)  # beyond the years that are read
-    return moment is not None and moment > clock.now()
+    return moment > clock.now()
+
+
+def _as_time(value: Any, config: DatabaseConfig) -> datetime | None:
+    if isinstance(value, int) and value < _SMALLEST_EPOCH:
+        return None
+    try:
+        return TimeReader(config.read_options()).read(value, "cursor")
+    except InvalidInputError:
+        return None
 
 
 def _storable(value: Any) -> Any:
@@ -144,6 +254,8 @@ def _table(forum: ForumQuery, options: ReadOptions, sample: list[Cells], *, whol
         table.check_for_unnamed_body()
     except BadFile as error:
         raise InvalidInputError(f"The query's columns are unclear: {error}.") from None
+    if table.must_be_withheld(from_explorer=True):
+        raise InvalidInputError(f"The query's columns are unclear: {UNKNOWN_PRIVACY}.")
     if not table.places.keys() & {"body", "title"}:
         raise InvalidInputError("The query has no column of text. Name one body, or map it.")
     if not whole and not table.places.keys() >= {"id", "created_at"}:

@@ -1,9 +1,9 @@
 """A polled source's way into the store."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,12 +15,12 @@ from core.ingest.batch import BATCH_SIZE, ingest
 from core.ingest.intake import Intake, live_intake
 from core.message import Message
 from core.sources.live.config import parse_config
+from core.sources.live.refusals import describe, with_refusals
 from core.sources.outcomes import BadRow, Skipped
-from core.sources.tables.openers import lenient_id
 from core.store import Store
+from db.forum.lookup import AnyRow
+from db.sources import queries
 from db.sources.tables import FeedRow
-
-_KEPT_REFUSALS = 50
 
 
 class PollError(LightkeeperError):
@@ -33,13 +33,40 @@ class Superseded(Exception):
     """An admin changed, paused or removed the feed while it was being polled."""
 
 
+@dataclass(slots=True)
+class Delivery:
+    """What records turned out to be."""
+
+    messages: list[Message] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # on purpose
+
+    def read(self, record_id: Any, read: Callable[[], Message | Skipped]) -> Message | None:
+        try:
+            outcome = read()
+        except BadRow as error:
+            self.refuse(record_id, str(error))
+            return None
+        if isinstance(outcome, Skipped):
+            self.left_out.append(outcome.reason)
+            return None
+        self.messages.append(replace(outcome, line=len(self.messages)))
+        return outcome
+
+    def refuse(self, record_id: Any, cause: str) -> None:
+        self.refused.append(describe(record_id, cause))
+
+
 class Feed:
-    def __init__(self, store: Store, row: FeedRow) -> None:
+    """A poll gives way to an admin's change, and is made again. A webhook's call cannot be."""
+
+    def __init__(self, store: Store, row: FeedRow, *, polling: bool = True) -> None:
         self.store = store
+        self.id = row.id
         self.source = row.source
         self.config = parse_config(row.config)
         self.cursor: dict[str, Any] = deepcopy(row.cursor)
-        self._id = row.id
+        self.polling = polling
         self._version = row.version
 
     @cached_property
@@ -49,44 +76,65 @@ class Feed:
     @contextmanager
     def writing(self) -> Iterator[tuple[Session, FeedRow]]:
         with self.store.write() as session:
-            row = session.get(FeedRow, self._id)
-            if row is None or row.version != self._version:
+            row = session.get(FeedRow, self.id)
+            if row is None or (self.polling and row.version != self._version):
                 raise Superseded
             yield session, row
 
     def deliver(
         self,
-        records: Iterable[tuple[Any, Any]],
-        read: Callable[[Any], Message | Skipped],
+        delivery: Delivery,
         cursor: Mapping[str, Any] | None = None,
-    ) -> list[Message]:
-        """Store (id, record) pairs, and in the same transaction the `cursor` that is past them."""
-        messages: list[Message] = []
-        refused: list[str] = []
-        for record_id, record in records:
-            try:
-                if isinstance(outcome := read(record), Message):
-                    messages.append(replace(outcome, line=len(messages)))
-            except BadRow as error:
-                refused.append(_refusal(record_id, str(error)))
-        intake = self.intake
+        then: Callable[[Session], None] | None = None,
+    ) -> Delivery:
+        """Store its messages, and in the same transaction the `cursor` that is past them."""
+        intake, messages = self.intake, delivery.messages
         starts = range(0, max(len(messages), 1), BATCH_SIZE)
         for start in starts:
             with self.writing() as (session, row):
                 result = ingest(session, intake, messages[start : start + BATCH_SIZE])
-                refused += (
-                    _refusal(messages[line or 0].id, cause) for line, cause in result.refusals
-                )
-                if unheard := [cause for cause in refused if cause not in row.refusals]:
-                    causes = {**row.refusals, **dict.fromkeys(unheard, False)}
-                    row.refusals = dict(list(causes.items())[-_KEPT_REFUSALS:])
+                for line, cause in result.refusals:
+                    delivery.refuse(messages[line or 0].id, cause)
+                # A poll meets the same bad post again, which must stay dismissed.
+                unheard = [cause for cause in delivery.refused if cause not in row.refusals]
+                row.refusals = with_refusals(row.refusals, unheard)
                 if result.new:
                     row.received += result.new
                     row.received_at = clock.now()
-                if cursor is not None and start == starts[-1]:
-                    row.cursor = self.cursor = deepcopy({**self.cursor, **cursor})
-        return messages
+                if start == starts[-1]:
+                    self._move(row, cursor or {})
+                    if then:
+                        then(session)
+        return delivery
 
+    def note(self, **cursor: Any) -> None:
+        if any(self.cursor.get(name) != value for name, value in cursor.items()):
+            with self.writing() as (_, row):
+                self._move(row, cursor)
 
-def _refusal(record_id: Any, cause: str) -> str:
-    return f"Message {lenient_id(record_id) or 'with no id'}: {cause}."
+    def change_list(self, name: str, change: Callable[[list[Any]], list[Any]]) -> None:
+        """For a list in the cursor that both polls and webhooks change."""
+        with self.writing() as (_, row):
+            self._move(row, {name: change(row.cursor.get(name, []))})
+
+    def stored(self, ids: Collection[str], kind: str = "") -> dict[str, AnyRow]:
+        source_id = self.intake.source_id
+        with self.store.read() as session:
+            return queries.messages_named(session, source_id, kind, ids)
+
+    def deletions(self, ids: Collection[str], kind: str = "") -> Delivery:
+        """Of those of these messages that are in the store."""
+        delivery = Delivery()
+        for id_, row in self.stored(ids, kind).items():
+            if not row.deleted:
+                gone = Message(id_, kind, deleted=True, edited_at=clock.now(), current=True)
+                delivery.messages.append(replace(gone, line=len(delivery.messages)))
+        return delivery
+
+    def withdraw(self, ids: Collection[str], kind: str = "") -> None:
+        if (delivery := self.deletions(ids, kind)).messages:
+            self.deliver(delivery)
+
+    def _move(self, row: FeedRow, cursor: Mapping[str, Any]) -> None:
+        row.cursor = {**row.cursor, **cursor}
+        self.cursor = deepcopy(row.cursor)

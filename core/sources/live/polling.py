@@ -1,6 +1,8 @@
-"""The worker's pass over the sources that are due."""
+"""Polling the sources that are due, each on a thread, so that one that hangs delays no other."""
 
 import logging
+import threading
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -10,6 +12,7 @@ from core.sources.live.config import DatabaseConfig
 from core.sources.live.database import poll_database
 from core.sources.live.discourse import poll_discourse
 from core.sources.live.feed import Feed, PollError, Superseded
+from core.sources.live.refusals import SETTINGS_ADVICE, reword
 from core.store import Store
 from db.sources import queries
 from db.sources.tables import FeedRow
@@ -19,14 +22,48 @@ _LONGEST_BACK_OFF_SECONDS = 120
 log = logging.getLogger(__name__)
 
 
+class Poller:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._running: dict[int, Future[None]] = {}
+
+    def start_due(self) -> None:
+        """Returns at once. It raises what an earlier poll could not report in the store."""
+        self._collect()
+        now = clock.now()
+        with self._store.read() as session:
+            idle = [row for row in queries.feeds(session) if row.id not in self._running]
+            due = [Feed(self._store, row) for row in idle if not row.paused and _is_due(row, now)]
+        for feed in due:
+            ending = self._running[feed.id] = Future()
+            # Not an executor's thread, which the process would wait for before it stopped.
+            threading.Thread(target=_run, args=(feed, ending), daemon=True).start()
+
+    def finish(self) -> None:
+        wait(self._running.values())
+        self._collect()
+
+    def _collect(self) -> None:
+        ended = [self._running.pop(id_) for id_, each in [*self._running.items()] if each.done()]
+        for each in ended:
+            each.result()
+
+
 def poll_due(store: Store) -> None:
-    now = clock.now()
-    with store.read() as session:
-        rows = queries.feeds(session)
-        due = [Feed(store, row) for row in rows if not row.paused and _is_due(row, now)]
-    for feed in due:
+    """Poll each source that is due, and wait for them all."""
+    poller = Poller(store)
+    poller.start_due()
+    poller.finish()
+
+
+def _run(feed: Feed, ending: Future[None]) -> None:
+    try:
         with suppress(Superseded):
             _poll(feed)
+    except BaseException as error:
+        ending.set_exception(error)
+    else:
+        ending.set_result(None)
 
 
 def _is_due(row: FeedRow, now: datetime) -> bool:
@@ -36,27 +73,26 @@ def _is_due(row: FeedRow, now: datetime) -> bool:
 
 def _poll(feed: Feed) -> None:
     config = feed.config
-    wait: float = config.every_seconds
+    pause: float = config.every_seconds
     try:
         if isinstance(config, DatabaseConfig):
             behind = poll_database(feed, config)
-            wait = 0 if behind else wait
+            pause = 0 if behind else pause
         else:
             behind = poll_discourse(feed, config)  # keeps its pace: the forum limits requests
     except (UnavailableError, Superseded):
         raise
     except LightkeeperError as error:
-        _note_failure(
-            feed, str(error), error.wait_seconds if isinstance(error, PollError) else None
-        )
+        asked_seconds = error.wait_seconds if isinstance(error, PollError) else None
+        _note_failure(feed, f"{reword(str(error), SETTINGS_ADVICE)}.", asked_seconds)
         return
-    except Exception as error:  # one source's surprise must not stop the others
+    except Exception:  # one source's surprise must not stop the others
         log.exception("Polling the source %s failed", feed.source)
-        _note_failure(feed, f"Polling failed ({type(error).__name__}). See the log.", None)
+        _note_failure(feed, "Polling failed for a reason of Lightkeeper's own. See the log.", None)
         return
     with feed.writing() as (_, row):
         row.polled_at = clock.now()
-        row.due_at = row.polled_at + timedelta(seconds=wait)
+        row.due_at = row.polled_at + timedelta(seconds=pause)
         row.catching_up, row.failures, row.error = behind, 0, None
 
 

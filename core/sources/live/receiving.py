@@ -4,8 +4,7 @@ import hashlib
 import hmac
 import os
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import closing
 from typing import Any
 
 from core import clock
@@ -15,17 +14,24 @@ from core.ingest.batch import BATCH_SIZE, IngestResult, Refusal, ingest
 from core.ingest.intake import live_intake
 from core.message import Message
 from core.sources import json_values
-from core.sources.formats.discourse import PRIVATE
-from core.sources.json_records import RecordReader, unwrap
+from core.sources.json_records import RecordReader
+from core.sources.json_wrappers import Wrapper, unwrap
 from core.sources.live.config import DiscourseConfig
-from core.sources.live.discourse import reader_for
-from core.sources.live.feed import Feed, Superseded
+from core.sources.live.discourse_api import Api
+from core.sources.live.discourse_posts import Post, Posts
+from core.sources.live.discourse_review import take_reviewable
+from core.sources.live.feed import Delivery, Feed, PollError, Superseded
+from core.sources.live.refusals import API_ADVICE, reword, with_refusals
 from core.sources.live.reposts import number_reposts
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, BadRow, Problem, Skipped
+from core.sources.tables.openers import lenient_id
 from core.sources.times import TimeReader
 from core.store import Store
 from db.sources import queries
+
+_WEBHOOK_PATIENCE_SECONDS = 4  # for each question to the forum, which waits 20 for our answer
+_NOT_SIGNED = "The signature does not match this source's webhook secret."
 
 
 def source_of_token(store: Store, token: str) -> str:
@@ -38,18 +44,14 @@ def source_of_token(store: Store, token: str) -> str:
 def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
     """One JSON object, an array of them, or JSON Lines. Refusals count records from 1."""
     source = source_of_token(store, token)
-    options = ReadOptions()
-    messages, result = [], IngestResult()
     try:
-        records = list(enumerate(_records(_decode(body)), 1))
-        for outcome in RecordReader(options, TimeReader(options)).read_all(records, "record"):
-            if isinstance(outcome, Message):
-                messages.append(outcome)
-            elif isinstance(outcome, Problem):
-                result.refusals.append(Refusal(outcome.line, outcome.cause))
+        records = list(_records(_decode(body)))
     except BadFile as error:
-        raise InvalidInputError(f"Nothing was stored: {error}.") from None
-    intake = live_intake(store, source)
+        cause = f"Nothing was stored: {reword(str(error), API_ADVICE)}."
+        note_refused(store, token, [cause])
+        raise InvalidInputError(cause) from None
+    messages, refused, left_out = _read(records)
+    intake, result = live_intake(store, source), IngestResult(refusals=refused)
     for start in range(0, len(messages), BATCH_SIZE):
         with store.write() as session:
             if (row := queries.token_hashed(session, hash_token(token))) is None:
@@ -57,40 +59,112 @@ def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
             row.used_at = clock.now()
             batch = number_reposts(session, intake.source_id, messages[start : start + BATCH_SIZE])
             result += ingest(session, intake, batch)
+    causes = dict.fromkeys(result.refusals)
+    refused = [Refusal(line, reword(cause, API_ADVICE)) for line, cause in causes]
+    records = [record for record in records if not isinstance(record, Wrapper)]
+    note_refused(store, token, [f"{_name(records, line)}: {cause}." for line, cause in refused])
+    result.refusals = sorted(refused + left_out, key=lambda refusal: refusal.line or 0)
     return result
 
 
-def receive_webhook(store: Store, source: str, event: str, signature: str, body: bytes) -> None:
+def note_refused(store: Store, token: str, causes: list[str]) -> None:
+    """For the Sources page: the program that sent them may never tell a person."""
+    if not causes:
+        return
+    with store.write() as session:
+        if row := queries.token_hashed(session, hash_token(token)):
+            row.used_at = now = clock.now()
+            lines = [f"{now:%d %b %H:%M} UTC. {cause}" for cause in causes]
+            row.refusals = with_refusals(row.refusals, lines)
+
+
+def _read(records: list[Any]) -> tuple[list[Message], list[Refusal], list[Refusal]]:
+    """The messages, what cannot be read, and what is left out on purpose."""
+    options, line = ReadOptions(last_words=True), 0
+    reader = RecordReader(options, TimeReader(options))
+    messages, refused, left_out = [], [], []
+    for record in records:
+        line += not isinstance(record, Wrapper)
+        try:
+            outcomes = list(reader.read_all([(line, record)], "record"))
+        except BadFile as error:  # what would end a file must not cost the other records
+            outcomes = [Problem(line, str(error))]
+        for outcome in outcomes:
+            if isinstance(outcome, Message):
+                messages.append(outcome)
+            elif isinstance(outcome, Problem):
+                refused.append(Refusal(outcome.line, outcome.cause))
+            elif isinstance(outcome, Skipped):
+                left_out.append(Refusal(line, f"was left out: {outcome.reason}"))
+    return messages, refused, left_out
+
+
+def _name(records: list[Any], line: int | None) -> str:
+    record = records[line - 1] if line else None
+    if id_ := lenient_id(record.get("id") if isinstance(record, dict) else None):
+        return f"Message {id_}"
+    return f"Record {line}" if line else "A request"
+
+
+def receive_webhook(store: Store, source: str, event: str, signature: str, body: bytes) -> Delivery:
+    """Also while polling is paused: Discourse does not send an event again."""
     with store.read() as session:
         row = queries.feed_of(session, source) if source.isprintable() else None
-        feed = row and Feed(store, row)
-        paused = row is not None and row.paused
+        feed = row and Feed(store, row, polling=False)
     config = feed and feed.config
     if not (feed and isinstance(config, DiscourseConfig) and _is_signed(config, signature, body)):
-        raise ForbiddenError("The signature does not match this source's webhook secret.")
+        raise ForbiddenError(_NOT_SIGNED)
     try:
         payload = json_values.parse_json(_decode(body))
     except (BadFile, BadRow):
         raise InvalidInputError("The body is not JSON.") from None
-    post = payload.get("post") if isinstance(payload, dict) else None
-    reader = reader_for(feed, config)
-
-    def read(post: dict[str, Any]) -> Message | Skipped:
-        # Webhooks carry private messages too. Old versions name no archetype, nor their category.
-        if "topic_archetype" not in post and post.get("category_id") is None:
-            return PRIVATE
-        if event == "post_destroyed":
-            post = {**post, "deleted_at": post.get("deleted_at") or clock.now()}
-        message = reader.read(post)
-        if event == "post_recovered" and isinstance(message, Message) and not message.deleted:
-            return replace(message, edited_at=clock.now())  # later than its deletion
-        return message
-
-    with suppress(Superseded):  # polling will find the post
-        if isinstance(post, dict) and not paused:
-            feed.deliver([(post.get("id"), post)], read)
+    if not isinstance(payload, dict):
+        raise InvalidInputError("The body is not one of Discourse's events.")
+    try:
         with feed.writing() as (_, current):
             current.webhook_at = clock.now()
+        with closing(Api(config, _WEBHOOK_PATIENCE_SECONDS)) as api:
+            return _apply_event(Posts(feed, config, api), event, payload)
+    except Superseded:  # the source has just been removed
+        raise ForbiddenError(_NOT_SIGNED) from None
+
+
+def _apply_event(posts: Posts, event: str, payload: dict[str, Any]) -> Delivery:
+    match payload:
+        case {"post": dict(post)}:
+            return _take_post(posts, event, post)
+        case {"reviewable": dict(reviewable)}:
+            posts.feed.note(hears_review=True)
+            return take_reviewable(posts, reviewable)
+        case {"topic": {"id": int(topic_id)}} if event == "topic_destroyed":
+            posts.feed.withdraw(posts.ids_in_topic(topic_id))
+        case {"topic": {"id": int(topic_id)}} if event == "topic_recovered":
+            posts.doubt(posts.ids_in_topic(topic_id))  # some were deleted by themselves
+        case {"user": {"id": int(user_id), "username": str(name)}}:
+            posts.follow_names({user_id: name}, current=event == "user_updated")
+        case {"post": _} | {"reviewable": _}:
+            raise InvalidInputError("The body is not one of Discourse's events.")
+        case _:
+            return Delivery(left_out=["not about a post"])
+    return Delivery()
+
+
+def _take_post(posts: Posts, event: str, post: Post) -> Delivery:
+    post_id = lenient_id(post.get("id"))
+    post = {"category_id": None, **post}  # unlike a reread post, this one says if it has any
+    stored = posts.feed.stored([post_id]).get(post_id)
+    if event == "post_destroyed":
+        post = {**post, "deleted_at": post.get("deleted_at") or clock.now()}
+    try:
+        # A recovered post keeps its times, by which it would pass for a copy from before.
+        recovered = event == "post_recovered" and (stored is None or stored.deleted)
+        delivery = posts.deliver([post], current=recovered)
+    except PollError:  # its category is unknown, and the forum cannot be asked
+        posts.doubt([post_id])
+        raise
+    if event == "post_destroyed" and not delivery.messages:
+        posts.feed.withdraw([post_id])  # it may have been public when it was stored
+    return delivery
 
 
 def _is_signed(config: DiscourseConfig, signature: str, body: bytes) -> bool:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from sqlalchemy.orm import Session
+
 from core import clock
 from core.accounts.access import require
 from core.accounts.actors import Actor
@@ -10,6 +12,7 @@ from core.accounts.permissions import Permission
 from core.accounts.tokens import hash_token, new_token
 from core.audit.trail import record
 from core.errors import NotFoundError
+from core.sources.live.refusals import waiting, with_dismissed
 from core.sources.options import source_name
 from core.store import Store
 from db.sources import queries
@@ -23,13 +26,16 @@ class Token:
     ending: str
     created_at: datetime
     used_at: datetime | None
+    refusals: tuple[str, ...]  # those that no admin has dismissed
 
 
 def list_tokens(store: Store, actor: Actor) -> list[Token]:
     require(store, actor, Permission.MANAGE_SOURCES)
     with store.read() as session:
         return [
-            Token(row.id, row.source, row.ending, row.created_at, row.used_at)
+            Token(
+                row.id, row.source, row.ending, row.created_at, row.used_at, waiting(row.refusals)
+            )
             for row in queries.tokens(session)
         ]
 
@@ -54,7 +60,22 @@ def create_token(store: Store, actor: Actor, source: str) -> str:
 def revoke_token(store: Store, actor: Actor, token_id: int) -> None:
     require(store, actor, Permission.MANAGE_SOURCES)
     with store.write() as session:
-        if (row := session.get(IngestTokenRow, token_id)) is None:
-            raise NotFoundError("That token has been revoked already.")
+        row = _token(session, token_id)
         session.delete(row)
         record(session, actor, "source.token_revoke", source=row.source, token_id=token_id)
+
+
+def dismiss_token_refusals(
+    store: Store, actor: Actor, token_id: int, shown: tuple[str, ...]
+) -> None:
+    require(store, actor, Permission.MANAGE_SOURCES)
+    with store.write() as session:
+        row = _token(session, token_id)
+        row.refusals = with_dismissed(row.refusals, shown)
+        record(session, actor, "source.dismiss", source=row.source, refusals=len(shown))
+
+
+def _token(session: Session, token_id: int) -> IngestTokenRow:
+    if (row := session.get(IngestTokenRow, token_id)) is None:
+        raise NotFoundError("That token has been revoked already.")
+    return row

@@ -69,6 +69,7 @@ class FieldReader:
         elif own_id is None and not (title or body or get("thread_title")):
             raise BadRow("has no title, no body and no id")
 
+        wordless = deleted and not self.options.last_words
         opens = None
         if self.openers or "opener_id" in fields:
             if opener := values.read_id(get("opener_id"), "first post"):
@@ -85,7 +86,7 @@ class FieldReader:
             title = values.read_text(get("thread_title"), "title")
         if self.may_be_html and is_wrapped_in_html(body):
             body = to_text(body, Markup.HTML)
-        elif self.markup is not Markup.PLAIN and not deleted:
+        elif self.markup is not Markup.PLAIN and not wordless:
             title, body = self._readable(title, body)
         elif not self.options.markup:
             body = with_quotations_marked(body)
@@ -103,8 +104,8 @@ class FieldReader:
             author_role=values.read_name(get("author_role"), "author_role"),
             created_at=self.times.read(get("created_at"), "created_at"),
             edited_at=self.times.read(get("edited_at"), "edited_at"),
-            title="" if deleted else title,
-            body="" if deleted else body,
+            title="" if wordless else title,
+            body="" if wordless else body,
             url=values.read_url(get("url")),
             deleted=deleted,
             held=self.has_states and values.read_id(get("state"), "state") in _HELD_STATES,

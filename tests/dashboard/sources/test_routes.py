@@ -28,7 +28,11 @@ def test_posting_messages(site):
         assert (reply.status_code, reply.json()["unchanged"]) == (200, 1)
         assert client.post("/api/messages", content="{", headers=bearer).status_code == 400
         huge = b" " * (limits.REQUEST_BYTES + 1)
-        assert client.post("/api/messages", content=huge, headers=bearer).status_code == 413
+        reply = client.post("/api/messages", content=huge, headers=bearer)
+        assert (reply.status_code, "16 MB" in reply.json()["error"]) == (413, True)
+    listed = tokens.list_tokens(site.store, site.actors.admin)[-1]
+    tokens.revoke_token(site.store, site.actors.admin, listed.id)  # and with it, the banner
+    assert len(listed.refusals) == 3
     assert token not in site.log.read_text()
 
 
@@ -50,3 +54,10 @@ def test_a_signed_webhook(sqlite_store, tmp_path):
             }
             reply = client.post("/webhooks/discourse/our%20forum", content=body, headers=headers)
             assert (reply.status_code, bodies(sqlite_store)) == (status, held)
+
+        forum.replies = [(502, {}, "")]
+        for fields, status in (({"created_at": "never"}, 422), ({"category_id": 9}, 503)):
+            body = json.dumps({"post": post(2, topic_archetype="regular", **fields)}).encode()
+            headers["X-Discourse-Event-Signature"] = signature(body, "right")
+            reply = client.post("/webhooks/discourse/our%20forum", content=body, headers=headers)
+            assert reply.status_code == status

@@ -1,11 +1,16 @@
+import json
 from datetime import timedelta
 
 import pytest
 
 from core import clock
 from core.accounts.actors import COMMAND_LINE
-from core.sources.live.admin import list_feeds
+from core.sources.live.admin import list_feeds, save_feed
 from core.sources.live.polling import poll_due
+from core.sources.live.receiving import receive_webhook
+from tests.support.discourse import running_forum, signature
+
+SECRET = "example-secret"
 
 
 class Poller:
@@ -15,9 +20,10 @@ class Poller:
         self.store = store
         self.now = clock.now()
 
-    def poll(self, after=30):
-        self.now += timedelta(seconds=after)
-        poll_due(self.store)
+    def poll(self, after=30, times=1):
+        for _ in range(times):
+            self.now += timedelta(seconds=after)
+            poll_due(self.store)
         [state] = list_feeds(self.store, COMMAND_LINE)
         return state
 
@@ -27,3 +33,36 @@ def poller(store, monkeypatch):
     poller = Poller(store)
     monkeypatch.setattr("core.clock.now", lambda: poller.now)
     return poller
+
+
+@pytest.fixture
+def discourse(store, poller, monkeypatch):
+    """A forum that is polled with no key, and has a webhook."""
+    monkeypatch.setenv("LIGHTKEEPER_SECRET_HOOK", SECRET)
+    monkeypatch.setenv("LIGHTKEEPER_SECRET_KEY", "the-api-key")
+    with running_forum() as forum:
+        config = {"kind": "discourse", "address": forum.url}
+        config["webhook_secret_variable"] = "LIGHTKEEPER_SECRET_HOOK"
+        save_feed(store, COMMAND_LINE, "forum", config)
+        yield forum
+
+
+@pytest.fixture
+def configure(store, discourse):
+    def configure(as_user=None, **values):
+        if as_user:
+            values |= {"api_key_variable": "LIGHTKEEPER_SECRET_KEY", "api_username": as_user}
+        save_feed(store, COMMAND_LINE, "forum", values, replace=True)
+
+    return configure
+
+
+@pytest.fixture
+def send(store, discourse):
+    """Calls the webhook. "post_edited" is about a post, "topic_destroyed" about a topic."""
+
+    def send(event, payload, secret=SECRET, source="forum"):
+        body = json.dumps({event.partition("_")[0]: payload}).encode()
+        return receive_webhook(store, source, event, signature(body, secret), body)
+
+    return send

@@ -1,4 +1,5 @@
 import json
+import time
 from datetime import timedelta
 
 import pytest
@@ -7,6 +8,7 @@ from sqlalchemy import event
 from core.accounts.actors import COMMAND_LINE
 from core.errors import InvalidInputError
 from core.sources.live import admin
+from core.sources.live.polling import Poller
 from core.sources.live.state import Status, source_problems
 from tests.support.discourse import JSON, post, running_forum
 from tests.support.forum import judge
@@ -205,3 +207,35 @@ def test_unsafe_settings_are_refused_without_being_repeated(sqlite_store, values
     with pytest.raises(InvalidInputError) as refusal:
         admin.save_feed(sqlite_store, COMMAND_LINE, "forum", config)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        ({"every_seconds": 2}, "The seconds between polls must be at least 5."),
+        ({"api_username": "a b"}, "The username of the API key may hold only letters"),
+        ({"kind": "database", "address": "sqlite:///a.db", "query": " "}, "Give the query."),
+    ],
+)
+def test_a_bad_setting_is_refused_in_the_pages_words(sqlite_store, values, said):
+    config = {"kind": "discourse", "address": "https://forum.example.org", **values}
+    with pytest.raises(InvalidInputError, match=said):
+        admin.save_feed(sqlite_store, COMMAND_LINE, "forum", config)
+
+
+def test_a_forum_that_hangs_holds_up_no_other(store, forum, poller):
+    forum.awake.clear()
+    worker = Poller(store)
+    with running_forum() as other:
+        admin.save_feed(store, COMMAND_LINE, "other", {"kind": "discourse", "address": other.url})
+        for post_id in (1, 2):
+            other.add(post(post_id))
+            deadline = time.monotonic() + 10  # half of what the first poll waits for its forum
+            while post_id not in ids(store) and time.monotonic() < deadline:
+                poller.now += timedelta(seconds=30)
+                worker.start_due()
+                time.sleep(0.02)
+        assert ids(store) == [1, 2]
+        assert len(forum.requests) == 1
+        forum.awake.set()
+        worker.finish()
