@@ -55,13 +55,13 @@ def alert_for_case(
 
 
 def has_overdue(session: Session) -> bool:
-    return bool(queries.overdue_cases(session, clock.now(), RESCORE))
+    return bool(queries.overdue_cases(session, clock.now()))
 
 
 def escalate_overdue(session: Session) -> None:
     """Tell of each crisis still open at its deadline, and each case that nobody was told of."""
     now = clock.now()
-    for case in queries.overdue_cases(session, now, RESCORE):
+    for case in queries.overdue_cases(session, now):
         case.overdue_alerted = True
         alert = AlertRow(kind=Kind.OVERDUE, level=case.level, case_id=case.id, created_at=now)
         if case.level != Level.CRISIS:

@@ -64,7 +64,9 @@ def settings_form(
             name: _input(form, name, group.model_fields[name], getattr(form.seen, name))
             for name in names or group.model_fields
         }
-    with st.container(horizontal=True):
+    # What came of a save is said beside its button, since below it may be off the screen.
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
         submitted = (
             confirmed("Save", question, "Yes, save", key=f"{key}-save", type="primary")
             if question
@@ -78,12 +80,13 @@ def settings_form(
             on_click=partial(forms.pop, title, None),
         )
     if submitted:
-        with reporting():
+        with row, reporting():
             stored = once(change_settings, store, actor, form.seen, values)
             forms[title] = _Form(stored, is_saved=True)
             st.rerun()
-    if form.is_saved:
-        draw_notice("Saved.")
+    elif form.is_saved:
+        with row:
+            draw_notice("Saved.")
 
 
 def _input(form: _Form, name: str, field: FieldInfo, value: Any) -> Any:

@@ -31,10 +31,10 @@ def channels(session: Session) -> list[ChannelRow]:
     return list(session.scalars(select(ChannelRow).order_by(ChannelRow.id)))
 
 
-def overdue_cases(session: Session, now: datetime, rescore: str) -> Sequence[CaseRow]:
+def overdue_cases(session: Session, now: datetime) -> Sequence[CaseRow]:
     """Open past their deadline, and not yet told of as such: crises first.
 
-    A red case counts only if it is of the batch `rescore`, since any other has had its alert.
+    A red case counts only if it has had no alert of its own, as after an import or a rescore.
     """
     return session.scalars(
         select(CaseRow)
@@ -43,7 +43,7 @@ def overdue_cases(session: Session, now: datetime, rescore: str) -> Sequence[Cas
             CaseRow.state == State.OPEN,
             CaseRow.level.in_([Level.CRISIS, Level.RED, Level.UNREAD]),
             CaseRow.deadline <= now,
-            or_(CaseRow.level != Level.RED, CaseRow.batch == rescore),
+            or_(CaseRow.level != Level.RED, CaseRow.alerted_at.is_(None)),
         )
         .order_by(CaseRow.level, CaseRow.deadline)
         .limit(200)

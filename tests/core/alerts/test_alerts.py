@@ -375,6 +375,17 @@ def test_a_red_case_that_rescoring_found_alerts_when_it_is_overdue(shift, team):
     assert team.messages[0].startswith("Red: still open past its deadline.")
 
 
+def test_a_red_case_found_after_its_imports_summary_alerts_when_it_is_overdue(shift, team):
+    connect(shift, team)
+    early, late = import_file(shift, 2)
+    shift.score(early, "red")
+    deliver(shift, 60)
+    resolve_case(shift.store, shift.mo, shift.seen(early), OUTCOME)
+    shift.score(late, "red")
+    assert (deliver(shift), deliver(shift, 3600)) == (0, 1)
+    assert team.messages[-1].endswith(f"={shift.case(late).id}")
+
+
 def test_a_receiver_that_answers_after_five_seconds_gets_one_alert(shift, team):
     connect(shift, team)
     team.delay = 5
