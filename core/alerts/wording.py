@@ -1,10 +1,11 @@
-"""The words of an alert: a level and a link. Nothing that a member wrote can get in here."""
+"""The words of an alert: a level, a language and a link. Nothing that a member wrote gets in."""
 
 from collections.abc import Sequence
 
 from core.alerts.outbox import Kind
 from core.alerts.sending import Notice
 from core.cases.levels import gravest
+from core.scoring.languages import language_name
 from core.settings.environment import Environment
 from db.alerts.tables import AlertRow
 from db.cases.tables import Level
@@ -31,6 +32,11 @@ _HIDES_EVERY_CRISIS = {"scorer", "scorer process", "model"}
 
 
 def headline(alert: AlertRow) -> str:
+    language = language_name(alert.language)
+    return _event(alert) + (f" (words in {language})" if language else "")
+
+
+def _event(alert: AlertRow) -> str:
     level = "" if alert.level is None else Level(alert.level).name.capitalize()
     part = _PARTS.get(alert.part, f"A part of Lightkeeper has stopped ({alert.part})")
     if alert.kind == Kind.OVERDUE and alert.level == Level.UNREAD:

@@ -1,5 +1,6 @@
 """The Settings page: the forum's own rules, each part a form of its own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import streamlit as st
@@ -9,11 +10,13 @@ from core.cases.settings import Guidance, QueueSettings
 from core.forgetting.settings import RetentionSettings
 from core.ingest.intake import IntakeSettings
 from core.research.settings import ResearchSettings
+from core.scoring.languages import AcceptedLanguages
 from core.scoring.watch import WatchPhrases
 from core.settings.stored import StoredSettings
 from dashboard.admin.layout import admin_page
 from dashboard.admin.settings_form import settings_form, unsaved_titles
 from dashboard.components.html import draw_notice
+from dashboard.learning.languages import draw_languages
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Section:
     group: type[StoredSettings]
     names: tuple[str, ...] = ()  # none: all of the group's fields
     question: str | None = None  # asked before saving
+    draw: Callable[[], None] | None = None  # in place of the usual form
 
 
 SECTIONS = [
@@ -75,6 +79,15 @@ SECTIONS = [
         WatchPhrases,
     ),
     Section(
+        "Languages",
+        "In any language, the model may raise a message to red or crisis. Other messages that are "
+        "not in English wait for a person as unread, unless you accept the language here. "
+        "Stored messages are then judged again, and open cases stay open.",
+        AcceptedLanguages,
+        ("accepted",),
+        draw=draw_languages,
+    ),
+    Section(
         "Spot checks",
         "Moderators read a sample of green messages, which estimates what the model misses.",
         QueueSettings,
@@ -117,4 +130,7 @@ def show() -> None:
         with st.container(width=760):
             st.header(section.title, anchor=False)
             st.markdown(section.lead)
-            settings_form(title, section.group, section.names, section.question)
+            if section.draw:
+                section.draw()
+            else:
+                settings_form(title, section.group, section.names, section.question)

@@ -2,11 +2,12 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, ForeignKey, Index
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import JSON, ForeignKey, Index, func, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from db.base import Base
-from db.cases.tables import CaseRow
+from db.cases.tables import CaseRow, FlagRow, KeptWordingRow
+from db.scoring.tables import ENGLISH, ScoreRow
 
 # The sender looks for overdue cases four times a second, however many it has told of already.
 Index("ix_cases_overdue", CaseRow.overdue_alerted, CaseRow.state, CaseRow.level, CaseRow.deadline)
@@ -39,7 +40,7 @@ class AlertRow(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str]
     key: Mapped[str | None] = mapped_column(unique=True)  # later news with this key may join it
-    level: Mapped[int | None]
+    level: Mapped[int | None] = mapped_column()
     case_id: Mapped[int | None] = mapped_column(ForeignKey("cases.id"))  # null for several
     import_id: Mapped[int | None]
     part: Mapped[str | None] = mapped_column(index=True)  # what has stopped
@@ -47,6 +48,22 @@ class AlertRow(Base):
     held_until: Mapped[datetime | None]
     sent_to_removed: Mapped[int | None]  # how many channels had it before they were removed
     awaits_channel: Mapped[bool | None]  # it was unsent when the last channel was removed
+    # Looked up rather than stored, so that it goes when the member's words do.
+    language: Mapped[str | None] = column_property(
+        func.coalesce(
+            select(ScoreRow.language)
+            .join(FlagRow, FlagRow.message_id == ScoreRow.message_id)
+            .where(FlagRow.case_id == case_id, FlagRow.level <= level, ~FlagRow.handled)
+            .where(ScoreRow.language != ENGLISH)
+            .limit(1)
+            .scalar_subquery(),
+            select(KeptWordingRow.language)
+            .where(KeptWordingRow.case_id == case_id, KeptWordingRow.level <= level)
+            .where(KeptWordingRow.language != ENGLISH)
+            .limit(1)
+            .scalar_subquery(),
+        )
+    )
 
 
 class DeliveryRow(Base):

@@ -3,8 +3,10 @@
 import pytest
 
 from core.accounts.actors import COMMAND_LINE
+from core.alerts.wording import headline
 from core.forgetting.erasure import erase_author
 from core.threads.reading import get_thread
+from db.alerts.tables import AlertRow
 from db.cases.tables import KeptWordingRow
 from db.scoring.tables import ScoreRow
 from tests.support.exports import exported
@@ -80,6 +82,10 @@ def test_a_language_is_named_everywhere_and_is_all_that_an_alert_gains(any_shift
     assert shift.case(post).language == shift.detail(post).flagged[0].language == "Portuguese"
     [message] = thread(shift).messages
     assert (message.language, message.tone) == ("Portuguese", None)
+    assert [headline(alert) for alert in shift.rows(AlertRow)] == [
+        "Crisis: a new case (words in Portuguese)",
+        "Crisis: a new case",
+    ]
 
 
 def test_an_unread_language_keeps_its_chances_and_its_harm(any_shift):
@@ -100,9 +106,11 @@ def test_changed_words_keep_their_reasons_on_the_case_alone_until_erased(any_shi
     assert kinds(shift) == [("",) * 5]
     assert (shift.case(post).reasons[:5], shift.case(post).language) == (GRAVE_WORDS, "Spanish")
     assert shift.detail(post).flagged[0].reasons == GRAVE_WORDS
+    assert "Spanish" in headline(shift.rows(AlertRow)[0])
 
     erase_author(shift.store, COMMAND_LINE, "ash", despite_urgent_case=True)
     assert shift.rows(KeptWordingRow) == shift.rows(ScoreRow) == []
+    assert not any("Spanish" in headline(alert) for alert in shift.rows(AlertRow))
 
 
 def test_an_earlier_models_reasons_show_until_it_is_rescored(shift):

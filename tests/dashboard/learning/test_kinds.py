@@ -1,9 +1,11 @@
 from playwright.sync_api import expect
 from sqlalchemy import delete
 
+from core.audit.reading import read_trail
+from core.scoring.languages import change_languages, list_languages
 from db.scoring.tables import HeadsRow
 from tests.support.learning import add_retired_version
-from tests.support.moderating import open_case
+from tests.support.moderating import button, double_click, look, open_case
 
 CRUEL = "Sending hugs. Nobody would miss you."
 
@@ -45,3 +47,22 @@ def test_the_model_page_says_that_a_version_was_retired(site, visit):
     finally:
         with site.store.write() as session:
             session.execute(delete(HeadsRow))
+
+
+def test_an_admin_accepts_a_language_without_undoing_a_colleagues_choice(site, visit):
+    store, admin = site.store, site.actors.admin
+    page = visit("admin", "/settings?section=Languages")
+    page.get_by_role("combobox").fill("Welsh")
+    page.get_by_role("option", name="Welsh (not measured)").click()
+    page.keyboard.press("Escape")
+    change_languages(store, admin, accept=["es"])
+    try:
+        double_click(button(page, "Save"))
+        expect(page.get_by_role("row", name="Welsh")).to_contain_text("Not measured")
+        look(page)
+        expect(page.get_by_text("Saved.")).to_be_visible()
+        assert [each.code for each in list_languages(store, admin) if each.accepted] == ["es", "cy"]
+        latest, before, *_ = read_trail(store, admin, topic="settings")
+        assert (before.details["new"], latest.details["new"]) == (["es"], ["cy", "es"])
+    finally:
+        change_languages(store, admin, withdraw=["es", "cy"])
