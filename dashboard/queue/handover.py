@@ -60,20 +60,22 @@ def _draw_offer() -> None:
     team = latest_known("colleagues", lambda: colleagues(store, actor))
     names = {person.id: person.name for person in team if person.id != actor.id}
     draft = Draft("handover", "your hand-over note", links.to("handover"))
-    with draft.form():
+    with st.container(border=True):
         taker = st.selectbox(
             "Hand over to",
             names,
             index=None,
             format_func=names.__getitem__,
             placeholder="Whoever accepts",
+            key=f"taker-{draft.field('to')}",
+            persist_state="session",
         )
-        note = st.text_area(
-            "What they should know", st.session_state.get(_WITHDRAWN, ""), key=draft.field("note")
-        )
-        if st.form_submit_button("Offer the hand-over", type="primary"):
-            with reporting():
-                once(offer_handover, store, actor, note, taker)
-                draft.saved()
-                st.session_state[_WITHDRAWN] = ""
-                st.rerun()
+        with draft.form(border=False):
+            withdrawn = st.session_state.get(_WITHDRAWN, "")
+            note = st.text_area("What they should know", withdrawn, key=draft.field("note"))
+            if st.form_submit_button("Offer the hand-over", type="primary"):
+                with reporting():
+                    once(offer_handover, store, actor, note, taker)
+                    draft.saved()
+                    st.session_state[_WITHDRAWN] = ""
+                    st.rerun()

@@ -65,15 +65,19 @@ def ask_escalation(row: CaseSummary) -> None:
         told, result = draft.typed("told"), draft.typed("result")
         return escalate_case(current_store(), current_actor(), row.seen, told, result, told_at)
 
-    with (
-        draft.form(border=False),
-        st.container(horizontal=True, vertical_alignment="bottom", key="autofocus"),
-    ):
-        st.text_input("Who was told", key=draft.field("told"), width=220)
-        st.text_input("What happened (you can add this later)", key=draft.field("result"))
-        st.datetime_input("When, if not just now", value=None, key=when, step=300, width=200)
-        saving = (draft, record, f"Escalated case {row.id}")
-        st.form_submit_button("Record", type="primary", on_click=save_draft, args=saving)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        # Outside the form, which would forget it: a draft keeps only text.
+        st.datetime_input(
+            "When, if not just now", None, key=when, step=300, width=200, persist_state="session"
+        )
+        with (
+            draft.form(border=False),
+            st.container(horizontal=True, vertical_alignment="bottom", key="autofocus"),
+        ):
+            st.text_input("Who was told", key=draft.field("told"), width=180)
+            st.text_input("What happened (you can add this later)", key=draft.field("result"))
+            saving = (draft, record, f"Escalated case {row.id}")
+            st.form_submit_button("Record", type="primary", on_click=save_draft, args=saving)
     with button_row("question"):
         _draw_cancel()
         st.caption("This records whom you told. Lightkeeper does not contact them.")

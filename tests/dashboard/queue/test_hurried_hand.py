@@ -83,13 +83,16 @@ def test_a_double_tap_on_a_phone_resolves_one_case(forum, visit):
     expect_open(page, second)
     expect(page.get_by_role("alert")).to_have_count(0)
     assert len(trail(forum, second)) == 1
+    double_click(button(page, "Skip"))
+    expect(page.get_by_text(f"Skipped case {second.id}")).to_be_visible()
+    assert len(trail(forum, second)) == 2
 
 
 def test_typed_text_comes_back_and_is_pointed_to_until_it_is_saved(forum, visit):
     message, other = forum.post("wren", "crisis"), forum.post("tern", "red")
     case = forum.case(message)
     escalate_case(forum.store, forum.actors.moderator, case.seen, "Duty lead")
-    page = visit("moderator", f"/queue?case={case.id}")
+    page = visit("moderator", f"/queue?case={case.id}", timezone_id="UTC")
     reminder, elsewhere = page.locator(".lk-unsaved"), page.locator("[data-case]", has_text="tern")
 
     def leave_the_case():
@@ -110,6 +113,9 @@ def test_typed_text_comes_back_and_is_pointed_to_until_it_is_saved(forum, visit)
         ("Notes", "Note, for moderators", "your note", "Add to the case"),
     ):
         button(page, opener).click()
+        if opener == "Escalate":
+            page.get_by_role("spinbutton").first.click()
+            page.keyboard.type("202001020930")
         page.get_by_label(label).fill(f"Half of {about}")
         if label.startswith("Note"):
             look(page)
@@ -125,11 +131,14 @@ def test_typed_text_comes_back_and_is_pointed_to_until_it_is_saved(forum, visit)
 
     page.get_by_role("link", name="Hand-over", exact=True).click()
     note = page.get_by_label("What they should know")
+    page.get_by_role("combobox", name="Hand over to").click()
+    page.get_by_role("option", name="Sam").click()
     note.fill("Ring back at nine")
     page.locator("[data-case]").first.click()
     reminder.get_by_role("link", name="your hand-over note").click()
     expect(note).to_have_value("Ring back at nine")
     double_click(button(page, "Offer the hand-over"))
+    expect(page.get_by_text("Waiting for Sam to accept")).to_be_visible()
     double_click(button(page, "Withdraw"))
     expect(note).to_have_value("Ring back at nine")
     assert waiting_handovers(forum.store, forum.actors.moderator) == ()
@@ -139,6 +148,7 @@ def test_typed_text_comes_back_and_is_pointed_to_until_it_is_saved(forum, visit)
         ("Half of your escalation", ""),
         ("Duty lead", "Half of what came of escalating"),
     ]
+    assert f"{detail.escalations[0].told_at:%F %H:%M}" == "2020-01-02 09:30"
 
 
 def test_what_is_typed_at_once_after_a_key_that_asks_is_its_answer(forum, visit):

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from classifiers.records import Forecast
-from tests.support.moderating import button
+from tests.support.moderating import button, double_click
 
 
 def reply(kind, helpfulness, *reasons, forecast=0.0):
@@ -21,7 +21,7 @@ def test_browse_to_a_thread_sort_its_replies_and_correct_it(forum, visit):
     rows, messages = page.locator(".lk-thread-row"), page.locator(".lk-message")
 
     expect(rows).to_have_count(25)
-    button(page, "Older").click()
+    double_click(button(page, "Older"))
     expect(rows.first).to_contain_text("Quiet day 0")
     button(page, "▲ Red").click()
     expect(rows.first).to_contain_text("A bad week")
@@ -39,21 +39,21 @@ def test_browse_to_a_thread_sort_its_replies_and_correct_it(forum, visit):
     expect(messages).to_contain_text(["wren", "tern", "gull", "skua"])
 
     page.get_by_role("link", name="#2 · Label").click()
-    button(page, "■ Amber").click()
+    double_click(button(page, "■ Amber"))
     expect(messages.nth(2)).to_contain_text("Labelled by a person; the model said green")
     button(page, "Helpful, generic").click()
     expect(page.get_by_text("Marked #2")).to_be_visible()
     marked = messages.filter(has_text="Helpful, generic · Marked by a person")
     expect(marked).to_contain_text("gull")
     expect(marked).not_to_contain_text("Unlikely to help")
-    button(page, "Open a case").click()
+    double_click(button(page, "Open a case"))
     expect(page.get_by_text("#2 has a case")).to_be_visible()
     assert forum.case(weak).section == "amber"  # off the watch list
 
     page.locator(f".st-key-resolve-{forum.case(post).id}-{forum.case(post).version}").get_by_role(
         "button"
     ).click()
-    page.get_by_role("menuitem", name="Contacted privately").click()
+    double_click(page.get_by_role("menuitem", name="Contacted privately"))
     expect(page.get_by_text(f"Resolved case {forum.case(post).id}")).to_be_visible()
     assert forum.case(post).outcome == "Contacted privately"
 
