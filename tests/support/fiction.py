@@ -37,8 +37,7 @@ from core.search.saved import save_filters
 from core.sources.live.admin import pause_feed, save_feed
 from core.sources.live.tokens import create_token
 from core.threads.filters import Filters
-from db.alerts.queries import mark_sent
-from db.alerts.tables import AlertRow
+from db.alerts.tables import AlertRow, DeliveryRow
 from db.cases.tables import CaseRow
 from db.cases.team_tables import NoteRow
 from db.coding.samples import members
@@ -81,7 +80,8 @@ def fill_every_table(store, models):
         _moderate(store, team, ids)
         _add_sources(store, team)
         with store.write() as session:
-            mark_sent(session, channel, [session.scalars(select(AlertRow.id)).first()], clock.now())
+            first_alert = session.scalars(select(AlertRow.id)).first()
+            session.get_one(DeliveryRow, (first_alert, channel)).sent_at = clock.now()
             sample_for_spot_checks(session, [ids["5"]], 100, clock.now())
             beat(session, {"scorer": None}, clock.now())
             session.add(HeadsRow(fingerprint="retired", blob=bytes(range(256))))
