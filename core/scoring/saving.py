@@ -14,7 +14,7 @@ from core.scoring import priorities
 from core.scoring.context import reading_values
 from core.scoring.doubts import is_in_doubt
 from core.scoring.judging import Seen
-from core.scoring.reruns import rerun_dependents
+from core.scoring.reruns import rerun_dependents, rerun_newcomers
 from core.scoring.tasks import Task
 from core.scoring.texts import context_key
 from core.scoring.watch import WATCH_REASON, WatchPhrases
@@ -82,8 +82,13 @@ def save_batch(
         for task, _ in held
         if task.reading and task.message_id in judged
     ]
+    newly_read, overtaken = [judged[row["message_id"]] for row in fresh], changed | seen.incomplete
+    # Before the readings are stored, so that the batch's own messages are no newcomers.
+    rescored = (row for row in newly_read if row.lane == Lane.RESCORE)
+    if late := [row.message_id for row in rescored if row.thread_id in overtaken]:
+        rerun_newcomers(session, late, fingerprints[late[0]])
     replace_rows(session, ReadingRow, fresh)
-    _rerun_later(session, [judged[row["message_id"]] for row in fresh], changed | seen.incomplete)
+    _rerun_later(session, newly_read, overtaken)
 
     done = {id_ for id_, row in judged.items() if row.thread_id not in changed}
     done |= {task.message_id for task, _ in held if task.failed}

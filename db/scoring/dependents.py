@@ -6,6 +6,7 @@ would begin one by reading all that is.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -38,6 +39,12 @@ def dependents(session: Session, message_ids: Collection[int], recent: int) -> l
             for span in _merged(spans[thread_id])
         ),
     ]
+
+
+def read_lately(messages: Select[int], fingerprint: str, since: datetime) -> Select[int]:
+    """Those of the messages that arrived `since`, and that this encoder has read."""
+    read_by = select(ReadingRow.fingerprint).where(ReadingRow.message_id == MessageRow.id)
+    return messages.where(MessageRow.arrived_at > since, read_by.scalar_subquery() == fingerprint)
 
 
 def may_quote(session: Session, message_ids: Collection[int]) -> list[Select[int]]:

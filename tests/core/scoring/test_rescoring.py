@@ -2,14 +2,15 @@ from dataclasses import replace
 
 from sqlalchemy import select, update
 
+from classifiers.models import Models
 from core.scoring.active import current_models
 from core.scoring.pending import score_pending
-from core.scoring.rescoring import queue_outdated
+from core.scoring.rescoring import Rescored, queue_outdated
 from core.scoring.scorer import Scorer
 from db.alerts.tables import AlertRow
 from db.scoring.tables import HeadsRow, Lane, WorkRow
 from tests.support.exports import column
-from tests.support.forum import add, judge, post
+from tests.support.forum import add, judge, judgement, post
 from tests.support.learning import give_labels
 from tests.support.scoring import tapped, wait_until
 
@@ -44,6 +45,24 @@ def test_readings_of_another_encoder_are_made_again(sqlite_store, models):
     read = []
     score_pending(sqlite_store, tapped(models, read.append))
     assert (len(read), versions(sqlite_store)) == (2, {models.version})
+
+
+def test_a_reply_that_beat_the_new_encoder_to_its_thread_still_alerts(any_shift, models):
+    class NeedsContext(Models):
+        def judge(self, records, _):
+            return [judgement("crisis" if record.opener else "green") for record in records]
+
+    shift = any_shift
+    opening = shift.post("ash", "green")
+    shift.configure(Rescored(version=models.version))  # as until the rescore reaches the thread
+    reply = shift.post("wren", None, opening)
+    new = NeedsContext(models.fingerprint, models.reader, models.heads)
+    score_pending(shift.store, new)
+    assert shift.case(reply) is None
+
+    shift.configure(Rescored())
+    score_pending(shift.store, new)
+    assert (shift.case(reply).level, shift.alerts()) == ("crisis", ["open"])
 
 
 def test_a_running_scorer_follows_the_active_heads_without_reading_or_alerting(store, models):
