@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from db.cases.team_tables import NoteRow, WatchRow
 from db.forum.tables import FormerNameRow, MessageRow, OtherWordingRow, PersonRow
+from db.sources.tables import MemberIdRow
 from db.upsert import upsert
 
 
@@ -37,8 +38,8 @@ def former_names(session: Session, person_id: int) -> Sequence[str]:
 
 
 def forget_other_traces(session: Session, person_id: int) -> None:
-    """Their former names, and the words of theirs that came under another's message's id."""
-    for table in (FormerNameRow, OtherWordingRow):
+    """Their former names, their id at the forum, and words of theirs under another's message."""
+    for table in (FormerNameRow, MemberIdRow, OtherWordingRow):
         session.execute(delete(table).where(table.person_id == person_id))
 
 

@@ -3,8 +3,12 @@
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import select
 
+from core.accounts.actors import COMMAND_LINE
+from core.forgetting.erasure import erase_author
 from core.message import Message
+from db.sources.tables import MemberIdRow
 from tests.support.discourse import post
 from tests.support.forum import add, judge
 from tests.support.reading import bodies, other_wordings, stored
@@ -149,3 +153,15 @@ def test_an_archives_old_post_that_polls_differently_opens_no_case(store, discou
     discourse.add(post(1, "Low", at=long_ago))
     poller.poll()
     assert (bodies(store)["1"], stored(store)["1"].may_open_case) == ("Low", False)
+
+
+def test_an_erased_member_does_not_return_under_a_new_name(store, discourse, poller, send):
+    discourse.add(post(1, username="kit", user_id=8))
+    poller.poll()
+    erase_author(store, COMMAND_LINE, "kit")
+    discourse.change(1, username="anon123")
+    send("user_updated", {"id": 8, "username": "anon123"})
+    poller.poll(times=2)
+    assert [(row.author, row.body) for row in stored(store).values()] == [(None, None)]
+    with store.read() as session:
+        assert session.scalars(select(MemberIdRow)).all() == []
