@@ -104,17 +104,11 @@ def forget_texts(session: Session, message_ids: Collection[int]) -> None:
 
 
 def set_aside(session: Session, source_id: int, others: Sequence[tuple[Wording, Aside]]) -> None:
-    """Keep words for the scorer that are not their messages' present ones.
-
-    Replaced words that are known to be old could open no case, and are let go.
-    """
-    kept = [
-        (wording, why) for wording, why in others if wording.may_open_case or why == Aside.RIVAL
-    ]
-    if not kept:
+    """Keep words for the scorer that are not their messages' present ones."""
+    if not others:
         return
     now = clock.now()
-    people = members.person_ids(session, source_id, {w.author for w, _ in kept if w.author})
+    people = members.person_ids(session, source_id, {w.author for w, _ in others if w.author})
     rows = [
         {
             "message_id": wording.message_id,
@@ -128,11 +122,11 @@ def set_aside(session: Session, source_id: int, others: Sequence[tuple[Wording, 
             "arrived_at": now,
             "attempts": 0,
         }
-        for wording, why in kept
+        for wording, why in others
     ]
     wordings.put_aside(session, rows)
     # A rival waits for its message's own score, which may be far back in an archive.
-    rivals = {w.message_id: w for w, why in kept if why == Aside.RIVAL and w.may_open_case}
+    rivals = {w.message_id: w for w, why in others if why == Aside.RIVAL and w.may_open_case}
     for thread_id, ids in by_thread(session, rivals.keys() - scored_among(session, rivals)).items():
         soonest = {i: priority_of(thread_id, rivals[i].import_id, may_open_case=True) for i in ids}
         work.enqueue(session, soonest, now)

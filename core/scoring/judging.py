@@ -1,11 +1,13 @@
 """Running the heads on a batch of read messages, each with the earlier ones at hand."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy.orm import Session
 
+from classifiers.labels import URGENT_LABELS
 from classifiers.models import Models
 from classifiers.records import RECENT_MESSAGES, Judgement, Reading, Record, Text
 from core.logs import describe
@@ -71,9 +73,14 @@ def _spare_early_replies(
     suspects = {task.message_id: task for task in tasks if _gives_cause(task.judgement)}
     if not suspects:
         return
+    just_judged = {task.message_id: task.judgement.triage for task in tasks if task.judgement}
+    reworded = defaultdict(list)
     with store.read() as session:
-        if not (reworded := reworded_since(session, suspects)):
-            return
+        for id_, earlier_id, label in reworded_since(session, suspects):
+            if just_judged.get(earlier_id, label) in URGENT_LABELS:
+                reworded[id_].append(earlier_id)
+    if not reworded:
+        return
     calm = models.read(_CALM_WORDS)
     fresh = {task.message_id: task.reading for task in tasks if task.reading}
     for id_, earlier_ids in reworded.items():

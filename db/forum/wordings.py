@@ -107,23 +107,18 @@ def set_calm_until(session: Session, until: Mapping[int, datetime | None]) -> No
     update_rows(session, MessageRow, [{"key": id_, "calm_until": until[id_]} for id_ in until])
 
 
-def reworded_since(session: Session, message_ids: Collection[int]) -> dict[int, set[int]]:
-    """For each message, others' earlier ones in its thread that were calm when it was written."""
+def reworded_since(session: Session, message_ids: Collection[int]) -> Sequence[AnyRow]:
+    """(Message, earlier message, its label) where another's was calm when the first was written."""
     earlier = aliased(MessageRow)
-    rows = session.connection().execute(
-        select(MessageRow.id, earlier.id).where(
-            MessageRow.id.in_(message_ids),
-            earlier.thread_id == MessageRow.thread_id,
-            earlier.calm_until.is_not(None),
-            earlier.calm_until > WRITTEN_AT,
-            earlier.position + 0 < MessageRow.position,
-            earlier.person_id != MessageRow.person_id,
-        )
+    worded_at = func.coalesce(MessageRow.calm_until, MessageRow.edited_at, WRITTEN_AT)
+    query = select(MessageRow.id, earlier.id, earlier.triage_model).where(
+        MessageRow.id.in_(message_ids),
+        earlier.thread_id == MessageRow.thread_id,
+        earlier.calm_until > worded_at,
+        earlier.position + 0 < MessageRow.position,  # adding 0 keeps it on the smaller index
+        earlier.person_id != MessageRow.person_id,
     )
-    found = defaultdict(set)
-    for message_id, earlier_id in rows:
-        found[message_id].add(earlier_id)
-    return found
+    return session.connection().execute(query).all()
 
 
 def any_unscored(session: Session) -> bool:

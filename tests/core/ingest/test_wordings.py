@@ -79,11 +79,14 @@ def test_a_crisis_ends_in_a_case_or_a_refusal_in_any_order(
     with new_store(backend) as store, pytest.MonkeyPatch.context() as patch:
         shift, owed = Shift(store, patch), set()
         for delivery in deliveries:
-            live = data.draw(st.booleans())
+            live, current = data.draw(
+                st.sampled_from([(False, False), (True, False), (True, True)])
+            )
             sent = [
                 Message(
                     id="1",
                     line=line,
+                    current=current,
                     **version
                     | {
                         name: version[name] and shift.later(minutes=-version[name])

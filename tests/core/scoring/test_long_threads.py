@@ -111,7 +111,8 @@ def test_scores_are_the_same_after_late_messages_and_deletions(
 ):
     chance = random.Random(0)
     messages = thread(chance, 70)
-    gone = [replace(message, body="", deleted=True) for message in messages[3:40:9]]
+    later = NOW + timedelta(hours=1)
+    gone = [replace(each, body="", deleted=True, edited_at=later) for each in messages[3:40:9]]
     edited = [replace(each, body="Edited.", edited_at=NOW) for each in messages[:30:7]]
     whole, in_pieces = new_store(), new_store(backend)
     take_in(whole, *messages, *gone, *edited, live=False)
