@@ -11,23 +11,36 @@ from core.accounts.permissions import Permission
 from core.accounts.sessions import session_end
 from core.alerts.channels import needs_test
 from core.errors import UnavailableError
+from core.forgetting.register import last_forgetting
 from core.serving.health import health
 from dashboard.components.times import span
 from dashboard.context import current_actor, current_store, is_demo
 from dashboard.errors import redraw_if_interrupted
 
 _WARN_BEFORE_SIGN_OUT = timedelta(minutes=15)
+_FORGETTING, _WHOLE_RUN = "last-forgetting", "banners-in-whole-run"
 _SET_UP_ALERTS = Markup('<span class="lk"><a href="/alerts">Set up alerts</a></span>')
 
 
+def show_banners(shows_members: bool) -> None:
+    st.session_state[_WHOLE_RUN] = True
+    _refresh(shows_members)
+
+
 @st.fragment(run_every=5)
-def show_banners() -> None:
+def _refresh(shows_members: bool) -> None:
+    is_whole_run = st.session_state.pop(_WHOLE_RUN, False)
     try:
         banners = list(_banners())
+        forgetting = last_forgetting(current_store(), current_actor())
     except UnavailableError as error:
         banners = [_banner("trouble", "Lightkeeper is not working.", str(error))]
     else:
         redraw_if_interrupted()
+        drawn_after = st.session_state.get(_FORGETTING, forgetting)
+        st.session_state[_FORGETTING] = forgetting
+        if shows_members and forgetting != drawn_after and not is_whole_run:
+            st.rerun()  # erased words must not stay on an open page
     # Always one element, so that a banner's arrival leaves the widgets below it as they are.
     st.html(Markup('<div class="lk-banners" role="status">{}</div>').format(Markup().join(banners)))
 

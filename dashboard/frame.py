@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.banners import show_banners
 from dashboard.components.forms import mark_saved_drafts
 from dashboard.context import current_actor
-from dashboard.navigation import choose_page
+from dashboard.navigation import choose_page, may_show_members
 from dashboard.theme import ASSETS
 
 _ICON = (ASSETS / "icon.svg").read_text("utf-8")
@@ -18,6 +18,6 @@ def run_page() -> None:
     st.logo(_ICON, size="large")
     chosen = choose_page(current_actor())
     st.set_page_config(page_title=f"{chosen.title} · Lightkeeper")
-    show_banners()
+    show_banners(may_show_members(chosen.url_path))
     chosen.run()
     mark_saved_drafts()

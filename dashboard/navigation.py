@@ -62,11 +62,18 @@ PAGES = [
          icon=":material/tune:", section=ADMIN),
     Page("Reveal a member", "reveal", "dashboard.admin.reveal:show", Permission.REVEAL,
          icon=":material/person_search:", section=ADMIN),
+    Page("Erase a member", "erase", "dashboard.admin.erase:show", Permission.ERASE,
+         icon=":material/person_remove:", section=ADMIN),
     Page("Audit trail", "audit", "dashboard.admin.audit:show", Permission.READ_AUDIT,
          icon=":material/history:", section=ADMIN),
     Page("Account", "account", "dashboard.account:show", Permission.OWN_ACCOUNT, hidden=True),
 ]
 # fmt: on
+
+
+def may_show_members(path: str) -> bool:
+    """Other pages hold no member's words, but may hold a link or a token that is shown once."""
+    return path == "reveal" or any(each.path == path and each.section != ADMIN for each in PAGES)
 
 
 def home_page(actor: Actor) -> Page:

@@ -40,6 +40,12 @@ def home(tmp_path_factory):
         yield folder
 
 
+@pytest.fixture(autouse=True)
+def no_earlier_erasures(home):
+    """Stores made from one template share a key, and so would share a register."""
+    shutil.rmtree(home / "erasures", ignore_errors=True)
+
+
 @pytest.fixture(scope="session")
 def models(home):
     """The shipped models."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from core.accounts.access import require
 from core.accounts.actors import Actor
-from core.accounts.masking import mask
+from core.accounts.masking import Name, mask
 from core.accounts.permissions import Permission
 from core.accounts.pseudonyms import Pseudonyms, load_pseudonyms
 from core.store import Store
@@ -17,7 +17,7 @@ class Disclosure:
     identified: bool
     pseudonyms: Pseudonyms
 
-    def text(self, text: str, names: Iterable[str | None] = ()) -> str | None:
+    def text(self, text: str, names: Iterable[Name | None] = ()) -> str | None:
         """Whole; or with contact details and `names` masked, at the same length; or withheld."""
         if not self.reads_text:
             return None

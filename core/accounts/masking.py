@@ -1,7 +1,12 @@
 """Hides, in a member's words, what would identify or reach a person."""
 
 import re
+import secrets
 from collections.abc import Iterable
+from hashlib import blake2b
+
+from db.forgetting.tables import HiddenName
+from db.forgetting.tables import Name as Name
 
 MASK = "•"
 
@@ -43,6 +48,7 @@ _INTRODUCED = re.compile(
 )
 _WORD = re.compile(r"\w+")
 _FEW_NAMES = 100
+_AS_SPACES = str.maketrans("-_.+", "    ")  # as a name is spelt in links and handles
 
 # Every line that the three patterns above can change matches this, which Arrow's engine (RE2) tries
 # a hundred times as fast. It has the part of each that ordinary words seldom hold. A dot stands for
@@ -63,10 +69,14 @@ class Masker:
     The result is as long as the text, so positions of highlights still hold.
     """
 
-    def __init__(self, names: Iterable[str | None] = ()) -> None:
+    def __init__(self, names: Iterable[Name | None] = ()) -> None:
         # A long thread has thousands of names, of which one message mentions few.
         self._by_first_word: dict[str, list[str]] = {}
+        self._hidden_by_length: dict[int, list[HiddenName]] = {}
         for name in filter(None, names):
+            if isinstance(name, HiddenName):
+                self._hidden_by_length.setdefault(name.length, []).append(name)
+                continue
             first = _WORD.search(name.lower())
             self._by_first_word.setdefault(first[0] if first else "", []).append(name)
 
@@ -82,7 +92,15 @@ class Masker:
         return re.sub(rf"(?<!\w)(?:{longest_first})(?!\w)", _cover, masked, flags=re.IGNORECASE)
 
     def named_in(self, text: str) -> set[str]:
-        """The names whose every word is in the text."""
+        """The names whose every word is in the text, and hidden ones as the text spells them."""
+        found = self._known_in(text)
+        for length, hidden in self._hidden_by_length.items():
+            for each in set(re.findall(rf"(?<!\w)(?=(\S.{{{length - 1}}})(?!\w))", text)):
+                if any(_digest(each, name.salt) == name.digest for name in hidden):
+                    found.add(each)
+        return found
+
+    def _known_in(self, text: str) -> set[str]:
         lowered, firsts = text.lower(), self._by_first_word
         # Looking for each of a few is quicker than splitting the text into words.
         if len(firsts) <= _FEW_NAMES and not any(map(lowered.__contains__, firsts)):
@@ -96,7 +114,17 @@ class Masker:
         }
 
 
-def mask(text: str, names: Iterable[str | None] = ()) -> str:
+def hide_name(name: str) -> HiddenName:
+    salt = secrets.token_bytes(blake2b.SALT_SIZE)
+    return HiddenName(_digest(name, salt), salt, len(name))
+
+
+def _digest(name: str, salt: bytes) -> bytes:
+    spelt = name.casefold().translate(_AS_SPACES).encode("utf-8", "surrogatepass")
+    return blake2b(spelt, digest_size=16, salt=salt).digest()
+
+
+def mask(text: str, names: Iterable[Name | None] = ()) -> str:
     return Masker(names)(text)
 
 

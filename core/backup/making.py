@@ -1,6 +1,5 @@
 """Making a backup, and keeping a folder of them."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from core import clock
 from core.accounts.actors import COMMAND_LINE
 from core.audit.trail import record
 from core.errors import InvalidInputError, UnavailableError
+from core.forgetting.register import BACKED_UP, series_of
 from core.store import explained
 from db.backup.making import write_backup
 from db.backup.progress import Progress, unwatched
@@ -15,7 +15,6 @@ from db.existing import looking, writing_once
 from db.settings import read_setting
 from db.versions import version_of
 
-MADE = "backup.make"
 _STAMP = "%Y%m%d-%H%M%S"
 _ANY_STAMP = f"{'[0-9]' * 8}-{'[0-9]' * 6}"
 
@@ -39,7 +38,14 @@ def back_up(url: str, place: Path, keep: int | None = None, progress: Progress =
     # Afterwards, since a store that can no longer be written is the one that most needs a backup.
     try:
         with explained(), writing_once(url) as session:
-            record(session, COMMAND_LINE, MADE, bytes=made.size, removed=made.removed)
+            record(
+                session,
+                COMMAND_LINE,
+                BACKED_UP,
+                bytes=made.size,
+                removed=made.removed,
+                folder=str(path.parent.absolute()),
+            )
     except UnavailableError as error:
         raise UnavailableError(
             f"The backup {path} is whole, but is not in the audit trail. {error}"
@@ -53,7 +59,7 @@ def _series(url: str) -> str:
         if version_of(session.connection()) is None:
             raise InvalidInputError("This database holds no store. Check LIGHTKEEPER_DB.")
         secret = (read_setting(session, "secret") or {}).get("hex", "")
-    return f"lightkeeper-{hashlib.sha256(f'backups {secret}'.encode()).hexdigest()[:6]}"
+    return series_of(bytes.fromhex(secret))
 
 
 def _prune(newest: Path, series: str, keep: int) -> int:

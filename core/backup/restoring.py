@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.actors import COMMAND_LINE
 from core.audit.trail import record
+from core.forgetting.register import RESTORED
 from core.forgetting.repeating import read_erasures, repeat_erasures
 from core.store import explained
 from db.backup import restoring, settling
@@ -40,8 +41,7 @@ def restore_backup(
     """Into a store that does not exist or was never used. A rehearsal can alert nobody."""
 
     def settle(session: Session) -> None:
-        if erasures:
-            restored.erased_again = repeat_erasures(session, erasures)
+        restored.erased_again = repeat_erasures(session, path, erasures)
         if restored.is_stale:
             restored.dropped_alerts = settling.drop_unsent_alerts(session)
             settling.end_sessions_and_links(session)
@@ -52,7 +52,7 @@ def restore_backup(
         record(
             session,
             COMMAND_LINE,
-            "backup.restore",
+            RESTORED,
             made_at=backup.made_at.isoformat(timespec="seconds"),
             schema=backup.version,
             dropped_alerts=restored.dropped_alerts,

@@ -40,7 +40,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A file that `lightkeeper backup` wrote.")],
     erasures_from: Annotated[
         Path | None,
-        typer.Option(help="The old store's file, or a later backup, whose erasures to repeat."),
+        typer.Option(help="A store's file or a later backup, kept elsewhere, with more erasures."),
     ] = None,
     rehearsal: Annotated[
         bool, typer.Option("--rehearsal", help="Leave out the alert channels, to page nobody.")
@@ -62,10 +62,10 @@ def restore(
         f"Restored {counted(restored.messages, 'message')}, as of "
         f"{restored.made_at:%Y-%m-%d %H:%M} UTC. Passwords, roles and tokens are as they were then."
     )
-    if erasures_from:
-        typer.echo(f"Erased again: {counted(restored.erased_again, 'member')}.")
-    else:
-        typer.echo("Anyone erased since then is back, and must be erased again.")
+    typer.echo(
+        f"Erased again: {counted(restored.erased_again, 'member')}. That is everyone whom this "
+        "machine, or the backup's folder, knows to have been erased since."
+    )
     if restored.is_stale:
         typer.echo("Everyone signs in afresh, and unused invitations have ended.")
     if restored.dropped_alerts:

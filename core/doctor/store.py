@@ -6,8 +6,8 @@ from datetime import timedelta
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.backup.making import MADE
 from core.doctor.problems import Problem, warning
+from core.forgetting.register import BACKED_UP
 from db.doctor import integrity
 from db.doctor.queries import last_audited
 
@@ -40,7 +40,7 @@ def check_integrity(session: Session) -> Iterator[Problem]:
 
 
 def check_backups(session: Session) -> Iterator[Problem]:
-    last = last_audited(session, MADE)
+    last = last_audited(session, BACKED_UP)
     remedy = "Run `lightkeeper backup` each night: see docs/operating.md."
     if last is None:
         yield warning("`lightkeeper backup` has never been run on this store.", remedy)

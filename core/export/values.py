@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from core.accounts import pseudonyms as forms
+from core.accounts.masking import Name
 from core.accounts.pseudonyms import SEPARATOR, Pseudonyms
 from core.export.arrays import changed_once_each
 from core.export.columns import Column, Kind
@@ -26,7 +27,7 @@ def disclosed(
     columns: Sequence[Column],
     stored: pa.RecordBatch,
     pseudonyms: Pseudonyms | None,
-    names: Mapping[int, list[str]],
+    names: Mapping[int, list[Name]],
 ) -> list[pa.Array]:
     """Each column's values. Without `pseudonyms` they are identified. `names` is by thread."""
     parts = {each: [stored[name] for name in each.read_from] for each in columns}

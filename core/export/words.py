@@ -6,11 +6,11 @@ from functools import cache, partial
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from core.accounts.masking import MAY_HOLD_DETAILS, Masker, cover_details
+from core.accounts.masking import MAY_HOLD_DETAILS, Masker, Name, cover_details
 from core.export.arrays import changed_where
 
 
-def masked(texts: pa.Array, threads: list[int], names: Mapping[int, list[str]]) -> pa.Array:
+def masked(texts: pa.Array, threads: list[int], names: Mapping[int, list[Name]]) -> pa.Array:
     """As `Masker` gives, without its slow search for details in lines that can hold none."""
     covered = changed_where(texts, _may_hold_details(texts), _cover_by_line)
     masker = cache(lambda thread: Masker(names[thread]))

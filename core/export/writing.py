@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from core.accounts.masking import Name
 from core.accounts.pseudonyms import load_pseudonyms
 from core.export.columns import TABLES
 from core.export.formats import as_csv, as_parquet
@@ -30,7 +31,7 @@ pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps 50 MB more, and
 
 class _Chunk(NamedTuple):
     stored: pa.RecordBatch
-    names: Mapping[int, list[str]]  # by thread, where words are to be masked
+    names: Mapping[int, list[Name]]  # by thread, where words are to be masked
     share: float  # of the table, with those before it
 
 

@@ -14,11 +14,11 @@ from db.forgetting import queries
 BATCH_SIZE = 200  # keeps each write short
 
 
-def forget_messages(session: Session, message_ids: Collection[int]) -> None:
+def forget_messages(session: Session, message_ids: Collection[int], why: str) -> None:
     """Their rows stay as deleted for good, so that no later copy brings the words back."""
     forget_texts(session, message_ids)
     erase_wordings(session, message_ids)
-    queries.drop_links(session, message_ids)
+    queries.mark_forgotten(session, message_ids, why)
 
 
 def close_cases(session: Session, actor: Actor, cases: Sequence[CaseRow], outcome: str) -> None:

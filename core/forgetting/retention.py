@@ -8,9 +8,10 @@ from core.forgetting.settings import RetentionSettings
 from core.store import Store
 from db.cases.erasure import erase_notes_before
 from db.forgetting import queries
+from db.forum.tables import EXPIRED
 from db.research.erasure import erase_findings_before
 
-EXPIRED = "Past the retention period"
+OUTCOME = "Past the retention period"
 _SCANNED_AT_ONCE = 20_000
 
 
@@ -34,8 +35,8 @@ def forget_expired(store: Store) -> int:
                 # Asked again, since a case may have opened in the meantime.
                 ids = queries.expired_messages(session, cutoff, found[start : start + BATCH_SIZE])
                 if ids:
-                    close_cases(session, SYSTEM, queries.open_cases_about(session, ids), EXPIRED)
-                    forget_messages(session, ids)
+                    close_cases(session, SYSTEM, queries.open_cases_about(session, ids), OUTCOME)
+                    forget_messages(session, ids, EXPIRED)
             removed += len(ids)
     with store.write() as session:
         erase_notes_before(session, cutoff)

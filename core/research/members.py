@@ -3,6 +3,8 @@
 from core.cases.settings import QueueSettings
 from core.store import Store
 from db.accounts.members import named_members
+from db.forgetting.queries import hidden_names
+from db.forgetting.tables import HiddenName
 
 _READ_AT_ONCE = 10_000
 
@@ -21,3 +23,8 @@ def load_members(store: Store) -> dict[int, tuple[str, str]]:
             id_: (source, name) for id_, source, name in rows if name.casefold() not in bots
         }
         after = rows[-1][0]
+
+
+def erased_names(store: Store) -> list[HiddenName]:
+    with store.read() as session:
+        return hidden_names(session)

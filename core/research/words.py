@@ -14,7 +14,7 @@ from classifiers.lexicon.lists import load_lexicon
 from classifiers.lexicon.words import words
 from classifiers.records import Text
 from classifiers.tone.vader import analyzer
-from core.accounts.masking import mask
+from core.accounts.masking import Masker, Name, mask
 from core.errors import InvalidInputError
 from core.research.charts import COLOURS, bar_chart
 from core.research.findings import Chart, Column, Table
@@ -60,10 +60,11 @@ def category_title(name: str) -> str:
 class Listing:
     """Says which words, or pairs of words, may be shown."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], erased: Iterable[Name] = ()) -> None:
         known = (entry for entries in load_lexicon().categories.values() for entry in entries)
-        common = {*ENGLISH_STOP_WORDS, *analyzer().lexicon, *known}
-        self._names = {" ".join(words(name)) for name in names} - common
+        self._common = {*ENGLISH_STOP_WORDS, *analyzer().lexicon, *known}
+        self._names = {" ".join(words(name)) for name in names} - self._common
+        self._erased = Masker(erased)
 
     def allows(self, terms: Sequence[str], people: NDArray[Any]) -> NDArray[np.bool_]:
         """Those that enough `people` use, but for numbers and members' names."""
@@ -71,7 +72,10 @@ class Listing:
         for at in np.flatnonzero(allowed).tolist():
             term = terms[at]
             parts = (part.removesuffix("'s") for part in (term, *term.split()))
-            allowed[at] = not _DIGIT.search(term) and self._names.isdisjoint(parts)
+            is_name = (
+                not self._names.isdisjoint(parts) or self._erased.named_in(term) - self._common
+            )
+            allowed[at] = not is_name and not _DIGIT.search(term)
         return np.asarray(allowed)
 
 

@@ -22,6 +22,7 @@ class Job(NamedTuple):
 JOBS = [
     Job("core.forgetting.retention:forget_expired", every=HOUR),
     Job("core.cases.intake:drop_unneeded_wordings", every=HOUR / 12),
+    Job("core.forgetting.register:note_erasures", every=HOUR),
     Job("core.forgetting.copies:sweep_scratch", every=HOUR),
     Job("core.search.indexing:index_for_a_while", every=1),
     Job("core.search.indexing:scrub_index", every=HOUR),

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from core.accounts.disclosure import Disclosure
+from core.accounts.masking import Name
 from db.forum.browsing import names_in
 from db.forum.lookup import AnyRow
 
@@ -16,7 +17,7 @@ LARGEST_ID = 2**31 - 1
 
 def names_to_mask(
     session: Session, disclosure: Disclosure, thread_ids: Collection[int]
-) -> Mapping[int, list[str]]:
+) -> Mapping[int, list[Name]]:
     masks = disclosure.reads_text and not disclosure.identified
     return names_in(session, thread_ids if masks else [])
 
@@ -27,7 +28,7 @@ def shown_time(disclosure: Disclosure, time: datetime) -> datetime:
     return time.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-def preview(disclosure: Disclosure, row: AnyRow, names: list[str]) -> str | None:
+def preview(disclosure: Disclosure, row: AnyRow, names: list[Name]) -> str | None:
     """A message's title, or else the start of its body, on one line."""
     whole = (row.title or "").strip() or (row.body or "").strip()
     # With room to spare, so that masking sees the whole of a link or a number that is cut.
@@ -37,7 +38,7 @@ def preview(disclosure: Disclosure, row: AnyRow, names: list[str]) -> str | None
     return text[: PREVIEW_LENGTH - 1] + "…"
 
 
-def summary_fields(disclosure: Disclosure, thread: AnyRow, names: list[str]) -> dict[str, Any]:
+def summary_fields(disclosure: Disclosure, thread: AnyRow, names: list[Name]) -> dict[str, Any]:
     return {
         "id": thread.id,
         "title": preview(disclosure, thread, names),

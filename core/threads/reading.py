@@ -4,6 +4,7 @@ from classifiers.records import Forecast
 from core.accounts.access import require
 from core.accounts.actors import Actor
 from core.accounts.disclosure import Disclosure, disclose
+from core.accounts.masking import Name
 from core.accounts.permissions import Permission
 from core.errors import NotFoundError
 from core.scoring.languages import language_name
@@ -76,7 +77,7 @@ def recent_messages(
 
 
 def _message(
-    disclosure: Disclosure, thread: AnyRow, row: AnyRow, names: list[str], rivals: list[AnyRow]
+    disclosure: Disclosure, thread: AnyRow, row: AnyRow, names: list[Name], rivals: list[AnyRow]
 ) -> ThreadMessage:
     forecast = (row.forecast_low, row.forecast, row.forecast_high, row.forecast_weighted)
     return ThreadMessage(
@@ -94,6 +95,7 @@ def _message(
         title=disclosure.text(row.title or "", names),
         body=disclosure.text(row.body or "", names),
         deleted=row.deleted,
+        forgotten=row.forgotten_at and row.forgotten_as,
         held=row.held and not row.deleted,
         edited=not row.deleted and bool(row.revision or row.edited_at),
         has_text=row.has_text,

@@ -68,6 +68,7 @@ class ThreadMessage:
     forecast: Forecast | None
     rivals: tuple[RivalWording, ...]  # only for readers who see names
     quotations: tuple[tuple[str, int, int], ...] = ()  # as the highlights
+    forgotten: str | None = None  # "erased" or "expired"
 
     @property
     def band(self) -> str | None:

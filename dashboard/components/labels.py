@@ -26,7 +26,10 @@ LOOKS = {
     "green": Look("Green", "●", "circle", "#3a9166"),
     "unread": Look("Unread", "✕", "x", "#7b7fd0"),
     "pending": Look("Not scored", "○", "circle-open", "#808893"),
+    "erased": Look("Erased", "⊘", "circle-x-open", "#78808b"),
+    "expired": Look("Expired", "–", "line-ew-open", "#848a92"),
 }
+FORGOTTEN = {"erased": "Erased on request.", "expired": "Expired: past the retention period."}
 
 _UNREAD_REASONS = {
     "language": "Not in English, so a person must read it",

@@ -1,6 +1,5 @@
 """Removing the words that cases hold. Their levels, times and outcomes stay."""
 
-import re
 from collections.abc import Collection
 from datetime import datetime
 
@@ -10,8 +9,7 @@ from sqlalchemy.orm import Session
 from db.cases.lookups import IS_OPEN_AND_URGENT
 from db.cases.tables import CaseRow, KeptWordingRow
 from db.cases.team_tables import EscalationRow, HandoverRow, NoteRow, WatchRow
-from db.forum.tables import MessageRow, PersonRow
-from db.search.saved import erase_mentions
+from db.forum.tables import MessageRow
 
 ERASED = "(erased)"
 
@@ -28,19 +26,12 @@ def erase_wordings(session: Session, message_ids: Collection[int] | Select[int])
 
 
 def erase_person_notes(session: Session, person_id: int) -> None:
-    """All that was kept of them or written about them. Call while they still have their name."""
+    """All that was kept of them or written about them."""
     erase_wordings(session, select(MessageRow.id).where(MessageRow.person_id == person_id))
     session.execute(delete(NoteRow).where(NoteRow.person_id == person_id))
     session.execute(delete(WatchRow).where(WatchRow.person_id == person_id))
     their_cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
     session.execute(delete(KeptWordingRow).where(KeptWordingRow.case_id.in_(their_cases)))
-    _blank_escalations(session, EscalationRow.case_id.in_(their_cases))
-    if name := session.scalar(select(PersonRow.name).where(PersonRow.id == person_id)):
-        mention = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
-        for handover in session.scalars(select(HandoverRow).where(HandoverRow.note != "")):
-            if mention.search(handover.note):
-                handover.note = ERASED
-        erase_mentions(session, mention)
 
 
 def erase_notes_before(session: Session, cutoff: datetime) -> None:
@@ -53,7 +44,10 @@ def erase_notes_before(session: Session, cutoff: datetime) -> None:
         & or_(EscalationRow.told != ERASED, EscalationRow.result != "")
         & EscalationRow.case_id.not_in(select(CaseRow.id).where(IS_OPEN_AND_URGENT)),
     )
-    session.execute(delete(HandoverRow).where(HandoverRow.accepted_at < cutoff))
+    holds_urgent = exists().where(CaseRow.holder_id == HandoverRow.giver_id, IS_OPEN_AND_URGENT)
+    never_taken = HandoverRow.accepted_at.is_(None) & (HandoverRow.offered_at < cutoff)
+    old = or_(HandoverRow.accepted_at < cutoff, never_taken & ~holds_urgent)
+    session.execute(delete(HandoverRow).where(old))
 
 
 def _blank_escalations(session: Session, which: ColumnElement[bool]) -> None:

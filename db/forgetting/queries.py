@@ -3,16 +3,29 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
-from sqlalchemy import Engine, func, inspect, or_, select, update
+from sqlalchemy import Engine, and_, exists, func, inspect, or_, select, update
 from sqlalchemy.orm import Session
 
 from db.cases.lookups import IS_OPEN_AND_URGENT
-from db.cases.tables import CaseRow, State
+from db.cases.tables import CaseRow, FlagRow, KeptWordingRow, State
 from db.engine import empty_log
-from db.forgetting.tables import ErasureRow
+from db.forgetting.tables import HIDDEN_NAME, ErasedNameRow, ErasureRow, HiddenName
+from db.forum.labels import refresh_thread_labels
 from db.forum.lookup import AnyRow
-from db.forum.tables import MessageRow, PersonRow, SourceRow
+from db.forum.places import by_thread
+from db.forum.tables import (
+    ERASED,
+    FORGOTTEN,
+    UNSCORED_WORDING,
+    FormerNameRow,
+    MessageRow,
+    OtherWordingRow,
+    PersonRow,
+    SourceRow,
+    ThreadRow,
+)
 from db.search.scrubbing import scrub
+from db.upsert import upsert
 
 _OPEN = [State.OPEN, State.ANSWERED]
 # Someone is still being looked after.
@@ -45,19 +58,26 @@ def named_people(session: Session) -> Iterable[AnyRow]:
 
 
 def people_named(session: Session, name: str) -> dict[str, int]:
-    """Their ids, by the name of their source."""
+    """Their ids, by the name of their source. Where no one has the name now, who once had it."""
+    people = select(SourceRow.name, PersonRow.id).join_from(PersonRow, SourceRow)
     sources = select(SourceRow.id)  # lets the index on (source, name) serve
-    rows = session.execute(
-        select(SourceRow.name, PersonRow.id)
-        .join_from(PersonRow, SourceRow)
-        .where(PersonRow.name == name, PersonRow.source_id.in_(sources))
-    )
-    return dict(iter(rows))
+    present = people.where(PersonRow.name == name, PersonRow.source_id.in_(sources))
+    former = people.join(FormerNameRow).where(FormerNameRow.name == name)
+    return dict(iter(session.execute(former))) | dict(iter(session.execute(present)))
+
+
+def cases_of(session: Session, person_id: int) -> Sequence[CaseRow]:
+    query = select(CaseRow).where(CaseRow.person_id == person_id, CaseRow.merged_into.is_(None))
+    return session.scalars(query.order_by(CaseRow.id)).all()
 
 
 def unfinished_cases(session: Session, person_id: int) -> Sequence[CaseRow]:
     unfinished = or_(CaseRow.state.in_(_OPEN), CaseRow.follow_up_at.is_not(None))
     return session.scalars(select(CaseRow).where(CaseRow.person_id == person_id, unfinished)).all()
+
+
+def count_messages(session: Session, person_id: int) -> int:
+    return session.scalars(select(func.count()).where(MessageRow.person_id == person_id)).one()
 
 
 def messages_of(session: Session, person_id: int, after: int, limit: int) -> Sequence[int]:
@@ -80,9 +100,13 @@ def expired_messages(
         if isinstance(ids, range)
         else MessageRow.id.in_(ids)
     )
+    other = exists().where(OtherWordingRow.message_id == MessageRow.id)
+    kept = exists().where(KeptWordingRow.message_id == MessageRow.id)
+    has_words = or_(MessageRow.has_text, MessageRow.url.is_not(None), other, kept)
+    is_new = other.where(UNSCORED_WORDING, OtherWordingRow.arrived_at >= cutoff)
     return session.scalars(
         select(MessageRow.id).where(
-            among, MessageRow.has_text, written_at < cutoff, ~in_care.exists()
+            among, written_at < cutoff, has_words, ~in_care.exists(), ~is_new
         )
     ).all()
 
@@ -102,9 +126,38 @@ def open_cases_about(session: Session, message_ids: Collection[int]) -> Sequence
     ).all()
 
 
-def drop_links(session: Session, message_ids: Collection[int]) -> None:
-    these = MessageRow.id.in_(message_ids)
-    session.execute(update(MessageRow).where(these).values(url=None, author_role=None))
+def mark_forgotten(session: Session, message_ids: Collection[int], why: str) -> None:
+    """Call once their words are gone: until now they pass for deleted on the forum."""
+    these = update(MessageRow).where(MessageRow.id.in_(message_ids))
+    session.execute(these.values(forgotten_as=why, url=None, author_role=None))
+    for table in (FlagRow, CaseRow):
+        changed = update(table).where(table.message_id.in_(message_ids), table.change.is_not(None))
+        session.execute(changed.values(change=why))
+    refresh_thread_labels(session, by_thread(session, message_ids))
+
+
+def keep_masked(
+    session: Session, message_ids: Collection[int], names: Iterable[HiddenName]
+) -> None:
+    rows = [{"message_id": id_, **name._asdict()} for name in names for id_ in message_ids]
+    if rows:
+        session.connection().execute(upsert(session, ErasedNameRow).on_conflict_do_nothing(), rows)
+
+
+def hidden_names(session: Session) -> list[HiddenName]:
+    return [HiddenName(*row) for row in session.execute(select(*HIDDEN_NAME).distinct())]
+
+
+def erasures_in(session: Session, source_id: int, threads: Collection[str]) -> Sequence[AnyRow]:
+    """For these threads, by their source's ids: each hidden name, and whether it opened one."""
+    opened = and_(MessageRow.opens, FORGOTTEN.is_not_distinct_from(ERASED))
+    return session.execute(
+        select(ThreadRow.external_id, opened, *HIDDEN_NAME)
+        .join_from(ErasedNameRow, MessageRow)
+        .join(ThreadRow)
+        .where(ThreadRow.external_id.in_(threads), ThreadRow.source_id == source_id)
+        .distinct()
+    ).all()
 
 
 def drop_name(session: Session, person_id: int) -> None:

@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, exists, func, or_, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.tables import DecisionRow
+from db.forgetting.tables import HIDDEN_NAME, ErasedNameRow, HiddenName, Name
 from db.forum.filters import Selection
 from db.forum.lookup import AnyRow
 from db.forum.tables import (
@@ -121,17 +122,21 @@ def latest_by(session: Session, person_id: int, limit: int) -> Sequence[AnyRow]:
     return session.connection().execute(query).all()
 
 
-def names_in(session: Session, thread_ids: Collection[int]) -> defaultdict[int, list[str]]:
+def names_in(session: Session, thread_ids: Collection[int]) -> defaultdict[int, list[Name]]:
+    """What to mask in each thread."""
     writers = select(MessageRow.thread_id).where(MessageRow.thread_id.in_(thread_ids))
     present = writers.add_columns(PersonRow.name).join(PersonRow)
     former = writers.add_columns(FormerNameRow.name).join(
         FormerNameRow, FormerNameRow.person_id == MessageRow.person_id
     )
     query = present.union(former)
-    names = defaultdict(list)
+    names: defaultdict[int, list[Name]] = defaultdict(list)
     for thread_id, name in session.execute(query):
         if name:
             names[thread_id].append(name)
+    erased = writers.add_columns(*HIDDEN_NAME).join(ErasedNameRow).distinct()
+    for thread_id, *hidden in session.execute(erased):
+        names[thread_id].append(HiddenName(*hidden))
     return names
 
 

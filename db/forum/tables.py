@@ -8,7 +8,7 @@ small one, and would read all of it for every batch.
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, false, func, literal_column, text
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, case, false, func, literal_column, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.base import Base, utcnow
@@ -128,6 +128,7 @@ class MessageRow(Base):
     held: Mapped[bool] = mapped_column(server_default=false())  # awaiting approval on the forum
     held_as: Mapped[str | None]  # its id then, if the forum gives it another on approval
     forgotten_at: Mapped[datetime | None]  # erased or expired: no copy brings it back
+    forgotten_as: Mapped[str | None]  # which of the two
     has_text: Mapped[bool]  # false when deleted or empty: never scored, and no row in `texts`
     revision: Mapped[int]  # rises with each edit and with deletion
     import_id: Mapped[int | None]  # null when it came live
@@ -140,6 +141,8 @@ class MessageRow(Base):
 
 
 WRITTEN_AT = func.coalesce(MessageRow.created_at, MessageRow.arrived_at)
+ERASED, EXPIRED = "erased", "expired"
+FORGOTTEN = case((MessageRow.forgotten_at.is_not(None), MessageRow.forgotten_as))
 ARCHIVED = text("has_text AND NOT may_open_case")
 Index("ix_messages_archived", MessageRow.id, sqlite_where=ARCHIVED, postgresql_where=ARCHIVED)
 _ONCE_HELD = MessageRow.held_as.is_not(None)

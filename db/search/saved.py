@@ -1,6 +1,5 @@
 """Each person's saved filters."""
 
-import re
 from collections.abc import Sequence
 
 from sqlalchemy import delete, select
@@ -18,9 +17,3 @@ def saved_by(session: Session, account_id: int | None) -> Sequence[SavedFilterRo
 def unsave(session: Session, account_id: int | None, name: str) -> None:
     theirs = SavedFilterRow.account_id == account_id
     session.execute(delete(SavedFilterRow).where(theirs, SavedFilterRow.name == name))
-
-
-def erase_mentions(session: Session, mention: re.Pattern[str]) -> None:
-    for saved in session.scalars(select(SavedFilterRow)):
-        if any(map(mention.search, [saved.name, *saved.parameters.get("q", ())])):
-            session.delete(saved)

@@ -197,7 +197,7 @@ def test_later_erasures_are_repeated_and_what_came_after_them_gets_in(
         with clock.stopped_at(now - timedelta(minutes=30)):
             for name in ("wren", "avocet"):
                 erase_author(store, COMMAND_LINE, name, despite_urgent_case=True)
-    result = lightkeeper(url, "restore", tmp_path / "b", "--erasures-from", sqlite_file(source))
+    result = lightkeeper(url, "restore", tmp_path / "b")
     assert "Erased again: 1 member." in result.output
     after = contents(url)
     assert after["erasures"] == contents(source)["erasures"]
@@ -208,6 +208,35 @@ def test_later_erasures_are_repeated_and_what_came_after_them_gets_in(
         returned = post("cry", author="wren", created_at=now - timedelta(minutes=10))
         taken = take_in(store, returned, post("newcomer", author="avocet"))
     assert (taken.new, taken.forgotten) == (1, 1)
+
+
+@pytest.mark.parametrize("left", ["data folder", "backups' folder", "later backup", "old store"])
+def test_any_one_record_of_an_erasure_keeps_it(copy_of_fiction, empty_url, tmp_path, home, left):
+    source, url, folder = copy_of_fiction(), empty_url(), tmp_path / "backups"
+    folder.mkdir()
+    older = back_up(source, folder / "older.backup").path
+    with Store.open(source) as store:
+        erase_author(store, COMMAND_LINE, "wren", despite_urgent_case=True)
+    (folder / "damaged.backup").write_text("This is no database.")
+    [register] = folder.glob("*.erasures")
+    assert "wren" not in register.read_text()
+    if left == "later backup":
+        back_up(source, folder)
+    if left != "data folder":
+        shutil.rmtree(home / "erasures")
+    if left != "backups' folder":
+        register.unlink()
+    given = sqlite_file(source) if left == "old store" else None
+    assert restore_backup(older, url, erasures_from=given).erased_again == 1
+    assert "wren" not in repr(contents(url))
+
+
+def test_an_erasure_that_is_only_rehearsed_is_not_repeated(backup, empty_url):
+    trial = empty_url()
+    restore_backup(backup, trial, rehearsal=True)
+    with Store.open(trial) as store:
+        erase_author(store, COMMAND_LINE, "wren", despite_urgent_case=True)
+    assert restore_backup(backup, empty_url()).erased_again == 0
 
 
 def test_erasures_from_the_wrong_file_restore_nothing(backup, empty_url, tmp_path):

@@ -15,7 +15,7 @@ from core.research.cohorts.membership import Membership, gather
 from core.research.cohorts.vocabulary import vocabulary_sections
 from core.research.cohorts.word_use import word_use_sections
 from core.research.findings import Findings, Headline
-from core.research.members import load_members
+from core.research.members import erased_names, load_members
 from core.research.scope import start_of
 from core.research.words import FEWEST_PEOPLE, Listing, study_lexicon
 
@@ -41,7 +41,8 @@ def run(study: Study, parameters: CohortParameters) -> Findings:
     study.progress("Comparing", 0.85)
     terms, random = counting.vocabulary, np.random.default_rng(parameters.seed)
     users = np.sum([group.users() for group in groups], axis=0)
-    allowed = Listing(name for _, name in members.values()).allows(terms, users)
+    listing = Listing((name for _, name in members.values()), erased_names(study.store))
+    allowed = listing.allows(terms, users)
     pseudonym = load_pseudonyms(study.store).person
     sections = (
         *activity_sections(groups),

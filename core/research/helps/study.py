@@ -19,7 +19,7 @@ from core.research.helps.language import (
     word_sections,
 )
 from core.research.helps.outcomes import BASELINE, difference, outcome_sections, tones_around
-from core.research.members import load_members
+from core.research.members import erased_names, load_members
 from core.research.scope import start_of
 from core.research.threads import Turn, read_threads
 from core.research.words import FEWEST_PEOPLE, Listing, own_text, own_words, study_lexicon
@@ -47,7 +47,8 @@ def run(study: Study, parameters: HelpsParameters) -> Findings:
             f"helpful ones from {writers[0]:,}, and others from {writers[1]:,}."
         )
     study.progress("Working out the figures", 0.9)
-    listing = Listing(name for _, name in load_members(study.store).values())
+    names = (name for _, name in load_members(study.store).values())
+    listing = Listing(names, erased_names(study.store))
     sections = (
         *word_sections(read, listing),
         category_section(read, lexicon),

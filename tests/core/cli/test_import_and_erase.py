@@ -69,6 +69,19 @@ def test_a_database_is_imported(run, sqlite_store, tmp_path):
     assert bodies(sqlite_store) == {"1": "a"}
 
 
+def test_erasing_says_first_what_will_go_and_stay(run, sqlite_store, tmp_path):
+    (tmp_path / "a.csv").write_text("id,author,body\n1,heron,a\n2,otter,Where is heron?\n")
+    run("import a.csv")
+    said = run("erase --author heron --dry-run").stdout
+    goes, stays = said.split("What will stay")
+    assert "of 1 message" in goes and "Their name in 1 message by others" in stays
+    with pytest.raises(ConflictError, match="Nothing was erased"):
+        run("erase --author heron", input="no\n")
+    assert bodies(sqlite_store)["1"] == "a"
+    assert run("erase --author heron").stdout.startswith(said)  # a script, with nothing to say
+    assert bodies(sqlite_store)["1"] is None
+
+
 def test_erasing_someone_with_an_urgent_case_asks_first(run, sqlite_store, tmp_path):
     (tmp_path / "a.csv").write_text("id,author,body\n1,heron,a\n")
     run("import a.csv")

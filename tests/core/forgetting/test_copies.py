@@ -34,7 +34,8 @@ def test_erasing_clears_vectors_and_abandoned_copies_but_no_model_or_upload(shif
     with scratch_folder() as folder:
         in_use = leave(folder / "posts.csv")
         erase_author(shift.store, shift.admin, "ash")
-        assert {path for path in tmp_path.rglob("*") if path.is_file()} == {model, in_use}
+        [register] = (tmp_path / "erasures").iterdir()
+        assert {path for path in tmp_path.rglob("*") if path.is_file()} == {model, in_use, register}
 
 
 def test_an_erasure_that_cannot_clear_them_says_so_and_can_be_run_again(shift):

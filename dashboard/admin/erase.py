@@ -1,0 +1,63 @@
+"""The page that erases a member, once the admin has seen what will go and what will stay."""
+
+import streamlit as st
+
+from core.forgetting.erasure import erase_author, forums_of, plan_erasure
+from core.forgetting.plan import Plan
+from dashboard.admin.layout import admin_page
+from dashboard.components.html import draw
+from dashboard.components.presses import confirmed, once
+from dashboard.context import current_actor, current_store
+from dashboard.errors import reporting
+
+_PLANS, _DONE, _ERASURES = "erase-plans", "erase-done", "erase-count"
+
+
+def show() -> None:
+    store, actor, state = current_store(), current_actor(), st.session_state
+    lead = (
+        "Remove a member's name and words for good. You see first what will go and what will stay."
+    )
+    with admin_page("Erase a member", lead):
+        key = f"erase-{state.get(_ERASURES, 0)}"  # a new form forgets the erased name
+        if f"{key}-look" not in state:  # the page has just been opened
+            state.pop(_PLANS, None)
+        with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Name on the forum", width=320, autocomplete="off")
+            asked = st.form_submit_button("See what would go", key=f"{key}-look", type="primary")
+        if done := state.pop(_DONE, None):
+            draw("admin/erased.html", **done)
+        with reporting():
+            if asked:
+                state.pop(_PLANS, None)
+                with st.spinner("Looking"):
+                    forums = forums_of(store, actor, name)
+                    state[_PLANS] = [plan_erasure(store, actor, name, forum) for forum in forums]
+            for plan in state.get(_PLANS, ()):
+                _offer(plan)
+
+
+def _offer(plan: Plan) -> None:
+    name, key = plan.names[0], f"erase-member-{plan.person_id}"
+    draw("admin/erasure.html", plan=plan)
+    doubtful_too = bool(plan.doubts) and st.checkbox("Change these too", key=f"{key}-doubts")
+    question = f"Erase {name} of {plan.source}? This cannot be undone. {plan.warning or ''}"
+    if confirmed("Erase", question, "Erase for good", key=key):
+        with st.spinner("Erasing"):
+            once(_erase, plan, doubtful_too)
+        st.rerun()
+
+
+def _erase(plan: Plan, doubtful_too: bool) -> None:
+    erased = erase_author(
+        current_store(),
+        current_actor(),
+        plan.names[0],
+        plan.source,
+        despite_urgent_case=bool(plan.urgent_cases),
+        doubtful_too=doubtful_too,
+    )
+    left = [] if doubtful_too else [(each.place, each.passage.case_id) for each in plan.doubts]
+    st.session_state[_DONE] = {"messages": erased, "left": left}
+    st.session_state[_ERASURES] = st.session_state.get(_ERASURES, 0) + 1
+    st.session_state.pop(_PLANS, None)
