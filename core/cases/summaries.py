@@ -28,7 +28,12 @@ _UNREAD: dict[str | None, str] = {
     "no_words": "Only an image or a link",
     "failed": "Could not be scored",
 }
-_CHANGES: dict[str | None, str] = {"edited": "Edited since", "deleted": "Deleted since"}
+_CHANGES: dict[str | None, str] = {
+    "edited": "Edited since",
+    "deleted": "Deleted since",
+    "erased": "Erased since",
+    "expired": "Expired since",
+}
 
 
 def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tuple[CaseSummary, ...]:

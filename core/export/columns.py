@@ -86,7 +86,7 @@ _MESSAGES = (
     Column("triage_model", Kind.CODE, "The model's label, with watch phrases applied."),
     Column("triage_human", Kind.CODE, "A person's label."),
     Column("unread_reason", Kind.CODE, "Why the model could not read it: pending, language, "
-           "no_words, failed, deleted or empty."),
+           "no_words, failed, deleted, erased, expired or empty."),
     Column("reasons", Kind.REASONS, "Codes for why it was flagged, separated by spaces."),
     *(Column(f"p_{label}", Kind.NUMBER, f"The model's probability of {label}.")
       for label in ("green", "amber", "red", "crisis")),
@@ -125,7 +125,7 @@ _THREADS = (
     Column("author_messages", Kind.COUNT, "How many are its author's, the opening post included."),
     Column("cases", Kind.COUNT, "How many cases it has had."),
     Column("triage", Kind.CODE, "Its most urgent label; pending in place of green until all of it "
-           "is scored."),
+           "is scored, and erased or expired if a message is."),
     Column("first_triage", Kind.CODE, "The label of its first message."),
     Column("first_tone", Kind.NUMBER, "The tone of its first message, from -1 to 1."),
     Column("tone_shift", Kind.NUMBER, "The tone of its author's last message less that of the "

@@ -1,40 +1,81 @@
 """Keeping out of an import what has been forgotten."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy.orm import Session
 
+from core import clock
 from core.accounts.masking import Masker
 from core.accounts.pseudonyms import Pseudonyms
 from core.forgetting.links import without_traces
 from core.forgetting.settings import RetentionSettings
+from core.ingest.identity import has_text, key_of, wording_digest
 from core.ingest.intake import Intake
 from core.message import Message
 from db.forgetting import queries
 from db.forgetting.tables import HiddenName
+from db.forum import lookup
 
 
 def erasure_digest(secret: bytes, source: str, author: str) -> str:
     return Pseudonyms(secret).digest("erased", source, author)
 
 
+def short_digest(title: str, body: str) -> bytes:
+    return wording_digest(title, body)[:4]
+
+
 def admit(session: Session, intake: Intake, messages: Sequence[Message]) -> Sequence[Message]:
-    if cutoff := RetentionSettings.load(session).cutoff():
-        messages = [message for message in messages if not _expired(message, cutoff)]
-    if not queries.any_erasure(session):
+    cutoff, any_erasure = RetentionSettings.load(session).cutoff(), queries.any_erasure(session)
+    if not cutoff and not any_erasure:
         return messages
-    authors = {message.author for message in messages if message.author is not None}
+    authors = {message.author for message in messages if any_erasure and message.author is not None}
     names = {erasure_digest(intake.secret, intake.source_name, name): name for name in authors}
     erased = {names[digest]: at for digest, at in queries.erasure_times(session, names).items()}
-    messages = [
-        message
-        for message in messages
-        if message.author not in erased or _is_news(message, erased[message.author], intake)
+
+    def is_past(message: Message) -> bool:
+        if message.author in erased and not _is_news(message, erased[message.author], intake):
+            return True
+        return cutoff is not None and _expired(message, cutoff)
+
+    past = {place: message for place, message in enumerate(messages) if is_past(message)}
+    edits = _new_wordings(session, intake, past)
+    admitted = [
+        edits.get(place, message)
+        for place, message in enumerate(messages)
+        if place in edits or place not in past
     ]
-    return _with_clean_links(session, intake, messages)
+    return _with_clean_links(session, intake, admitted) if any_erasure else admitted
+
+
+def _new_wordings(
+    session: Session, intake: Intake, past: Mapping[int, Message]
+) -> dict[int, Message]:
+    """Those of them that have been edited since. An old post may now be a goodbye."""
+    keys = {
+        place: key_of(message)
+        for place, message in past.items()
+        if message.id and has_text(message)
+    }
+    stored = lookup.stored_messages(session, intake.source_id, keys.values()) if keys else {}
+    last_words = queries.forgotten_wordings(session, [each.id for each in stored.values()])
+    edits = {}
+    for place, key in keys.items():
+        copy, old = past[place], stored.get(key)
+        if old is None:
+            continue
+        if old.forgotten_at is None:  # past the period, but held for a case or until the next check
+            if copy.edited_at is None and old.has_text:
+                edits[place] = copy
+            continue
+        digest = short_digest(copy.title, copy.body)
+        edited_at = copy.edited_at or (clock.now() if copy.current else None)
+        if last_words.get(old.id, digest) != digest and edited_at and edited_at > old.forgotten_at:
+            edits[place] = replace(copy, edited_at=edited_at)
+    return edits
 
 
 def _with_clean_links(

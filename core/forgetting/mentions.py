@@ -26,6 +26,7 @@ _SENTENCE = re.compile(r"\S.*?(?:[.;!?]+(?=\s|$)|$)", re.MULTILINE)
 _CASE_NUMBER = re.compile(r"(?:#|\bcase )(\d+)", re.IGNORECASE)
 _SHARES_THE_SENTENCE = re.compile(r"['’]s\b|\s*(?:&|\+|/|and\b)", re.IGNORECASE)
 _DETERMINER = re.compile(r"\b(?:an?|the|no|some|this|that|last|my|her|his|their) $", re.IGNORECASE)
+_TOWARDS = re.compile(r"\b(?:on|with|about|by|from|for|to|and|ring|call|ask) $", re.IGNORECASE)
 _DOES = re.compile(r" (?:says|said|wrote|posted|replied|asked|told|rang|wants|\(#\d)")
 _IS = re.compile(r":|['’]s\b| (?:is|was|has|had|needs|and)\b")
 
@@ -65,7 +66,8 @@ def reads_as_name(text: str, span: Span) -> bool:
     if word.lower() in _function_words() or _DETERMINER.search(before):
         return False
     is_feeling = word.lower() in analyzer().lexicon  # "hope is gone" is about no one
-    return bool(_DOES.match(text, span[1]) or (not is_feeling and _IS.match(text, span[1])))
+    stands_as_one = _IS.match(text, span[1]) or _TOWARDS.search(before)
+    return bool(_DOES.match(text, span[1]) or (stands_as_one and not is_feeling))
 
 
 @dataclass(slots=True)

@@ -84,7 +84,8 @@ def _extend(path: Path, times: Mapping[str, datetime]) -> None:
         (digest, at) for digest, at in times.items() if digest not in known or known[digest] < at
     ]
     if new:
-        with open(path, "a", encoding="ascii", opener=lambda *how: os.open(*how, 0o600)) as file:
+        path.touch(mode=0o600)
+        with path.open("a", encoding="ascii") as file:
             file.write("".join(f"\n{digest} {at.isoformat()}" for digest, at in new))
             file.flush()
             os.fsync(file.fileno())

@@ -15,6 +15,7 @@ from db.export.plans import AnySelect, Plan, thread_order
 from db.forum.bands import RATING, REPLY
 from db.forum.filters import COMMUNITY, PENDING, Selection
 from db.forum.tables import (
+    FORGOTTEN,
     NOT_GREEN,
     WRITTEN_AT,
     MessageRow,
@@ -36,7 +37,7 @@ def messages(session: Session, selection: Selection, with_text: bool) -> Plan:
     parent_id = func.coalesce(MessageRow.parent_external_id, numbered_parent.scalar_subquery())
     parent_is_named = MessageRow.parent_external_id.is_not(None)
     unread_reason = case(
-        (MessageRow.deleted, "deleted"),
+        (MessageRow.deleted, func.coalesce(FORGOTTEN, "deleted")),
         (~MessageRow.has_text, "empty"),
         (MessageRow.triage_model.is_(None), PENDING),
         else_=ScoreRow.unread_reason,

@@ -23,6 +23,7 @@ from db.cases.erasure import ERASED
 from db.cases.tables import CaseRow, KeptWordingRow
 from db.cases.team_tables import EscalationRow, HandoverRow, NoteRow
 from db.coding.tables import SampleRow, TagRow
+from db.export.plans import AnySelect
 from db.export.tables import StudyRow
 from db.forum.browsing import communities
 from db.forum.lookup import AnyRow
@@ -65,7 +66,7 @@ class Passage(NamedTuple):
 def passages(session: Session) -> Iterator[Passage]:
     """All that erasure can rewrite or remove."""
     member = (PersonRow.id, PersonRow.source_id)
-    queries = [
+    queries: list[AnySelect] = [
         select(literal(NOTE), NoteRow.text, NoteRow.id, NoteRow.case_id, *member).join_from(
             NoteRow, PersonRow
         ),

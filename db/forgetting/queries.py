@@ -1,6 +1,6 @@
 """Finding and removing what erasure and retention take away."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from sqlalchemy import Engine, and_, exists, func, inspect, or_, select, update
@@ -9,7 +9,13 @@ from sqlalchemy.orm import Session
 from db.cases.lookups import IS_OPEN_AND_URGENT
 from db.cases.tables import CaseRow, FlagRow, KeptWordingRow, State
 from db.engine import empty_log
-from db.forgetting.tables import HIDDEN_NAME, ErasedNameRow, ErasureRow, HiddenName
+from db.forgetting.tables import (
+    HIDDEN_NAME,
+    ErasedNameRow,
+    ErasureRow,
+    ForgottenWordingRow,
+    HiddenName,
+)
 from db.forum.labels import refresh_thread_labels
 from db.forum.lookup import AnyRow
 from db.forum.places import by_thread
@@ -22,6 +28,7 @@ from db.forum.tables import (
     OtherWordingRow,
     PersonRow,
     SourceRow,
+    TextRow,
     ThreadRow,
 )
 from db.search.scrubbing import scrub
@@ -124,6 +131,22 @@ def open_cases_about(session: Session, message_ids: Collection[int]) -> Sequence
             CaseRow.state.in_(_OPEN),
         )
     ).all()
+
+
+def texts_of(session: Session, message_ids: Collection[int]) -> Sequence[AnyRow]:
+    texts = select(TextRow.message_id, TextRow.title, TextRow.body)
+    return session.execute(texts.where(TextRow.message_id.in_(message_ids))).all()
+
+
+def note_wordings(session: Session, digests: Mapping[int, bytes]) -> None:
+    if rows := [{"message_id": id_, "digest": digest} for id_, digest in digests.items()]:
+        insert = upsert(session, ForgottenWordingRow).on_conflict_do_nothing()
+        session.connection().execute(insert, rows)
+
+
+def forgotten_wordings(session: Session, message_ids: Collection[int]) -> dict[int, bytes]:
+    columns = (ForgottenWordingRow.message_id, ForgottenWordingRow.digest)
+    return dict(iter(session.execute(select(*columns).where(columns[0].in_(message_ids)))))
 
 
 def mark_forgotten(session: Session, message_ids: Collection[int], why: str) -> None:

@@ -37,5 +37,16 @@ class ErasedNameRow(Base):
     length: Mapped[int]
 
 
+class ForgottenWordingRow(Base):
+    """A short hash of a message's last words, which tells a later edit from another copy of them."""
+
+    __tablename__ = "forgotten_wordings"
+
+    message_id: Mapped[int] = mapped_column(
+        ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True
+    )
+    digest: Mapped[bytes]
+
+
 HIDDEN_NAME = (ErasedNameRow.digest, ErasedNameRow.salt, ErasedNameRow.length)
 Name = str | HiddenName

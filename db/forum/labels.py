@@ -10,16 +10,18 @@ from sqlalchemy.orm import Session
 from db.cases.tables import Level
 from db.forum.bands import CREDITED_HELPFULNESS, REPLY
 from db.forum.long_threads import LAST_SCORED, long_among
-from db.forum.tables import MessageRow, ThreadRow
+from db.forum.tables import ERASED, EXPIRED, FORGOTTEN, MessageRow, ThreadRow
 from db.scoring.tables import HAS_TONE, ScoreRow
 
-# The gravest is the greatest. A thread is green only once all of it has been scored as green, so
-# a message that is not scored yet comes between green and the next level.
-_URGENCY = {level.label: 2 * (Level.GREEN - level) + 1 for level in Level}
-_PENDING = _URGENCY["green"] + 1
+# The gravest is the greatest. A thread is green only once all of it is known to be, so a message
+# whose words are gone, or are not scored yet, comes between green and the next level.
+_URGENCY = {level.label: 4 * (Level.GREEN - level) + 1 for level in Level} | {EXPIRED: 2, ERASED: 3}
+_PENDING = 4
 _LABELS = {rank: label for label, rank in _URGENCY.items()}
 _MESSAGE_URGENCY = case(
-    _URGENCY, value=MessageRow.triage, else_=case((MessageRow.has_text, _PENDING), else_=0)
+    _URGENCY,
+    value=func.coalesce(func.nullif(MessageRow.triage, "green"), FORGOTTEN, MessageRow.triage),
+    else_=case((MessageRow.has_text, _PENDING), else_=0),
 )
 # Models that name the language rate a reply by what they could read. Earlier ones guessed.
 _LEGIBLE = (ScoreRow.message_id == MessageRow.id) & (

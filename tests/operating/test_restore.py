@@ -175,7 +175,7 @@ def test_an_old_backup_brings_back_no_waiting_alert_session_or_link(
     assert after["cases"] == before["cases"]
     assert f"out of date: {len(before['alert_deliveries']) - len(sent)} alerts" in output
     assert "Open in red or crisis" in output
-    assert "erased again" in output
+    assert "Erased again: 0 members" in output
 
 
 def test_a_rehearsal_can_page_nobody(backup, empty_url):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import secrets
 from collections.abc import Iterator
 from hashlib import blake2b
 
@@ -18,6 +17,7 @@ _ERASED = "SELECT thread_id FROM messages WHERE forgotten_as = 'erased'"
 def upgrade() -> None:
     say_why_messages_are_forgotten()
     keep_erased_names_masked()
+    tell_edits_from_forgotten_words()
     mask_names_erased_earlier(op.get_bind())
 
 
@@ -49,6 +49,18 @@ def keep_erased_names_masked() -> None:
     )
 
 
+def tell_edits_from_forgotten_words() -> None:
+    op.create_table(
+        "forgotten_wordings",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["messages.id"], "fk_forgotten_wordings_message_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("message_id", name="pk_forgotten_wordings"),
+    )
+
+
 def mask_names_erased_earlier(connection: sa.Connection) -> None:
     """Only a keyed hash of each is left, so the words in their threads are tried against it."""
     erased = set(connection.scalars(sa.text("SELECT digest FROM erasures")))
@@ -57,7 +69,8 @@ def mask_names_erased_earlier(connection: sa.Connection) -> None:
     secret = connection.scalar(
         sa.text("SELECT CAST(value AS TEXT) FROM settings WHERE key = 'secret'")
     )
-    key, salt = bytes.fromhex(json.loads(secret)["hex"]), secrets.token_bytes(16)
+    key = bytes.fromhex(json.loads(secret)["hex"])
+    salt = blake2b(b"erased names", key=key, digest_size=16).digest()
 
     def is_erased(source: str, name: str) -> bool:
         subject = f"erased\0{source}\0{name}".encode()

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -9,6 +10,7 @@ from core import clock
 from core.cases.actions import resolve_case
 from core.cases.detail import get_case
 from core.cases.escalations import escalate_case
+from core.cases.handover import offer_handover
 from core.cases.notes import add_case_note, add_person_note
 from core.cases.views import Seen
 from core.cases.watching import watch_person
@@ -17,11 +19,16 @@ from core.forgetting.erasure import UrgentCaseOpenError, erase_author
 from core.forgetting.retention import forget_expired
 from core.forgetting.settings import RetentionSettings
 from core.message import Message
+from core.scoring.pending import score_pending
+from core.search.indexing import index_all
+from core.threads.reading import get_thread
 from db.cases.tables import CaseRow, State
 from db.scoring.tables import ReadingRow, ScoreRow
 from db.tables import metadata
+from tests.support.exports import column
 from tests.support.forum import add, judge, take_in
 from tests.support.reading import bodies, stored
+from tests.support.whole_stores import files_in
 
 
 def message(id_, author, days_old=0, **fields):
@@ -42,6 +49,14 @@ def cases(store):
 def keep_for(store, days):
     with store.write() as session:
         RetentionSettings(keep_days=days).save(session)
+
+
+def forget(shift, how):
+    if how == "erased":
+        erase_author(shift.store, shift.admin, "heron", despite_urgent_case=True)
+    else:
+        keep_for(shift.store, 30)
+        forget_expired(shift.store)
 
 
 def add_reading(store, message_id):
@@ -147,3 +162,70 @@ def test_retention_waits_for_an_urgent_case_but_not_for_an_amber_one(store, acto
     resolve_case(store, actors.moderator, Seen(case.row.id, case.row.version), case.outcomes[0])
     assert forget_expired(store) == 2
     assert "red note" not in everything(store)
+
+
+@pytest.mark.parametrize("how", ["erased", "expired"])
+def test_forgotten_messages_say_so_and_their_threads_are_not_green(any_shift, how):
+    shift, store = any_shift, any_shift.store
+    first = shift.post("heron", "crisis")
+    resolve_case(store, shift.mo, shift.seen(first), "No action needed")
+    shift.wait(days=40)
+    shift.post("otter", "green", to=first)
+    forget(shift, how)
+    thread = get_thread(store, shift.mo, 1)
+    assert (thread.triage, [each.forgotten for each in thread.messages]) == (how, [how, None])
+    assert sorted(column(store, "unread_reason").values()) == ["", how]
+    shift.post("otter", "amber", to=first)
+    assert get_thread(store, shift.mo, 1).triage == "amber"
+
+
+@pytest.mark.parametrize("how", ["erased", "expired"])
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_later_edit_is_read_but_the_old_words_stay_out(shift, models, how, dated):
+    old = shift.sent[shift.post("heron", body="A walk by the weir.")]
+    shift.wait(days=40)
+    forget(shift, how)
+    shift.wait(minutes=1)
+    later = {"edited_at": shift.now} if dated else {"current": True}
+    assert take_in(shift.store, replace(old, **later)).forgotten == 1
+    assert "weir" not in everything(shift.store)
+    take_in(shift.store, replace(old, body="I am going to kill myself tonight.", **later))
+    score_pending(shift.store, models, lambda *_: None)
+    assert [case.state for case in cases(shift.store).values()] == [State.OPEN]
+
+
+@pytest.mark.parametrize("how", ["erased", "expired"])
+def test_no_table_keeps_any_wording_that_they_have_had(any_shift, models, backend, how):
+    shift, store = any_shift, any_shift.store
+
+    def post(triage, word):
+        return shift.post("heron", triage, body=f"Words of {word}.", url=f"https://x.org/{word}")
+
+    edited, deleted, doubted = (
+        post("crisis", "qqfirst"),
+        post("red", "qqgone"),
+        post("green", "qqone"),
+    )
+    add(store, replace(shift.sent[edited], body="Then qqsecond.", edited_at=shift.now))
+    shift.delete(deleted)
+    add(
+        store,
+        replace(shift.sent[doubted], body="Or qqrival.", created_at=None, url=None),
+        live=False,
+    )
+    score_pending(store, models, lambda *_: None)
+    add(store, replace(shift.sent[edited], body="And qqwaiting.", edited_at=shift.later(seconds=1)))
+    add(store, replace(shift.sent[edited], body="And qqlast.", edited_at=shift.later(seconds=2)))
+    index_all(store)
+    for id_ in (edited, deleted):
+        add_case_note(store, shift.mo, shift.case(id_).id, "A note, qqnoted.")
+        resolve_case(store, shift.mo, shift.seen(id_), "No action needed")
+    offer_handover(store, shift.mo, "heron is qqhanded over")
+    assert len(set(re.findall(r"qq\w+", everything(store)))) == 8
+    shift.wait(days=40)
+    forget(shift, how)
+    gone = ["qq", "heron"] if how == "erased" else ["qq"]
+    assert [word for word in gone if word in everything(store)] == []
+    if backend == "sqlite":
+        files = b"".join(files_in(Path(store.engine.url.database).parent).values())
+        assert not re.search(rb"qq(first|gone|one|second|rival|waiting|last|noted|handed)", files)
