@@ -10,7 +10,7 @@ from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 
-_PLANS, _DONE, _ERASURES = "erase-plans", "erase-done", "erase-count"
+_SHOWN, _DONE, _ERASURES = "erase-shown", "erase-done", "erase-count"
 
 
 def show() -> None:
@@ -20,20 +20,21 @@ def show() -> None:
     )
     with admin_page("Erase a member", lead):
         key = f"erase-{state.get(_ERASURES, 0)}"  # a new form forgets the erased name
-        if f"{key}-look" not in state:  # the page has just been opened
-            state.pop(_PLANS, None)
+        if f"{key}-look" not in state:  # the form is new
+            state[_SHOWN] = state.pop(_DONE, {})
         with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name on the forum", width=320, autocomplete="off")
             asked = st.form_submit_button("See what would go", key=f"{key}-look", type="primary")
-        if done := state.pop(_DONE, None):
-            draw("admin/erased.html", **done)
         with reporting():
             if asked:
-                state.pop(_PLANS, None)
+                state[_SHOWN] = {}
                 with st.spinner("Looking"):
                     forums = forums_of(store, actor, name)
-                    state[_PLANS] = [plan_erasure(store, actor, name, forum) for forum in forums]
-            for plan in state.get(_PLANS, ()):
+                    plans = [plan_erasure(store, actor, name, forum) for forum in forums]
+                    state[_SHOWN] = {"plans": plans}
+            if "erased" in state[_SHOWN]:
+                draw("admin/erased.html", **state[_SHOWN])
+            for plan in state[_SHOWN].get("plans", ()):
                 _offer(plan)
 
 
@@ -58,6 +59,5 @@ def _erase(plan: Plan, doubtful_too: bool) -> None:
         doubtful_too=doubtful_too,
     )
     left = [] if doubtful_too else [(each.place, each.passage.case_id) for each in plan.doubts]
-    st.session_state[_DONE] = {"messages": erased, "left": left}
+    st.session_state[_DONE] = {"erased": erased, "left": left}
     st.session_state[_ERASURES] = st.session_state.get(_ERASURES, 0) + 1
-    st.session_state.pop(_PLANS, None)

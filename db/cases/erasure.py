@@ -14,12 +14,6 @@ from db.forum.tables import MessageRow
 ERASED = "(erased)"
 
 
-def has_open_urgent_case(session: Session, person_id: int) -> bool:
-    return bool(
-        session.scalar(select(exists().where(CaseRow.person_id == person_id, IS_OPEN_AND_URGENT)))
-    )
-
-
 def erase_wordings(session: Session, message_ids: Collection[int] | Select[int]) -> None:
     """Call after the messages' texts are removed, since removing a flagged text keeps a copy."""
     session.execute(delete(KeptWordingRow).where(KeptWordingRow.message_id.in_(message_ids)))

@@ -110,7 +110,10 @@ def expired_messages(
     other = exists().where(OtherWordingRow.message_id == MessageRow.id)
     kept = exists().where(KeptWordingRow.message_id == MessageRow.id)
     has_words = or_(MessageRow.has_text, MessageRow.url.is_not(None), other, kept)
-    is_new = other.where(UNSCORED_WORDING, OtherWordingRow.arrived_at >= cutoff)
+    is_new = or_(  # words that came later than the message's own times say
+        other.where(UNSCORED_WORDING, OtherWordingRow.arrived_at >= cutoff),
+        MessageRow.forgotten_at.is_not(None) & kept.where(KeptWordingRow.replaced_at >= cutoff),
+    )
     return session.scalars(
         select(MessageRow.id).where(
             among, written_at < cutoff, has_words, ~in_care.exists(), ~is_new

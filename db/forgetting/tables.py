@@ -38,7 +38,7 @@ class ErasedNameRow(Base):
 
 
 class ForgottenWordingRow(Base):
-    """A short hash of a message's last words, which tells a later edit from another copy of them."""
+    """A short hash of a message's last words, to tell a later edit from another copy of them."""
 
     __tablename__ = "forgotten_wordings"
 

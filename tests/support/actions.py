@@ -26,6 +26,7 @@ ACTIONS = {
         "accounts.sessions": "session_end sign_out change_password",
         "export.dictionary": "data_dictionary",
         "export.exporting": "export_table start_download list_studies count_rows",
+        "forgetting.register": "last_forgetting",
         "learning.agreement": "get_agreement",
         "learning.versions": "list_versions",
         "overview.figures": "get_overview",
@@ -75,7 +76,7 @@ ACTIONS = {
         "alerts.channels": "list_channels add_channel change_channel remove_channel send_test"
         " recent_alerts",
         "audit.reading": "read_trail list_topics",
-        "forgetting.erasure": "erase_author",
+        "forgetting.erasure": "forums_of plan_erasure erase_author",
         "learning.runs": "ask_for_training train_now cancel_training get_training_job get_training",
         "learning.versions": "use_version",
         "settings.editing": "read_settings change_settings",

@@ -13,6 +13,7 @@ from core.cases.notes import add_case_note, add_person_note
 from core.cases.notices import list_notices
 from core.cases.undo import undo
 from core.cases.watching import watch_person
+from core.forgetting.erasure import erase_author
 from db.cases import erasure
 from db.cases.tables import DecisionRow, KeptWordingRow
 from db.cases.team_tables import HandoverRow, NoteRow
@@ -180,10 +181,8 @@ def test_erasure_removes_the_words_and_keeps_the_record(any_shift):
         shift.delete(post)
     offer_handover(store, shift.mo, "Keep an eye on ash.")
     offer_handover(store, shift.sam, "The dashboard was quiet.")
-    untouched, person_id = shift.detail(others), shift.case(theirs).person_id
-    with store.write() as session:
-        assert erasure.has_open_urgent_case(session, person_id)
-        erasure.erase_person_notes(session, person_id)
+    untouched = shift.detail(others)
+    erase_author(store, shift.admin, "Ash", despite_urgent_case=True)
 
     detail = shift.detail(theirs)
     assert (detail.row.level, detail.notes, detail.watched, kept(shift, theirs)) == (
@@ -193,7 +192,10 @@ def test_erasure_removes_the_words_and_keeps_the_record(any_shift):
         [],
     )
     assert [(each.told, each.result) for each in detail.escalations] == [("(erased)", "")]
-    assert [row.note for row in shift.rows(HandoverRow)] == ["(erased)", "The dashboard was quiet."]
+    assert [row.note for row in shift.rows(HandoverRow)] == [
+        "Keep an eye on (erased).",
+        "The dashboard was quiet.",
+    ]
     assert shift.detail(others) == untouched
 
 

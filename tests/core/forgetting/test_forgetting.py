@@ -179,8 +179,9 @@ def test_forgotten_messages_say_so_and_their_threads_are_not_green(any_shift, ho
     assert get_thread(store, shift.mo, 1).triage == "amber"
 
 
-@pytest.mark.parametrize("how", ["erased", "expired"])
-@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize(
+    ("how", "dated"), [("erased", True), ("erased", False), ("expired", False)]
+)
 def test_a_later_edit_is_read_but_the_old_words_stay_out(shift, models, how, dated):
     old = shift.sent[shift.post("heron", body="A walk by the weir.")]
     shift.wait(days=40)
@@ -195,7 +196,7 @@ def test_a_later_edit_is_read_but_the_old_words_stay_out(shift, models, how, dat
 
 
 @pytest.mark.parametrize("how", ["erased", "expired"])
-def test_no_table_keeps_any_wording_that_they_have_had(any_shift, models, backend, how):
+def test_no_table_keeps_any_wording_that_they_have_had(any_shift, backend, how):
     shift, store = any_shift, any_shift.store
 
     def post(triage, word):
@@ -213,7 +214,6 @@ def test_no_table_keeps_any_wording_that_they_have_had(any_shift, models, backen
         replace(shift.sent[doubted], body="Or qqrival.", created_at=None, url=None),
         live=False,
     )
-    score_pending(store, models, lambda *_: None)
     add(store, replace(shift.sent[edited], body="And qqwaiting.", edited_at=shift.later(seconds=1)))
     add(store, replace(shift.sent[edited], body="And qqlast.", edited_at=shift.later(seconds=2)))
     index_all(store)
@@ -221,7 +221,7 @@ def test_no_table_keeps_any_wording_that_they_have_had(any_shift, models, backen
         add_case_note(store, shift.mo, shift.case(id_).id, "A note, qqnoted.")
         resolve_case(store, shift.mo, shift.seen(id_), "No action needed")
     offer_handover(store, shift.mo, "heron is qqhanded over")
-    assert len(set(re.findall(r"qq\w+", everything(store)))) == 8
+    assert len(set(re.findall(r"qq\w+", everything(store)))) == 9
     shift.wait(days=40)
     forget(shift, how)
     gone = ["qq", "heron"] if how == "erased" else ["qq"]

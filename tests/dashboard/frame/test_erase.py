@@ -14,7 +14,7 @@ def test_an_admin_sees_what_goes_erases_once_and_open_pages_follow(forum, visit)
     reply = forum.post("knot", "red", "Please stay, sanderling.", to=post)
     for note in (
         "Frightened for sanderling. Ring at nine.",
-        "Says the lantern is out and I believe it",
+        "Her lamp is out and I am going to ring",
     ):
         add_case_note(forum.store, forum.actors.moderator, forum.case(reply).id, note)
     thread = visit("moderator", f"/thread?id={forum.message(post).thread_id}")
@@ -30,7 +30,6 @@ def test_an_admin_sees_what_goes_erases_once_and_open_pages_follow(forum, visit)
         expect(page.get_by_text(said)).to_be_visible()
     expect(page.get_by_role("alert")).to_contain_text("open red or crisis case")
     expect(page.get_by_role("cell", name="Frightened for (erased). Ring at nine.")).to_be_visible()
-    page.screenshot(path="/tmp/erasure-page.png")
     page.get_by_role("button", name="Erase", exact=True).dblclick()
     double_click(button(page, "Cancel"))
     assert forum.message(post).has_text
@@ -48,4 +47,3 @@ def test_an_admin_sees_what_goes_erases_once_and_open_pages_follow(forum, visit)
         expect(page.get_by_text("Erased on request.").first).to_be_visible()
         expect(page.locator("body")).not_to_contain_text("going tonight")
         expect(page.locator("body")).not_to_contain_text("on the forum since")
-    queue.screenshot(path="/tmp/erasure-queue.png")
