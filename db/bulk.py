@@ -6,12 +6,16 @@ from typing import Any
 from sqlalchemy import bindparam, func, insert, select, update
 from sqlalchemy.orm import Session
 
+from db.imports.tables import RetiredIdRow
+
 Values = dict[str, Any]
 
 
 def next_id(session: Session, row_class: Any) -> int:
-    """The first free id. It stays free for as long as the write lock is held."""
-    return (session.scalar(select(func.max(row_class.id))) or 0) + 1
+    """The first id that was never used. It stays free for as long as the write lock is held."""
+    retired = select(RetiredIdRow.last_id).filter_by(table_name=row_class.__tablename__)
+    highest = session.execute(select(func.max(row_class.id), retired.scalar_subquery())).one()
+    return max(filter(None, highest), default=0) + 1
 
 
 def insert_rows(session: Session, row_class: Any, rows: Sequence[Values]) -> None:

@@ -9,6 +9,7 @@ import db.coding.tables
 import db.export.tables
 import db.forgetting.tables
 import db.forum.tables
+import db.imports.tables
 import db.jobs.tables
 import db.overview.tables
 import db.reports.tables

@@ -10,7 +10,7 @@ from core.cli.doctor import doctor
 from core.cli.erase import erase
 from core.cli.evaluating import evaluate
 from core.cli.exporting import export
-from core.cli.importing import import_
+from core.cli.importing import import_, imports, take_back
 from core.cli.recover import recover
 from core.cli.report import report
 from core.cli.research import research
@@ -46,6 +46,8 @@ def lightkeeper(
 
 app.command("demo")(demo)
 app.command("import")(import_)
+app.command("imports")(imports)
+app.command("take-back")(take_back)
 app.command("score")(score)
 app.command("serve")(serve)
 app.add_typer(export, name="export")

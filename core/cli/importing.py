@@ -1,5 +1,6 @@
-"""`lightkeeper import`."""
+"""`lightkeeper import`, `imports` and `take-back`."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -9,11 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from core.cli.progress import progress_bar
-from core.errors import InvalidInputError, UnavailableError
+from core.errors import ConflictError, InvalidInputError, UnavailableError
 from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
 
 if TYPE_CHECKING:
     from core.sources.importing import Report
+    from core.sources.taking_back import Fates, PastImport
 
 _DAY = ["%Y-%m-%d"]
 
@@ -27,6 +29,9 @@ def import_(
     ] = DEFAULT_SOURCE,
     queue: Annotated[
         bool, typer.Option("--queue", help="Open cases for old messages too.")
+    ] = False,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Do not read them as this source's earlier files were.")
     ] = False,
     column_map: Annotated[
         list[str] | None,
@@ -95,7 +100,7 @@ def import_(
         before=until and until.replace(tzinfo=zone) + timedelta(days=1),
     )
     if files and not (database or query):
-        report = _import_files(files, options, source, queue)
+        report = _import_files(files, options, source, queue, afresh)
     elif database and query and not files:
         report = _import_query(database, query, options, source, queue)
     else:
@@ -105,7 +110,78 @@ def import_(
         raise typer.Exit(1)
 
 
-def _import_files(files: list[Path], options: ReadOptions, source: str, queue: bool) -> "Report":
+def imports() -> None:
+    """List the latest imports, by the numbers that take-back needs."""
+    from core.accounts.actors import COMMAND_LINE
+    from core.sources.summary import describe_import
+    from core.sources.taking_back import list_imports
+    from core.store import Store
+
+    with Store.open() as store:
+        listed = list_imports(store, COMMAND_LINE, limit=100)
+    for past in listed:
+        when = f"{past.started_at:%Y-%m-%d %H:%M} UTC"
+        state = " (taken back)" if past.taken_back_at else ""
+        _echo(f"{past.id:>4}  {when}  {past.source}: {describe_import(past)}{state}")
+    if not listed:
+        _echo("There is no import to take back.")
+
+
+def take_back(
+    number: Annotated[int, typer.Argument(help="As `lightkeeper imports` lists it.")],
+    with_urgent_cases: Annotated[
+        bool,
+        typer.Option(
+            "--with-urgent-cases",
+            help="Remove open red and crisis cases too, if nobody has worked on them.",
+        ),
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Remove the messages that an import brought. It shows what will go, and asks first."""
+    from core.accounts.actors import COMMAND_LINE
+    from core.sources import summary, taking_back
+    from core.store import Store
+
+    with Store.open() as store:
+        past, fates = taking_back.preview_take_back(store, COMMAND_LINE, number)
+        urgent = fates.urgent_unattended if with_urgent_cases else set()
+        if urgent:
+            _, fates = taking_back.preview_take_back(
+                store, COMMAND_LINE, number, urgent_cases=urgent
+            )
+        if not yes:
+            _echo(f"Import {number} into {past.source}: {summary.describe_import(past)}.")
+            _print_fates(past, fates, "Will go:", "Will stay:")
+            typer.echo("Take it back? [y/N] ", nl=False, err=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise ConflictError("Nothing was taken back. --yes answers for a script.")
+        with progress_bar() as bar:
+            task = bar.add_task("Taking back", total=None)
+            _, fates = taking_back.take_back(
+                store,
+                COMMAND_LINE,
+                number,
+                urgent_cases=urgent,
+                on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+            )
+    _print_fates(past, fates, "Removed:", "Kept:")
+
+
+def _print_fates(past: "PastImport", fates: "Fates", going: str, staying: str) -> None:
+    from core.sources import summary
+
+    parts = {going: summary.describe_going(fates), staying: summary.describe_staying(past, fates)}
+    for heading, lines in parts.items():
+        for line in [heading, *(f"  {line}" for line in lines)] if lines else ():
+            _echo(line)
+    if unattended := len(fates.urgent_unattended - fates.urgent_going):
+        _echo(f"--with-urgent-cases removes {unattended:,} of the urgent cases too.")
+
+
+def _import_files(
+    files: list[Path], options: ReadOptions, source: str, queue: bool, afresh: bool
+) -> "Report":
     from core.accounts.actors import COMMAND_LINE
     from core.sources.importing import import_files
     from core.store import Store
@@ -119,6 +195,7 @@ def _import_files(files: list[Path], options: ReadOptions, source: str, queue: b
             options,
             source=source,
             queue=queue,
+            afresh=afresh,
             on_progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
 
@@ -159,6 +236,13 @@ def _print(report: "Report") -> None:
         *summary.describe_age(report, "import again with --queue"),
     ):
         _echo(line)
+    for line in (warnings := summary.describe_warnings(report)):
+        _echo(f"Warning: {line}")
+    if warnings and report.import_id:
+        _echo(
+            "To correct it, import the same files again. "
+            f"To remove it: lightkeeper take-back {report.import_id}"
+        )
     if report.stored.new or report.stored.edited:
         _echo("Next: `lightkeeper score`, or `lightkeeper serve`, which scores as it runs.")
 

@@ -1,7 +1,7 @@
 """The one way for messages into the store."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -18,10 +18,11 @@ from core.ingest.result import IngestResult, Refusal
 from core.ingest.revisions import Revision, brings_last_words, refuse
 from core.ingest.verdicts import Verdict, is_foreign, is_later
 from core.message import Message
-from db.bulk import insert_rows
+from db.bulk import insert_rows, next_id
 from db.forum import lookup
 from db.forum.lookup import Key, StoredMessage
-from db.forum.tables import EarlyDeletionRow
+from db.forum.tables import EarlyDeletionRow, MessageRow
+from db.imports.history import note_brought, note_live_copies
 
 __all__ = ["BATCH_SIZE", "IngestResult", "Refusal", "ingest"]
 
@@ -29,14 +30,24 @@ BATCH_SIZE = 500  # keeps a write under 100 ms, on PostgreSQL too
 LONGEST_NAME = 255  # PostgreSQL cannot index much more
 
 Copies = Mapping[Key, Sequence[Message]]
+# Puts right what was misread before, and returns how many messages it changed.
+Corrector = Callable[[Session, Copies, Mapping[Key, StoredMessage]], int]
 
 
-def ingest(session: Session, intake: Intake, messages: Sequence[Message]) -> IngestResult:
+def ingest(
+    session: Session,
+    intake: Intake,
+    messages: Sequence[Message],
+    corrector: Corrector | None = None,
+) -> IngestResult:
     """Store up to BATCH_SIZE messages in the caller's write, and queue them for scoring."""
     admitted = admit(session, intake, messages)
     batch = _Batch(session, intake, IngestResult(forgotten=len(messages) - len(admitted)))
-    batch.take(admitted)
+    batch.take(admitted, corrector)
     batch.take([replace(message, id=None) for message in batch.with_reused_ids])
+    if intake.import_id is not None and batch.result.new:
+        end = next_id(session, MessageRow)
+        note_brought(session, intake.import_id, range(end - batch.result.new, end), new=True)
     if batch.labels:
         import_labels(session, batch.labels)
     return batch.result
@@ -52,11 +63,13 @@ class _Batch:
         self._rows = 0
         self._foreign = False
 
-    def take(self, messages: Sequence[Message]) -> None:
+    def take(self, messages: Sequence[Message], corrector: Corrector | None = None) -> None:
         if not (copies := self._by_key(messages)):
             return
         session, source_id = self.session, self.intake.source_id
         stored = lookup.stored_messages(session, source_id, copies)
+        if corrector and corrector(session, copies, stored):
+            stored = lookup.stored_messages(session, source_id, copies)
         unknown = {key: each for key, each in copies.items() if key not in stored}
         stored |= find_published(session, source_id, {key: unknown[key][0] for key in unknown})
         unknown = {key: each for key, each in unknown.items() if key not in stored}
@@ -104,10 +117,18 @@ class _Batch:
             verdicts = {self._compare(revision, copy) for copy in copies}
             if verdicts - {Verdict.ID_CONFLICT, Verdict.ID_REUSED}:
                 matched.append(revision)
+        self._note_repeats([revision.before for revision in matched])
         revisions.save_revisions(self.session, self.intake, matched)
         if self.intake.queue:
             revisions.admit_to_queue(self.session, self.intake, matched)
         self.labels |= revisions.labels_of(matched)
+
+    def _note_repeats(self, messages: Sequence[StoredMessage]) -> None:
+        """So that taking back the import that first brought them leaves them."""
+        if self.intake.import_id is None:
+            note_live_copies(self.session, [m.id for m in messages if m.import_id is not None])
+        else:
+            note_brought(self.session, self.intake.import_id, (m.id for m in messages), new=False)
 
     def _compare(self, revision: Revision, copy: Message) -> Verdict:
         comparison = revision.compare(copy)

@@ -35,7 +35,7 @@ def follow(
         changes = _changes(copy, stored)
         update_rows(session, MessageRow, [{"key": stored.id, **changes}])
         if "thread_given" in changes and copy.thread_id is not None:
-            targets[stored.id] = _thread_named(session, intake.source_id, copy.thread_id, stored)
+            targets[stored.id] = thread_named(session, intake.source_id, copy.thread_id, stored)
         elif changes.keys() - _NOT_ABOUT_ITS_PLACE:
             targets[stored.id] = thread_of(session, stored.id)
     if targets:
@@ -100,7 +100,7 @@ def _changes(copy: Message, stored: StoredMessage) -> dict[str, Any]:
     return changes | {"thread_given": True, "number": copy.number} if moved else changes
 
 
-def _thread_named(session: Session, source_id: int, name: str, first: StoredMessage) -> int:
+def thread_named(session: Session, source_id: int, name: str, first: StoredMessage) -> int:
     """A new one is summed up once it has its messages."""
     if known := lookup.thread_ids(session, source_id, [name]):
         return known[name]

@@ -1,5 +1,6 @@
 """Read files and folders, choosing each file's reader from what it holds."""
 
+import copy
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -32,7 +33,7 @@ class Files:
     """The files of one import."""
 
     def __init__(self, paths: Iterable[Path], options: ReadOptions) -> None:
-        self._options = options
+        self.options = options
         self._research = research.ResearchReader(options)
         self._categories: dict[Path, dict[str, str]] = {}
         named = list(paths)
@@ -48,9 +49,9 @@ class Files:
         if path not in self._named and path.suffix.lower() not in SUFFIXES:
             yield _OTHER_FILE
             return
-        wants = self._options.wants
+        wants = self.options.wants
         try:
-            for outcome in self._choose(InputFile(path, self._options.encoding, on_progress)):
+            for outcome in self._choose(InputFile(path, self.options.encoding, on_progress)):
                 if isinstance(outcome, Message) and not wants(
                     outcome.community, outcome.created_at
                 ):
@@ -62,13 +63,21 @@ class Files:
         except OSError as error:
             yield Problem(None, f"the file cannot be read ({error.strerror})")
 
+    def read_as(
+        self, options: ReadOptions, path: Path, on_progress: Callable[[int], None] | None = None
+    ) -> Iterator[Outcome]:
+        """With other options than the rest."""
+        files = copy.copy(self)
+        files.options = options
+        return files.read(path, on_progress)
+
     def _choose(self, file: InputFile) -> Iterator[Outcome]:
         with file.path.open("rb") as stream:
             magic = stream.read(8)
         if magic.startswith(b"PK\x03\x04"):
             from core.sources.tables.workbook import read_workbook  # openpyxl is slow to import
 
-            return read_workbook(file, self._options)
+            return read_workbook(file, self.options)
         if magic.startswith(b"\xd0\xcf\x11\xe0"):
             raise BadFile("this is an old or password-protected workbook. Save it as .xlsx")
         if magic == b"SQLite f":
@@ -86,8 +95,8 @@ class Files:
             return self._research.read(file)
         looks_like_json = re.match(r"\{|\[\s*(\{|\]|$)", start)
         if looks_like_json or (suffixes & {*_JSON_SUFFIXES} and not suffixes & {*_TABLE_SUFFIXES}):
-            return read_json(file, self._options, self._categories_beside(file.path))
-        return read_delimited(file, self._options)
+            return read_json(file, self.options, self._categories_beside(file.path))
+        return read_delimited(file, self.options)
 
     def _is_companion(self, path: Path) -> bool:
         """Whether it belongs to a collection, whose reader takes from it what it needs."""

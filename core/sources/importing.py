@@ -1,25 +1,37 @@
 """Bring files into the store, a batch at a time, and account for every row."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from pathlib import Path
 
+from sqlalchemy.orm import Session
+
+from core import clock
 from core.accounts.access import require
 from core.accounts.actors import Actor
 from core.accounts.permissions import Permission
 from core.audit.trail import record
-from core.ingest.batch import BATCH_SIZE, IngestResult, ingest
+from core.errors import ConflictError
+from core.ingest.batch import BATCH_SIZE, Copies, IngestResult, ingest
 from core.ingest.intake import Intake, begin_import
 from core.message import Message
 from core.sources.files import Files
 from core.sources.holding import Holding
 from core.sources.options import DEFAULT_SOURCE, ReadOptions, source_name
 from core.sources.outcomes import Layout, Outcome, Problem, Skipped
+from core.sources.remembering import Memory, Reading, Recipe
+from core.sources.rereading import Rereading
 from core.store import Store
+from db.forum.lookup import Key, StoredMessage
+from db.imports.history import update_import
 
 KEPT_PROBLEMS = 1_000
 _BATCH_CHARACTERS = 4_000_000  # so that very long messages neither hold the store nor fill memory
+_MOVED_AT_ONCE = 50  # corrected messages, which change their threads one by one
+_CLOCK_ERROR = timedelta(minutes=10)
+_MOST_RECIPES = 20
 
 
 @dataclass
@@ -31,6 +43,30 @@ class Report:
     problem_count: int = 0
     problems: list[str] = field(default_factory=list)  # the first KEPT_PROBLEMS
     layouts: list[Layout] = field(default_factory=list)
+    import_id: int | None = None  # by which it can be taken back
+    corrected: int = 0  # of those already there, the ones that an earlier import misread
+    future: int = 0  # messages with a time that has not come yet
+    remembered: dict[str, str] = field(default_factory=dict)  # settings taken from earlier imports
+    waived: set[str] = field(default_factory=set)  # fields that a person chose to do without
+
+    def note_times(self, messages: Iterable[Message]) -> None:
+        soon = clock.now() + _CLOCK_ERROR
+        self.future += sum(
+            (each.edited_at or soon) > soon or (each.created_at or soon) > soon for each in messages
+        )
+
+    def note_options(self, given: ReadOptions, used: ReadOptions) -> None:
+        self.waived |= {name for name, column in used.columns.items() if not column}
+        pairs = [f"{name}={at}" for name, at in used.columns.items() if name not in given.columns]
+        found = {
+            "columns": ", ".join(pairs),
+            "header row": "none" if given.header and not used.header else "",
+            "ignored": ", ".join(name for name in used.ignored if name not in given.ignored),
+            "markup": None if given.markup else used.markup,
+            "time zone": None if given.timezone else used.timezone,
+            "order of dates": None if given.date_order else used.usual_date_order,
+        }
+        self.remembered |= {name: value for name, value in found.items() if value}
 
     def note(self, name: str, unit: str, outcome: Problem | Skipped | Layout) -> None:
         if isinstance(outcome, Skipped):
@@ -53,12 +89,18 @@ def import_files(
     *,
     source: str = DEFAULT_SOURCE,
     queue: bool = False,
+    afresh: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
     name_of: Callable[[Path], str] = str,
 ) -> Report:
-    """`on_progress` hears the bytes read so far, and how many there are in all."""
+    """What `options` leave unsaid is as in the source's earlier imports, unless `afresh`.
+
+    `on_progress` hears the bytes read so far, and how many there are in all.
+    """
     require(store, actor, Permission.IMPORT)
-    files = Files(paths, options or ReadOptions())
+    given = options or ReadOptions()
+    memory = Memory() if afresh else Memory.of(store, source_name(source))
+    files = Files(paths, memory.with_times(given))
     sizes = [path.stat().st_size for path in files.paths]
     total, done = sum(sizes), 0
 
@@ -66,9 +108,11 @@ def import_files(
         if on_progress:
             on_progress(done + position, total)
 
-    run = Run(store, actor, source, queue=queue)
+    run = Run(store, actor, source, queue=queue, options=files.options, from_files=True)
     for path, size in zip(files.paths, sizes, strict=True):
-        run.take(name_of(path), files.read(path, advance))
+        used, outcomes = memory.read(files, path, advance)
+        run.report.note_options(given, used)
+        run.take(name_of(path), outcomes, used)
         done += size
         advance(0)
     return run.finish()
@@ -77,25 +121,45 @@ def import_files(
 class Run:
     """One import. Each batch is committed by itself, so a stopped import can be run again."""
 
-    def __init__(self, store: Store, actor: Actor, source: str, *, queue: bool) -> None:
+    def __init__(
+        self,
+        store: Store,
+        actor: Actor,
+        source: str,
+        *,
+        queue: bool,
+        options: ReadOptions | None = None,
+        from_files: bool = False,
+    ) -> None:
         self._store = store
         self._actor = actor
         self._source = source_name(source)
         self._queue = queue
         self._intake: Intake = begin_import(store, self._source, queue=queue)
-        self._report = Report()
+        self._options = options = options or ReadOptions()
+        self._reading = Reading(
+            timezone=options.timezone,
+            date_order=options.date_order or options.usual_date_order,
+            time_column=options.columns.get("created_at"),
+            from_files=from_files,
+        )
+        self._rereading: Rereading | None = None
+        self.report = Report()
         self._batch: list[Message] = []
         self._places: list[tuple[str, str]] = []
         self._characters = 0
         self._holding: Holding[tuple[str, str]] = Holding()
 
-    def take(self, name: str, outcomes: Iterable[Outcome]) -> None:
+    def take(
+        self, name: str, outcomes: Iterable[Outcome], options: ReadOptions | None = None
+    ) -> None:
         place = (name, "line")
         for outcome in outcomes:
             if not isinstance(outcome, Message):
                 if isinstance(outcome, Layout):
                     place = (name, outcome.unit)
-                self._report.note(*place, outcome)
+                    self._learn(outcome, options or self._options)
+                self.report.note(*place, outcome)
                 continue
             if not self._holding.holds(outcome, place):
                 self._add(outcome, place, BATCH_SIZE)
@@ -108,7 +172,7 @@ class Run:
 
     def finish(self) -> Report:
         self._flush()
-        stored = self._report.stored
+        stored = self.report.stored
         with self._store.write() as session:
             record(
                 session,
@@ -119,9 +183,16 @@ class Run:
                 new=stored.new,
                 edited=stored.edited,
                 deleted=stored.deleted,
-                refused=self._report.problem_count,
+                refused=self.report.problem_count,
             )
-        return self._report
+        return self.report
+
+    def _learn(self, layout: Layout, options: ReadOptions) -> None:
+        recipe, known = Recipe.of(layout, options), self._reading.recipes
+        if layout.format and recipe not in known and len(known) < _MOST_RECIPES:
+            known.append(recipe)
+            self._reading.time_column = options.columns.get("created_at", self._reading.time_column)
+            self._rereading = None
 
     def _add(self, message: Message, place: tuple[str, str], most: int) -> None:
         self._batch.append(message)
@@ -146,14 +217,41 @@ class Run:
         self._batch, self._places, self._characters = [], [], 0
         if not batch:
             return
+        self._rereading = self._rereading or Rereading(self._store, self._intake, self._reading)
+        self._reading.without_ids |= any(message.id is None for message in batch)
+        self.report.note_times(batch)
+        size = _MOVED_AT_ONCE if self._rereading.may_move_messages else len(batch)
+        for start in range(0, len(batch), size):
+            self._save(batch[start : start + size], places[start : start + size])
+        self._holding.note_stored(batch)
+
+    def _save(self, batch: list[Message], places: list[tuple[str, str]]) -> None:
         # A refusal names only a line, which is not enough in a batch from several files.
         mixed = len(set(places)) > 1
         messages = [replace(each, line=at) for at, each in enumerate(batch)] if mixed else batch
         with self._store.write() as session:
-            result = ingest(session, self._intake, messages)
-        self._holding.note_stored(batch)
+            result = ingest(session, self._intake, messages, self._correct)
+            self.report.stored += replace(result, refusals=[])
+            self._record_progress(session)
         for refusal in result.refusals:
             at = (refusal.line or 0) if mixed else 0
             line = batch[at].line if mixed else refusal.line
-            self._report.note(*places[at], Problem(line, refusal.cause))
-        self._report.stored += replace(result, refusals=[])
+            self.report.note(*places[at], Problem(line, refusal.cause))
+
+    def _correct(
+        self, session: Session, copies: Copies, stored: Mapping[Key, StoredMessage]
+    ) -> int:
+        corrected = self._rereading.correct(session, copies, stored) if self._rereading else 0
+        self.report.corrected += corrected
+        return corrected
+
+    def _record_progress(self, session: Session) -> None:
+        stored, import_id = self.report.stored, self._intake.import_id
+        changed = stored.edited + stored.deleted + self.report.corrected
+        counts = {"new": stored.new, "changed": changed, "unchanged": stored.unchanged}
+        if import_id is None or not any(counts.values()):
+            return
+        reading = self._reading.model_dump(mode="json")
+        if not update_import(session, import_id, reading=reading, counts=counts):
+            raise ConflictError("This import was taken back while it ran, so it has stopped.")
+        self.report.import_id = import_id

@@ -76,5 +76,5 @@ def _explain(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return "is nested deeper than the limit of about 900 levels"
     if isinstance(error, json.JSONDecodeError):
-        return f"is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+        return f"is not valid JSON at character {error.colno}"
     return "holds a number with too many digits"

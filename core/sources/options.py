@@ -50,6 +50,7 @@ class ReadOptions:
     header: bool = True
     encoding: str | None = None
     date_order: DateOrder | None = None
+    usual_date_order: DateOrder | None = None  # for a file whose dates do not settle it
     timezone: str | None = None  # of times that name none
     markup: Markup | None = None
     labels: bool = False  # take a label column as people's decisions

@@ -120,8 +120,8 @@ class _Unpacked(io.RawIOBase):
                 "the file is cut short, as after a broken download. Import the whole file to "
                 "add the rest"
             ) from None
-        except (OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
-            raise BadFile(f"the file is damaged ({error})") from None
+        except (OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError):
+            raise BadFile("the file is damaged, and cannot be unpacked") from None
         self._total += len(block)
         position = self._file.tell()
         check_unpacking(position, self._total)

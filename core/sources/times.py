@@ -40,6 +40,7 @@ class TimeReader:
     ) -> None:
         self._zone: tzinfo = ZoneInfo(options.timezone) if options.timezone else UTC
         self._order = options.date_order
+        self._usual_order = options.usual_date_order
         self._every_time = every_time
 
     def read(self, value: Any, field: str) -> datetime | None:
@@ -108,6 +109,8 @@ class TimeReader:
     def _order_of_source(self, example: str) -> DateOrder:
         matches = (_DAY_AND_MONTH.search(str(value)[:100]) for value in self._every_time())
         orders = {order for match in matches if match and (order := _evident_order(match))}
+        if not orders and self._usual_order:
+            return self._usual_order
         if len(orders) != 1:
             raise BadFile(
                 f"the date {example} is ambiguous, and the others do not settle it. Say which "

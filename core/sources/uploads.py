@@ -1,5 +1,6 @@
 """Files that an admin hands over in the browser: a look at them first, then the import."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,12 +17,14 @@ from core.message import Message
 from core.sources import limits
 from core.sources.files import Files
 from core.sources.importing import Report, import_files
-from core.sources.options import ReadOptions
+from core.sources.options import ReadOptions, source_name
 from core.sources.outcomes import Layout
+from core.sources.remembering import Memory
 from core.store import Store
 
 PREVIEW_ROWS = 2_000
 _SHOWN = 8
+_SCAN_SECONDS = 2  # for the times in the other rows: the latest usually come last
 
 
 class Upload(NamedTuple):
@@ -37,26 +40,55 @@ class Preview:
     whole: bool = True  # whether every row was looked at
 
 
+def recall_options(
+    store: Store, actor: Actor, uploads: Sequence[Upload], source: str, encoding: str | None = None
+) -> ReadOptions:
+    """The settings of the source's earlier imports that fit every one of these files."""
+    require(store, actor, Permission.IMPORT)
+    memory = Memory.of(store, source_name(source))
+    times = memory.with_times(ReadOptions(encoding=encoding))
+    with _saved(uploads) as paths:
+        files = Files(paths, times)
+        fitting = [memory.read(files, path)[0] for path in files.paths]
+    return fitting[0] if fitting and fitting.count(fitting[0]) == len(fitting) else times
+
+
 def preview_uploads(
-    store: Store, actor: Actor, uploads: Sequence[Upload], options: ReadOptions
+    store: Store,
+    actor: Actor,
+    uploads: Sequence[Upload],
+    options: ReadOptions,
+    *,
+    source: str | None = None,
 ) -> Preview:
-    """How the first rows of each file would be read. Nothing is stored."""
+    """How the first rows of each file would be read. Nothing is stored.
+
+    With a `source`, what `options` leave unsaid is as in its earlier imports.
+    """
     require(store, actor, Permission.IMPORT)
     preview = Preview()
     share = max(PREVIEW_ROWS // max(len(uploads), 1), 10)
+    memory = Memory.of(store, source_name(source)) if source else Memory()
     with _saved(uploads) as paths:
-        files = Files(paths, options)
+        files = Files(paths, memory.with_times(options))
         for path in files.paths:
-            unit, outcomes = "line", files.read(path)
+            unit, (used, outcomes) = "line", memory.read(files, path)
+            preview.report.note_options(options, used)
             for outcome in islice(outcomes, share):
                 if isinstance(outcome, Message):
                     preview.readable += 1
+                    preview.report.note_times([outcome])
                     if len(preview.shown) < _SHOWN:
                         preview.shown.append(outcome)
                 else:
                     unit = outcome.unit if isinstance(outcome, Layout) else unit
                     preview.report.note(path.name, unit, outcome)
-            preview.whole &= next(outcomes, None) is None
+            until = time.monotonic() + _SCAN_SECONDS / len(files.paths)
+            for outcome in outcomes:
+                preview.whole = False
+                preview.report.note_times([outcome] if isinstance(outcome, Message) else [])
+                if time.monotonic() > until:
+                    break
     return preview
 
 
@@ -68,6 +100,7 @@ def import_uploads(
     *,
     source: str,
     queue: bool = False,
+    afresh: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     require(store, actor, Permission.IMPORT)
@@ -79,6 +112,7 @@ def import_uploads(
             options,
             source=source,
             queue=queue,
+            afresh=afresh,
             on_progress=on_progress,
             name_of=lambda path: path.name,
         )
@@ -89,8 +123,8 @@ def _saved(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
     """Side by side under their own names, by which a collection's files find each other."""
     if sum(len(upload.content) for upload in uploads) > limits.UPLOAD_BYTES:
         raise InvalidInputError(
-            f"An upload may hold {limits.UPLOAD_BYTES >> 20} MB. Compress the files, or use "
-            "`lightkeeper import` on the server, which has no such limit."
+            f"An upload may hold {limits.UPLOAD_BYTES >> 20} MB. Compress the files, upload "
+            "them in parts, or import them on the server, which has no such limit."
         )
     names = [PureWindowsPath(upload.name).name.lstrip(".") for upload in uploads]
     if len(set(names)) < len(names):

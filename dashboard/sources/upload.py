@@ -1,25 +1,34 @@
-"""The Upload page: choose files, see how they were understood, import them."""
+"""The Upload page: choose files, see how they were understood, import them or take them back."""
 
 import re
+import shlex
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
 from zoneinfo import available_timezones
 
 import streamlit as st
 
+from core.errors import LightkeeperError
 from core.sources import summary
 from core.sources.importing import Report
 from core.sources.live.admin import list_source_names
 from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
-from core.sources.uploads import Preview, Upload, import_uploads, preview_uploads
+from core.sources.taking_back import Fates, PastImport, list_imports, preview_take_back, take_back
+from core.sources.uploads import Preview, Upload, import_uploads, preview_uploads, recall_options
 from dashboard.admin.layout import admin_page
-from dashboard.components.html import draw
+from dashboard.components.html import draw, draw_notice
+from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+
+Value = TypeVar("Value")
+Outcome = Report | tuple[PastImport, Fates]
 
 # Off the page's own thread, which stops at the next click or when the tab closes.
-_IMPORTS = ThreadPoolExecutor(1, "upload")
+_WORKER = ThreadPoolExecutor(1, "upload")
 _ENCODINGS = {
     "utf-8": "UTF-8",
     "cp1252": "Windows (cp1252)",
@@ -30,19 +39,28 @@ _ENCODINGS = {
 _CONTROLS = {
     "--encoding": "“Encoding”",
     "--date-order day-first or --date-order month-first": "“Order of dates”",
+    "--date-order": "“Order of dates”",
     "--timezone": "“Time zone”",
-    "--map": "“Columns”:",
+    "--markup": "“Markup”",
     "--no-header": "“No header row”",
     "--labels": "“Import labels”",
+    "--private": "“Include private messages”",
     "--source": "“Forum”",
+    "--queue": "“Open cases for old messages too”",
+    "Import from it with --database and --query": "Add it on the Sources page",
 }
-_OPTION = re.compile("|".join(_CONTROLS))
+_FIELDS = {"--map": "“Columns”", "--ignore": "“Ignore columns”"}
+_QUOTED = r"""(?:'[^']*'|"'")+"""
+_OPTION = re.compile(
+    rf"({'|'.join(_FIELDS)})(?: ({_QUOTED}|\S*[^\s.,]))?|{'|'.join(_CONTROLS)}",
+)
 
 
 @dataclass
 class _Running:
+    doing: str
     share: float = 0.0
-    report: Future[Report] = field(init=False)
+    outcome: Future[Outcome] = field(init=False)
 
     def advance(self, done: int, total: int) -> None:
         self.share = min(done / max(total, 1), 1.0)
@@ -50,11 +68,16 @@ class _Running:
 
 def show() -> None:
     lead = "CSV, Excel, JSON or XML from your forum, up to 200 MB. Nothing is stored until you say."
-    with admin_page("Upload", lead), reporting():
-        if running := st.session_state.get("upload-running"):
-            _follow(running)
-        else:
-            _prepare()
+    with admin_page("Upload", lead):
+        try:
+            if running := st.session_state.get("upload-running"):
+                _follow(running)
+            elif reviewed := st.session_state.get("upload-reviewed"):
+                _review(reviewed)
+            else:
+                _prepare()
+        except LightkeeperError as error:
+            draw_notice(in_page_terms(str(error)), problem=True)
 
 
 def _prepare() -> None:
@@ -62,6 +85,8 @@ def _prepare() -> None:
     round_ = st.session_state.setdefault("upload-round", 0)
     files = st.file_uploader("Files", accept_multiple_files=True, key=f"upload-files-{round_}")
     if not files:
+        st.session_state.pop("upload-kept", None)
+        _list_imports()
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sources = list_source_names(store, actor) or [DEFAULT_SOURCE]
@@ -69,61 +94,123 @@ def _prepare() -> None:
             "Forum",
             sources,
             0 if len(sources) == 1 else None,
+            key=f"upload-forum-{round_}",
             placeholder="Choose one, or type a name",
             accept_new_options=True,
             help="Type a new name for another forum: each has its own ids and people.",
             width=280,
         )
         queue = st.checkbox("Open cases for old messages too")
-    options = _reading_options()
     uploads = [Upload(file.name, file.getvalue()) for file in files]
-    preview = preview_uploads(store, actor, uploads, options)
+    subject = ([file.file_id for file in files], source)
+    encoding = st.session_state.get("upload-encoding")
+    recalled = ReadOptions()
+    if source:
+        recall = partial(recall_options, store, actor, uploads, source, encoding)
+        recalled = _kept("recalled", (subject, encoding), recall)
+    options = _reading_options(recalled)
+    # Settings that are on show can be cleared. Files of several kinds each keep their own.
+    afresh = len(files) == 1 or replace(
+        recalled, timezone=None, usual_date_order=None
+    ) != ReadOptions(encoding=recalled.encoding)
+    look = partial(
+        preview_uploads, store, actor, uploads, options, source=None if afresh else source
+    )
+    preview = _kept("preview", (subject, options), look)
     _draw_preview(preview)
     ready = source and (preview.readable or not preview.whole)
-    if st.button("Import", type="primary", disabled=not ready):
-        running = _Running()
-        running.report = _IMPORTS.submit(
+    if st.button("Import", type="primary", disabled=not ready) and source and ready:
+        work = partial(
             import_uploads,
             store,
             actor,
             uploads,
             options,
-            source=source or "",
+            source=source,
             queue=queue,
-            on_progress=running.advance,
+            afresh=afresh,
         )
-        st.session_state["upload-running"] = running
-        st.session_state["upload-round"] += 1  # lets go of the files
+        once(_start, "Importing", work)
         st.rerun()
 
 
-def _reading_options() -> ReadOptions:
-    with st.expander("How to read them"):
+def _kept(name: str, subject: object, work_out: Callable[[], Value]) -> Value:
+    """Worked out again only for another `subject`, so that a click elsewhere is instant."""
+    kept = st.session_state.setdefault("upload-kept", {})
+    if name not in kept or kept[name][0] != subject:
+        kept[name] = (subject, work_out())
+    value: Value = kept[name][1]
+    return value
+
+
+def _reading_options(recalled: ReadOptions) -> ReadOptions:
+    usual = recalled.usual_date_order
+    _offer("zone", recalled.timezone, None)
+    _offer("markup", recalled.markup, None)
+    _offer("columns", ", ".join(map("=".join, recalled.columns.items())), "")
+    _offer("ignored", ", ".join(recalled.ignored), "")
+    _offer("headless", not recalled.header, False)
+    if recalled != ReadOptions(encoding=recalled.encoding):
+        draw_notice("“How to read them” is filled in from this forum's earlier imports.")
+    with st.expander("How to read them", key="upload-how"):
         with st.container(horizontal=True):
             encoding = st.selectbox(
                 "Encoding",
                 list(_ENCODINGS),
                 format_func=lambda name: _ENCODINGS.get(name, name),
+                key="upload-encoding",
                 accept_new_options=True,
             )
             order = st.selectbox(
-                "Order of dates", list(DateOrder), None, placeholder="From the file"
+                "Order of dates",
+                list(DateOrder),
+                None,
+                key="upload-order",
+                placeholder=f"From the file, or else {usual}" if usual else "From the file",
             )
-            zone = st.selectbox("Time zone", _zones(), None, placeholder="UTC, unless stated")
-            markup = st.selectbox("Markup", list(Markup), None, placeholder="From the file")
-        pairs = st.text_input("Columns", placeholder="body=Story, author=Written by")
+            zone = st.selectbox(
+                "Time zone", _zones(), None, key="upload-zone", placeholder="UTC, unless stated"
+            )
+            markup = st.selectbox(
+                "Markup", list(Markup), None, key="upload-markup", placeholder="From the file"
+            )
+        with st.container(horizontal=True):
+            pairs = st.text_input(
+                "Columns", key="upload-columns", placeholder="body=Story, author=Written by"
+            )
+            ignored = st.text_input(
+                "Ignore columns",
+                key="upload-ignored",
+                help="Columns whose sentences are not members' words, with commas between.",
+                width=260,
+            )
         with st.container(horizontal=True, gap="medium"):
-            headless = st.checkbox("No header row", help="Give the columns by number: body=3")
+            headless = st.checkbox(
+                "No header row", key="upload-headless", help="Give the columns by number: body=3"
+            )
             labels = st.checkbox("Import labels", help="A label column becomes people's decisions.")
+            private = st.checkbox("Include private messages", help="And restricted categories.")
     return ReadOptions(
         columns=parse_column_map(re.split(r",(?=\s*\w+\s*=)", pairs)),
         header=not headless,
         encoding=encoding,
         date_order=order,
+        usual_date_order=usual,
         timezone=zone,
         markup=markup,
         labels=labels,
+        ignored=tuple(filter(None, map(str.strip, ignored.split(",")))),
+        private=private,
     )
+
+
+def _offer(name: str, value: object, blank: object) -> None:
+    """Put a remembered setting in its field, unless the person has changed that."""
+    key, state = f"upload-{name}", st.session_state
+    offered = state.get(f"{key}-offered", blank)
+    if key not in state or (value != offered and state[key] == offered):
+        state[key] = value
+    state[f"{key}-offered"] = value
 
 
 @st.cache_resource(show_spinner=False)
@@ -134,38 +221,112 @@ def _zones() -> list[str]:
 def _draw_preview(preview: Preview) -> None:
     report = preview.report
     found = summary.counted(preview.readable, "message")
-    draw(
-        "sources/preview.html",
-        headline=f"{found} found" + ("" if preview.whole else " in the first rows"),
-        lines=_in_page_terms(
-            [*summary.describe_layouts(report), *summary.describe_skipped(report)]
-        ),
-        problems=_in_page_terms(report.problems[:10]),
-        problem_count=report.problem_count,
-        messages=preview.shown,
+    _draw_report(
+        report,
+        f"{found} found" + ("" if preview.whole else " in the first rows"),
+        [*summary.describe_layouts(report), *summary.describe_skipped(report)],
+        most_problems=10,
+        preview=preview,
     )
 
 
+def _draw_report(
+    report: Report,
+    headline: str,
+    lines: list[str],
+    most_problems: int | None = None,
+    preview: Preview | None = None,
+) -> None:
+    draw(
+        "sources/preview.html",
+        headline=headline,
+        lines=list(map(in_page_terms, lines)),
+        warnings=list(map(in_page_terms, summary.describe_warnings(report))),
+        problems=list(map(in_page_terms, report.problems[:most_problems])),
+        problem_count=report.problem_count,
+        messages=preview.shown if preview else [],
+    )
+
+
+def _list_imports() -> None:
+    listed = list_imports(current_store(), current_actor())
+    if listed:
+        draw("sources/imports.html")
+    for past in listed:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            draw("sources/import.html", past=past, brought=summary.describe_import(past))
+            st.button("Review", key=f"upload-review-{past.id}", on_click=_turn_to, args=(past.id,))
+
+
+def _review(import_id: int) -> None:
+    """Shows what taking the import back would do, and asks."""
+    store, actor = current_store(), current_actor()
+    st.button("Back", icon=":material/arrow_back:", on_click=_turn_to, args=(None,))
+    look = partial(preview_take_back, store, actor, import_id)
+    past, fates = _kept("fates", import_id, look)
+    draw("sources/import.html", past=past, brought=summary.describe_import(past))
+    urgent = fates.urgent_unattended
+    if not (urgent and st.checkbox("Also remove the urgent cases that nobody has worked on")):
+        urgent = set()
+    if urgent:
+        _, fates = _kept("fates-with-urgent", import_id, partial(look, urgent_cases=urgent))
+    _draw_fates(past, fates, "Taking it back", "Will go", "Will stay")
+    cases = f" and {summary.name_urgent_cases(fates.urgent_going)}" if urgent else ""
+    question = f"This removes {summary.counted(len(fates.going), 'message')}{cases}, for good."
+    nothing_left = bool(past.taken_back_at) and not fates.going
+    key = f"upload-take-back-{import_id}"
+    if confirmed("Take back", question, "Take it back", key=key, disabled=nothing_left):
+        once(
+            _start, "Taking back", partial(take_back, store, actor, import_id, urgent_cases=urgent)
+        )
+        st.rerun()
+
+
+def _draw_fates(past: PastImport, fates: Fates, headline: str, going: str, staying: str) -> None:
+    parts = {going: summary.describe_going(fates), staying: summary.describe_staying(past, fates)}
+    draw("sources/fates.html", headline=headline, parts=parts)
+
+
+def _turn_to(import_id: int | None) -> None:
+    st.session_state["upload-reviewed"] = import_id
+    for key in ("upload-running", "upload-kept"):
+        st.session_state.pop(key, None)
+
+
+def _start(doing: str, work: Callable[..., Outcome]) -> None:
+    if "upload-running" not in st.session_state:
+        st.session_state["upload-running"] = running = _Running(doing)
+        running.outcome = _WORKER.submit(work, on_progress=running.advance)
+        st.session_state["upload-round"] += 1  # lets go of the files
+
+
 def _follow(running: _Running) -> None:
+    st.session_state.pop("upload-kept", None)
     bar = st.empty()
-    while not running.report.done():
-        bar.progress(running.share, "Importing. It carries on if you leave this page.")
+    while not running.outcome.done():
+        bar.progress(running.share, f"{running.doing}. It carries on if you leave this page.")
         time.sleep(0.2)
     bar.empty()
-    with reporting():
-        report = running.report.result()
-        remedy = "upload them again with “Open cases for old messages too”"
-        headline, *lines = summary.describe_result(report) + summary.describe_age(report, remedy)
-        draw(
-            "sources/preview.html",
-            headline=headline.rstrip("."),
-            lines=lines,
-            problems=_in_page_terms(report.problems),
-            problem_count=report.problem_count,
-            messages=[],
-        )
-    st.button("Upload more", on_click=st.session_state.pop, args=("upload-running", None))
+    result, buttons = st.container(), st.container(horizontal=True)
+    buttons.button("Upload more", on_click=_turn_to, args=(None,))  # also after a failure
+    outcome = running.outcome.result()
+    with result:
+        if not isinstance(outcome, Report):
+            _draw_fates(*outcome, "Taken back", "Removed", "Kept")
+            return
+        remedy = "upload them again with --queue"
+        headline, *lines = summary.describe_result(outcome) + summary.describe_age(outcome, remedy)
+        _draw_report(outcome, headline.rstrip("."), lines)
+    if outcome.import_id:
+        buttons.button("Review or take back", on_click=_turn_to, args=(outcome.import_id,))
 
 
-def _in_page_terms(lines: list[str]) -> list[str]:
-    return [_OPTION.sub(lambda option: _CONTROLS[option[0]], line) for line in lines]
+def in_page_terms(line: str) -> str:
+    def control(option: re.Match[str]) -> str:
+        if not option[1]:
+            return _CONTROLS[option[0]]
+        value = option[2] or ""
+        typed = shlex.split(value)[0] if re.fullmatch(_QUOTED, value) else value
+        return f"{typed} in {_FIELDS[option[1]]}" if typed else _FIELDS[option[1]]
+
+    return _OPTION.sub(control, line)

@@ -91,6 +91,10 @@ def stored_message(session: Session, message_id: int) -> StoredMessage:
     return _stored(session, MessageRow.id == message_id)[0]
 
 
+def stored_by_id(session: Session, message_ids: Collection[int]) -> list[StoredMessage]:
+    return _stored(session, MessageRow.id.in_(message_ids))
+
+
 def has_held(session: Session) -> bool:
     return bool(session.scalar(select(exists().where(MessageRow.held_as.is_not(None)))))
 

@@ -7,6 +7,7 @@ small one, and would read all of it for every batch.
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint, case, false, func, literal_column, text
 from sqlalchemy.orm import Mapped, mapped_column
@@ -26,13 +27,17 @@ class SourceRow(Base):
 
 
 class ImportRow(Base):
-    """One run of an import from files, so that it can be summed up in one alert."""
+    """One run of an import from files, so that it can be summed up in one alert, or taken back."""
 
     __tablename__ = "imports"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
     started_at: Mapped[datetime] = mapped_column(default=utcnow)
+    # Both are null until it has stored or matched a message.
+    reading: Mapped[dict[str, Any] | None]
+    counts: Mapped[dict[str, Any] | None]
+    taken_back_at: Mapped[datetime | None]
 
 
 class PersonRow(Base):

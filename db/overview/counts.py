@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from db.forum.tables import WRITTEN_AT, MessageRow
@@ -38,13 +38,32 @@ def tally(session: Session, message_ids: Collection[int]) -> list[int]:
         session.execute(
             insert.on_conflict_do_update(index_elements=["message_id"], set_=latest), tallies
         )
-        insert = upsert(session, HourlyCountRow)
-        total = {"messages": HourlyCountRow.messages + insert.excluded.messages}
-        session.execute(
-            insert.on_conflict_do_update(index_elements=["hour", "label"], set_=total),
-            [{"hour": hour, "label": label, "messages": n} for (hour, label), n in changes.items()],
-        )
+        _change_counts(session, changes)
     return fresh
+
+
+def untally(session: Session, message_ids: Collection[int]) -> list[int]:
+    """Stop counting these messages. Returns those that were counted."""
+    these = TallyRow.message_id.in_(message_ids)
+    rows = session.execute(select(TallyRow.message_id, TallyRow.hour, TallyRow.label).where(these))
+    counted = []
+    changes: Counter[tuple[datetime, str]] = Counter()
+    for message_id, hour, label in rows:
+        counted.append(message_id)
+        changes[hour, label] -= 1
+    if counted:
+        session.connection().execute(delete(TallyRow).where(these))
+        _change_counts(session, changes)
+    return counted
+
+
+def _change_counts(session: Session, changes: Counter[tuple[datetime, str]]) -> None:
+    insert = upsert(session, HourlyCountRow)
+    total = {"messages": HourlyCountRow.messages + insert.excluded.messages}
+    session.execute(
+        insert.on_conflict_do_update(index_elements=["hour", "label"], set_=total),
+        [{"hour": hour, "label": label, "messages": n} for (hour, label), n in changes.items()],
+    )
 
 
 def hourly_counts(

@@ -1,0 +1,193 @@
+"""Taking an import back: its messages go as if they had never come, unless they are needed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import require
+from core.accounts.actors import Actor
+from core.accounts.permissions import Permission
+from core.audit.trail import record
+from core.cases.desk import is_open_and_urgent
+from core.errors import NotFoundError
+from core.ingest.corrections import rearrange
+from core.store import Store
+from db.cases.lookups import cases_by_id
+from db.forgetting.queries import flush_old_pages
+from db.forum.tables import PersonRow, ThreadRow
+from db.imports import history, removal
+from db.research.erasure import erase_findings_before
+
+_REMOVED_AT_ONCE = 200  # keeps each write short
+_COUNTED_AT_ONCE = 5_000
+
+
+@dataclass(frozen=True)
+class PastImport:
+    id: int
+    source: str
+    started_at: datetime
+    taken_back_at: datetime | None
+    new: int
+    changed: int  # edits, deletions and corrections of messages that were already there
+    unchanged: int
+
+
+@dataclass
+class Fates:
+    """What becomes of an import's messages, by their ids, and of their cases."""
+
+    going: set[int] = field(default_factory=set)
+    unscored: set[int] = field(default_factory=set)  # of those that go
+    shared: set[int] = field(default_factory=set)  # another import or a live source brought them
+    worked_on: set[int] = field(default_factory=set)
+    forgotten: set[int] = field(default_factory=set)  # their empty rows keep the words out
+    in_cases: set[int] = field(default_factory=set)  # kept for a case that stays
+    cases_going: set[int] = field(default_factory=set)
+    urgent_going: set[int] = field(default_factory=set)
+    urgent_staying: set[int] = field(default_factory=set)
+    urgent_unattended: set[int] = field(default_factory=set)  # which go only if they are named
+
+    def add(self, other: "Fates") -> None:
+        for name, ids in vars(other).items():
+            getattr(self, name).update(ids)
+
+
+def list_imports(store: Store, actor: Actor, limit: int = 20) -> list[PastImport]:
+    """Newest first."""
+    require(store, actor, Permission.IMPORT)
+    with store.read() as session:
+        return _past_imports(session, limit)
+
+
+def preview_take_back(
+    store: Store, actor: Actor, import_id: int, *, urgent_cases: Collection[int] = ()
+) -> tuple[PastImport, Fates]:
+    """What `take_back` would do now. Nothing is changed."""
+    require(store, actor, Permission.IMPORT)
+    fates = Fates()
+    with store.read() as session:
+        past = _find(session, import_id)
+        for ids in _batches(history.messages_of(session, import_id), _COUNTED_AT_ONCE):
+            fates.add(_decide(session, import_id, ids, urgent_cases))
+    return past, fates
+
+
+def take_back(
+    store: Store,
+    actor: Actor,
+    import_id: int,
+    *,
+    urgent_cases: Collection[int] = (),
+    on_progress: Callable[[int, int], None] | None = None,
+) -> tuple[PastImport, Fates]:
+    """If it is stopped, running it again finishes it.
+
+    An open urgent case goes only if it is among `urgent_cases`, so one that opens after the
+    question was asked stays.
+    """
+    require(store, actor, Permission.IMPORT)
+    with store.write() as session:
+        past = _find(session, import_id)
+        history.update_import(session, import_id, taken_back_at=clock.now())
+        record(session, actor, "import.take_back", source=past.source, number=import_id)
+    with store.read() as session:
+        # The newest first, so that few of the replies that are about to go are rearranged.
+        brought = history.messages_of(session, import_id)[::-1]
+    fates = Fates()
+    for number, ids in enumerate(_batches(brought, _REMOVED_AT_ONCE)):
+        with store.write() as session:
+            batch = _decide(session, import_id, ids, urgent_cases)
+            _remove(session, actor, batch)
+        fates.add(batch)
+        if on_progress:
+            on_progress(number * _REMOVED_AT_ONCE, len(brought))
+    if fates.going:
+        with store.write() as session:
+            erase_findings_before(session, clock.now())  # which may quote them
+        flush_old_pages(store.engine)
+    return past, fates
+
+
+def _decide(
+    session: Session, import_id: int, ids: Collection[int], urgent_cases: Collection[int]
+) -> Fates:
+    """A case goes or stays whole, with every message that it is about."""
+    about = _cases_around(session, ids)
+    messages = removal.present(session, {*ids}.union(*about.values()))
+    present = {message.id for message in messages}
+    alone = history.brought_by_it_alone(session, import_id, present)
+    fates = Fates(shared=present.intersection(ids) - alone)
+    fates.forgotten = {message.id for message in messages if message.forgotten_at} & alone
+    alone -= fates.forgotten
+    fates.worked_on = removal.messages_worked_on(session, alone)
+    for case_id in removal.cases_worked_on(session, about):
+        fates.worked_on |= about[case_id] & alone
+
+    urgent = {case.id for case in cases_by_id(session, about) if is_open_and_urgent(case)}
+    free = _without_split_cases(alone - fates.worked_on, about.values())
+    needed = set().union(*(about[case_id] for case_id in urgent.difference(urgent_cases)))
+    fates.going = _without_split_cases(free - needed, about.values())
+    fates.in_cases = alone - fates.worked_on - fates.going
+    fates.unscored = {message.id for message in messages if message.unscored} & fates.going
+    fates.cases_going = {case_id for case_id in about if about[case_id] <= fates.going}
+    fates.urgent_going = urgent & fates.cases_going
+    fates.urgent_staying = urgent - fates.cases_going
+    fates.urgent_unattended = {case_id for case_id in urgent if about[case_id] <= free}
+    return fates
+
+
+def _cases_around(session: Session, ids: Collection[int]) -> dict[int, set[int]]:
+    """By case, its messages: for the cases of these, the other cases of theirs, and so on."""
+    about: defaultdict[int, set[int]] = defaultdict(set)
+    new, seen = set(ids), set(ids)
+    while new:
+        cases = {case for case, _ in removal.case_links(session, message_ids=new)} - about.keys()
+        links = removal.case_links(session, case_ids=cases) if cases else set()
+        for case_id, message_id in links:
+            about[case_id].add(message_id)
+        new = {message_id for _, message_id in links} - seen
+        seen |= new
+    return about
+
+
+def _without_split_cases(going: set[int], cases: Collection[set[int]]) -> set[int]:
+    while split := [ids for ids in cases if not (ids <= going or ids.isdisjoint(going))]:
+        going = going.difference(*split)
+    return going
+
+
+def _remove(session: Session, actor: Actor, fates: Fates) -> None:
+    if not fates.going:
+        return
+    messages = removal.present(session, fates.going)
+    for case_id in sorted(fates.urgent_going):
+        record(session, actor, "case.take_back", case_id=case_id)
+    removal.remove_cases(session, fates.cases_going)
+    removal.remove_messages(session, fates.going)
+    removal.remove_unused(session, PersonRow, {message.person_id for message in messages})
+    gaps = {m.thread_id: m.position for m in sorted(messages, key=lambda m: -m.position)}
+    rearrange(
+        session, {id_: gaps[id_] for id_ in removal.remove_unused(session, ThreadRow, {*gaps})}
+    )
+
+
+def _find(session: Session, import_id: int) -> PastImport:
+    for past in _past_imports(session, 1, import_id) if 0 < import_id < 2**31 else ():
+        return past
+    raise NotFoundError(f"There is no import {import_id} to take back.")
+
+
+def _past_imports(session: Session, limit: int, import_id: int | None = None) -> list[PastImport]:
+    return [
+        PastImport(row.id, source, row.started_at, row.taken_back_at, **row.counts)
+        for row, source in history.recent_imports(session, limit, import_id)
+    ]
+
+
+def _batches(ids: list[int], size: int) -> Iterator[list[int]]:
+    return (ids[start : start + size] for start in range(0, len(ids), size))

@@ -1,0 +1,1 @@
+"""What each import brought, and removing it again."""
