@@ -1,6 +1,7 @@
 """Work out whose table this is, and read its rows accordingly."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
@@ -134,9 +135,10 @@ class Table:
         for place, name in enumerate(self._names):
             unused = place not in self.places.values() and self._simple[place] not in self._ignored
             if unused and any(is_prose(str(value)) for value in self._column(place)):
+                mapping = shlex.quote(f"body={name or place + 1}")
                 raise BadFile(
                     f"no column is named as the body, but column {place + 1} holds sentences. "
-                    f"Read it with --map 'body={name or place + 1}', or do without: --map body="
+                    f"Read it with --map {mapping}, or do without: --map body="
                 )
 
     def _spare_body(self, cells: Cells) -> Any:
