@@ -265,12 +265,13 @@ def _review(import_id: int) -> None:
     look = partial(preview_take_back, store, actor, import_id)
     past, fates = _kept("fates", import_id, look)
     draw("sources/import.html", past=past, brought=summary.describe_import(past))
-    urgent = fates.urgent_unattended
+    outlook, urgent = st.container(), fates.urgent_unattended
     if not (urgent and st.checkbox("Also remove the urgent cases that nobody has worked on")):
         urgent = set()
     if urgent:
         _, fates = _kept("fates-with-urgent", import_id, partial(look, urgent_cases=urgent))
-    _draw_fates(past, fates, "Taking it back", "Will go", "Will stay")
+    with outlook:
+        _draw_fates(past, fates, "If you take it back", "Will go", "Will stay")
     cases = f" and {summary.name_urgent_cases(fates.urgent_going)}" if urgent else ""
     question = f"This removes {summary.counted(len(fates.going), 'message')}{cases}, for good."
     nothing_left = bool(past.taken_back_at) and not fates.going

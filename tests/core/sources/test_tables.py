@@ -100,7 +100,7 @@ def test_a_value_is_not_taken_for_a_header(tmp_path):
 
 def test_titles_are_not_imported_without_the_story_beside_them(tmp_path):
     text = "id,title,story\n1,Hello,one two three four five six seven eight\n"
-    assert "--map 'body=story'" in read(tmp_path / "a.csv", text).problems[0][1]
+    assert "--map body=story," in read(tmp_path / "a.csv", text).problems[0][1]
     assert read(tmp_path / "a.csv", columns={"body": ""}).messages == [Message("1", title="Hello")]
 
 

@@ -1,10 +1,12 @@
 import pytest
 from sqlalchemy import func, select
+from typer.testing import CliRunner
 
 from core.accounts.actors import COMMAND_LINE
 from core.cases.claims import claim_case
 from core.cases.labels import label_message
 from core.cases.views import Seen
+from core.cli.app import app
 from core.errors import ConflictError, NotFoundError
 from core.forgetting.erasure import erase_author
 from core.message import Message
@@ -154,3 +156,28 @@ def test_an_import_that_is_taken_back_as_it_runs_stops(store):
     assert stored(store) == {}
     with pytest.raises(NotFoundError):
         take_back(store, COMMAND_LINE, 10**20)
+
+
+def test_a_misread_import_is_warned_of_and_taken_back_after_asking(
+    sqlite_store, tmp_path, monkeypatch
+):
+    def run(line, **options):
+        return CliRunner().invoke(app, line, catch_exceptions=False, **options)
+
+    monkeypatch.setenv("LIGHTKEEPER_DB", sqlite_store.url)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("id,Penned by,body\n1,kit,Goodbye.\n2,jo,Hello.\n")
+    said = run("import a.csv").stdout
+    assert "Warning: The column “Penned by” looks like the author" in said
+    assert "lightkeeper take-back 1" in said
+    judge(sqlite_store, {stored(sqlite_store)["1"].id: "crisis"})
+    with pytest.raises(ConflictError, match="Nothing was taken back"):
+        run("take-back 1 --with-urgent-cases", input="\n")
+    assert len(stored(sqlite_store)) == 2
+
+    said = run("take-back 1", input="y\n").stdout
+    assert "1 open red or crisis case (#1)" in said.partition("Will stay:")[2]
+    assert list(stored(sqlite_store)) == ["1"]
+    assert "forum: 2 new messages (taken back)" in run("imports").stdout
+    assert "crisis case (#1)" in run("take-back 1 --with-urgent-cases --yes").stdout
+    assert stored(sqlite_store) == {}

@@ -50,7 +50,7 @@ def test_what_is_typed_and_left_is_used_once_and_remembered(site, visit):
     upload(page, f"{HEADER}typed-1,kit,{in_tokyo},<b>Hello</b>,{NOTE}\n")
     expect(page.locator(".lk-warnings")).to_contain_text("author=Penned by in “Columns”")
     type_and_leave(page, "combobox", "Forum", "typed")
-    page.get_by_text("How to read them").click()
+    page.get_by_text("How to read them", exact=True).click()
     type_and_leave(page, "combobox", "Order of dates", "day-first")
     type_and_leave(page, "textbox", "Columns", "id=Entry ref, author=Penned by, created_at=Sent")
     expect(page.locator(".lk-warnings")).to_contain_text("Dated in the future: 1 message")
@@ -71,8 +71,10 @@ def test_what_is_typed_and_left_is_used_once_and_remembered(site, visit):
     upload(page, f"{HEADER}typed-2,jo,{in_tokyo},<b>Again</b>,{NOTE}\n")
     type_and_leave(page, "combobox", "Forum", "typed")
     expect(page.locator(".lk-sample")).to_contain_text("jo")
-    page.get_by_text("How to read them").click()
-    expect(page.get_by_role("textbox", name="Columns", exact=True)).to_have_value(re.compile("Sent"))
+    page.get_by_text("How to read them", exact=True).click()
+    expect(page.get_by_role("textbox", name="Columns", exact=True)).to_have_value(
+        re.compile("Sent")
+    )
     page.screenshot(path="/tmp/imports_2.png", full_page=True)
     double_click(button(page, "Import"))
     expect(page.get_by_role("heading", name="Imported 1 new message")).to_be_visible()
@@ -83,6 +85,19 @@ def test_what_is_typed_and_left_is_used_once_and_remembered(site, visit):
     double_click(page.get_by_role("button", name=re.compile(r"\bBack$")))
     expect(page.get_by_role("heading", name="Earlier imports")).to_be_visible()
     page.screenshot(path="/tmp/imports_3.png", full_page=True)
+
+
+def test_a_forum_typed_just_before_import_is_the_one_used(site, visit):
+    file = Upload("first.csv", b"id,body\nfirst-1,Hello.\n")
+    import_uploads(site.store, COMMAND_LINE, [file], ReadOptions(), source="hurried and old")
+    page = visit("admin", "/upload")
+    upload(page, "id,body\nhurried-1,Hello.\n")
+    type_and_leave(page, "combobox", "Forum", "hurried and old")
+    place = button(page, "Import").bounding_box()
+    page.get_by_role("combobox", name="Forum").fill("hurried")
+    page.mouse.click(place["x"] + 5, place["y"] + place["height"] - 5, delay=80)
+    expect(page.get_by_role("heading", name="Imported 1 new message")).to_be_visible()
+    assert len(imports_into(site, "hurried")) == 1
 
 
 def test_taking_back_shows_what_goes_asks_and_keeps_an_urgent_case(site, visit):
@@ -105,7 +120,9 @@ def test_taking_back_shows_what_goes_asks_and_keeps_an_urgent_case(site, visit):
     look(page)
     page.get_by_role("button", name="Take back").click()
     double_click(button(page, "Take it back"))
-    expect(page.locator(".lk-fates")).to_contain_text(re.compile(r"Removed\s+1 message.*Kept", re.S))
+    expect(page.locator(".lk-fates")).to_contain_text(
+        re.compile(r"Removed\s+1 message.*Kept", re.S)
+    )
     assert left() == ["wrong-1"]
 
     double_click(button(page, "Upload more"))
