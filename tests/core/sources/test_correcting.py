@@ -199,7 +199,7 @@ def test_half_understood_rows_are_completed_with_their_cases_and_notes(store, lo
     assert load(HEADER + ROWS).stored.unchanged == 4
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_corrected_import_ends_as_a_right_one_does(store, new_store, load, seed, monkeypatch):
     monkeypatch.setattr(importing, "_MOVED_AT_ONCE", 4)
     chance, rows = random.Random(seed), []

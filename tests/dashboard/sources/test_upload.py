@@ -54,7 +54,6 @@ def test_what_is_typed_and_left_is_used_once_and_remembered(site, visit):
     type_and_leave(page, "combobox", "Order of dates", "day-first")
     type_and_leave(page, "textbox", "Columns", "id=Entry ref, author=Penned by, created_at=Sent")
     expect(page.locator(".lk-warnings")).to_contain_text("Dated in the future: 1 message")
-    page.screenshot(path="/tmp/imports_1.png", full_page=True)
     type_and_leave(page, "combobox", "Time zone", "Asia/Tokyo")
     type_and_leave(page, "combobox", "Markup", "html")
     type_and_leave(page, "combobox", "Encoding", "latin-1")
@@ -75,7 +74,6 @@ def test_what_is_typed_and_left_is_used_once_and_remembered(site, visit):
     expect(page.get_by_role("textbox", name="Columns", exact=True)).to_have_value(
         re.compile("Sent")
     )
-    page.screenshot(path="/tmp/imports_2.png", full_page=True)
     double_click(button(page, "Import"))
     expect(page.get_by_role("heading", name="Imported 1 new message")).to_be_visible()
     second = stored(site.store)["typed-2"]
@@ -84,7 +82,6 @@ def test_what_is_typed_and_left_is_used_once_and_remembered(site, visit):
     expect(page.locator(".lk-fates")).to_contain_text("not scored yet: 1")
     double_click(page.get_by_role("button", name=re.compile(r"\bBack$")))
     expect(page.get_by_role("heading", name="Earlier imports")).to_be_visible()
-    page.screenshot(path="/tmp/imports_3.png", full_page=True)
 
 
 def test_a_forum_typed_just_before_import_is_the_one_used(site, visit):
@@ -114,7 +111,6 @@ def test_taking_back_shows_what_goes_asks_and_keeps_an_urgent_case(site, visit):
     look(page)
     page.get_by_role("button", name="Take back").dblclick()
     expect(page.get_by_text("This removes 1 message, for good.")).to_be_visible()
-    page.screenshot(path="/tmp/imports_4.png", full_page=True)
     double_click(button(page, "Cancel"))
     assert left() == ["wrong-1", "wrong-2"]
     look(page)
