@@ -240,7 +240,7 @@ def _print(report: "Report") -> None:
         _echo(f"Warning: {line}")
     if warnings and report.import_id:
         _echo(
-            "To correct it, import the same files again. "
+            "To correct it, import it again with those options. "
             f"To remove it: lightkeeper take-back {report.import_id}"
         )
     if report.stored.new or report.stored.edited:

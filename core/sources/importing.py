@@ -29,7 +29,7 @@ from db.imports.history import update_import
 
 KEPT_PROBLEMS = 1_000
 _BATCH_CHARACTERS = 4_000_000  # so that very long messages neither hold the store nor fill memory
-_MOVED_AT_ONCE = 50  # corrected messages, which change their threads one by one
+_MOVED_AT_ONCE = 20  # corrected messages, which change their threads one by one
 _CLOCK_ERROR = timedelta(minutes=10)
 _MOST_RECIPES = 20
 
@@ -220,9 +220,11 @@ class Run:
         self._rereading = self._rereading or Rereading(self._store, self._intake, self._reading)
         self._reading.without_ids |= any(message.id is None for message in batch)
         self.report.note_times(batch)
-        size = _MOVED_AT_ONCE if self._rereading.may_move_messages else len(batch)
-        for start in range(0, len(batch), size):
-            self._save(batch[start : start + size], places[start : start + size])
+        start = 0
+        while start < len(batch):
+            end = start + _MOVED_AT_ONCE if self._rereading.is_moving else len(batch)
+            self._save(batch[start:end], places[start:end])
+            start = end
         self._holding.note_stored(batch)
 
     def _save(self, batch: list[Message], places: list[tuple[str, str]]) -> None:
@@ -248,7 +250,8 @@ class Run:
     def _record_progress(self, session: Session) -> None:
         stored, import_id = self.report.stored, self._intake.import_id
         changed = stored.edited + stored.deleted + self.report.corrected
-        counts = {"new": stored.new, "changed": changed, "unchanged": stored.unchanged}
+        unchanged = max(stored.unchanged - self.report.corrected, 0)
+        counts = {"new": stored.new, "changed": changed, "unchanged": unchanged}
         if import_id is None or not any(counts.values()):
             return
         reading = self._reading.model_dump(mode="json")

@@ -47,10 +47,8 @@ class Rereading:
         self._is_needed = bool(others)
         self._times_differ = not all(map(reading.reads_times_as, others.values()))
         self._retimed = {id_ for id_, each in others.items() if not reading.reads_times_as(each)}
-
-    @property
-    def may_move_messages(self) -> bool:
-        return bool(self._without_ids)
+        # Whether the next rows are likely to change threads, which is slow work for one write.
+        self.is_moving = bool(self._without_ids)
 
     def correct(self, session: Session, copies: Copies, stored: Mapping[Key, StoredMessage]) -> int:
         """Returns how many messages it corrected."""
@@ -61,6 +59,7 @@ class Rereading:
         corrections = [self._of_known(*pair, shifts) for pair in known]
         unknown = [each[0] for key, each in copies.items() if key not in stored]
         corrections += self._of_unknown(session, unknown, {message.id for message, _ in known})
+        self.is_moving = any(each.place or each.author for each in corrections)
         if corrections := [each for each in corrections if each.changes_anything]:
             correct(session, self._intake, corrections)
         return len(corrections)

@@ -85,7 +85,8 @@ ACTIONS = {
         "dismiss_refusals",
         "sources.live.database": "import_query",
         "sources.live.tokens": "list_tokens create_token revoke_token dismiss_token_refusals",
-        "sources.uploads": "preview_uploads import_uploads",
+        "sources.taking_back": "list_imports preview_take_back take_back",
+        "sources.uploads": "recall_options preview_uploads import_uploads",
     },
 }
 

@@ -34,8 +34,10 @@ from core.research.cohorts.lists import import_list
 from core.scoring.pending import score_pending
 from core.search.indexing import index_all
 from core.search.saved import save_filters
+from core.sources.importing import Run
 from core.sources.live.admin import pause_feed, save_feed
 from core.sources.live.tokens import create_token
+from core.sources.taking_back import take_back
 from core.threads.filters import Filters
 from db.alerts.tables import AlertRow, DeliveryRow
 from db.cases.tables import CaseRow
@@ -153,4 +155,9 @@ def _add_sources(store, team):
         keep_checksums(session, feed_of(session, "polled").id, {"7": -(2**62)})
         link_members(session, source_id, {8: "sanderling"})
     take_in(store, Message("never seen", deleted=True))
-    take_in(store, post("10", 8, "An archived post, not yet scored.", "10"), live=False)
+    archived = post("10", 8, "An archived post, not yet scored.", "10")
+    take_in(store, archived, live=False)
+    take_in(store, archived)
+    mistake = Run(store, team.admin, "forum", queue=False)
+    mistake.take("wrong.csv", [post("11", 9, "From the wrong file.", "11")])
+    take_back(store, team.admin, mistake.finish().import_id)

@@ -65,7 +65,7 @@ def import_query(
                 if isinstance(read, Message) and not unwanted:
                     yield from (Problem(number, cause) for cause in table.unread(cells, read))
 
-        run = Run(store, actor, source, queue=queue)
+        run = Run(store, actor, source, queue=queue, options=options)
         run.take("The query", outcomes())
     return run.finish()
 
