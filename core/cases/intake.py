@@ -37,10 +37,13 @@ def on_scored(session: Session, message_ids: Collection[int], *, rescore: bool =
 
 
 def before_change(
-    session: Session, edited_ids: Collection[int], deleted_ids: Collection[int]
+    session: Session,
+    edited_ids: Collection[int],
+    deleted_ids: Collection[int],
+    gone: str = "deleted",
 ) -> None:
     """Call while the old words and their scores are still in the store."""
-    changes = dict.fromkeys(edited_ids, "edited") | dict.fromkeys(deleted_ids, "deleted")
+    changes = dict.fromkeys(edited_ids, "edited") | dict.fromkeys(deleted_ids, gone)
     if not changes:
         return
     desk = Desk(session, SYSTEM)

@@ -15,6 +15,8 @@ _TEXTS = {
     "repeat": "Case {} has a new urgent message.",
     "edited": "A message in case {} was edited.",
     "deleted": "A message in case {} was deleted.",
+    "erased": "A message in case {} was erased on request.",
+    "expired": "A message in case {} has passed the retention period.",
     "taken": "A colleague has taken over case {}.",
 }
 

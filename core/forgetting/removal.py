@@ -19,7 +19,7 @@ def forget_messages(session: Session, message_ids: Collection[int], why: str) ->
     """Their rows stay as deleted for good, so that no later copy brings the words back."""
     last_words = queries.texts_of(session, message_ids)
     queries.note_wordings(session, {id_: short_digest(*words) for id_, *words in last_words})
-    forget_texts(session, message_ids)
+    forget_texts(session, message_ids, why)
     erase_wordings(session, message_ids)
     queries.mark_forgotten(session, message_ids, why)
 

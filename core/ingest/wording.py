@@ -82,11 +82,11 @@ def replace_texts(session: Session, new: Sequence[Wording]) -> None:
     _rerun(session, changed, reruns)
 
 
-def remove_texts(session: Session, message_ids: Collection[int]) -> None:
+def remove_texts(session: Session, message_ids: Collection[int], why: str = "deleted") -> None:
     """Delete messages. Their rows stay, for their places in their threads."""
     if not message_ids:
         return
-    before_change(session, [], list(message_ids))
+    before_change(session, [], list(message_ids), why)
     texts.clear_texts(session, message_ids)
     texts.drop_tags(session, message_ids)
     wordings.on_deletion(session, message_ids)
@@ -95,9 +95,9 @@ def remove_texts(session: Session, message_ids: Collection[int]) -> None:
     _rerun_replies(session, message_ids)
 
 
-def forget_texts(session: Session, message_ids: Collection[int]) -> None:
+def forget_texts(session: Session, message_ids: Collection[int], why: str) -> None:
     """Delete messages with every wording that they have had, so that no copy brings them back."""
-    remove_texts(session, message_ids)
+    remove_texts(session, message_ids, why)
     wordings.forget(session, message_ids)
     gone = {"forgotten_at": clock.now(), "edited_at": None}
     update_rows(session, MessageRow, [{"key": id_, **gone} for id_ in message_ids])

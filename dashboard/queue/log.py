@@ -43,6 +43,8 @@ _WORDINGS = {
     "case.forget": ["Closed: {outcome}"],
     "message.edited": ["A message was edited on the forum"],
     "message.deleted": ["A message was deleted on the forum"],
+    "message.erased": ["A message was erased on request"],
+    "message.expired": ["A message passed the retention period"],
 }
 _TIMES = ("until", "due_at", "follow_up_at")
 _CAUSES = {

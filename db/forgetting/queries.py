@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
-from sqlalchemy import Engine, and_, exists, func, inspect, or_, select, update
+from sqlalchemy import Engine, and_, delete, exists, func, inspect, or_, select, update
 from sqlalchemy.orm import Session
 
 from db.cases.lookups import IS_OPEN_AND_URGENT
@@ -32,6 +32,7 @@ from db.forum.tables import (
     ThreadRow,
 )
 from db.search.scrubbing import scrub
+from db.sources.tables import MemberIdRow
 from db.upsert import upsert
 
 _OPEN = [State.OPEN, State.ANSWERED]
@@ -153,7 +154,7 @@ def forgotten_wordings(session: Session, message_ids: Collection[int]) -> dict[i
 
 
 def mark_forgotten(session: Session, message_ids: Collection[int], why: str) -> None:
-    """Call once their words are gone: until now they pass for deleted on the forum."""
+    """Call once their words are gone. Why they went replaces any earlier change."""
     these = update(MessageRow).where(MessageRow.id.in_(message_ids))
     session.execute(these.values(forgotten_as=why, url=None, author_role=None))
     for table in (FlagRow, CaseRow):
@@ -187,6 +188,8 @@ def erasures_in(session: Session, source_id: int, threads: Collection[str]) -> S
 
 
 def drop_name(session: Session, person_id: int) -> None:
+    """With the forum's own number for them."""
+    session.execute(delete(MemberIdRow).where(MemberIdRow.person_id == person_id))
     session.execute(update(PersonRow).where(PersonRow.id == person_id).values(name=None))
 
 

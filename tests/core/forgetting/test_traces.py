@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 from sqlalchemy import delete, select
 
 from core.accounts.masking import MASK, Masker, hide_name, mask
+from core.audit.reading import case_trail
+from core.cases.claims import claim_case
 from core.cases.detail import get_case
 from core.cases.escalations import escalate_case
 from core.cases.handover import offer_handover
 from core.cases.notes import add_case_note, add_person_note
+from core.cases.notices import list_notices
 from core.coding.samples import draw_sample
 from core.coding.tags import change_tags, list_tags
 from core.export.orders import Order
@@ -29,6 +32,8 @@ from core.threads.reading import get_thread
 from db.cases.team_tables import EscalationRow, HandoverRow, NoteRow
 from db.forgetting.tables import ErasedNameRow
 from db.forum.tables import MessageRow
+from db.sources.queries import link_members
+from db.sources.tables import MemberIdRow
 from tests.support.exports import rows_of
 from tests.support.forum import add, take_in
 from tests.support.whole_stores import contents
@@ -237,3 +242,17 @@ def test_a_link_loses_their_title_and_name_but_not_its_numbers(path, left):
     site, names = "https://ann-lee.example", Masker([hide_name("Ann Lee")])
     cleaned = without_traces(site + path, names, in_their_thread=True, community="Late night talk")
     assert cleaned == site + left
+
+
+def test_someone_elses_case_says_that_the_reply_was_erased_and_stays_open(shift):
+    post = shift.post("otter", "crisis")
+    shift.reply("heron", post, "harmful")
+    claim_case(shift.store, shift.mo, shift.seen(post))
+    with shift.store.write() as session:
+        link_members(session, 1, {7: "heron", 8: "otter"})
+    erase(shift, "heron")
+    case = shift.case(post)
+    assert (case.closed_at, "Erased since" in case.reasons) == (None, True)
+    assert "erased on request" in list_notices(shift.store, shift.mo)[0].text
+    assert "deleted" not in repr([e.action for e in case_trail(shift.store, shift.mo, case.id)])
+    assert [row.user_id for row in shift.rows(MemberIdRow)] == [8]
