@@ -49,6 +49,9 @@ def alert_for_case(
     if batch:
         alert.kind, alert.import_id = Kind.IMPORT, int(batch.removeprefix(_IMPORT))
         alert = _fold(session, alert, (case.deadline - case.since) / SUMMARIES_BY_DEADLINE)
+        is_covered = alert.id is None or not queries.may_have_gone(session, alert, now)
+        if case.level == Level.RED and is_covered:
+            case.overdue_alerted = True  # the summary will tell of it, so its deadline need not
     else:  # a summary may have gone before this case existed, so it folds nothing live
         case.alerted_at = now
     _queue(session, alert)

@@ -64,17 +64,23 @@ def load_apprise() -> Any:
 
 def _notify(notifier: Any, notice: Notice, timeout: float, skip: Collection[str]) -> Receipt:
     service, reached = notifier[0], list(skip)
+
+    def mark_delivered(key: object, per_message: bool = False) -> None:
+        if not per_message:  # such as an icon, which is not the alert
+            reached.append(repr(key))
+
     # Apprise waits 4 seconds for an answer, and would call a slower service's success a failure.
     service.socket_read_timeout = timeout
     service.socket_connect_timeout = max(service.socket_connect_timeout, timeout / 2)
     # Its plugins tell these two of each recipient, but it remembers them within one call only.
     service.is_delivered = lambda key, per_message=False: repr(key) in reached
-    service.mark_delivered = lambda key, per_message=False: per_message or reached.append(repr(key))
-    body, body_format = notice.body, "text"
+    service.mark_delivered = mark_delivered
+    body = notice.body
+    body_format: str | None = "text"
     if notice.mentions and chat.is_slack_bot(service):
-        body, body_format = chat.slack_text(body, mentions=True), ""  # so as not to be escaped
+        body, body_format = chat.slack_text(body, mentions=True), None  # so as not to be escaped
     result = notifier.notify(
-        body, notice.title, notify_type="warning", body_format=body_format or None, timeout=timeout
+        body, notice.title, notify_type="warning", body_format=body_format, timeout=timeout
     )
     if result:
         return Receipt()

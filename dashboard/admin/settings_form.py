@@ -135,8 +135,8 @@ def _entries(
 def _text(name: str, field: FieldInfo, item: BaseModel | None, options: dict[str, Any]) -> str:
     label, value = field.title or name.capitalize(), str(getattr(item, name, ""))
     if _is_long(field):
-        return st.text_area(label, value, height="content", **options)
-    return st.text_input(label, value, **options)
+        return str(st.text_area(label, value, height="content", **options))
+    return str(st.text_input(label, value, **options))
 
 
 def _is_long(field: FieldInfo) -> bool:

@@ -34,7 +34,7 @@ def channels(session: Session) -> list[ChannelRow]:
 def overdue_cases(session: Session, now: datetime) -> Sequence[CaseRow]:
     """Open past their deadline, and not yet told of as such: crises first.
 
-    A red case counts only if it has had no alert of its own, as after an import or a rescore.
+    A red case counts only if it has had no alert of its own, as after a rescore.
     """
     return session.scalars(
         select(CaseRow)
@@ -161,8 +161,9 @@ def waiting_for(session: Session, channel_id: int) -> Sequence[AlertRow]:
 def take_stranded(session: Session) -> Sequence[AlertRow]:
     """The alerts that await a channel, less any whose case has been closed meanwhile."""
     closed = exists().where(CaseRow.id == AlertRow.case_id, CaseRow.state == State.CLOSED)
-    stranded = session.scalars(select(AlertRow).where(AlertRow.awaits_channel, ~closed)).all()
-    session.execute(update(AlertRow).where(AlertRow.awaits_channel).values(awaits_channel=None))
+    awaits = AlertRow.awaits_channel.is_(True)
+    stranded = session.scalars(select(AlertRow).where(awaits, ~closed)).all()
+    session.execute(update(AlertRow).where(awaits).values(awaits_channel=None))
     return stranded
 
 
