@@ -15,7 +15,7 @@ from core.ingest.following import find_published
 from core.ingest.identity import is_bare_deletion, key_of
 from core.ingest.intake import Intake
 from core.ingest.result import IngestResult, Refusal
-from core.ingest.revisions import Revision, brings_last_words, refuse
+from core.ingest.revisions import Revision, brings_last_words, is_exact_repeat, refuse
 from core.ingest.verdicts import Verdict, is_foreign, is_later
 from core.message import Message
 from db.bulk import insert_rows, next_id
@@ -60,7 +60,7 @@ class _Batch:
         self.result = result
         self.labels: dict[int, str] = {}
         self.with_reused_ids: list[Message] = []
-        self._rows = 0
+        self._rows = self._repeats = 0
         self._foreign = False
 
     def take(self, messages: Sequence[Message], corrector: Corrector | None = None) -> None:
@@ -76,7 +76,7 @@ class _Batch:
         deletions = lookup.early_deletions(session, source_id, unknown)
 
         self._rows = len(copies)
-        self._revise(self._begin(copies, stored))
+        self._revise(self._begin(copies, self._without_repeats(copies, stored)))
         if self._foreign:
             unmatched = [
                 k for k, each in unknown.items() if k in deletions or is_bare_deletion(each[0])
@@ -97,6 +97,21 @@ class _Batch:
                 copies[key_of(message)].append(message)
         return copies
 
+    def _without_repeats(
+        self, copies: Copies, stored: Mapping[Key, StoredMessage]
+    ) -> dict[Key, StoredMessage]:
+        """Most copies are exact, as when a file is read again, and need no more thought."""
+        repeats, others = [], {}
+        for key, message in stored.items():
+            if key in copies and not self.intake.queue and is_exact_repeat(copies[key], message):
+                repeats.append(message)
+            else:
+                others[key] = message
+        self._note_repeats(repeats)
+        self._repeats = len(repeats)
+        self.result.unchanged += len(repeats)
+        return others
+
     def _begin(
         self, copies: Copies, stored: Mapping[Key, StoredMessage]
     ) -> list[tuple[Revision, Sequence[Message]]]:
@@ -110,8 +125,10 @@ class _Batch:
         return [(revision, each) for revision, (_, each) in zip(begun, pairs, strict=True)]
 
     def _revise(self, known: Sequence[tuple[Revision, Sequence[Message]]]) -> None:
+        if not known:
+            return
         firsts = [revision.compare(copies[0]) for revision, copies in known]
-        self._foreign = self._foreign or is_foreign(firsts, self._rows)
+        self._foreign = self._foreign or is_foreign(firsts, self._repeats, self._rows)
         matched = []
         for revision, copies in known:
             verdicts = {self._compare(revision, copy) for copy in copies}

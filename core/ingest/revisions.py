@@ -217,6 +217,14 @@ def labels_of(revisions: Sequence[Revision]) -> Mapping[int, str]:
     }
 
 
+def is_exact_repeat(copies: Sequence[Message], stored: StoredMessage) -> bool:
+    copy = copies[0]
+    said = (copy.title, copy.body, copy.author, copy.created_at, copy.edited_at)
+    kept = (stored.title, stored.body, stored.author, stored.created_at, stored.edited_at)
+    has_news = len(copies) > 1 or copy.deleted or copy.label
+    return said == kept and not (has_news or is_out_of_date(copy, stored))
+
+
 def brings_last_words(intake: Intake, message: Message) -> bool:
     """Whether it is a deletion with words, as of a post that came and went between two polls."""
     return intake.live and message.deleted and has_text(replace(message, deleted=False))

@@ -220,7 +220,7 @@ class Comparison:
         )
 
 
-def is_foreign(comparisons: Collection[Comparison], rows: int) -> bool:
+def is_foreign(comparisons: Collection[Comparison], repeats: int, rows: int) -> bool:
     """Whether these rows of a file seem to be another forum's, so that an id alone proves nothing.
 
     Two files numbered from 1 must never overwrite each other. `rows` counts the new ones too.
@@ -231,7 +231,7 @@ def is_foreign(comparisons: Collection[Comparison], rows: int) -> bool:
         return True
     bare = [each for each in comparisons if each.rests_on_its_id]
     rewords = any(has_text(each.copy) and each.stored.has_text for each in bare)
-    return rewords and rows > 1 and len(bare) > len(comparisons) / 2
+    return rewords and rows > 1 and len(bare) > (len(comparisons) + repeats) / 2
 
 
 def is_later(time: datetime | None, than: datetime | None) -> bool:

@@ -67,6 +67,7 @@ _STORED = (
     .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
     .outerjoin(TextRow, TextRow.message_id == MessageRow.id)
 )
+_ANY_HELD = select(exists().where(MessageRow.held_as.is_not(None)))
 
 
 def ensure_source(session: Session, name: str) -> int:
@@ -96,7 +97,7 @@ def stored_by_id(session: Session, message_ids: Collection[int]) -> list[StoredM
 
 
 def has_held(session: Session) -> bool:
-    return bool(session.scalar(select(exists().where(MessageRow.held_as.is_not(None)))))
+    return bool(session.connection().scalar(_ANY_HELD))
 
 
 def unpublished(
