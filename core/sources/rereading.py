@@ -52,7 +52,7 @@ class Rereading:
 
     def correct(self, session: Session, copies: Copies, stored: Mapping[Key, StoredMessage]) -> int:
         """Returns how many messages it corrected."""
-        if not self._is_needed:
+        if not (self._is_needed or any(map(_arrived_before_written, stored.values()))):
             return 0
         known = [(stored[key], each[0]) for key, each in copies.items() if key in stored]
         shifts = {_shift(*pair) for pair in known if self._has_its_words(*pair)}
@@ -71,6 +71,7 @@ class Rereading:
         alike = self._compare(stored, copy)
         if stored.import_id is None or stored.forgotten_at:
             return Correction(stored, copy)  # a live source needs no settings to be right
+        retimed = alike.other_time and (self._times_differ or _arrived_before_written(stored))
         if self._has_its_words(stored, copy):
             if alike.other_author and alike.other_time:
                 return Correction(stored, copy)
@@ -78,12 +79,12 @@ class Rereading:
             return Correction(
                 stored,
                 copy,
-                time=undated or (self._times_differ and alike.other_time),
+                time=undated or retimed,
                 place=stored.parent_external_id is None and copy.parent_id is not None,
                 author=stored.author is None and copy.author is not None,
                 words=not alike.same_words,
             )
-        if not (self._times_differ and alike.other_time) or alike.stands_elsewhere:
+        if not retimed or alike.stands_elsewhere:
             return Correction(stored, copy)
         # It has been edited or deleted since, so its time must have moved as a misread one would.
         moved_with_others = _shift(stored, copy) in shifts and not alike.other_author
@@ -153,6 +154,11 @@ class Rereading:
                 self._without_ids[hash(words or title)].append(id_)
         for ids in self._without_ids.values():
             ids.reverse()
+
+
+def _arrived_before_written(stored: StoredMessage) -> bool:
+    """Then its time is wrong, whatever the settings were."""
+    return stored.created_at is not None and stored.created_at > stored.arrived_at
 
 
 def _shift(stored: StoredMessage, copy: Message) -> timedelta | None:

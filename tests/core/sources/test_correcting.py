@@ -162,6 +162,13 @@ def test_the_right_zone_corrects_times_keeps_decisions_and_lets_edits_in(store, 
     assert bodies(store) == {"1": "It is worse.", "2": "Hello."}
 
 
+def test_a_time_in_the_future_is_corrected_by_a_mended_file_alone(store, load):
+    load(TIMED + "1,kit,2026-06-20 19:00,,Hello.\n")
+    assert load(TIMED + "1,kit,2026-06-20 19:00+09:00,,Hello.\n").corrected == 1
+    assert load(TIMED + "1,kit,2026-06-20 19:00,,Hello.\n").corrected == 0
+    assert stored(store)["1"].created_at == utc(2026, 6, 20, 10)
+
+
 def test_a_crisis_that_only_seemed_old_gets_its_case(store, load):
     rows = TIMED + "1,kit,06/07/2026 10:00,,Goodbye.\n"
     with clock.stopped_at(utc(2026, 7, 6, 12)):
