@@ -20,7 +20,7 @@ from db.scoring.tables import ReadingRow
 from db.search import finding, scrubbing
 from tests.support.accounts import add_team
 from tests.support.exports import exported
-from tests.support.forum import add, post
+from tests.support.forum import add, judge, post
 
 BODIES = [
     "I can’t sleep at the CAFÉ.",
@@ -116,7 +116,8 @@ def test_edited_and_erased_words_are_forgotten(store, actors, backend, monkeypat
     monkeypatch.setattr(scrubbing, "PAGES_A_STEP", 1)
     edited, erased = post("1", body="qqzebra"), post("2", body="xxwalrus", author="heron")
     filler = [post(f"f{n}", body=" ".join(f"w{n}x{k}" for k in range(30))) for n in range(200)]
-    add(store, edited, erased, *filler)
+    ids = add(store, edited, erased, *filler)
+    judge(store, {ids["1"]: "green"})  # or its words would be kept until they were scored
     index_all(store)
     save_filters(store, actors.moderator, "mentions", Filters(search="Heron"))
     add(store, replace(edited, body="a new wording", edited_at=clock.now()))
