@@ -87,9 +87,11 @@ class Revision:
 
     @property
     def calm_until(self) -> datetime | None:
-        """When it was edited, if that is first shown by older words that have come late."""
-        is_news = self.aside and not (self.is_reworded or self.before.calm_until)
-        return self.after.edited_at if is_news else None
+        """When it changed, if that is first shown by older words that have come late."""
+        changed_now = self.after.revision != self.before.revision
+        if not self.aside or changed_now or self.before.calm_until:
+            return None
+        return self.now if self.after.deleted else self.after.edited_at
 
     @property
     def wording(self) -> Wording:

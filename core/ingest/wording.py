@@ -87,6 +87,7 @@ def remove_texts(session: Session, message_ids: Collection[int], why: str = "del
     if not message_ids:
         return
     before_change(session, [], list(message_ids), why)
+    wordings.note_calm(session, dict.fromkeys(message_ids, clock.now()))
     texts.clear_texts(session, message_ids)
     texts.drop_tags(session, message_ids)
     wordings.on_deletion(session, message_ids)

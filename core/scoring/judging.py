@@ -66,7 +66,7 @@ def judge_tasks(store: Store, models: Models, tasks: Sequence[Task]) -> Seen:
 def _spare_early_replies(
     store: Store, models: Models, tasks: Sequence[Task], languages: Collection[str]
 ) -> None:
-    """A kind reply does not turn cruel because the post above it is edited into a crisis.
+    """A kind reply does not turn cruel because the post above it is deleted, or made a crisis.
 
     The calm words that it answered have gone, so it is judged again with others in their place.
     """
@@ -76,8 +76,9 @@ def _spare_early_replies(
     just_judged = {task.message_id: task.judgement.triage for task in tasks if task.judgement}
     reworded = defaultdict(list)
     with store.read() as session:
-        for id_, earlier_id, label in reworded_since(session, suspects):
-            if just_judged.get(earlier_id, label) in URGENT_LABELS:
+        for id_, earlier_id, stored_label, is_answered in reworded_since(session, suspects):
+            label = just_judged.get(earlier_id, stored_label)
+            if label in URGENT_LABELS or (label is None and is_answered):
                 reworded[id_].append(earlier_id)
     if not reworded:
         return

@@ -94,7 +94,7 @@ def pin_writer(session: Session, message_id: int, person_id: int) -> None:
 
 
 def note_calm(session: Session, until: Mapping[int, datetime]) -> None:
-    """Call before these messages' words are replaced. It passes over those that are urgent."""
+    """Call before these messages' words change or go. It passes over those that are urgent."""
     calm = select(MessageRow.id).where(
         MessageRow.id.in_(until),
         MessageRow.has_text,
@@ -108,15 +108,20 @@ def set_calm_until(session: Session, until: Mapping[int, datetime | None]) -> No
 
 
 def reworded_since(session: Session, message_ids: Collection[int]) -> Sequence[AnyRow]:
-    """(Message, earlier message, its label) where another's was calm when the first was written."""
+    """Others' earlier messages that were calm when these were written.
+
+    Each row has both ids, the earlier one's label, and whether that is the parent or opening post.
+    """
     earlier = aliased(MessageRow)
     worded_at = func.coalesce(MessageRow.calm_until, MessageRow.edited_at, WRITTEN_AT)
-    query = select(MessageRow.id, earlier.id, earlier.triage_model).where(
+    is_answered = or_(earlier.opens, earlier.id == MessageRow.parent_id)
+    query = select(MessageRow.id, earlier.id, earlier.triage_model, is_answered).where(
         MessageRow.id.in_(message_ids),
         earlier.thread_id == MessageRow.thread_id,
         earlier.calm_until > worded_at,
         earlier.position + 0 < MessageRow.position,  # adding 0 keeps it on the smaller index
         earlier.person_id != MessageRow.person_id,
+        or_(earlier.has_text, is_answered),
     )
     return session.connection().execute(query).all()
 

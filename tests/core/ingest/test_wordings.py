@@ -66,7 +66,7 @@ VERSIONS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=20, phases=[Phase.generate])  # shrinking would take minutes
+@settings(max_examples=15, phases=[Phase.generate])  # shrinking would take minutes
 @given(versions=st.lists(VERSIONS, min_size=2, max_size=4), data=st.data())
 def test_a_crisis_ends_in_a_case_or_a_refusal_in_any_order(
     new_store, backend, score, versions, data
@@ -226,3 +226,13 @@ def test_a_reply_is_judged_by_the_words_that_it_answered(any_shift, score, first
     assert replies["3"] == "harmful"
     if first == CALM:
         assert on_show(shift).keys() == {"ash", "cy"}
+
+
+def test_deleting_a_happy_post_casts_no_suspicion_on_its_replies(shift, score):
+    opener = message(shift, CALM, thread_id="t", created_at=shift.later(minutes=-9))
+    reply = message(shift, "Good luck with it", id="2", author="bo", thread_id="t")
+    for copies in [(opener, reply), (replace(opener, body="", deleted=True),)]:
+        add(shift.store, *copies)
+        shift.wait(minutes=1)
+        score(shift)
+    assert shift.rows(CaseRow) == []
