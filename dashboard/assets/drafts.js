@@ -64,8 +64,9 @@ function remind(onScreen) {
 export function refresh() {
   const fields = [...document.querySelectorAll(FIELDS)];
   for (const field of fields) {
-    if (!known.has(field)) restore(field);
-    else if (field.value && !isSaved(field)) keep(field); // the server may have added to it
+    if (known.has(field) && isSaved(field)) continue;
+    if (known.has(field) && field.value) keep(field); // the server may have added to it
+    else restore(field);
     known.add(field);
   }
   for (const { dataset } of document.querySelectorAll("[data-draft]")) {
@@ -82,7 +83,12 @@ function isSaved(field) {
   return round < drafts.get(name).round;
 }
 
-document.addEventListener("input", ({ target }) => target.matches(FIELDS) && keep(target));
+// Streamlit empties a field once more just after drawing it, so look again after each change.
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches(FIELDS)) return;
+  keep(target);
+  setTimeout(refresh, 10);
+});
 
 // frame.js empties the page when a sign-in ends, and must not be held up.
 window.addEventListener("beforeunload", (event) => {

@@ -11,16 +11,18 @@ const ASKING = {
   n: ".st-key-autofocus-note",
   d: ".st-key-autofocus-draft",
 };
-const AHEAD_MS = 3000;
-let ahead = null; // {place, text, at}
+// A question may never come, as on a closed case. Words are held for longer, for a slow server.
+const [DIGIT_HELD_MS, WORDS_HELD_MS] = [6000, 20_000];
+let ahead = null; // {place, text, until}
 
 function passOnTypedAhead() {
-  if (ahead && performance.now() - ahead.at > AHEAD_MS) ahead = null;
+  if (ahead && performance.now() > ahead.until) ahead = null;
   const place = ahead && document.querySelector(ahead.place);
   if (!place) return;
   if (ahead.place === QUESTION) {
-    const keys = [...place.querySelectorAll("kbd")];
-    if (!keys.length) return;
+    // Cancel is drawn last. Until then the place may still hold the buttons that it replaces.
+    if (!place.querySelector(".st-key-cancel kbd")) return;
+    const keys = [...place.querySelectorAll(":scope > .stElementContainer kbd")];
     keys.find((key) => key.textContent === ahead.text)?.click();
   } else {
     const field = place.querySelector("input, textarea");
@@ -61,8 +63,11 @@ window.addEventListener(
     [lastKeyAt, askedLast] = [event.timeStamp, place === QUESTION];
     // Streamlit's shortcuts would also fire behind an open dialog or menu.
     const covered = printed && document.querySelector(COVERS);
-    if (place && !covered && document.querySelector("[data-open-case]")) {
-      ahead = { place, text: "", at: performance.now() };
+    // A digit waits even after a Z that is dropped, so that it never becomes a label.
+    const asks = askedLast || (place && !hasty);
+    if (asks && !covered && document.querySelector("[data-open-case]")) {
+      const until = performance.now() + (askedLast ? DIGIT_HELD_MS : WORDS_HELD_MS);
+      ahead = { place, text: "", until };
     }
     if ((hasty || covered) && event.key !== " ") drop(event);
   },

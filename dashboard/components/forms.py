@@ -21,7 +21,7 @@ class Draft:
     def __init__(self, name: str, about: str | None = None, link: str = "") -> None:
         self._name, self._about, self._link = name, about, link
         self._rounds: dict[str, int] = st.session_state.setdefault(_ROUNDS, {})
-        self._round = self._rounds.get(name, 0)
+        self._round: int = self._rounds.get(name, 0)
 
     def form(self, **look: Any) -> DeltaGenerator:
         rounds = {self._name: self._round}

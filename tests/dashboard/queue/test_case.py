@@ -98,7 +98,7 @@ def test_a_case_that_cannot_be_drawn_leaves_the_others_within_reach(site, forum,
 
 
 def test_the_coach_judges_a_draft_and_offers_saved_words(forum, visit, models):
-    post = forum.post("wren", None, "I lost my job on Monday and I cannot stop crying.")
+    post = forum.post("wren", None, "I lost my job on Monday and feel a bit low about it.")
     score_pending(forum.store, models)
     seen = open_a_case(forum.store, forum.actors.moderator, post)
     permissions = ["clipboard-read", "clipboard-write"]

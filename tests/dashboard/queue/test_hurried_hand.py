@@ -142,6 +142,16 @@ def test_typed_text_comes_back_and_is_pointed_to_until_it_is_saved(forum, visit)
     double_click(button(page, "Withdraw"))
     expect(note).to_have_value("Ring back at nine")
     assert waiting_handovers(forum.store, forum.actors.moderator) == ()
+
+    page.locator("[data-case]").first.click()
+    expect(reminder).to_contain_text("your hand-over note")
+    with page.expect_event("dialog") as leaving:
+        page.evaluate("setTimeout(() => location.reload(), 100)")
+    leaving.value.dismiss()
+    page.once("dialog", lambda question: question.accept())
+    button(page, "Discard").click()
+    expect(reminder).to_be_empty()
+
     detail = forum.detail(message)
     assert [note.text for note in detail.notes] == ["Half of your note"]
     assert [(each.told, each.result) for each in detail.escalations] == [
