@@ -35,10 +35,10 @@ def deadly_encoder():
 def raising_heads():
     judge = Models.judge
 
-    def fussy(self, records):
+    def fussy(self, records, languages):
         if any(record.position == 1 for record in records):
             raise ValueError(POISON.body)
-        return judge(self, records)
+        return judge(self, records, languages)
 
     Models.judge = fussy
 

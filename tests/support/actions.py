@@ -79,6 +79,7 @@ ACTIONS = {
         "forgetting.erasure": "forums_of plan_erasure erase_author",
         "learning.runs": "ask_for_training train_now cancel_training get_training_job get_training",
         "learning.versions": "use_version",
+        "scoring.languages": "list_languages change_languages",
         "settings.editing": "read_settings change_settings",
         "sources.importing": "import_files",
         "sources.live.admin": "list_feeds list_source_names save_feed pause_feed remove_feed "

@@ -29,7 +29,7 @@ def keep_kinds() -> None:
         for name in ("concerns", "harms", "marks"):
             op.add_column(table, sa.Column(name, sa.JSON(), nullable=True))
         op.add_column(table, sa.Column("language", sa.Text(), nullable=True))
-    op.add_column("scores", sa.Column("p_imminent", sa.Float(), nullable=True))
+    op.add_column("scores", sa.Column("p_imminent", sa.Double(), nullable=True))
 
 
 def rank_unread_threads_above_amber() -> None:
