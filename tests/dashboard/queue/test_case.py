@@ -40,7 +40,7 @@ def test_members_markup_stays_text_on_every_page(forum, visit):
         ("Browse", [".lk-thread-row b"]),
     ):
         page.get_by_role("link", name=link, exact=True).click()
-        expect(page.get_by_role("heading", name=link)).to_be_visible()
+        expect(page.get_by_role("heading", name=link, exact=True)).to_be_visible()
         expect_literal(*selectors)
     page.locator(f"a[href='/thread?id={case.thread_id}']").click()
     expect_literal("h1", ".lk-message b", ".lk-message p")
@@ -98,7 +98,8 @@ def test_a_case_that_cannot_be_drawn_leaves_the_others_within_reach(site, forum,
 
 
 def test_the_coach_judges_a_draft_and_offers_saved_words(forum, visit, models):
-    post = forum.post("wren", None, "I lost my job on Monday and feel a bit low about it.")
+    # Someone who appears in no other test, since those share the store.
+    post = forum.post("dunlin", None, "I lost my job on Monday and I cannot stop crying.")
     score_pending(forum.store, models)
     seen = open_a_case(forum.store, forum.actors.moderator, post)
     permissions = ["clipboard-read", "clipboard-write"]
