@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from functools import cache
 from types import SimpleNamespace
 
@@ -40,11 +41,14 @@ from db.serving.heartbeats import beat
 from db.versions import known_version, known_versions
 from tests.support.accounts import PASSWORD, actor_for
 from tests.support.fiction import ADMIN
-from tests.support.kept_stores import kept_file, unpack_postgres, unpack_sqlite
+from tests.support.kept_stores import kept_file, unpack_backup, unpack_postgres, unpack_sqlite
 from tests.support.whole_stores import contents, files_in, run_until_killed
 
 *EARLIER, NEWEST = known_versions()
 COPY = "lightkeeper.db.before-upgrade"
+
+# These tests reflect tables for their columns alone.
+pytestmark = pytest.mark.filterwarnings("ignore:Skipped unsupported reflection of expression")
 
 
 @pytest.fixture(scope="session")
@@ -125,6 +129,25 @@ def test_an_earlier_store_is_backed_up_as_it_is_and_upgraded_on_restoring(
     assert (version_of(source), version_of(url)) == (version, NEWEST)
     Store.open(source).close()
     assert contents(url, without=["audit"]) == contents(source, without=["audit"])
+
+
+@pytest.mark.parametrize("version", EARLIER[1:])  # the first release made no backups
+def test_a_backup_that_an_earlier_release_made_restores(
+    old_store, empty_url, backend, version, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("core.backup.restoring.STALE_AFTER", timedelta.min)  # whatever the date
+    source, url = old_store("sqlite", version), empty_url(backend)
+    restored = restore_backup(unpack_backup(version, tmp_path), url)
+    Store.open(source).close()
+    # A restore is audited, and that of an old backup ends sessions and drops waiting alerts.
+    changed = ["audit", "sessions", "account_links", "alert_deliveries"]
+    expected = contents(source, without=changed)
+    assert (version_of(url), restored.messages) == (NEWEST, len(expected["messages"]))
+    assert contents(url, without=changed) == expected
+    with Store.open(url) as store:
+        admin = actor_for(store, sign_in(store, ADMIN, PASSWORD, "192.0.2.2"))
+        first = list_cases(store, admin, QueueFilter()).rows[0]
+        assert get_case(store, admin, first.id).notes
 
 
 def test_sqlite_is_copied_first_and_the_copy_restores(old_store, empty_url, tmp_path, caplog):

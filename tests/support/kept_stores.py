@@ -1,4 +1,4 @@
-"""Fictional stores as each release made them, for the tests of upgrades.
+"""Fictional stores and backups as each release made them, for the tests of upgrades.
 
 Before adding a migration, keep the stores of the present schema, and commit them:
 
@@ -14,6 +14,7 @@ from pathlib import Path
 import psycopg
 
 from classifiers.models import Models
+from core.backup.making import back_up
 from core.settings.environment import Environment, sqlite_url
 from core.store import Store
 from db.versions import known_versions
@@ -21,11 +22,11 @@ from tests.support.fiction import fill_every_table
 from tests.support.postgres import find_binaries, running_postgres
 
 KEPT = Path(__file__).parents[1] / "operating" / "stores"
-_ENDINGS = {"sqlite": "sqlite.xz", "postgres": "postgres.sql.xz"}
+_ENDINGS = {"sqlite": "sqlite.xz", "postgres": "postgres.sql.xz", "backup": "backup.xz"}
 
 
-def kept_file(version, backend):
-    return KEPT / f"{version}.{_ENDINGS[backend]}"
+def kept_file(version, kind):
+    return KEPT / f"{version}.{_ENDINGS[kind]}"
 
 
 def unpack_sqlite(version, folder):
@@ -44,8 +45,15 @@ def unpack_postgres(version, server):
     return name
 
 
-def _keep(version, backend, content):
-    with kept_file(version, backend).open("xb") as file:  # a release's store is never remade
+def unpack_backup(version, folder):
+    """A backup of the SQLite store. Returns its path."""
+    path = folder / f"{version}.backup"
+    path.write_bytes(lzma.decompress(kept_file(version, "backup").read_bytes()))
+    return path
+
+
+def _keep(version, kind, content):
+    with kept_file(version, kind).open("xb") as file:  # a release's store is never remade
         file.write(lzma.compress(content))
 
 
@@ -61,6 +69,7 @@ def main():
         dump = re.sub(rb"(?m)^\\(un)?restrict .*", b"", subprocess.check_output(pg_dump))
         _keep(version, "sqlite", path.read_bytes())
         _keep(version, "postgres", dump)
+        _keep(version, "backup", back_up(sqlite_url(path), Path(folder)).path.read_bytes())
 
 
 if __name__ == "__main__":

@@ -1,8 +1,0 @@
-"""Changes to cases."""
-
-revision = "0005"
-down_revision = "0004"
-
-
-def upgrade() -> None:
-    pass
