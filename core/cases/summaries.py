@@ -73,6 +73,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 person_id=case.person_id,
                 message_id=case.message_id,
                 person=headline.person,
+                erased=bool(headline.erased),
                 community=case.community,
                 title=_shorten(headline.thread_title or "", 300)
                 or _shorten(headline.thread_body or "", 80),

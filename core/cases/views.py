@@ -49,6 +49,7 @@ class CaseSummary:
     person_id: int
     message_id: int  # the message that gives the case its level
     person: str | None = field(repr=False)
+    erased: bool  # the person was, so has no name
     community: str | None
     title: str = field(repr=False)
     preview: str = field(repr=False)

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Row, and_, bindparam, case, func, or_, select
+from sqlalchemy import Row, and_, bindparam, case, exists, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from db.accounts.tables import AccountRow
 from db.cases.tables import CaseRow, Cause, FlagRow, Level
-from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
+from db.forum.tables import ERASED, WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
 from db.scoring.tables import KINDS, ScoreRow
 
 AnyRow = Row[*tuple[Any, ...]]
@@ -20,11 +20,14 @@ _SCORE = (
 )
 _Counted = aliased(FlagRow)
 _FLAGS = select(func.count()).where(_Counted.case_id == CaseRow.id, _Counted.spell == CaseRow.spell)
+_Own = aliased(MessageRow)
+_HAS_ERASED = exists().where(_Own.person_id == PersonRow.id, _Own.forgotten_as == ERASED)
 # Built once: every open queue runs it every second or two, and making it takes longer.
 _HEADLINES = (
     select(
         CaseRow.id,
         PersonRow.name.label("person"),
+        case((PersonRow.name.is_(None), _HAS_ERASED)).label("erased"),
         AccountRow.name.label("holder"),
         _Opening.title.label("thread_title"),
         case((_Opening.title == "", _Opening.body)).label("thread_body"),

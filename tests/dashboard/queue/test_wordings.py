@@ -2,6 +2,8 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from core.accounts.actors import COMMAND_LINE
+from core.forgetting.erasure import erase_author
 from core.scoring.pending import score_pending
 from tests.support.forum import add
 from tests.support.moderating import button, open_case, press
@@ -35,3 +37,13 @@ def test_a_held_post_and_a_wording_in_doubt_are_shown_as_such(forum, visit, mode
     expect(message).to_contain_text("Held for approval")
     message.get_by_text("1 other wording came under this id").click()
     expect(message.get_by_text(MARKUP)).to_be_visible()
+
+
+def test_a_case_tells_an_erased_member_from_an_unknown_one(forum, visit, models):
+    posts = [forum.post(name, None, GOODBYE) for name in ("plover", None)]
+    score_pending(forum.store, models)
+    cases = [forum.case(post).id for post in posts]
+    erase_author(forum.store, COMMAND_LINE, "plover", despite_urgent_case=True)
+    for case, heading in zip(cases, ("Erased member", "Unknown member"), strict=True):
+        page = visit("moderator", f"/queue?case={case}")
+        expect(open_case(page).locator("h2")).to_have_text(heading)
