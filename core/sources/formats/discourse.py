@@ -30,6 +30,8 @@ METADATA = re.compile(
 _WORD = re.compile(r"[^\W\d_]+|[\u2600-\U0001faff]")  # or an emoji
 _WORDS_IN_BRACKETS = re.compile(r"<[^\s<>]++\s++[^\s<>=]++(?!=)")
 _UPLOAD = re.compile(r"\|\d+x\d+|\(upload://[^\s)]*")  # a picture's size and address
+_TAG = re.compile(r"<[^<>]*+>")
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 _EXPLORER_LIMITS = (1_000, 10_000)  # of a result on screen or as JSON, and of a download
 _PUBLIC_POST_TYPES = (None, 1, 2)  # regular, and a moderator's
 
@@ -146,11 +148,20 @@ def _has_lost_words(cooked: str, raw: Any) -> bool:
         return False
     if "■" in cooked or _WORDS_IN_BRACKETS.search(raw):
         return True
+    if _letters(raw) == _letters(_TAG.sub("", cooked)):  # most posts, at a fraction of the cost
+        return False
     typed, shown = set(_UPLOAD.sub(" ", raw).split()), set(cooked.split())
     lost = set(_WORD.findall(" ".join(typed - shown)))
     # The pieces that differ nearly always settle it, and are few.
     lost.difference_update(_WORD.findall(" ".join(shown - typed)))
     return bool(lost) and not lost.issubset(_WORD.findall(cooked))
+
+
+def _letters(text: str) -> bytes:
+    """Without ASCII's other characters, and the punctuation that the forum makes of them."""
+    for mark in "‘’“”…–—":
+        text = text.replace(mark, "")
+    return text.encode(errors="replace").translate(None, _NOT_LETTERS)
 
 
 def _closed_to_the_public(post: Mapping[str, Any]) -> Skipped | None:

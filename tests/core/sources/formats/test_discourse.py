@@ -87,6 +87,7 @@ def test_a_post_reads_as_it_was_typed(tmp_path):
         post(2, 'so <img class="emoji" src="/e.png" alt=":pill:">'),
         post(3, "so blue on this diet", raw="so low on this diet"),  # a watched word, replaced
         post(4, "it’s <b>so</b> low", raw="it's **so** low"),
+        post(5, "<p>so это</p>", raw="so плохо"),  # replaced, in another alphabet
     ]
     reading = read(tmp_path / "a.json", json.dumps({"latest_posts": posts}))
     assert reading.fields("title", "body") == [
@@ -94,6 +95,7 @@ def test_a_post_reads_as_it_was_typed(tmp_path):
         ("A topic", "so 💊"),
         ("A topic", "so low on this diet"),
         ("A topic", "it’s so low"),  # as it reads when `raw` is not sent
+        ("A topic", "so плохо"),
     ]
 
 
