@@ -59,7 +59,7 @@ def forked(store_url, *steps, **environment):
     environment = {
         **os.environ,
         "LIGHTKEEPER_DB": store_url,
-        "PYTHONPATH": LOOPBACK_ONLY,
+        "PYTHONPATH": os.pathsep.join(filter(None, [LOOPBACK_ONLY, os.getenv("PYTHONPATH")])),
         **environment,
     }
     output, into = _FORKS.Pipe(duplex=False)  # no file, which a full disk would silence
