@@ -116,8 +116,8 @@ def describe_result(report: Report) -> list[str]:
         lines.append(f"Left out {stored.forgotten:,}: erased, or past the retention period.")
     if report.problem_count:
         lines.append(
-            f"{counted(report.problem_count, 'problem')} kept rows out. The other rows are in the "
-            "store; correct the file and import it again to add the rest."
+            f"{counted(report.problem_count, 'problem')} may have kept rows or words out. The "
+            "rest is stored. Correct the file and import it again to add what is missing."
         )
     return lines
 

@@ -1,7 +1,6 @@
 """The Upload page: choose files, see how they were understood, import them or take them back."""
 
 import re
-import shlex
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +13,7 @@ import streamlit as st
 
 from core.errors import LightkeeperError
 from core.sources import summary
+from core.sources.advice import UPLOAD_TERMS
 from core.sources.importing import Report
 from core.sources.live.admin import list_source_names
 from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
@@ -35,25 +35,6 @@ _ENCODINGS = {
     "utf-16": "Unicode text (utf-16)",
     "mac-roman": "Old Mac (mac-roman)",
 }
-# The readers' advice names the command's options; here they are these controls.
-_CONTROLS = {
-    "--encoding": "“Encoding”",
-    "--date-order day-first or --date-order month-first": "“Order of dates”",
-    "--date-order": "“Order of dates”",
-    "--timezone": "“Time zone”",
-    "--markup": "“Markup”",
-    "--no-header": "“No header row”",
-    "--labels": "“Import labels”",
-    "--private": "“Include private messages”",
-    "--source": "“Forum”",
-    "--queue": "“Open cases for old messages too”",
-    "Import from it with --database and --query": "Add it on the Sources page",
-}
-_FIELDS = {"--map": "“Columns”", "--ignore": "“Ignore columns”"}
-_QUOTED = r"""(?:'[^']*'|"'")+"""
-_OPTION = re.compile(
-    rf"({'|'.join(_FIELDS)})(?: ({_QUOTED}|\S*[^\s.,]))?|{'|'.join(_CONTROLS)}",
-)
 
 
 @dataclass
@@ -77,7 +58,7 @@ def show() -> None:
             else:
                 _prepare()
         except LightkeeperError as error:
-            draw_notice(in_page_terms(str(error)), problem=True)
+            draw_notice(UPLOAD_TERMS.reword(str(error)), problem=True)
 
 
 def _prepare() -> None:
@@ -240,9 +221,9 @@ def _draw_report(
     draw(
         "sources/preview.html",
         headline=headline,
-        lines=list(map(in_page_terms, lines)),
-        warnings=list(map(in_page_terms, summary.describe_warnings(report))),
-        problems=list(map(in_page_terms, report.problems[:most_problems])),
+        lines=list(map(UPLOAD_TERMS.reword, lines)),
+        warnings=list(map(UPLOAD_TERMS.reword, summary.describe_warnings(report))),
+        problems=list(map(UPLOAD_TERMS.reword, report.problems[:most_problems])),
         problem_count=report.problem_count,
         messages=preview.shown if preview else [],
     )
@@ -320,14 +301,3 @@ def _follow(running: _Running) -> None:
         _draw_report(outcome, headline.rstrip("."), lines)
     if outcome.import_id:
         buttons.button("Review or take back", on_click=_turn_to, args=(outcome.import_id,))
-
-
-def in_page_terms(line: str) -> str:
-    def control(option: re.Match[str]) -> str:
-        if not option[1]:
-            return _CONTROLS[option[0]]
-        value = option[2] or ""
-        typed = shlex.split(value)[0] if re.fullmatch(_QUOTED, value) else value
-        return f"{typed} in {_FIELDS[option[1]]}" if typed else _FIELDS[option[1]]
-
-    return _OPTION.sub(control, line)

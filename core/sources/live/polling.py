@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 
 from core import clock
 from core.errors import LightkeeperError, UnavailableError
+from core.sources.advice import SETTINGS_TERMS
 from core.sources.live.config import DatabaseConfig
 from core.sources.live.database import poll_database
 from core.sources.live.discourse import poll_discourse
 from core.sources.live.feed import Feed, PollError, Superseded
-from core.sources.live.refusals import SETTINGS_ADVICE, reword
 from core.store import Store
 from db.sources import queries
 from db.sources.tables import FeedRow
@@ -84,7 +84,7 @@ def _poll(feed: Feed) -> None:
         raise
     except LightkeeperError as error:
         asked_seconds = error.wait_seconds if isinstance(error, PollError) else None
-        _note_failure(feed, f"{reword(str(error), SETTINGS_ADVICE)}.", asked_seconds)
+        _note_failure(feed, f"{SETTINGS_TERMS.reword(str(error).rstrip('.'))}.", asked_seconds)
         return
     except Exception:  # one source's surprise must not stop the others
         log.exception("Polling the source %s failed", feed.source)

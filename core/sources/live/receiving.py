@@ -14,6 +14,7 @@ from core.ingest.batch import BATCH_SIZE, IngestResult, Refusal, ingest
 from core.ingest.intake import live_intake
 from core.message import Message
 from core.sources import json_values
+from core.sources.advice import API_TERMS
 from core.sources.json_records import RecordReader
 from core.sources.json_wrappers import Wrapper, unwrap
 from core.sources.live.config import DiscourseConfig
@@ -21,7 +22,7 @@ from core.sources.live.discourse_api import Api
 from core.sources.live.discourse_posts import Post, Posts
 from core.sources.live.discourse_review import take_reviewable
 from core.sources.live.feed import Delivery, Feed, PollError, Superseded
-from core.sources.live.refusals import API_ADVICE, reword, with_refusals
+from core.sources.live.refusals import with_refusals
 from core.sources.live.reposts import number_reposts
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, BadRow, Problem, Skipped
@@ -47,7 +48,7 @@ def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
     try:
         records = list(_records(_decode(body)))
     except BadFile as error:
-        cause = f"Nothing was stored: {reword(str(error), API_ADVICE)}."
+        cause = f"Nothing was stored: {API_TERMS.reword(str(error).rstrip('.'))}."
         note_refused(store, token, [cause])
         raise InvalidInputError(cause) from None
     messages, refused, left_out = _read(records)
@@ -60,7 +61,7 @@ def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
             batch = number_reposts(session, intake.source_id, messages[start : start + BATCH_SIZE])
             result += ingest(session, intake, batch)
     causes = dict.fromkeys(result.refusals)
-    refused = [Refusal(line, reword(cause, API_ADVICE)) for line, cause in causes]
+    refused = [Refusal(line, API_TERMS.reword(cause.rstrip("."))) for line, cause in causes]
     records = [record for record in records if not isinstance(record, Wrapper)]
     note_refused(store, token, [f"{_name(records, line)}: {cause}." for line, cause in refused])
     result.refusals = sorted(refused + left_out, key=lambda refusal: refusal.line or 0)

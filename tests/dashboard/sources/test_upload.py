@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from core import clock
 from core.accounts.actors import COMMAND_LINE
+from core.sources.advice import UPLOAD_TERMS
 from core.sources.options import ReadOptions
 from core.sources.taking_back import list_imports
 from core.sources.uploads import Upload, import_uploads, preview_uploads
-from dashboard.sources.upload import in_page_terms
 from tests.support.forum import judge
 from tests.support.moderating import double_click, look
 from tests.support.reading import stored
@@ -150,6 +150,6 @@ def test_taking_back_shows_what_goes_asks_and_keeps_an_urgent_case(site, visit):
 )
 def test_problems_are_put_in_the_pages_own_words(sqlite_store, content, expected):
     preview = preview_uploads(sqlite_store, COMMAND_LINE, [Upload("f", content)], ReadOptions())
-    said = " ".join(map(in_page_terms, preview.report.problems))
+    said = " ".join(map(UPLOAD_TERMS.reword, preview.report.problems))
     assert expected in said
     assert "--" not in said
