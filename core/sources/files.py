@@ -35,7 +35,7 @@ class Files:
     def __init__(self, paths: Iterable[Path], options: ReadOptions) -> None:
         self.options = options
         self._research = research.ResearchReader(options)
-        self._categories: dict[Path, dict[str, str]] = {}
+        self._categories: dict[Path, dict[str, discourse.Category]] = {}
         named = list(paths)
         self._named = set(named)
         self.paths = list(dict.fromkeys(file for path in named for file in _files_in(path)))
@@ -104,14 +104,14 @@ class Files:
             return any(path.parent.glob("utterances.json*"))
         return bool(research.COMPANIONS.fullmatch(path.name)) and any(path.parent.rglob("*.xml"))
 
-    def _categories_beside(self, path: Path) -> dict[str, str]:
+    def _categories_beside(self, path: Path) -> dict[str, discourse.Category]:
         listing = path.with_name("categories.json")
         if listing not in self._categories:
             try:
                 document = json_values.parse_json(InputFile(listing).whole())
             except (OSError, InvalidInputError):
                 document = None  # categories then go by their numbers
-            self._categories[listing] = discourse.category_slugs(document)
+            self._categories[listing] = discourse.listed_categories(document)
         return self._categories[listing]
 
 

@@ -52,7 +52,7 @@ class _Shape:
 
 
 def read_json(
-    file: InputFile, options: ReadOptions, categories: Mapping[str, str]
+    file: InputFile, options: ReadOptions, categories: Mapping[str, discourse.Category]
 ) -> Iterator[Outcome]:
     document = json_values.is_document(file)
 
@@ -90,7 +90,7 @@ class RecordReader:
         options: ReadOptions,
         times: TimeReader,
         file: InputFile | None = None,
-        categories: Mapping[str, str] | None = None,
+        categories: Mapping[str, discourse.Category] | None = None,
         numbered_from_zero: Callable[[], bool] | None = None,
     ) -> None:
         self._options = options

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from core.message import Message
 from core.sources import values
@@ -63,25 +63,36 @@ def posts_of_topic(topic: Mapping[str, Any]) -> Iterator[Any]:
         yield {**shared, **post} if isinstance(post, dict) else post
 
 
-def category_slugs(document: Any) -> dict[str, str]:
-    """From /categories.json or /site.json."""
+class Category(NamedTuple):
+    slug: str
+    restricted: bool = False
+
+
+def listed_categories(document: Any) -> dict[str, Category]:
+    """By id, from /categories.json or /site.json."""
     listing = document.get("category_list", document) if isinstance(document, dict) else None
-    categories = listing.get("categories") if isinstance(listing, dict) else None
-    waiting = list(categories) if isinstance(categories, list) else []
-    slugs = {}
-    while waiting:
-        category = waiting.pop()
-        if isinstance(category, dict) and category.get("slug"):
-            slugs[str(category.get("id"))] = str(category["slug"])
-            waiting.extend(category.get("subcategory_list") or ())
-    return slugs
+    return walk_categories(listing.get("categories") if isinstance(listing, dict) else None)
+
+
+def walk_categories(categories: Any) -> dict[str, Category]:
+    """By id, with their subcategories, which are restricted if their parent is."""
+    found = {}
+    waiting = [(categories, False)]
+    for siblings, in_restricted in waiting:
+        for category in siblings if isinstance(siblings, list) else ():
+            if isinstance(category, dict):
+                id_ = str(category.get("id"))
+                restricted = in_restricted or bool(category.get("read_restricted"))
+                found[id_] = Category(str(category.get("slug") or f"category {id_}"), restricted)
+                waiting.append((category.get("subcategory_list"), restricted))
+    return found
 
 
 @dataclass(frozen=True)
 class DiscourseReader:
     options: ReadOptions
     times: TimeReader
-    categories: Mapping[str, str] = field(default_factory=dict)
+    categories: Mapping[str, Category] = field(default_factory=dict)
     site: str | None = None
 
     def read(self, post: Mapping[str, Any], line: int | None = None) -> Message | Skipped:
@@ -89,7 +100,9 @@ class DiscourseReader:
         number = values.read_number(post.get("post_number"), "post_number")
         if topic_id is None or number is None:
             raise BadRow("topic_id or post_number is missing")
-        if not self.options.private and (closed := _closed_to_the_public(post)):
+        category = values.read_id(post.get("category_id"), "category_id")
+        listed = self.categories.get(category or "")
+        if not self.options.private and (closed := _closed_to_the_public(post, listed)):
             return closed
         if values.read_number(post.get("post_type"), "post_type") not in _PUBLIC_POST_TYPES:
             return WHISPER
@@ -102,6 +115,7 @@ class DiscourseReader:
 
         created_at = self.times.read(post.get("created_at"), "created_at")
         updated_at = self.times.read(post.get("updated_at"), "updated_at")
+        slug = post.get("category_slug") or (listed and listed.slug)
         title = values.read_text(post.get("topic_title"), "title") if number == 1 else ""
         return Message(
             id=values.read_id(post.get("id"), "id") or f"{topic_id}/{number}",
@@ -112,7 +126,7 @@ class DiscourseReader:
             )
             or (None if number == 1 else 1),
             opens=number == 1,
-            community=self._community(post),
+            community=values.read_name(slug, "category") or (category and f"category {category}"),
             author=values.read_author(post.get("username")),
             author_role=_role(post),
             created_at=created_at,
@@ -135,11 +149,6 @@ class DiscourseReader:
             return to_text(values.read_text(cooked, "cooked"), Markup.HTML)
         markup = self.options.markup or Markup.MARKDOWN
         return with_emoji(to_text(values.read_text(raw, "raw"), markup, raw_html=True))
-
-    def _community(self, post: Mapping[str, Any]) -> str | None:
-        category = values.read_id(post.get("category_id"), "category_id")
-        slug = post.get("category_slug") or self.categories.get(category or "")
-        return values.read_name(slug, "category") or (category and f"category {category}")
 
 
 def _has_lost_words(cooked: str, raw: Any) -> bool:
@@ -164,11 +173,12 @@ def _letters(text: str) -> bytes:
     return text.encode(errors="replace").translate(None, _NOT_LETTERS)
 
 
-def _closed_to_the_public(post: Mapping[str, Any]) -> Skipped | None:
+def _closed_to_the_public(post: Mapping[str, Any], category: Category | None) -> Skipped | None:
     archetype = post.get("topic_archetype") or post.get("archetype")
     if archetype == "private_message" or values.read_flag(post.get("is_pm"), "is_pm"):
         return PRIVATE
-    if values.read_flag(post.get("read_restricted"), "read_restricted"):
+    is_marked = values.read_flag(post.get("read_restricted"), "read_restricted")
+    if is_marked or (category and category.restricted):
         return RESTRICTED
     if archetype or post.get("is_pm") not in (None, ""):
         return None

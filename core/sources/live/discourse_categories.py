@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from core import clock
+from core.sources.formats.discourse import walk_categories
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import Api, Refused
 from core.sources.live.feed import Feed, PollError
@@ -114,13 +115,6 @@ def chosen_but_unseen(config: DiscourseConfig, cursor: Mapping[str, Any]) -> lis
     return sorted(config.chosen_categories - seen)
 
 
-def _walk(categories: Any, *, restricted: bool = False) -> Iterator[tuple[str, str, Access]]:
-    for category in categories if isinstance(categories, list) else ():
-        if isinstance(category, dict):
-            id_, closed = (
-                str(category.get("id")),
-                restricted or bool(category.get("read_restricted")),
-            )
-            slug = str(category.get("slug") or f"category {id_}")
-            yield id_, slug, Access.RESTRICTED if closed else Access.PUBLIC
-            yield from _walk(category.get("subcategory_list"), restricted=closed)
+def _walk(categories: Any) -> Iterator[tuple[str, str, Access]]:
+    for id_, (slug, restricted) in walk_categories(categories).items():
+        yield id_, slug, Access.RESTRICTED if restricted else Access.PUBLIC

@@ -7,7 +7,7 @@ from typing import Any
 
 from core.ingest.members import rename_member
 from core.message import Message
-from core.sources.formats.discourse import DiscourseReader
+from core.sources.formats.discourse import Category, DiscourseReader
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import Api, Refused
 from core.sources.live.discourse_categories import Categories
@@ -43,8 +43,9 @@ class Posts:
     def read(self, post: Post, *, current: bool = False) -> Message | Skipped:
         if reason := self.leaves_out(post):
             return reason
-        slugs, site = self.categories.slugs, self.config.address
-        outcome = DiscourseReader(self._options, TimeReader(self._options), slugs, site).read(post)
+        named = {id_: Category(slug) for id_, slug in self.categories.slugs.items()}
+        times = TimeReader(self._options)
+        outcome = DiscourseReader(self._options, times, named, self.config.address).read(post)
         if isinstance(outcome, Message):
             return replace(outcome, current=current, dates_edits=True)
         return outcome

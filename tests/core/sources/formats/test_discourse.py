@@ -80,6 +80,18 @@ def test_so_is_the_lower_cap_on_its_json(tmp_path, rows, capped):
     assert ["stops at 1,000 rows" in cause for _, cause in reading.problems] == [True] * capped
 
 
+@pytest.mark.parametrize("private", [False, True])
+def test_a_list_of_categories_keeps_the_restricted_ones_out(tmp_path, private):
+    rota = {"id": 6, "slug": "rota"}
+    staff = {"id": 5, "slug": "staff", "read_restricted": True, "subcategory_list": [rota]}
+    listing = {"category_list": {"categories": [{"id": 4, "slug": "low-days"}, staff]}}
+    (tmp_path / "categories.json").write_text(json.dumps(listing))
+    posts = [post(id_, "Hello", topic=id_, category_id=id_) for id_ in (4, 5, 6)]
+    reading = read(tmp_path / "posts.json", json.dumps({"latest_posts": posts}), private=private)
+    communities = [message.community for message in reading.kept]
+    assert communities == (["low-days", "staff", "rota"] if private else ["low-days"])
+
+
 def test_a_post_reads_as_it_was_typed(tmp_path):
     raw = '[details="Warning"]\nso **low** :pill: :wave:t3: at 10:100:5 :our_own:\n[/details]'
     posts = [
