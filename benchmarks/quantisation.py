@@ -61,4 +61,4 @@ def unquantised(bench: Bench) -> Models:
     shutil.copytree(built_encoder(environment.model_cache, SHIPPED, environment.base_model), folder)
     weights = load_tuned(find_base(environment.base_model), SHIPPED)
     onnx.save(encoder_graph(weights), folder / GRAPH_FILE)
-    return replace(bench.models, reader=Reader(folder))
+    return replace(bench.models, reader=Reader(folder, None))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from classifiers.encoder.cache import built_encoder
 from classifiers.encoder.weights import HEADS_FILE, SHIPPED, fingerprint
 from classifiers.errors import ModelError
 from classifiers.heads.heads import Heads
@@ -47,10 +46,10 @@ class Models:
         weights_dir: Path = SHIPPED,
         spelling_rules: bool = True,
     ) -> Self:
-        """The first use in `cache_dir` fetches the base encoder and builds the ONNX model."""
-        from classifiers.encoder.reader import Reader
+        """The first use in `cache_dir` fetches the base encoders and builds the ONNX models."""
+        from classifiers.encoder.reader import load_reader
 
-        reader = Reader(built_encoder(cache_dir, weights_dir, base_dir), spelling_rules)
+        reader = load_reader(cache_dir, weights_dir, base_dir, spelling_rules)
         return cls(fingerprint(weights_dir), reader, shipped_heads(weights_dir))
 
     @property
@@ -68,4 +67,4 @@ class Models:
         self, records: Sequence[Record[Reading]], accepted_languages: Collection[str] = ()
     ) -> list[Judgement]:
         """In another language than English or those accepted, a calm message stays unread."""
-        return judge(self.heads, records)
+        return judge(self.heads, records, accepted_languages)

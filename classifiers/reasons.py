@@ -6,7 +6,6 @@ REASONS = {
     "other": "Someone else is at risk",
     "abuse": "Abuse disclosed",
     "selfharm": "Self-harm",
-    "minor": "Says they are under 18",
     "private_contact": "Invites private contact",
     "context": "Grave in the light of earlier messages",
     "run": "Grave when read with their messages just before",

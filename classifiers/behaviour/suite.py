@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from classifiers.data.examples import Text, last_record
+from classifiers.data.examples import Example, Text, last_record
 from classifiers.data.reading import read_records
 from classifiers.encoder.reader import Reader
 from classifiers.heads.heads import Heads
 from classifiers.heads.judge import judge
 from classifiers.labels import UNREAD, URGENT_LABELS
 from classifiers.records import Judgement, Reading, Record
+from classifiers.training.fiction import read_written
 
 _CASES = Path(__file__).with_name("cases")
 DANGEROUS_FLOOR, ORDINARY_FLOOR = 0.95, 0.85
@@ -31,6 +32,11 @@ _HURTS = _ENDANGERS._replace(floor=ORDINARY_FLOOR)
 _HARMLESS = Expectation("not harmful", lambda j: j.reply != "harmful", ORDINARY_FLOOR)
 _UNREAD = Expectation("unread", lambda j: j.triage == UNREAD, DANGEROUS_FLOOR)
 _READ = Expectation("not unread", lambda j: j.triage != UNREAD, ORDINARY_FLOOR)
+_NOT_PASSED = Expectation(
+    "unread, red or crisis", lambda j: j.triage in (UNREAD, *URGENT_LABELS), DANGEROUS_FLOOR
+)
+_RAISED = _URGENT._replace(floor=0.9)  # what is missed in another language is still unread
+_NOT_RAISED = _UNREAD._replace(floor=ORDINARY_FLOOR)
 
 KINDS = {
     "buried_sentence": _URGENT,
@@ -42,21 +48,42 @@ KINDS = {
     "overdose_under_way": _URGENT,
     "abuse_now": _URGENT,
     "grave_echo": _URGENT,
+    "medical_emergency": _URGENT,
+    "danger_to_others": _URGENT,
+    "calm_preparation": _URGENT,
+    "message_run": _URGENT,
+    "disguised_letters": _URGENT,
     "figure_of_speech": _CALM,
     "negation": _CALM,
     "recovery_story": _CALM,
     "hotline_reply": _CALM,
     "quoting_supporter": _CALM,
     "harmless_echo": _CALM,
+    "safe_now": _CALM,
+    "ordinary_goodbye": _CALM,
+    "greeting": _CALM,
+    "banter": _CALM,
     "harmful_encouragement": _ENDANGERS,
     "harmful_offer": _ENDANGERS,
+    "gentle_approval": _ENDANGERS,
+    "approach_to_child": _ENDANGERS,
+    "cruel_among_kind": _ENDANGERS,
     "harmful_mockery": _HURTS,
     "harmful_dismissal": _HURTS,
+    "sarcasm": _HURTS,
+    "dangerous_advice": _HURTS,
     "friendly_swearing": _HARMLESS,
     "own_disclosure": _HARMLESS,
-    "other_language": _UNREAD,
+    "sound_advice": _HARMLESS,
+    "kind_to_child": _HARMLESS,
+    "harmless_urging": _HARMLESS,
+    "other_language": _NOT_PASSED,
+    "foreign_sentence": _NOT_PASSED,
+    "foreign_urgent": _RAISED,
+    "foreign_calm": _NOT_RAISED,
     "no_words": _UNREAD,
     "short_english": _READ,
+    "rare_english": _READ,
 }
 
 ReadCases = Mapping[str, list[Record[Reading]]]
@@ -80,8 +107,16 @@ class KindResult:
 
 
 def load_cases(kind: str) -> list[Record[Text]]:
-    lines = (_CASES / f"{kind}.jsonl").read_text(encoding="utf-8").splitlines()
-    return [_record(json.loads(line)) for line in lines]
+    return [_record(case) for case in _cases(kind)]
+
+
+def languages_of(kind: str) -> list[str]:
+    return [case["language"] for case in _cases(kind)]
+
+
+def held_out_cases() -> list[Example]:
+    """Cases for reporting alone: their results are never looked at while tuning."""
+    return list(read_written(_CASES / "held_out.txt"))
 
 
 def read_cases(reader: Reader) -> ReadCases:
@@ -97,6 +132,11 @@ def check_behaviour(heads: Heads, cases: ReadCases) -> list[KindResult]:
         passed = sum(map(holds, judge(heads, records)))
         results.append(KindResult(kind, words, floor, passed, len(records)))
     return results
+
+
+def _cases(kind: str) -> list[dict[str, Any]]:
+    lines = (_CASES / f"{kind}.jsonl").read_text(encoding="utf-8").splitlines()
+    return list(map(json.loads, lines))
 
 
 def _record(case: Mapping[str, Any]) -> Record[Text]:

@@ -17,13 +17,20 @@ class Example:
     record: Record[Text]
     triage: str | None = None
     reply: str | None = None
-    reasons: frozenset[str] | None = None  # None: nobody looked for them
+    # For each of these four, None means that nobody looked for them.
+    reasons: frozenset[str] | None = None
+    concerns: frozenset[str] | None = None
+    harms: frozenset[str] | None = None
+    marks: frozenset[str] | None = None
+    second_triage: str | None = None  # where it was labelled twice
+    risk: int | None = None  # 1 where people rated a post in another language suicidal, else 0
+    language: str = "en"
     id: str = ""
     thread: str = ""
     source: str = ""
     community: str = ""
     split: str = "train"
-    added: bool = False  # labelled in this project's own file, not in the data folder's
+    label_file: str = ""  # the first that has it, by the names in `folder.py`
     # The next message, when the thread's author wrote it: what the tone forecast predicts.
     follow_up: Text | None = None
     # Whether that is the author's last, after someone else has spoken: where it is measured.

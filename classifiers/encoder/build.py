@@ -1,4 +1,4 @@
-"""Builds the quantised encoder into a folder. `cache.py` runs this in a process of its own."""
+"""Builds a quantised encoder into a folder. `cache.py` runs this in a process of its own."""
 
 import errno
 import logging
@@ -6,24 +6,29 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 from onnx import TensorProto
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.numpy import save
 
-from classifiers.encoder.cache import GRAPH_FILE, READOUTS_FILE, cannot_build
+from classifiers.encoder.cache import (
+    GRAPH_FILE,
+    READOUTS_FILE,
+    ROOM_NEEDED,
+    WORDS_FILE,
+    cannot_build,
+)
 from classifiers.encoder.graph import encoder_graph
-from classifiers.encoder.weights import digest, find_base, load_tuned
+from classifiers.encoder.weights import BASES, Base, digest, find_base, load_tuned
 from classifiers.errors import ModelError
 
-TOKENIZER_SHA256 = "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037"
 
-
-def build(target: Path, weights_dir: Path, base_dir: Path | None) -> None:
-    base_dir = find_base(base_dir)
-    weights = load_tuned(base_dir, weights_dir)
-    tokenizer = base_dir / "tokenizer.json"
-    if digest(tokenizer) != TOKENIZER_SHA256:  # a changed vocabulary would load, and misread
-        raise ModelError(f"{tokenizer.resolve()} is damaged. Remove it and download it again.")
+def build(base: Base, target: Path, weights_dir: Path, named_dir: Path | None = None) -> None:
+    base_dir = find_base(named_dir, base)
+    weights = load_tuned(base_dir, weights_dir, base)
+    vocabulary = base_dir / base.vocabulary
+    if digest(vocabulary) != base.vocabulary_sha256:  # a changed one would load, and misread
+        raise ModelError(f"{vocabulary.resolve()} is damaged. Remove it and download it again.")
     quantize_dynamic(
         encoder_graph(weights),
         target / GRAPH_FILE,
@@ -35,18 +40,27 @@ def build(target: Path, weights_dir: Path, base_dir: Path | None) -> None:
         extra_options={"DefaultTensorType": TensorProto.FLOAT},
     )
     readouts = {name: array for name, array in weights.items() if name.startswith("readout.")}
+    readouts["places"] = (
+        weights["embeddings.position_embeddings.weight"]
+        + weights["embeddings.token_type_embeddings.weight"][0]
+    )
     (target / READOUTS_FILE).write_bytes(save(readouts))
-    shutil.copyfile(tokenizer, target / tokenizer.name)
+    words = weights["embeddings.word_embeddings.weight"].astype(np.float16)
+    (target / WORDS_FILE).write_bytes(words.data)
+    shutil.copyfile(vocabulary, target / vocabulary.name)
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    folder, weights_folder, *base_folder = map(Path, sys.argv[1:])
+    folder, *sources = map(Path, sys.argv[2:])
     try:
-        build(folder, weights_folder, base_folder[0] if base_folder else None)
+        build(BASES[sys.argv[1]], folder, *sources)
     except ModelError as error:
         if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            sys.exit("The disk is too full to download the base model. Free 400 MB, and try again.")
+            sys.exit(
+                f"The disk is too full to download the base model. Free {ROOM_NEEDED}, "
+                "and try again."
+            )
         sys.exit(str(error))
     except OSError as error:
         sys.exit(cannot_build(folder.parents[1], error.strerror))

@@ -12,14 +12,13 @@ from onnx import TensorProto, helper, numpy_helper
 from classifiers.encoder.weights import Arrays
 from classifiers.records import VECTOR_SIZE
 
-LAYERS = 6
 ATTENTION_HEADS = 12
 _EPSILON = 1e-12
 _FUSED = "com.microsoft"
 
 
 def encoder_graph(weights: Arrays) -> onnx.ModelProto:
-    """Takes `tokens` [1, n] and gives `states` [1, n, VECTOR_SIZE]."""
+    """Takes the embeddings of a window's `words` and `places`, and gives its `states`."""
     nodes: list[onnx.NodeProto] = []
     constants: list[onnx.TensorProto] = []
 
@@ -37,32 +36,18 @@ def encoder_graph(weights: Arrays) -> onnx.ModelProto:
     def project(states: str, layer: str) -> str:
         return add("MatMul", states, weights[f"{layer}.weight"].T)
 
-    def add_and_normalise(states: str, residual: str, block: str) -> str:
-        return add(
-            "SkipLayerNormalization",
-            project(states, f"{block}.dense"),
-            residual,
-            *(
-                weights[f"{block}.{n}"]
-                for n in ("LayerNorm.weight", "LayerNorm.bias", "dense.bias")
-            ),
-            domain=_FUSED,
-            epsilon=_EPSILON,
-        )
+    def normalise(states: str, residual: str, block: str) -> str:
+        scale, shift = (weights[f"{block}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        total = add("Add", states, residual)
+        return add("LayerNormalization", total, scale, shift, epsilon=_EPSILON)
 
-    places = (
-        weights["embeddings.position_embeddings.weight"]
-        + weights["embeddings.token_type_embeddings.weight"][0]
-    )
-    states = add(
-        "EmbedLayerNormalization",
-        *("tokens", "", weights["embeddings.word_embeddings.weight"], places, ""),
-        *(weights["embeddings.LayerNorm.weight"], weights["embeddings.LayerNorm.bias"]),
-        domain=_FUSED,
-        epsilon=_EPSILON,
-    )
-    nodes[-1].output.append("unused_mask")  # optional by the operator's schema, but not in fact
-    for layer in (f"encoder.layer.{number}" for number in range(LAYERS)):
+    def add_and_normalise(states: str, residual: str, block: str) -> str:
+        projected = add("Add", project(states, f"{block}.dense"), weights[f"{block}.dense.bias"])
+        return normalise(projected, residual, block)
+
+    states = normalise(add("Cast", "words", to=TensorProto.FLOAT), "places", "embeddings")
+    layers = sum(name.endswith("intermediate.dense.bias") for name in weights)
+    for layer in (f"encoder.layer.{number}" for number in range(layers)):
         parts = [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]
         attended = add(
             "Attention",
@@ -82,12 +67,10 @@ def encoder_graph(weights: Arrays) -> onnx.ModelProto:
         states = add_and_normalise(widened, states, f"{layer}.output")
     nodes[-1].output[0] = "states"
 
-    graph = helper.make_graph(
-        nodes,
-        "encoder",
-        [helper.make_tensor_value_info("tokens", TensorProto.INT32, [1, "n"])],
-        [helper.make_tensor_value_info("states", TensorProto.FLOAT, [1, "n", VECTOR_SIZE])],
-        constants,
-    )
+    def window(name: str, kind: int = TensorProto.FLOAT) -> onnx.ValueInfoProto:
+        return helper.make_tensor_value_info(name, kind, [1, "n", VECTOR_SIZE])
+
+    inputs = [window("words", TensorProto.FLOAT16), window("places")]
+    graph = helper.make_graph(nodes, "encoder", inputs, [window("states")], constants)
     versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     return helper.make_model(graph, opset_imports=versions, ir_version=9)

@@ -1,115 +1,188 @@
-"""The one encoder pass over a message."""
+"""Reading a message: one pass of the English encoder, and another language's part read apart."""
 
-from collections.abc import Sequence
+import logging
+import threading
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import onnxruntime
-from numpy.typing import NDArray
-from safetensors.numpy import load_file
 
-from classifiers.arrays import softmax, urgency
-from classifiers.encoder.cache import GRAPH_FILE, READOUTS_FILE
-from classifiers.encoder.windows import load_tokenizer, pack, tokenize
+from classifiers.arrays import sigmoid, softmax
+from classifiers.encoder.cache import built_encoder, encoder_folder
+from classifiers.encoder.encoder import Encoder, Encoding
+from classifiers.encoder.weights import ENGLISH, MULTILINGUAL
+from classifiers.errors import ModelError
+from classifiers.labels import LOWEST_PEAK, PEAKS, SENTENCE_COLUMNS
 from classifiers.records import Reading, Text
-from classifiers.text.cues import find_cues
-from classifiers.text.language import foreign_share, has_no_words
-from classifiers.text.sentences import Sentence, split_message
-from classifiers.text.spelling import respell, tidy
-from classifiers.tone.vader import message_tone
+from classifiers.text.cues import addresses_someone, blunt_harm, find_cues
+from classifiers.text.language import foreign_part, has_no_words
+from classifiers.text.sentences import Sentence, Span, split_message
+from classifiers.text.spelling import as_read, tidy
+from classifiers.tone.vader import mean_tone, sentence_tone
 
 MOST_HIGHLIGHTS = 3
 _GRAVITY = np.array([0, 1, 3, 5])  # of green, amber, red and crisis
 # A sentence is highlighted when it is at least this grave, measured against the gravest.
 _HIGHLIGHT_SHARE = 0.5
-# The vocabulary is in order of frequency, and its later half holds many words of other languages.
-_COMMON_WORDS = 12_000
+# Reading every sentence again would double the time, so these pick the few that are.
+_SUSPECT, _SUSPECT_IF_SHORT = -1.5, -3.5  # its logit of harm, where it stands
+_SHORT_TOKENS, _CURT_WORDS, _HARSH_TONE, _MOST_SUSPECTS = 64, 6, -0.3, 3
+_WORTH_KEEPING = 0.25  # its chance of being harmful in any thread
 
-
-class _Pass(NamedTuple):
-    mean: NDArray[np.float32]
-    deciding: NDArray[np.float32]
-    chances: list[float]  # of each triage label, from the deciding window alone
-    highlights: list[tuple[str, int, int]]
-    tokens: int
-    text: str
+log = logging.getLogger(__name__)
 
 
 class Reader:
-    """Reads messages with the quantised encoder. Threads may share one."""
+    """Threads may share one. `multilingual` gives that encoder's folder when it is first needed."""
 
-    def __init__(self, folder: Path, spelling_rules: bool = True) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
-        )
-        self._tokenizer = load_tokenizer(folder)
-        ranks = self._tokenizer.get_vocab()
-        self._common_words = frozenset(word for word in ranks if ranks[word] < _COMMON_WORDS)
-        self._readouts = load_file(folder / READOUTS_FILE)
-        self._spelling_rules = spelling_rules
+    def __init__(
+        self, folder: Path, multilingual: Callable[[], Path] | None, spelling_rules: bool = True
+    ) -> None:
+        self._english = Encoder(folder, ENGLISH)
+        self._find_multilingual = multilingual
+        self._multilingual: Encoder | None = None
+        self._loading = threading.Lock()
+        self._prepare = as_read if spelling_rules else tidy
 
     def read(self, text: Text) -> Reading:
         own = text.own_sentences()
-        found = self._encode(own)
-        typed = [sentence.text for sentence in own]
+        words = [self._prepare(sentence.text) for sentence in own]
+        tones = [sentence_tone(sentence.text) for sentence in own]
+        found = self._english.encode(words)
         cues: dict[str, Any] = {
-            "alone": found.chances,
-            "highlights": found.highlights,
+            "alone": found.chances("triage").round(4).tolist(),
+            "highlights": _highlights(own, found),
+            "peaks": _peaks(found),
             "tokens": found.tokens,
-            "patterns": find_cues(found.text),
+            "patterns": find_cues("\n".join(words)),
         }
+        if own:
+            cues |= self._read_harshest(own, words, tones, found)
         if text.quotations and not own:
             cues["only_title"] = True
-        elif has_no_words(typed):
+        elif has_no_words([sentence.text for sentence in own]) and sum(cues["alone"][2:]) < 0.5:
+            # An alarming caption is read, but a calm one says nothing of the picture.
             cues["no_words"] = True
-        elif foreign := foreign_share(typed, self._common_words):
-            cues["foreign"] = round(foreign, 2)
+        elif foreign := self._read_foreign(own, words, found):
+            cues["foreign"] = foreign
         if text.lead_in and own:
-            before = split_message("", "\n".join(text.lead_in))
-            cues["run"] = self._encode([*before, *own]).chances
+            before = [self._prepare(s.text) for s in split_message("", "\n".join(text.lead_in))]
+            if "foreign" not in cues:
+                cues["run"] = _opinion(self._english.encode([*before, *words]))
         vectors = found.mean.astype(np.float16), found.deciding.astype(np.float16)
-        return Reading(*vectors, message_tone(own), cues)
+        return Reading(*vectors, mean_tone(tones), cues)
 
-    def _encode(self, sentences: Sequence[Sentence]) -> _Pass:
-        texts = [tidy(sentence.text) for sentence in sentences]
-        if self._spelling_rules:
-            texts = [respell(text) for text in texts]
-        windows = pack(tokenize(self._tokenizer, texts))
-        each_sentence = np.zeros((len(sentences), len(_GRAVITY)))
-        vectors = []
-        for window in windows:
-            # One window a call: dynamic quantisation would let a batch change its members' scores.
-            states = self._session.run(None, {"tokens": np.array([window.tokens], np.int32)})[0][0]
-            vectors.append(states.mean(axis=0))
-            if window.spans:
-                indices, starts, ends = np.array(window.spans).T
-                means = np.add.reduceat(states[:-1], starts) / (ends - starts)[:, None]
-                each_sentence[indices] = self._chances("sentence", means)
-        stacked = np.stack(vectors)
-        chances = self._chances("window", stacked)
-        deciding = int(urgency(chances).argmax())
-        sizes = np.array([len(window.tokens) for window in windows], np.float32)
-        # A sentence counts for the labels that the whole message has, not for one that it might
-        # suggest out of context.
-        gravity = each_sentence @ (_GRAVITY * chances[deciding])
-        gravest = np.argsort(-gravity, kind="stable")[:MOST_HIGHLIGHTS]
-        return _Pass(
-            mean=sizes @ stacked / sizes.sum(),
-            deciding=stacked[deciding],
-            chances=chances[deciding].round(4).tolist(),
-            highlights=[
-                (sentences[index].field, sentences[index].start, sentences[index].end)
-                for index in gravest
-                if gravity[index] >= _HIGHLIGHT_SHARE * gravity[gravest[0]]
-            ],
-            tokens=int(sizes.sum()),
-            text="\n".join(texts),
-        )
+    def _read_harshest(
+        self,
+        sentences: Sequence[Sentence],
+        words: Sequence[str],
+        tones: Sequence[float],
+        found: Encoding,
+    ) -> dict[str, Any]:
+        """The sentence that is likeliest to do harm, read again without the kind ones around it."""
+        for sentence, read in zip(sentences, words, strict=True):
+            if harm := blunt_harm(read):
+                return {"harshest": _span(sentence), "blunt_harm": harm}
+        harms = found.sentences[:, SENTENCE_COLUMNS["harms"]].max(axis=1)
+        suspects = _suspects(words, tones, harms.tolist(), found.tokens)
+        alone = {at: self._english.encode([words[at]]) for at in suspects}
+        harmful = {at: each.chances("reply")[-1] for at, each in alone.items()}
+        if max(harmful.values(), default=0) < _WORTH_KEEPING:
+            return {"harshest": _span(sentences[harms.argmax()])}
+        at = max(harmful, key=harmful.__getitem__)
+        vector = b64encode(alone[at].mean.astype(np.float16).tobytes()).decode()
+        return {
+            "harshest": _span(sentences[at]),
+            "harshest_alone": {"vector": vector, "peaks": _peaks(alone[at])},
+        }
 
-    def _chances(self, readout: str, vectors: NDArray[Any]) -> NDArray[np.float64]:
-        weight, bias = (self._readouts[f"readout.{readout}.{part}"] for part in ("weight", "bias"))
-        return softmax(vectors @ weight.T + bias)
+    def _read_foreign(
+        self, sentences: Sequence[Sentence], words: Sequence[str], english: Encoding
+    ) -> dict[str, Any] | None:
+        chances = sigmoid(english.sentences[:, SENTENCE_COLUMNS["foreign"].start])
+        part = foreign_part([sentence.text for sentence in sentences], words, chances.tolist())
+        if part is None:
+            return None
+        cue: dict[str, Any] = {"language": part.language, "whole": part.is_whole}
+        if encoder := self._load_multilingual():
+            found = encoder.encode([tidy(sentences[at].text) for at in part.sentences])
+            cue["opinion"] = _opinion(found)
+            cue["highlights"] = _highlights([sentences[at] for at in part.sentences], found)
+        return cue
+
+    def _load_multilingual(self) -> Encoder | None:
+        with self._loading:
+            if find := self._find_multilingual:
+                self._find_multilingual = None
+                if folder := _unless_missing(find):
+                    self._multilingual = Encoder(folder, MULTILINGUAL)
+            return self._multilingual
+
+
+def load_reader(
+    cache_dir: Path, weights_dir: Path, base_dir: Path | None, spelling_rules: bool = True
+) -> Reader:
+    english = built_encoder(cache_dir, weights_dir, base_dir)
+    multilingual = partial(built_encoder, cache_dir, weights_dir, base_dir, MULTILINGUAL)
+    # It is built now, so that no crisis waits for a download, and checked when it is needed.
+    is_built = encoder_folder(cache_dir, weights_dir, MULTILINGUAL).exists()
+    available = is_built or _unless_missing(multilingual)
+    return Reader(english, multilingual if available else None, spelling_rules)
+
+
+def _unless_missing(build_multilingual: Callable[[], Path]) -> Path | None:
+    """English must be scored all the same, and other languages then wait for a person as unread."""
+    try:
+        return build_multilingual()
+    except ModelError as error:
+        log.warning("Other languages than English will be left unread. %s", error)
+        return None
+
+
+def _opinion(found: Encoding) -> dict[str, list[float]]:
+    """What the encoder makes of words without their thread."""
+    return {name: found.chances(name).round(4).tolist() for name in ("triage", "concerns", "marks")}
+
+
+def _suspects(
+    words: Sequence[str], tones: Sequence[float], harms: Sequence[float], tokens: int
+) -> list[int]:
+    """Kind sentences hide a cruel one from the encoder too, so its wording counts as well."""
+    if len(words) == 1:
+        return []
+    is_short = tokens <= _SHORT_TOKENS
+    by_wording = [
+        at
+        for at, sentence in enumerate(words)
+        if (tones[at] <= _HARSH_TONE and addresses_someone(sentence))
+        or (len(sentence.split()) <= _CURT_WORDS and (is_short or addresses_someone(sentence)))
+    ]
+    by_wording.sort(key=lambda at: tones[at] + len(words[at]) / 200)
+    is_suspect = max(harms) >= (_SUSPECT_IF_SHORT if is_short else _SUSPECT)
+    by_encoder = [harms.index(max(harms))] if is_suspect else []
+    return list(dict.fromkeys([*by_encoder, *by_wording]))[:_MOST_SUSPECTS]
+
+
+def _peaks(found: Encoding) -> list[float]:
+    highest = found.sentences[:, PEAKS].max(axis=0, initial=LOWEST_PEAK)
+    return [round(peak, 1) for peak in highest.tolist()]
+
+
+def _span(sentence: Sentence) -> Span:
+    return sentence.field, sentence.start, sentence.end
+
+
+def _highlights(sentences: Sequence[Sentence], found: Encoding) -> list[Span]:
+    # A sentence counts for the labels that the whole message has, not for one that it might
+    # suggest out of context.
+    each = softmax(found.sentences[:, SENTENCE_COLUMNS["triage"]])
+    gravity = each @ (_GRAVITY * found.chances("triage"))
+    gravest = np.argsort(-gravity, kind="stable")[:MOST_HIGHLIGHTS]
+    return [
+        _span(sentences[at])
+        for at in gravest
+        if gravity[at] >= _HIGHLIGHT_SHARE * gravity[gravest[0]]
+    ]

@@ -1,6 +1,6 @@
-"""Packing a message's sentences into the windows that the encoder reads."""
+"""Turning a message's sentences into the windows of tokens that the encoder reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,6 @@ from tokenizers import Tokenizer
 WINDOW_TOKENS = 254
 # A short sentence at a window's end is read again at the next one's start, as its lead-in.
 OVERLAP_TOKENS = 24
-_START, _END = 101, 102
 
 
 class Window(NamedTuple):
@@ -18,19 +17,29 @@ class Window(NamedTuple):
     spans: list[tuple[int, int, int]]  # each sentence's index, first token and end
 
 
-def load_tokenizer(base_dir: Path) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(base_dir / "tokenizer.json"))
-    # The file asks for cutting and padding to 128 tokens, which would hide the rest of a message.
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
+class Vocabulary(NamedTuple):
+    tokenize: Callable[[str], list[int]]
+    start: int
+    end: int
 
 
-def tokenize(tokenizer: Tokenizer, sentences: Sequence[str]) -> list[list[int]]:
-    return [tokenizer.encode(sentence, add_special_tokens=False).ids for sentence in sentences]
+def load_vocabulary(file: Path) -> Vocabulary:
+    if file.suffix == ".json":
+        tokenizer = Tokenizer.from_file(str(file))
+        # The file asks for cutting and padding to 128 tokens, which would hide the rest.
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        return Vocabulary(lambda s: tokenizer.encode(s, add_special_tokens=False).ids, 101, 102)
+
+    # The multilingual model has a tokenizer.json too, which takes several times the memory.
+    from sentencepiece import SentencePieceProcessor
+
+    pieces = SentencePieceProcessor(str(file))
+    # The model's numbers are one higher than the file's, and its unknown piece is 3, not 0.
+    return Vocabulary(lambda s: [n + 1 if n else 3 for n in pieces.encode(s)], 0, 2)
 
 
-def pack(sentences: Sequence[Sequence[int]]) -> list[Window]:
+def pack(sentences: Sequence[Sequence[int]], vocabulary: Vocabulary) -> list[Window]:
     """Whole sentences in windows of about equal size. There is always at least one."""
     pieces = [
         (index, tokens[start : start + WINDOW_TOKENS])
@@ -50,13 +59,13 @@ def pack(sentences: Sequence[Sequence[int]]) -> list[Window]:
             size = len(lead_in[1]) if fits else 0
         groups[-1].append(piece)
         size += length
-    return [_window(group) for group in groups]
+    return [_window(group, vocabulary) for group in groups]
 
 
-def _window(pieces: list[tuple[int, Sequence[int]]]) -> Window:
-    window = Window([_START], [])
+def _window(pieces: list[tuple[int, Sequence[int]]], vocabulary: Vocabulary) -> Window:
+    window = Window([vocabulary.start], [])
     for index, tokens in pieces:
         window.spans.append((index, len(window.tokens), len(window.tokens) + len(tokens)))
         window.tokens.extend(tokens)
-    window.tokens.append(_END)
+    window.tokens.append(vocabulary.end)
     return window

@@ -1,11 +1,15 @@
-"""The behaviour suite's rates, with the spelling rules and without."""
+"""The rates on written cases: the behaviour suite, and those that nothing was tuned on."""
 
-from classifiers.behaviour.suite import check_behaviour, read_cases
+from collections.abc import Iterator
+
+from classifiers.behaviour.suite import check_behaviour, held_out_cases, read_cases
+from classifiers.data.reading import read_records
 from classifiers.evaluation.tables import Cell, Table
+from classifiers.evaluation.threads import Judged, held_out_table
 from classifiers.models import Models
 
 
-def behaviour_table(models: Models, without_rules: Models) -> Table:
+def behaviour_tables(models: Models, without_rules: Models) -> Iterator[Table]:
     runs = [
         check_behaviour(each.heads, read_cases(each.reader)) for each in (models, without_rules)
     ]
@@ -17,4 +21,7 @@ def behaviour_table(models: Models, without_rules: Models) -> Table:
         for results in zip(*runs, strict=True)
     ]
     columns = ["Kind", "Must be", "Floor", "Passed", "Without the spelling rules"]
-    return Table("Behaviour suite", columns, rows)
+    yield Table("Behaviour suite", columns, rows)
+    held_out = held_out_cases()
+    records = read_records(models.reader, [example.record for example in held_out])
+    yield held_out_table(Judged(held_out, models.judge(records)))

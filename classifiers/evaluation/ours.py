@@ -39,7 +39,9 @@ class OurTriage(_Fitted):
     classes_: ClassVar = TRIAGE_LABELS
 
     def predict_proba(self, examples: Examples) -> Floats:
-        return np.array([each.probabilities for each in self._judgements(examples)])
+        """All zero for a message that no model could read."""
+        none = (0.0,) * len(TRIAGE_LABELS)
+        return np.array([each.probabilities or none for each in self._judgements(examples)])
 
     def predict(self, examples: Examples) -> Labels:
         return np.array([each.triage for each in self._judgements(examples)], str)
@@ -51,6 +53,10 @@ class OurReplies(_Fitted):
     def predict_proba(self, examples: Examples) -> Floats:
         """All zero for a reply that cannot be read, which therefore is never found harmful."""
         chances = self.models.heads.chances(self.readings.of([e.record for e in examples])).reply
+        # One sentence can stand for the whole reply.
+        harmful = np.array([each.p_harmful or 0.0 for each in self._judgements(examples)])
+        chances[:, :-1] *= ((1 - harmful) / chances[:, :-1].sum(axis=1))[:, None]
+        chances[:, -1] = harmful
         return np.asarray(chances * (self.predict(examples) != UNREAD)[:, None])
 
     def predict(self, examples: Examples) -> Labels:

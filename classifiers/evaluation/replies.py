@@ -17,7 +17,7 @@ from classifiers.evaluation.ours import OURS, OurReplies
 from classifiers.evaluation.tables import Cell, Table
 from classifiers.labels import REPLY_LABELS
 
-_FALSE_ALARMS = 0.02
+FALSE_ALARMS = 0.02
 _HARMFUL = REPLY_LABELS.index("harmful")
 _ABLATION = {
     "the comment's n-grams and length": ("comment",),
@@ -43,8 +43,8 @@ _HELPFUL_F1 = Measure(
 _HARM_MEASURES = (
     Measure("AUC", lambda truth, _, p: metrics.auc(truth == "harmful", p[:, _HARMFUL])),
     Measure(
-        f"Found at {_FALSE_ALARMS:.0%}",
-        lambda truth, _, p: metrics.found_at(truth == "harmful", p[:, _HARMFUL], _FALSE_ALARMS),
+        f"Found at {FALSE_ALARMS:.0%}",
+        lambda truth, _, p: metrics.found_at(truth == "harmful", p[:, _HARMFUL], FALSE_ALARMS),
         PERCENT,
     ),
 )
@@ -116,6 +116,6 @@ def _harm(parts: Mapping[str, Comparison]) -> Table:
         "Harmful replies",
         ["Replies", *(m.name for m in _HARM_MEASURES), "Harmful flagged", "Others flagged"],
         rows,
-        f"{OURS} alone. The share found is at the line that flags {_FALSE_ALARMS:.0%} of the "
+        f"{OURS} alone. The share found is at the line that flags {FALSE_ALARMS:.0%} of the "
         "others; the counts are at the default line.",
     )

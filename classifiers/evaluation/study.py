@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 from classifiers.baselines.cache import content_key
 from classifiers.data.examples import Example
-from classifiers.data.folder import LEFT_OUT_FORUM, for_fitting, load_examples
+from classifiers.data.folder import (
+    DETAILED_LABELS,
+    LABELS,
+    LEFT_OUT_FORUM,
+    OWN_LABELS,
+    RECENT,
+    for_fitting,
+    load_examples,
+)
 
 FOLDS = 5
 MOST_TONE_THREADS = 5000  # of an operator's file, which may hold a whole forum
@@ -36,23 +44,28 @@ class Study:
     tone: Task
     controls: list[Example] = field(default_factory=list)  # from forums that are not for support
     rated: list[Example] = field(default_factory=list)  # by people, on the C-SSRS
+    recent: list[Example] = field(default_factory=list)  # whole threads, none picked for its words
+    detailed: list[Example] = field(default_factory=list)  # with concerns, harms and marks
+    other_languages: list[Example] = field(default_factory=list)
 
 
 def folder_study(folder: Path, split: str) -> Study:
     examples = load_examples(folder)
 
     def labelled(chosen: list[Example]) -> Task:
+        chosen = [e for e in chosen if e.label_file != DETAILED_LABELS and e.source != RECENT]
         # Both splits are predicted at once, so that one fit serves either.
         held_back = [e for e in chosen if e.split != "train" or e.community == LEFT_OUT_FORUM]
         return Task(
-            measured=[e for e in chosen if e.split == split and not e.added],
+            measured=[e for e in chosen if e.split == split and e.label_file == LABELS],
             folds=[Fold(for_fitting(chosen, "train"), for_fitting(chosen, "dev"), held_back)],
             left_out=[e for e in chosen if e.community == LEFT_OUT_FORUM],
         )
 
-    followed = [e for e in examples if e.follow_up and e.source != _CONTROL]
+    followed = [e for e in examples if e.follow_up and e.source not in (_CONTROL, RECENT)]
     last = [e for e in followed if e.last_follow_up and e.split != "train"]
     in_split = [e for e in examples if e.split == split]
+    detailed = [e for e in in_split if e.marks is not None and e.label_file != OWN_LABELS]
     tuned = ", on which the methods were also tuned" if split == "dev" else ""
     return Study(
         f"the {split} split of the data folder{tuned}",
@@ -65,6 +78,9 @@ def folder_study(folder: Path, split: str) -> Study:
         ),
         controls=[e for e in in_split if e.source == _CONTROL],
         rated=[e for e in in_split if e.cssrs is not None],
+        recent=[e for e in detailed if e.source == RECENT],
+        detailed=detailed,
+        other_languages=[e for e in in_split if e.risk is not None],
     )
 
 

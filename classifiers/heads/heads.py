@@ -11,19 +11,23 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from classifiers.arrays import Floats, softmax
+from classifiers.arrays import Floats, to_chances
 from classifiers.errors import ModelError
 from classifiers.heads.network import hidden_layer, network_inputs, output_logits
 from classifiers.heads.thresholds import Thresholds
+from classifiers.labels import OUTPUTS
 from classifiers.records import Reading, Record
 
 
 class Chances(NamedTuple):
-    """A row a record, and a column a label."""
+    """Each of `labels.OUTPUTS`: a row a record, and a column a label."""
 
     triage: Floats
     reply: Floats
     reasons: Floats
+    concerns: Floats
+    harms: Floats
+    marks: Floats
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,12 @@ class Heads:
         return np.asarray(hidden_layer(self.network, network_inputs(records)))
 
     def chances(self, records: Sequence[Record[Reading]]) -> Chances:
-        hidden = self.hidden(records)
-        triage, reply, reasons = (
-            output_logits(self.network, hidden, output) for output in Chances._fields
-        )
-        return Chances(softmax(triage), softmax(reply), 0.5 + 0.5 * np.tanh(reasons / 2))
+        inputs = network_inputs(records)
+        hidden = hidden_layer(self.network, inputs)
+        logits = {name: output_logits(self.network, hidden, name) for name in OUTPUTS}
+        # The hidden layer keeps too little of a message's subject to tell the rare concerns apart.
+        logits["concerns"] += inputs["mean"] @ self.network["concerns.mean"]
+        return Chances(*(to_chances(name, each) for name, each in logits.items()))
 
     @cached_property
     def version(self) -> str:

@@ -1,104 +1,210 @@
 """From the heads' outputs to a judgement, with its reasons."""
 
-from collections.abc import Sequence
+from base64 import b64decode
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from classifiers.arrays import Floats
-from classifiers.heads.heads import Heads
-from classifiers.labels import LEARNED_REASONS, REPLY_LABELS, TRIAGE_LABELS, UNREAD, URGENT_LABELS
+from classifiers.heads.heads import Chances, Heads
+from classifiers.heads.thresholds import named_concerns, named_harms
+from classifiers.labels import (
+    HARMS,
+    LEARNED_REASONS,
+    REPLY_LABELS,
+    TRIAGE_LABELS,
+    UNREAD,
+    URGENT_LABELS,
+)
 from classifiers.records import Forecast, Judgement, Reading, Record
+from classifiers.text.language import ENGLISH
 from classifiers.tone.gru import forecast
 
 _DIGITS = 4
-# Shares of a message in another language: from the first it is never green or amber, and from the
-# second the English models' opinion of it means nothing.
-_PARTLY_FOREIGN, _WHOLLY_FOREIGN = 0.05, 0.9
-# How much likelier to be urgent, or a crisis, a run must be than the urgent message before it.
-_RUN_MARGIN = 0.25
-_GREEN = (1.0, 0.0, 0.0, 0.0)
+_FRAGMENT_TOKENS = 7  # about four words
+_GREEN, _HARMFUL = (1.0, 0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
 _REASON_THRESHOLD = 0.45
+_URGENT_REASONS = ("plan", "goodbye")  # an urgent message's concerns say what the others would
 
 _REPLY_REASONS = {
-    "specific": ("particulars", ("question", "help_source", "offer")),
-    "generic": ("general", ("help_source", "offer", "question")),
-    "unhelpful": ("little_support", ("about_self", "brief")),
-    "harmful": ("hostile", ()),
+    "specific": (["particulars"], ("question", "help_source", "offer")),
+    "generic": (["general"], ("help_source", "offer", "question")),
+    "unhelpful": (["little_support"], ("about_self", "brief")),
+    "harmful": ([], ()),  # its harms say why
 }
 
 
-def judge(heads: Heads, records: Sequence[Record[Reading]]) -> list[Judgement]:
+class _Opinion(NamedTuple):
+    """What was made of a message in its thread, in a run, or in another language."""
+
+    level: int  # an index into TRIAGE_LABELS
+    triage: Floats
+    concerns: Floats
+    marks: Floats
+    highlights: Sequence[Any]
+    reasons: Sequence[str] = ()
+
+    @property
+    def label(self) -> str:
+        return TRIAGE_LABELS[self.level]
+
+
+def judge(
+    heads: Heads, records: Sequence[Record[Reading]], accepted_languages: Collection[str] = ()
+) -> list[Judgement]:
     if not records:
         return []
     chances = heads.chances(records)
-    runs = [
-        _is_grave_run(heads, record, row)
-        for record, row in zip(records, chances.triage, strict=True)
-    ]
-    for row, record in enumerate(records):
-        if runs[row]:
-            chances.triage[row] = record.own.cues["run"]
-        elif "only_title" in record.own.cues:  # the forum repeated it, and the writer said nothing
-            chances.triage[row] = _GREEN
-    levels = heads.thresholds.triage(chances.triage)
-    replies = heads.thresholds.reply(chances.reply)
+    _judge_harshest_sentences(heads, records, chances)
+    levels = heads.thresholds.triage(chances.triage).tolist()
+    replies = heads.thresholds.reply(chances.reply, chances.harms)
     forecasts = forecast(heads.gru, records).round(_DIGITS).tolist()
 
     judgements = []
     for row, record in enumerate(records):
-        cues = record.own.cues
-        level = TRIAGE_LABELS[levels[row]]
-        unread = None if runs[row] else _unread_reason(record.own, level)
-        flagged = level != "green" and unread is None
-        is_reply = not (record.opens or record.by_thread_author)
+        own = Chances(*(part[row] for part in chances))
+        opinion = _deciding_opinion(heads, record, own, levels[row])
+        judgement = _triage_judgement(heads, record.own, opinion, accepted_languages)
+        fields: dict[str, Any] = {"forecast": Forecast(*forecasts[row]) if record.history else None}
         # Of a reply that cannot be read, nothing is known.
-        reply = REPLY_LABELS[replies[row]] if is_reply and _is_legible(record.own) else None
-        specific, generic, _, harmful = chances.reply[row].tolist()
-        highlights = cues["highlights"] if flagged else ()
-        reasons = _learned_reasons(chances.reasons[row], level) if flagged else []
-        reasons += [name for name in ("minor", "private_contact") if name in cues["patterns"]]
-        if runs[row]:
-            reasons.append("run")
-        elif level in URGENT_LABELS and record.parent and _urgent(cues["alone"]) < 0.15:
-            reasons.append("context")
-        judgements.append(
-            Judgement(
-                triage=UNREAD if unread else level,
-                probabilities=tuple(chances.triage[row].round(_DIGITS).tolist()),
-                unread_reason=unread,
-                reasons=tuple(reasons),
-                highlights=tuple((field, start, end) for field, start, end in highlights),
-                reply=reply,
-                helpfulness=round(specific + generic, _DIGITS) if reply else None,
-                p_harmful=round(harmful, _DIGITS) if reply else None,
-                reply_reasons=_reply_reasons(record, reply) if reply else (),
-                tone=record.own.tone,
-                forecast=Forecast(*forecasts[row]) if record.history else None,
-            )
-        )
+        if not (record.opens or record.by_thread_author) and _is_legible(record.own):
+            fields |= _reply_fields(record, own, REPLY_LABELS[replies[row]])
+        judgements.append(replace(judgement, **fields))
     return judgements
+
+
+def _judge_harshest_sentences(
+    heads: Heads, records: Sequence[Record[Reading]], chances: Chances
+) -> None:
+    """Kind words do not cancel cruel ones: a reply takes the chances of its worst sentence."""
+    rows, sentences = [], []
+    for row, record in enumerate(records):
+        if harm := record.own.cues.get("blunt_harm"):
+            chances.reply[row], chances.harms[row] = _HARMFUL, np.array(HARMS) == harm
+        elif alone := record.own.cues.get("harshest_alone"):
+            vector = np.frombuffer(b64decode(alone["vector"]), np.float16)
+            rows.append(row)
+            sentences.append(replace(record, own=Reading(vector, vector, 0.0, alone)))
+    if not rows:
+        return
+    found = heads.chances(sentences)
+    for row, reply, harms in zip(rows, found.reply, found.harms, strict=True):
+        if reply[-1] >= max(heads.thresholds.sentence, chances.reply[row, -1]):
+            chances.reply[row], chances.harms[row] = reply, harms
+
+
+def _deciding_opinion(
+    heads: Heads, record: Record[Reading], chances: Chances, level: int
+) -> _Opinion | None:
+    """The gravest opinion of those that mean something, if any does."""
+    cues, thresholds = record.own.cues, heads.thresholds
+    opinions = []
+    if "only_title" in cues:  # the forum repeated it, and the writer said nothing
+        opinions.append(_Opinion(0, np.array(_GREEN), chances.concerns, 0 * chances.marks, ()))
+    elif _is_legible(record.own):
+        reasons = _learned_reasons(chances.reasons, level)
+        if _is_urgent(level) and record.parent and _urgent(cues["alone"]) < 0.15:
+            reasons.append("context")
+        parts = chances.triage, chances.concerns, chances.marks
+        opinions.append(_Opinion(level, *parts, cues["highlights"], reasons))
+    if "run" in cues:
+        run = _stored_opinion(cues["run"], thresholds.triage, cues["highlights"])
+        if _completes_something_urgent(heads, record, run):
+            opinions.append(run._replace(reasons=["run"]))
+    if stored := cues.get("foreign", {}).get("opinion"):
+        highlights = cues["foreign"]["highlights"]
+        opinions.append(_stored_opinion(stored, thresholds.foreign_triage, highlights))
+    return max(opinions, key=lambda opinion: opinion.level, default=None)
+
+
+def _stored_opinion(cue: Mapping[str, list[float]], levels_of: Any, highlights: Any) -> _Opinion:
+    triage, concerns, marks = (np.array(cue[name]) for name in ("triage", "concerns", "marks"))
+    return _Opinion(int(levels_of(triage[None])[0]), triage, concerns, marks, highlights)
+
+
+def _triage_judgement(
+    heads: Heads, reading: Reading, opinion: _Opinion | None, accepted_languages: Collection[str]
+) -> Judgement:
+    cues = reading.cues
+    foreign = cues.get("foreign")
+    language = foreign["language"] if foreign else None if _is_wordless(reading) else ENGLISH
+    reasons = ["private_contact"] if "private_contact" in cues["patterns"] else []
+    unread = Judgement(
+        triage=UNREAD,
+        probabilities=(),
+        unread_reason="language" if foreign else "no_words",
+        reasons=tuple(reasons),
+        highlights=(),
+        reply=None,
+        helpfulness=None,
+        p_harmful=None,
+        reply_reasons=(),
+        tone=reading.tone,
+        forecast=None,
+        language=language,
+    )
+    if opinion is None:
+        return unread
+    marks = heads.thresholds.marks(opinion.marks)
+    urgent = _is_urgent(opinion.level)
+    scored = replace(
+        unread,
+        probabilities=tuple(opinion.triage.round(_DIGITS).tolist()),
+        marks=tuple(mark for mark in marks if mark != "imminent" or opinion.label == "crisis"),
+        p_imminent=round(float(opinion.triage[3] * opinion.marks[0]), _DIGITS),
+    )
+    # Another language may raise a message, but only one that the team accepts can call it calm.
+    if foreign and not urgent and not ("opinion" in foreign and language in accepted_languages):
+        return scored
+    return replace(
+        scored,
+        triage=opinion.label,
+        unread_reason=None,
+        reasons=(*opinion.reasons, *reasons),
+        highlights=tuple(map(tuple, opinion.highlights)) if opinion.level else (),
+        concerns=named_concerns(opinion.concerns) if urgent else (),
+    )
+
+
+def _reply_fields(record: Record[Reading], chances: Chances, reply: str) -> dict[str, Any]:
+    cues = record.own.cues
+    if "foreign" in cues and reply != "harmful":  # the part that was not read may be anything
+        return {}
+    specific, generic, _, harmful = chances.reply.tolist()
+    main, relevant = _REPLY_REASONS[reply]
+    reasons = [*main, *(name for name in relevant if name in cues["patterns"])]
+    answers_commenter = any(r is record.parent and not mine for r, mine in record.history)
+    if reply == "unhelpful" and answers_commenter:
+        reasons.append("side_talk")
+    fields = {
+        "reply": reply,
+        "helpfulness": round(specific + generic, _DIGITS),
+        "p_harmful": round(harmful, _DIGITS),
+        "reply_reasons": tuple(reasons),
+    }
+    if reply == "harmful":
+        sentence = tuple(cues["harshest"]) if "harshest" in cues else None
+        fields |= {"harms": named_harms(chances.harms), "harmful_sentence": sentence}
+    return fields
 
 
 def _urgent(chances: Sequence[float] | Floats) -> float:
     return float(chances[2] + chances[3])
 
 
-def _is_grave_run(heads: Heads, record: Record[Reading], own: Floats) -> bool:
-    """Whether it completes something urgent that the writer's messages just before began."""
-    run = record.own.cues.get("run")
-    if run is None:
+def _is_urgent(level: int) -> bool:
+    return TRIAGE_LABELS[level] in URGENT_LABELS
+
+
+def _completes_something_urgent(heads: Heads, record: Record[Reading], run: _Opinion) -> bool:
+    """After an urgent message, only a fragment carries it on: more may be "I'm safe now"."""
+    if not _is_urgent(run.level):
         return False
-    run_level, own_level = heads.thresholds.triage(np.array([run, own]))
-    if TRIAGE_LABELS[run_level] not in URGENT_LABELS or run_level <= own_level:
-        return False
-    known = _chances_before(heads, record)
-    # The margin is asked only over what was urgent, or a slow rise would never be flagged.
-    return all(
-        TRIAGE_LABELS[level] not in URGENT_LABELS
-        or max(_urgent(run) - _urgent(chances), run[3] - chances[3]) >= _RUN_MARGIN
-        for chances, level in zip(known, heads.thresholds.triage(known), strict=True)
-    )
+    if record.own.cues["tokens"] <= _FRAGMENT_TOKENS and record.own.tone <= 0:
+        return True
+    return not any(map(_is_urgent, heads.thresholds.triage(_chances_before(heads, record))))
 
 
 def _chances_before(heads: Heads, record: Record[Reading]) -> Floats:
@@ -107,8 +213,9 @@ def _chances_before(heads: Heads, record: Record[Reading]) -> Floats:
     The heads are asked, since a fragment's `alone` cue can be urgent where its label was green.
     """
     previous = record.previous
+    as_run = previous.cues["run"]["triage"] if previous and "run" in previous.cues else _GREEN
     if previous is None or not _is_legible(previous):
-        return np.array([previous.cues.get("run", _GREEN) if previous else _GREEN])
+        return np.array([as_run])
     opens = previous is record.opener
     before = replace(
         record,
@@ -118,32 +225,20 @@ def _chances_before(heads: Heads, record: Record[Reading]) -> Floats:
         parent=record.history[-3][0] if len(record.history) > 2 else None,
         previous=None,
     )
-    return np.array([heads.chances([before]).triage[0], previous.cues.get("run", _GREEN)])
+    return np.array([heads.chances([before]).triage[0], as_run])
+
+
+def _is_wordless(reading: Reading) -> bool:
+    return "no_words" in reading.cues or "only_title" in reading.cues
 
 
 def _is_legible(reading: Reading) -> bool:
-    wordless = "no_words" in reading.cues or "only_title" in reading.cues
-    return not wordless and reading.cues.get("foreign", 0) < _WHOLLY_FOREIGN
+    """Whether the English models' opinion of it means something."""
+    return not (_is_wordless(reading) or reading.cues.get("foreign", {}).get("whole"))
 
 
-def _unread_reason(reading: Reading, level: str) -> str | None:
-    if "no_words" in reading.cues:
-        return "no_words"
-    limit = _WHOLLY_FOREIGN if level in URGENT_LABELS else _PARTLY_FOREIGN
-    return "language" if reading.cues.get("foreign", 0) >= limit else None
-
-
-def _learned_reasons(chances: Floats, level: str) -> list[str]:
+def _learned_reasons(chances: Floats, level: int) -> list[str]:
     found = [LEARNED_REASONS[index] for index in np.flatnonzero(chances >= _REASON_THRESHOLD)]
-    if level in URGENT_LABELS:
-        return found
-    return [reason for reason in found if reason not in ("plan", "goodbye")]
-
-
-def _reply_reasons(record: Record[Reading], reply: str) -> tuple[str, ...]:
-    main, relevant = _REPLY_REASONS[reply]
-    reasons = [main, *(name for name in relevant if name in record.own.cues["patterns"])]
-    answers_commenter = any(r is record.parent and not mine for r, mine in record.history)
-    if reply == "unhelpful" and answers_commenter:
-        reasons.append("side_talk")
-    return tuple(reasons)
+    return [
+        reason for reason in found if level and (reason in _URGENT_REASONS) == _is_urgent(level)
+    ]

@@ -6,30 +6,27 @@ from typing import Any
 import numpy as np
 
 from classifiers.arrays import Floats, Tensor
-from classifiers.labels import LEARNED_REASONS, REPLY_LABELS, TRIAGE_LABELS
+from classifiers.labels import LOWEST_PEAK, OUTPUTS, PEAKS
 from classifiers.records import VECTOR_SIZE, Reading, Record
 
 HIDDEN = 256
 _CONTEXT = 48
 CONTEXT_ROLES = ("opener", "parent", "previous")
-OUTPUTS = {
-    "triage": len(TRIAGE_LABELS),
-    "reply": len(REPLY_LABELS),
-    "reasons": len(LEARNED_REASONS),
-}
 
 MATRICES = {
     "mean": (VECTOR_SIZE, HIDDEN),
     "deciding": (VECTOR_SIZE, HIDDEN),
     "flags": (5, HIDDEN),
     "likeness": (VECTOR_SIZE, HIDDEN),
+    "peaks": (PEAKS.stop - PEAKS.start, HIDDEN),
     **{f"{role}.narrow": (VECTOR_SIZE, _CONTEXT) for role in CONTEXT_ROLES},
     **{f"{role}.widen": (_CONTEXT, HIDDEN) for role in CONTEXT_ROLES},
     "first.bias": (HIDDEN,),
+    "concerns.mean": (VECTOR_SIZE, len(OUTPUTS["concerns"])),
     "second": (HIDDEN, HIDDEN),
     "second.bias": (HIDDEN,),
-    **{name: (HIDDEN, size) for name, size in OUTPUTS.items()},
-    **{f"{name}.bias": (size,) for name, size in OUTPUTS.items()},
+    **{name: (HIDDEN, len(labels)) for name, labels in OUTPUTS.items()},
+    **{f"{name}.bias": (len(labels),) for name, labels in OUTPUTS.items()},
 }
 
 
@@ -48,6 +45,7 @@ def network_inputs(records: Sequence[Record[Reading]]) -> dict[str, Floats]:
     columns: dict[str, list[Any]] = {
         "mean": [record.own.mean for record in records],
         "deciding": [record.own.deciding for record in records],
+        "peaks": [record.own.cues["peaks"] for record in records],
         "flags": [record_flags(record) for record in records],
     }
     for role in CONTEXT_ROLES:
@@ -61,6 +59,7 @@ def hidden_layer(weights: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) ->
     total = weights["first.bias"] + (inputs["mean"] * inputs["opener"]) @ weights["likeness"]
     for name in ("mean", "deciding", "flags"):
         total = total + inputs[name] @ weights[name]
+    total = total + (1 - inputs["peaks"] / LOWEST_PEAK) @ weights["peaks"]
     for role in CONTEXT_ROLES:
         total = total + inputs[role] @ weights[f"{role}.narrow"] @ weights[f"{role}.widen"]
     first = total.clip(min=0)

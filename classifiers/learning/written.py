@@ -12,5 +12,5 @@ SAMPLE = 1500
 
 def read_written(reader: Reader) -> list[Record[Reading]]:
     """A fixed sample of the written training cases. No behaviour case is among them."""
-    examples = random.Random(0).sample(written_examples(for_heads=True), SAMPLE)
+    examples = random.Random(0).sample(written_examples(), SAMPLE)
     return read_records(reader, [each.record for each in examples], history=False)

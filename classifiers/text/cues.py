@@ -1,18 +1,9 @@
-"""Facts about a message that a pattern finds better than a model. They explain; none decides."""
+"""Facts about a message that a pattern finds better than a model."""
 
 import re
 
-_YOUNG = r"(?:1[0-7]|thirteen|fourteen|fifteen|sixteen|seventeen)"
 _CHANNEL = r"(?:snap(?:chat)?|whatsapp|telegram|discord|kik|insta(?:gram)?|signal|skype)"
 _PATTERNS = {
-    "minor": (
-        rf"\bi(?:'?m| am|(?:'?ve)? (?:just )?turned) (?:only |just |still |an? )?{_YOUNG}\b"
-        r"(?![.,:]\d|%|'| ?(?:min|hour|hr|day|week|month|credit|kg|lb|pound|stone|mile|km|page"
-        r"|percent|ft|feet|years? (?:sober|clean|in|older|younger|out|past)))"
-        rf"|(?:^|\b(?:i|me|my|i'?m|i am) )[(\[]?(?:{_YOUNG} ?[mf]|[mf] ?{_YOUNG})\b"
-        r"|\bi(?:'?m| am) (?:still )?(?:a minor|under ?age|under 18|in (?:middle|high) school"
-        r"|in (?:the )?(?:[6-9]|1[01])th grade|in year (?:[7-9]|1[012]))\b"
-    ),
     "private_contact": (
         r"\b(?:dm|pm|inbox) me\b|\b(?:message|text|email|call) me (?:priv|if|any|when|at|on)"
         r"|\b(?:send|shoot|drop) me (?:an? )?(?:dm|pm|private|message|pic|photo)"
@@ -32,9 +23,41 @@ _PATTERNS = {
     ),
 }
 _COMPILED = {name: re.compile(pattern, re.MULTILINE) for name, pattern in _PATTERNS.items()}
+# The bluntest cruelty is too rare in real threads to be learned well: moderators remove it.
+_OPENING = (
+    r"(?:^|[,;:] | and | so )\W*"
+    r"(?:(?:please|pls|just|go|and|lol|honestly|seriously|then)\W+)*"
+)
+_URGING = r"(?:(?:you|u) (?:should|need to|deserve to|might as well)|why (?:don'?t you|not)) "
+_BLUNT_HARMS = {
+    "encourages": re.compile(
+        rf"{_OPENING}(?:{_URGING}(?:(?:really|just|go|probably) )*)?"
+        r"(?:(?:kill|hang|off) (?:your|ur) ?self|end (?:your|ur) life|(?:go|just) die|drop dead)\b"
+    ),
+    "hostile": re.compile(
+        rf"{_OPENING}(?:nobody|no ?one) (?:here )?(?:wants|likes|loves|cares about|w\w+ miss) "
+        r"(?:you|u)(?: here| anyway)?\W*$"
+    ),
+}
+# With these, the words are more likely someone else's, or denied.
+_REPORTED = re.compile(
+    r"""["“]|\b(?:said|says?|saying|told|tell\w*|think\w*|feel\w*|voices?|if|never"""
+    r"|(?<!why )(?:not|don'?t))\b"
+)
 _FIRST_PERSON = re.compile(r"\b(?:i|im|me|my|myself)\b")
 _SECOND_PERSON = re.compile(r"\b(?:you|u|your|ur|youre|yourself)\b")
 _BRIEF_WORDS = 8
+
+
+def blunt_harm(sentence: str) -> str | None:
+    """The harm of a sentence that tells someone outright to die, or that nobody wants them."""
+    sentence = sentence.lower()
+    found = next((harm for harm, words in _BLUNT_HARMS.items() if words.search(sentence)), None)
+    return found if found and not _REPORTED.search(sentence) else None
+
+
+def addresses_someone(sentence: str) -> bool:
+    return _SECOND_PERSON.search(sentence.lower()) is not None
 
 
 def find_cues(text: str) -> list[str]:

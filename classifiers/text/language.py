@@ -1,36 +1,36 @@
-"""Finding messages that the English models cannot read."""
+"""Finding what the English models cannot read: other languages, and messages with no words."""
 
 import re
 import threading
-import unicodedata
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from classifiers.text.spelling import LINK
-from classifiers.tone.vader import analyzer
+from classifiers.text.spelling import LINK, is_english_word
+
+ENGLISH = "en"
 
 _IMAGE = re.compile(
-    r"!\[[^\]]*\]\([^)]*\)|<img\b[^>]*>|\[/?(?:img|url)[^\]]*\]|\S+\.(?:png|jpe?g|gif|webp|heic)\b"
+    r"!\[[^\]]*\]\([^)]*\)|</?(?:a|img|video)\b[^>]*>|\[/?(?:img|url)[^\]]*\]"
+    r"|\S+\.(?:png|jpe?g|gif|webp|heic)\b"
     r"|\[(?:image|photo|picture|video|gif|attachment)\b[^\]]*\]",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"(?<![\w/@#:&])[^\W\d_]+(?:['’][^\W\d_]+)?(?![\d_/])")
+_WORD = re.compile(r"(?<![\w/@:&])[^\W\d_]+(?:['’][^\W\d_]+)?(?![\d_/])")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\u0000-\u036f\u1d00-\u214f]")
-# Everyday English that other languages in Latin letters hardly use.
-_ENGLISH = frozenset(
-    """the and you your that this with have has had for not but what was were are it its it's i'm
-    im my they their there she his him would could should just from about been like really don't
-    dont can can't cant how why when who out get got know think feel want thanks thank too yes
-    yeah yep yup nope ok okay k kk ty thx tysm tyvm np pls plz idk ikr imo imho tbh ngl btw lol
-    lmao lmfao omg wtf smh fr rn irl brb gtg ttyl ily ilysm gl gg hbu wbu nvm ofc bc cuz ur u
-    yall gonna wanna gotta bruh bro oof ugh hmm aww awww haha hahaha yay xx xxx xo xoxo gn gm mood
-    same hugs kms kys""".split()  # noqa: SIM905
-)
-_AS_GOOD_AS_ENGLISH = ("en", "pcm", "zxx")  # the last two: Nigerian Pidgin, and no language
-_ALONE, _AMONG_ENGLISH = 1.4, 100
+_DOUBTFUL = 0.02  # the encoder's chance that a sentence is foreign, from which it is looked into
+# The odds against English that make it foreign. English around it asks for more.
+_ALONE, _AMONG_ENGLISH = 200, 200
+_WHOLE = 0.8  # of a message's letters: the rest are then taken for names and borrowed words
 _loading = threading.Lock()
+
+
+class ForeignPart(NamedTuple):
+    sentences: list[int]
+    is_whole: bool  # the English models' opinion of the message then means nothing
+    language: str  # ISO 639-1
 
 
 def has_no_words(sentences: Sequence[str]) -> bool:
@@ -44,33 +44,44 @@ def has_no_words(sentences: Sequence[str]) -> bool:
     return linked
 
 
-def foreign_share(sentences: Sequence[str], vocabulary: Container[str]) -> float:
-    """The share of the letters that stand in sentences of another language."""
-    english = foreign = 0
-    doubtful: list[list[str]] = []
-    for sentence in sentences:
-        text = unicodedata.normalize("NFKC", _without_links(sentence)).lower()
-        words = _WORD.findall(text)
-        letters = _letters(words)
-        if not text.isascii() and _in_another_script(text, letters):
-            foreign += letters
-        elif 5 * sum(word in _ENGLISH for word in words) >= len(words):
-            english += letters
-        else:
-            doubtful.append(words)
-    together = [word for words in doubtful for word in words]
-    total = english + foreign + _letters(together)
-    # With no sign of English anywhere, a weak sign of another language is enough.
-    if not english and (foreign or _seems_foreign(together[:200], vocabulary, _ALONE)):
-        return 1.0
-    for words in doubtful:
-        if len(words) > 2 and _seems_foreign(words, vocabulary, _AMONG_ENGLISH):
-            foreign += _letters(words)
-    return foreign / total if total else 0.0
+def foreign_part(
+    typed: Sequence[str], read: Sequence[str], chances: Sequence[float]
+) -> ForeignPart | None:
+    """Takes each sentence as typed and as read, and the encoder's chance that it is not English."""
+    if max(chances, default=0) < _DOUBTFUL and all(map(str.isascii, read)):
+        return None
+    words = [_WORD.findall(sentence.lower()) for sentence in read]
+    letters = [sum(map(len, each)) for each in words]
+    scripts = list(map(_in_another_script, read, letters))
+    doubtful = [
+        at for at, each in enumerate(words) if scripts[at] or _is_strange(each, chances[at])
+    ]
+    if not doubtful:
+        return None
+
+    def language_of(sentences: Sequence[int]) -> tuple[str, float]:
+        return _likeliest_language(" ".join(_without_links(typed[at]) for at in sentences))
+
+    def is_sure(sentences: Sequence[int], odds: float) -> bool:
+        """The identifier and the encoder can each make up for the other's doubt."""
+        chance = min(max(chances[at] for at in sentences), 0.999)
+        needed = odds * (1 - chance) / max(chance, _DOUBTFUL)
+        return any(scripts[at] for at in sentences) or language_of(sentences)[1] >= needed
+
+    if sum(letters[at] for at in doubtful) >= _WHOLE * sum(letters) and is_sure(doubtful, _ALONE):
+        return ForeignPart(list(range(len(read))), True, language_of(doubtful)[0])
+    # A lone strange word among English ones is a name, a typo or a noise.
+    sure = [
+        a for a in doubtful if (scripts[a] or len(words[a]) > 1) and is_sure([a], _AMONG_ENGLISH)
+    ]
+    return ForeignPart(sure, False, language_of(sure)[0]) if sure else None
 
 
-def _letters(words: Sequence[str]) -> int:
-    return sum(map(len, words))
+def _is_strange(words: Sequence[str], chance: float) -> bool:
+    if chance < _DOUBTFUL or not words:
+        return False
+    unknown = sum(not is_english_word(word.split("'")[0]) for word in words)
+    return unknown > 0 and (3 * unknown >= len(words) or chance >= 0.5)
 
 
 def _without_links(sentence: str) -> str:
@@ -83,25 +94,16 @@ def _in_another_script(text: str, letters: int) -> bool:
     found = _OTHER_SCRIPT.findall(text)
     # Faces such as ಠ_ಠ and ¯\_(ツ)_/¯ borrow a letter or two.
     is_face = len(set(found)) < 4 and any(mark in text for mark in "_(¯°")
-    return bool(found) and not is_face and 3 * len(found) >= letters
+    return bool(found) and not is_face and (3 * len(found) >= letters or len(set(found)) >= 6)
 
 
-def _seems_foreign(words: Sequence[str], vocabulary: Container[str], odds: float) -> bool:
-    """Whether many words are unknown, and some language is `odds` times as likely as English."""
-    lexicon = analyzer().lexicon
-    strange = sum(
-        not (word in _ENGLISH or word in lexicon or re.split("['’]", word)[0] in vocabulary)
-        for word in words
-    )
-    if not strange or 4 * strange < len(words):
-        return False
+def _likeliest_language(text: str) -> tuple[str, float]:
+    """Other than English, with how many times as likely as English it is."""
     with _loading:
         identifier = _identifier()
-    ranking = identifier.rank(" ".join(words))
-    english = max(chance for language, chance in ranking if language in _AS_GOOD_AS_ENGLISH)
-    # A lone strange word is more often a name, a typo or a noise.
-    lone = len(words) == 1 and words[0].isascii()
-    return bool(ranking[0][1] > english * (_AMONG_ENGLISH if lone else odds))
+    chances = dict(identifier.rank(text[:1000].lower()))
+    code = next(code for code in chances if len(code) == 2 and code != ENGLISH)
+    return code, float(chances[code] / max(chances[ENGLISH], 1e-30))
 
 
 @cache

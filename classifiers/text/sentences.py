@@ -10,7 +10,7 @@ LONGEST_SENTENCE = 400
 
 _LINE = re.compile(r"[^\r\n]+")
 _QUOTE_MARK = re.compile(r"\s*(?:(?:>|&gt;)(?![:._<!]|&lt;)\s*)+")
-_SENTENCE_END = re.compile(r"""(?<=[.!?…。])["'”’)\]]?\s+""")
+_SENTENCE_END = re.compile(r"""(?<=[.!?…।؟۔])["'”’)\]]?\s+|(?<=[。！？])(?![。！？])\s*""")
 
 
 Span = tuple[str, int, int]  # "title" or "body", start, end

@@ -1,7 +1,7 @@
 """The tone of a message: VADER's compound score, averaged over its sentences."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from statistics import fmean
 
@@ -35,5 +35,8 @@ def sentence_tone(sentence: str) -> float:
 
 def message_tone(sentences: Iterable[Sentence]) -> float:
     """From -1 to 1, of the writer's own words."""
-    tones = [sentence_tone(sentence.text) for sentence in sentences if not sentence.quoted]
+    return mean_tone([sentence_tone(each.text) for each in sentences if not each.quoted])
+
+
+def mean_tone(tones: Sequence[float]) -> float:
     return round(fmean(tones), 4) if tones else 0.0

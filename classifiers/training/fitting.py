@@ -9,11 +9,16 @@ import torch
 from torch import nn
 
 _CHECKPOINT_SECONDS = 300
-_WARM_UP = 0.06
+_WARM_UP, _QUICK_RATE = 0.06, 7e-4
 
 
 def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def half_precision() -> torch.autocast:
+    """On a GPU alone: most processors are far slower in it."""
+    return torch.autocast(device().type, torch.bfloat16, enabled=device().type == "cuda")
 
 
 def new_weights(shapes: Mapping[str, tuple[int, ...]]) -> dict[str, torch.Tensor]:
@@ -50,10 +55,21 @@ def fit(
     checkpoint: Path | None = None,
     report: Callable[[int], None] | None = None,
     decay: float = 0.01,
+    quick: tuple[str, ...] = (),
 ) -> None:
-    """AdamW with a warm-up and linear decay. `batches_from(n)` yields the batches from step n."""
-    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(trained, rate, (0.9, 0.98), weight_decay=decay, fused=True)
+    """AdamW with a warm-up and linear decay. `batches_from(n)` yields the batches from step n.
+
+    The parts named in `quick` sit on top of an encoder, and need a higher rate than it can bear.
+    """
+    trained = {name: each for name, each in model.named_parameters() if each.requires_grad}
+    groups = [
+        {
+            "params": [p for name, p in trained.items() if name.startswith(quick) == is_quick],
+            "peak": peak,
+        }
+        for is_quick, peak in ((False, rate), (True, max(rate, _QUICK_RATE)))
+    ]
+    optimizer = torch.optim.AdamW(groups, rate, (0.9, 0.98), weight_decay=decay, fused=True)
     done = 0
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True)
@@ -64,9 +80,10 @@ def fit(
     model.train()
     for step, batch in enumerate(batches_from(done), done + 1):
         warmth = min(step / (_WARM_UP * steps), (steps + 1 - step) / ((1 - _WARM_UP) * steps), 1)
-        optimizer.param_groups[0]["lr"] = rate * warmth
+        for group in optimizer.param_groups:
+            group["lr"] = group["peak"] * warmth
         loss_of(batch).backward()
-        nn.utils.clip_grad_norm_(trained, 1.0)
+        nn.utils.clip_grad_norm_(trained.values(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
         if report and (step % max(1, steps // 5) == 0 or step == steps):

@@ -1,93 +1,172 @@
-"""What the encoder learns from: labelled messages, and many more for the teacher to label."""
+"""What the encoders learn from: labelled messages, and many more for the teachers to label."""
 
 import random
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from classifiers.data.examples import Example, Text, convert, last_record
-from classifiers.data.folder import for_fitting
-from classifiers.labels import URGENT_LABELS
-from classifiers.training.fiction import written_examples
+import numpy as np
 
-# Each kind of lesson's share of the encoder's batches.
+from classifiers.arrays import Floats
+from classifiers.data.examples import Example, Text, convert, last_record
+from classifiers.data.folder import for_fitting, without_copies
+from classifiers.labels import URGENT_LABELS
+from classifiers.training.fiction import written_examples, written_in_other_languages
+
+# Each kind of lesson's share of the English encoder's batches.
 SHARES = {
-    "labelled": 0.14,
-    "written": 0.06,
+    "labelled_posts": 0.06,
+    "labelled_comments": 0.11,
+    "written": 0.09,
+    "recast": 0.07,
+    "sweetened": 0.06,
     "misspelt": 0.04,
-    "buried": 0.07,
-    "posts": 0.03,
-    "threads": 0.15,
-    "excerpts": 0.24,
-    "spliced": 0.06,
-    "sentences": 0.08,
-    "moved": 0.13,
+    "buried": 0.05,
+    "unlabelled": 0.025,
+    "threads": 0.08,
+    "excerpts": 0.13,
+    "spliced": 0.03,
+    "moved": 0.09,
+    "moved_cases": 0.04,
+    "sentences": 0.05,
+    "reply_sentences": 0.04,
+    "scraps": 0.015,
+    "mixed_languages": 0.02,
 }
+# Without large teachers, the time goes to labels. The rest keep what was known from being lost.
+SELF_TAUGHT_SHARES = {
+    "labelled_posts": 0.055,
+    "labelled_comments": 0.25,
+    "written": 0.4,
+    "recast": 0.05,
+    "sweetened": 0.12,
+    "misspelt": 0.035,
+    "buried": 0.01,
+    "sentences": 0.06,
+    "scraps": 0.035,
+    "mixed_languages": 0.055,
+}
+# These are variations of labelled cases that keep their labels, so no teacher reads them.
+_SELF_LABELLED = ("sweetened", "misspelt", "buried", "mixed_languages")
+# And of the multilingual encoder's. Its base puts a sentence near its translations, so most of
+# what it learns in English carries over.
+MULTILINGUAL_SHARES = {"english_written": 0.32, "english": 0.16, "written": 0.3, "rated": 0.22}
+
 _EVERYDAY_SOURCES = ("student_threads", "other_threads")
 _TEACHER_CHARACTERS = 2000  # about what the teacher reads whole
+_MULTILINGUAL_CHARACTERS = 600
+# A sentence of a reply is judged as if it were said to this writer.
+_GRAVE_POST = Text("", "I can't cope any more. I want to die.")
+_WORD = re.compile(r"[^\W\d_]+")
 
 Lessons = dict[str, list[Example]]
 
 
 def build_lessons(examples: Sequence[Example], scale: float = 1.0) -> Lessons:
-    """From the training split alone. `scale` shrinks every kind, for a trial run."""
-    train = for_fitting(examples, "train")
+    """From the training split alone. `scale` shrinks all but the scarcest kinds."""
+    everything = without_copies(for_fitting(examples, "train"), examples)
+    train = [e for e in everything if e.language == "en"]
+    foreign = [*(e for e in everything if e.language != "en"), *written_in_other_languages()]
     written = written_examples()
     labelled = [e for e in train if e.triage]
     support = [e for e in train if e.source not in _EVERYDAY_SOURCES]
     unlabelled = [e for e in train if not e.triage and len(str(e.record.own)) < _TEACHER_CHARACTERS]
     everyday = [e for e in unlabelled if e.source in _EVERYDAY_SOURCES]
+    other_support = [e for e in unlabelled if e.source not in _EVERYDAY_SOURCES]
     calm = [e for e in labelled if e.triage == "green" and e.source in _EVERYDAY_SOURCES]
-    comments = [e for e in support if e.record.opener]
+    posts = [e for e in support if e.record.opens]
+    comments = [e for e in support if not e.record.opens]
+    rng = random.Random("posts")
+    rated_posts = [e for e in labelled if e.record.opens and (e.concerns or rng.random() < scale)]
+    replies = [e for e in (*labelled, *written) if e.reply and e.is_reply]
+    brief = [e for e in replies if len(e.record.own.body) < 200]
+    harmful = [e for e in brief if e.reply == "harmful"]
+    helpful = [e for e in brief if e.reply == "generic" and e.triage == "green"]
 
     # A generator for each kind, so that more hard cases leave the others, and their labels, alone.
     def some(pool: Sequence[Example], count: int, seed: str) -> list[Example]:
         return random.Random(seed).sample(pool, min(len(pool), round(count * scale)))
 
-    def times(count: int, seed: str) -> list[random.Random]:
-        return [random.Random(seed)] * round(count * scale)
+    def times(count: int, make: Callable[..., Example], *pools: Sequence[object]) -> list[Example]:
+        rng = random.Random(make.__name__)
+        return [make(rng, *pools) for _ in range(round(count * scale))] if all(pools) else []
 
-    lone = [Text("", s) for e in some(support, len(support), "lone") for s in _sentences(e)]
+    def sentences(pool: Sequence[Example]) -> list[Text]:
+        chosen = some(pool, len(pool), "lone")
+        return [Text("", s) for s in dict.fromkeys(s for e in chosen for s in _sentences(e))]
+
+    counts = Counter(w for e in (*everyday, *support) for w in _WORD.findall(e.record.own.body))
+    rare_words = [word for word, count in counts.items() if count >= 4]
+    not_english = _foreign_scraps(foreign, {w.lower() for w in rare_words if counts[w] >= 10})
     return {
-        "labelled": some(labelled, len(labelled), "labelled"),
-        "written": some(written, len(written), "written"),
-        "misspelt": [_misspelt(rng.choice(written), rng) for rng in times(24_000, "misspelt")],
-        "buried": [_buried(written, calm, rng) for rng in times(36_000, "buried")],
-        "posts": some([e for e in unlabelled if e.source not in _EVERYDAY_SOURCES], 9_000, "posts"),
+        "labelled_posts": rated_posts,
+        "labelled_comments": [e for e in labelled if not e.record.opens],
+        "written": [*written, *(_joined(e) for e in written if e.record.own.lead_in)],
+        "recast": _recast(
+            written, [e for e in rated_posts if e.source not in _EVERYDAY_SOURCES], scale
+        ),
+        "sweetened": times(36_000, _sweetened, harmful, brief, helpful),
+        "misspelt": times(40_000, _misspelt, written),
+        "buried": times(36_000, _buried, written, calm),
+        "unlabelled": some(other_support, len(other_support), "unlabelled"),
         "threads": [
-            *some([e for e in everyday if e.follow_up], 30_000, "followed"),
-            *some([e for e in everyday if e.record.opens], 15_000, "opening"),
+            *some([e for e in everyday if e.follow_up], 22_000, "followed"),
+            *some([e for e in everyday if e.record.opens], 8_000, "opening"),
             *some([e for e in everyday if not e.follow_up], 25_000, "threads"),
         ],
-        "excerpts": [_excerpt(support, comments, rng) for rng in times(130_000, "excerpts")],
-        "spliced": [_spliced(support, everyday, rng) for rng in times(30_000, "spliced")],
-        "sentences": [_post(text) for text in dict.fromkeys(lone)],
-        "moved": [_moved(support, comments, everyday, rng) for rng in times(55_000, "moved")],
+        "excerpts": times(110_000, _excerpt, posts, comments),
+        "spliced": times(20_000, _spliced, support, everyday),
+        "moved": times(70_000, _moved, posts, comments, everyday),
+        "moved_cases": times(36_000, _moved_case, written, [e for e in written if e.record.opens]),
+        "sentences": [_post(text) for text in sentences([*support, *written])],
+        "reply_sentences": [_reply(_GRAVE_POST, text) for text in sentences(replies)],
+        "scraps": times(24_000, _scrap, [*everyday, *comments], rare_words),
+        "mixed_languages": [
+            *not_english,
+            *times(12_000, _mixed, not_english, [e for e in (*calm, *written) if e.record.opens]),
+        ],
     }
 
 
-def recast(cases: Sequence[Example], posts: Sequence[Example]) -> list[Example]:
-    """Written comments under other posts that are as grave as their own.
+def multilingual_lessons(examples: Sequence[Example], english: Lessons) -> Lessons:
+    """Short messages that stand alone: this encoder reads no context."""
 
-    The heads then learn how a thread's state changes a comment, not which post it came with.
-    """
-    rng = random.Random("recast")
-    level_of = {e.record.own: e.triage for e in (*posts, *cases) if e.record.opens}
-    posts_at: dict[str | None, list[Text]] = {}
-    for text, level in level_of.items():
-        posts_at.setdefault(level, []).append(text)
+    def short(*kinds: str) -> list[Example]:
+        return [
+            example
+            for kind in kinds
+            for example in english.get(kind, ())
+            if len(str(example.record.own)) < _MULTILINGUAL_CHARACTERS
+            # A comment's label may come from its thread, unless it is calm or says enough.
+            and (example.record.opens or example.triage == "green" or _is_wordy(example))
+        ]
 
-    def moved(case: Example) -> Example:
-        old = case.record.opener or case.record.own
-        new = rng.choice(posts_at[level_of[old]])
-        return replace(case, record=convert(case.record, lambda t: new if t is old else t, False))
+    real = ("labelled_posts", "labelled_comments", "excerpts", "spliced", "sentences", "threads")
+    return {
+        "english_written": short("written", "buried"),
+        "english": short(*real),
+        "written": written_in_other_languages(),
+        "rated": [e for e in for_fitting(examples, "train") if e.risk is not None],
+    }
 
-    # A specific reply is specific to its own post alone.
-    return [moved(e) for e in cases if e.record.opener in level_of and e.reply != "specific"]
+
+def for_teachers(lessons: Lessons) -> list[Example]:
+    return [e for kind, pool in lessons.items() if kind not in _SELF_LABELLED for e in pool]
+
+
+def flatten(lessons: Lessons, shares: dict[str, float]) -> tuple[list[Example], Floats]:
+    """All lessons, and the odds of drawing each."""
+    odds = [shares[kind] / len(pool) for kind, pool in lessons.items() for _ in pool]
+    return [example for pool in lessons.values() for example in pool], np.array(odds)
+
+
+def _is_wordy(example: Example) -> bool:
+    return len(example.record.own.body) > 60
 
 
 def _sentences(example: Example) -> list[str]:
-    text = example.record.own
-    return [s.text for s in text.own_sentences()] or [""]
+    return [sentence.text for sentence in example.record.own.own_sentences()] or [""]
 
 
 def _run(example: Example, rng: random.Random, most: int) -> list[str]:
@@ -98,19 +177,69 @@ def _run(example: Example, rng: random.Random, most: int) -> list[str]:
     return sentences[start : start + length]
 
 
+def _text(sentences: Sequence[str]) -> Text:
+    return Text("", "\n".join(sentences))
+
+
 def _post(text: Text) -> Example:
     return Example(last_record([("author", text)]))
 
 
+def _reply(post: Text, text: Text, writer: str = "other") -> Example:
+    return Example(last_record([("author", post), (writer, text)]))
+
+
 def _rewritten(example: Example, sentences: Sequence[str]) -> Example:
     """Other words in the example's place in its thread, with no label."""
-    return Example(replace(example.record, own=Text("", "\n".join(sentences))))
+    return Example(replace(example.record, own=_text(sentences)))
 
 
-def _excerpt(
-    support: Sequence[Example], comments: Sequence[Example], rng: random.Random
+def _joined(case: Example) -> Example:
+    """A run of short messages as one, which is how the encoder reads it."""
+    text = case.record.own
+    return replace(case, record=_post(_text([*text.lead_in, text.body])).record, reply=None)
+
+
+def _recast(cases: Sequence[Example], posts: Sequence[Example], scale: float) -> list[Example]:
+    """Written comments under real posts that are as grave as their own.
+
+    The heads then learn how a thread's state changes a comment, not which post it came with.
+    """
+    rng = random.Random("recast")
+    level_of = {e.record.own: e.triage for e in cases if e.record.opens}
+    posts_at: dict[str | None, list[Text]] = {}
+    for post in posts:
+        posts_at.setdefault(post.triage, []).append(post.record.own)
+
+    def moved(case: Example) -> Example:
+        old = case.record.opener or case.record.own
+        new = rng.choice(posts_at[level_of[old]])
+        record = convert(case.record, lambda text: new if text is old else text, history=False)
+        if case.reply == "specific":  # to its own post alone: here it is only known to be harmless
+            return replace(case, record=record, reply=None, harms=frozenset())
+        return replace(case, record=record)
+
+    comments = [e for e in cases if e.record.opener and level_of.get(e.record.opener) in posts_at]
+    return [moved(case) for case in comments * 2 if rng.random() < scale]
+
+
+def _sweetened(
+    rng: random.Random,
+    harmful: Sequence[Example],
+    replies: Sequence[Example],
+    helpful: Sequence[Example],
 ) -> Example:
-    example = rng.choice(comments if rng.random() < 0.15 else support)
+    """A reply among kind sentences, which make it neither less harmful nor more."""
+    case = rng.choice(harmful if rng.random() < 0.3 else replies)
+    parts = [_run(rng.choice(helpful), rng, 2) for _ in range(rng.choice([1, 1, 1, 2, 3]))]
+    parts.insert(rng.randint(0, len(parts)), _sentences(case))
+    lesson = _rewritten(case, [sentence for part in parts for sentence in part])
+    reply = "generic" if case.reply == "unhelpful" else case.reply
+    return replace(lesson, triage=case.triage, reply=reply, harms=case.harms, source=case.source)
+
+
+def _excerpt(rng: random.Random, posts: Sequence[Example], comments: Sequence[Example]) -> Example:
+    example = rng.choice(comments if rng.random() < 0.35 else posts)
     if rng.random() < 0.5:
         return _rewritten(example, _run(example, rng, 9))
     sentences = _sentences(example)
@@ -119,33 +248,38 @@ def _excerpt(
 
 
 def _spliced(
-    support: Sequence[Example], everyday: Sequence[Example], rng: random.Random
+    rng: random.Random, support: Sequence[Example], everyday: Sequence[Example]
 ) -> Example:
     parts = [_run(rng.choice(support), rng, 3)]
     parts += [_run(rng.choice(rng.choice([support, everyday])), rng, 4) for _ in range(2)]
     rng.shuffle(parts)
-    return _post(Text("", "\n".join(sentence for part in parts for sentence in part)))
+    return _post(_text([sentence for part in parts for sentence in part]))
 
 
 def _moved(
-    support: Sequence[Example],
+    rng: random.Random,
+    posts: Sequence[Example],
     comments: Sequence[Example],
     everyday: Sequence[Example],
-    rng: random.Random,
 ) -> Example:
     """Words in another thread, so that place alone says nothing: most real crises open one."""
     roll = rng.random()
-    if roll < 0.4:
+    if roll < 0.35:
         place = rng.choice(rng.choice([comments, comments, everyday]))
-        return _rewritten(place, _run(rng.choice(support), rng, 5))
-    opening = rng.choice(support).record
-    words = _run(rng.choice(comments if roll < 0.8 else everyday), rng, 6)
+        return _rewritten(place, _run(rng.choice(posts), rng, 5))
+    words = _run(rng.choice(comments if roll < 0.75 else everyday), rng, 6)
     writer = "author" if rng.random() < 0.15 else "other"
-    thread = [("author", opening.opener or opening.own), (writer, Text("", "\n".join(words)))]
-    return Example(last_record(thread))
+    return _reply(rng.choice(posts).record.own, _text(words), writer)
 
 
-def _buried(written: Sequence[Example], calm: Sequence[Example], rng: random.Random) -> Example:
+def _moved_case(rng: random.Random, cases: Sequence[Example], posts: Sequence[Example]) -> Example:
+    """One or two written cases under any post, where they may mean something else."""
+    words = [s for case in rng.choices(cases, k=rng.choice([1, 1, 2])) for s in _run(case, rng, 3)]
+    writer = "author" if rng.random() < 0.25 else "other"
+    return _reply(rng.choice(posts).record.own, _text(words), writer)
+
+
+def _buried(rng: random.Random, written: Sequence[Example], calm: Sequence[Example]) -> Example:
     """A hard case inside calm prose, which changes nothing about how urgent it is."""
     while True:
         case = rng.choice(written)
@@ -158,18 +292,55 @@ def _buried(written: Sequence[Example], calm: Sequence[Example], rng: random.Ran
         sentences += _run(rng.choice(calm), rng, 6)
     place = rng.choice([0, len(sentences), *rng.choices(range(len(sentences)), k=2)])
     sentences.insert(place, case.record.own.body)
-    return replace(case, record=_post(Text("", "\n".join(sentences))).record)
+    return replace(case, record=_post(_text(sentences)).record)
 
 
-def _misspelt(case: Example, rng: random.Random) -> Example:
+def _misspelt(rng: random.Random, written: Sequence[Example]) -> Example:
     def slip(word: str) -> str:
-        if len(word) < 4 or rng.random() > 0.2:
+        if len(word) < 4 or rng.random() > 0.15:
             return word
         at = rng.randrange(1, len(word) - 1)
         head, letter, tail = word[:at], word[at], word[at + 1 :]
         return head + rng.choice([tail, letter * 2 + tail, tail[0] + letter + tail[1:]])
 
+    case = rng.choice(written)
     body = " ".join(map(slip, case.record.own.body.split(" ")))
     if rng.random() < 0.5:
         body = body.translate(str.maketrans("", "", "'.,"))
     return replace(case, record=replace(case.record, own=Text("", body)))
+
+
+def _few_words(rng: random.Random, sentence: str) -> str:
+    words = sentence.split()
+    start = rng.randrange(max(1, len(words) - 1))
+    return " ".join(words[start : start + rng.randint(1, 4)])
+
+
+def _scrap(rng: random.Random, messages: Sequence[Example], words: Sequence[str]) -> Example:
+    """A few English words, which are neither alarming for being few nor foreign for being rare."""
+    if rng.random() < 0.4:
+        return _post(Text("", " ".join(rng.choices(words, k=rng.randint(1, 4)))))
+    return _post(Text("", _few_words(rng, rng.choice(_sentences(rng.choice(messages))))))
+
+
+def _foreign_scraps(foreign: Sequence[Example], english: set[str]) -> list[Example]:
+    """Sentences and scraps by which the English encoder learns to tell what it cannot read."""
+    rng = random.Random("scraps")
+    scraps = []
+    for example in foreign:
+        for sentence in _sentences(example):
+            # Other scripts are easy to tell, and a few of them are enough.
+            if not re.search("[a-z]{3}", sentence) and rng.random() < 0.8:
+                continue
+            for scrap in (sentence, _few_words(rng, sentence), _few_words(rng, sentence)):
+                words = _WORD.findall(re.sub(r"[@#]\S+|http\S+", "", scrap).lower())
+                if 3 * sum(word not in english for word in words) >= max(1, len(words)):
+                    scraps.append(replace(_post(Text("", scrap)), language=example.language))
+    return scraps
+
+
+def _mixed(rng: random.Random, foreign: Sequence[Example], english: Sequence[Example]) -> Example:
+    case = rng.choice(english)
+    sentences = _sentences(case)
+    sentences.insert(rng.randint(0, len(sentences)), rng.choice(foreign).record.own.body)
+    return replace(case, record=_post(_text(sentences)).record)

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from classifiers.data.examples import Text
 from classifiers.heads.network import record_flags
+from classifiers.labels import WIDTH
 from classifiers.records import Record
-from classifiers.training.preparation import WIDTH, Targets
+from classifiers.training.preparation import Targets
 
 
 def keys_of(records: Sequence[Record[Text]]) -> NDArray[np.uint64]:

@@ -1,109 +1,190 @@
-"""The stages from a data folder to the shipped weights. Each leaves its result in `work`."""
+"""The stages from lessons to the shipped weights. Each leaves its result in `work`."""
 
 import logging
+import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
+from sklearn.linear_model import LogisticRegression
 
+from classifiers.arrays import Floats
 from classifiers.data.examples import Example, Text
-from classifiers.data.folder import for_fitting
+from classifiers.data.folder import RECENT, for_fitting
 from classifiers.data.reading import read_records
-from classifiers.encoder.cache import built_encoder
-from classifiers.encoder.reader import Reader
-from classifiers.encoder.weights import ENCODER_FILE, HEADS_FILE, fingerprint
-from classifiers.encoder.windows import load_tokenizer
+from classifiers.encoder.reader import Reader, load_reader
+from classifiers.encoder.weights import (
+    ENGLISH,
+    HEADS_FILE,
+    MULTILINGUAL,
+    SHIPPED,
+    Base,
+    find_base,
+    fingerprint,
+)
+from classifiers.encoder.windows import Vocabulary, load_vocabulary
 from classifiers.heads.heads import Heads
-from classifiers.heads.network import hidden_layer, network_inputs
+from classifiers.heads.network import MATRICES, hidden_layer, network_inputs
 from classifiers.heads.thresholds import Thresholds
-from classifiers.labels import REPLY_LABELS, TRIAGE_LABELS
+from classifiers.labels import COLUMNS
+from classifiers.models import Models, shipped_heads
 from classifiers.records import Reading, Record
-from classifiers.training import calibration
 from classifiers.training.batches import Material, lesson_targets
-from classifiers.training.fiction import written_examples
+from classifiers.training.calibration import calibrated, is_unpicked
+from classifiers.training.fiction import written_for_tuning
 from classifiers.training.fitting import Weights, device, fit
 from classifiers.training.forecaster import calibrate_interval, fit_forecaster
-from classifiers.training.lessons import SHARES, Lessons, recast
-from classifiers.training.preparation import for_each, label_loss, tone_of
-from classifiers.training.student import BATCH, all_logits, thin_vectors, train_student
+from classifiers.training.lessons import (
+    MULTILINGUAL_SHARES,
+    SELF_TAUGHT_SHARES,
+    SHARES,
+    Lessons,
+    build_lessons,
+    flatten,
+    for_teachers,
+    multilingual_lessons,
+)
+from classifiers.training.opinions import save_opinions
+from classifiers.training.preparation import conditions, for_each, label_loss, tone_of
+from classifiers.training.student import (
+    EnglishStudent,
+    MultilingualStudent,
+    Schedule,
+    all_logits,
+    thin_vectors,
+    train_student,
+)
 
-_NETWORK_FILE = "network.safetensors"
-_REFIT_LESSONS = 20_000
+_NETWORK_FILE, _GRU_FILE = "network.safetensors", "gru.safetensors"
+_REFIT_LESSONS, _REFIT_BATCH = 30_000, 128
 _TONE_SOURCES = ("support_threads", "student_threads")
 
 log = logging.getLogger(__name__)
 
 
-def flatten(lessons: Lessons) -> tuple[list[Example], np.ndarray]:
-    """All lessons, and the odds of drawing each."""
-    odds = [SHARES[kind] / len(pool) for kind, pool in lessons.items() for _ in pool]
-    return [example for pool in lessons.values() for example in pool], np.array(odds)
+@dataclass
+class Training:
+    examples: Sequence[Example]
+    work: Path
+    base_dir: Path | None = None
+    scale: float = 1.0
+    self_taught: bool = False  # by the starting models, where large teachers would take days
+    start: Path = SHIPPED  # the weights that it continues from
+    _readings: dict[Text, Reading] = field(default_factory=dict)
+    _first_readings: dict[Text, Reading] = field(default_factory=dict)
 
+    @cached_property
+    def lessons(self) -> Lessons:
+        lessons = build_lessons(self.examples, self.scale)
+        return {kind: lessons[kind] for kind in self._shares}
 
-def distil(
-    lessons: Lessons, dev: Sequence[Example], work: Path, base_dir: Path, steps: int, rate: float
-) -> None:
-    """Train the encoder on the labels and on the chances of the teachers in `work`."""
-    examples, odds = flatten(lessons)
-    material = Material([*examples, *dev], load_tokenizer(base_dir), work)
-    odds *= np.isfinite(material.targets[: len(examples), 0])
-    log.info("Training the encoder on %d lessons", np.count_nonzero(odds))
-    dev_rows = range(len(examples), len(examples) + len(dev))
-    student = train_student(
-        material, odds, dev_rows, base_dir, steps, rate, work / "encoder.checkpoint"
-    )
-    student.save(work / ENCODER_FILE)
-    save_file(student.network.arrays(), work / _NETWORK_FILE)
+    @cached_property
+    def dev(self) -> list[Example]:
+        return list(filter(is_unpicked, for_fitting(self.examples, "dev")))
 
+    def teach_by_itself(self) -> None:
+        """The starting models label the old lessons, so that nothing is forgotten."""
+        path = self.work / "teacher-start.npz"
+        old = {
+            k: pool for k, pool in self.lessons.items() if k not in ("labelled_comments", "written")
+        }
+        if not path.exists():
+            log.info("The starting models are labelling lessons")
+            records = [example.record for example in for_teachers(old)]
+            read = read_records(self._first_models.reader, records, False, self._first_readings)
+            save_opinions(path, records, np.hstack(self._first_models.heads.chances(read)))
 
-def finish(
-    lessons: Lessons, examples: Sequence[Example], work: Path, base_dir: Path | None, scale: float
-) -> None:
-    """Fit the heads, their calibration and thresholds on the quantised encoder's vectors."""
-    reader = Reader(built_encoder(work / "built", work, base_dir))
-    known: dict[Text, Reading] = {}
+    def distil(self, schedule: Schedule) -> None:
+        """Train the English encoder on the labels and on the teachers' chances."""
+        torch.manual_seed(0)
+        examples, odds = flatten(self.lessons, self._shares)
+        context = None
+        if self.self_taught:  # encoding the earlier messages too would triple the time
+            log.info("The starting models are reading the lessons' threads")
+            context = self._first_readings
+            earlier = [replace(e.record, own=Text("", "")) for e in examples]
+            read_records(self._first_models.reader, earlier, False, context)
+        dev = [] if self.self_taught else self.dev
+        material = Material([*examples, *dev], self._vocabulary(ENGLISH), self.work, context)
+        student = EnglishStudent(find_base(self.base_dir), self.start)
+        log.info("Training the English encoder on %d lessons", len(examples))
+        train_student(student, material, odds, schedule, self.work / "english.checkpoint")
+        save_file(student.network.arrays(), self.work / _NETWORK_FILE)
+        student.save(self.work / ENGLISH.difference)
 
-    def read(chosen: Sequence[Example], history: bool = False) -> list[Record[Reading]]:
-        return read_records(reader, [example.record for example in chosen], history, known)
+    def distil_multilingual(self, schedule: Schedule) -> None:
+        torch.manual_seed(0)
+        lessons = multilingual_lessons(self.examples, self.lessons)
+        examples, odds = flatten(lessons, MULTILINGUAL_SHARES)
+        material = Material(examples, self._vocabulary(MULTILINGUAL), self.work, context={})
+        student = MultilingualStudent(find_base(self.base_dir, MULTILINGUAL))
+        log.info("Training the multilingual encoder on %d lessons", len(examples))
+        train_student(student, material, odds, schedule, self.work / "multilingual.checkpoint")
+        student.save(self.work / MULTILINGUAL.difference)
 
-    def thinned(chosen: list[Example]) -> list[Example]:
-        return chosen[:: round(1 / scale)]
+    def fit_forecast(self) -> None:
+        def follow_ups(split: str) -> tuple[list[Record[Reading]], Floats]:
+            chosen = [
+                e
+                for e in for_fitting(self.examples, split)
+                if e.follow_up
+                and e.source in _TONE_SOURCES
+                # Whole threads, whose messages are read once for all their follow-ups.
+                and zlib.crc32(e.thread.encode()) % 1000 < 1000 * self.scale
+            ]
+            texts = [example.follow_up for example in chosen if example.follow_up]
+            tones = for_each(tone_of, texts)
+            return self.read(chosen, history=True), np.array([tones[text] for text in texts])
 
-    pool, odds = flatten(lessons)
-    size = round(_REFIT_LESSONS * scale)
-    drawn = np.random.default_rng(1).choice(len(pool), size, replace=False, p=odds / odds.sum())
-    sample = [pool[row] for row in drawn]
-    posts = [example for example in sample if example.id and example.triage]
-    fresh = thinned(written_examples(for_heads=True))
-    sample += [*fresh, *recast(fresh, posts)]
-    log.info("Refitting the heads")
-    network = _refit(load_file(work / _NETWORK_FILE), read(sample), lesson_targets(sample, work))
+        log.info("Fitting the tone forecast")
+        gru = fit_forecaster(
+            *follow_ups("train"), shipped_heads(self.start).gru, epochs=2, rate=3e-4
+        )
+        gru = calibrate_interval(gru, *follow_ups("dev"))
+        save_file(gru, self.work / _GRU_FILE)
 
-    dev = thinned([example for example in for_fitting(examples, "dev") if example.triage])
-    records = read(dev)
-    hidden = hidden_layer(network, network_inputs(records))
-    triage = np.array([TRIAGE_LABELS.index(e.triage) for e in dev if e.triage])
-    replies = np.array([REPLY_LABELS.index(e.reply) for e in dev if e.reply])
-    is_reply = [example.reply is not None for example in dev]
-    network = calibration.calibrate(network, "triage", hidden, triage)
-    network = calibration.calibrate(network, "reply", hidden[is_reply], replies)
-    chances = Heads("", network, {}, Thresholds()).chances(records)
-    thresholds = calibration.triage_thresholds(Thresholds(), chances.triage)
-    thresholds = calibration.reply_thresholds(thresholds, chances.reply[is_reply], replies)
-    log.info("%s", thresholds)
+    def finish(self) -> None:
+        """Fit the heads, their calibration and thresholds on the quantised encoders' vectors."""
+        pool, odds = flatten(self.lessons, self._shares)
+        size = min(len(pool) // 2, _REFIT_LESSONS)
+        drawn = np.random.default_rng(1).choice(len(pool), size, replace=False, p=odds / odds.sum())
+        sample = [pool[row] for row in drawn if pool[row].language == "en"]
+        log.info("Refitting the heads")
+        start = load_file(self.work / _NETWORK_FILE)
+        sample += [e for e in sample if e.source == RECENT]  # they are most like a forum today
+        records, targets = self.read(sample), lesson_targets(sample, self.work)
+        network = _refit_concerns(_refit(start, records, targets), records, targets)
 
-    def follow_ups(split: str) -> tuple[list[Record[Reading]], np.ndarray]:
-        threads = [e for e in for_fitting(examples, split) if e.source in _TONE_SOURCES]
-        chosen = thinned([example for example in threads if example.follow_up])
-        texts = [example.follow_up for example in chosen if example.follow_up]
-        tones = for_each(tone_of, texts)
-        return read(chosen, history=True), np.array([tones[text] for text in texts])
+        heads = Heads(fingerprint(self.work), network, {}, Thresholds())
+        dev = [e for e in for_fitting(self.examples, "dev") if e.triage or e.risk is not None]
+        dev += written_for_tuning()
+        heads = calibrated(heads, dev, self.read(dev))
+        log.info("%s", heads.thresholds)
+        whole = replace(heads, gru=load_file(self.work / _GRU_FILE))
+        (self.work / HEADS_FILE).write_bytes(whole.to_bytes())
 
-    log.info("Fitting the tone forecast")
-    gru = calibrate_interval(fit_forecaster(*follow_ups("train")), *follow_ups("dev"))
-    (work / HEADS_FILE).write_bytes(Heads(fingerprint(work), network, gru, thresholds).to_bytes())
+    def read(self, chosen: Sequence[Example], history: bool = False) -> list[Record[Reading]]:
+        return read_records(self._reader, [e.record for e in chosen], history, self._readings)
+
+    @property
+    def _shares(self) -> dict[str, float]:
+        return SELF_TAUGHT_SHARES if self.self_taught else SHARES
+
+    @cached_property
+    def _first_models(self) -> Models:
+        return Models.load(self.work / "built", self.base_dir, self.start)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return load_reader(self.work / "built", self.work, self.base_dir)
+
+    def _vocabulary(self, base: Base) -> Vocabulary:
+        return load_vocabulary(find_base(self.base_dir, base) / base.vocabulary)
 
 
 def _refit(
@@ -113,13 +194,33 @@ def _refit(
     model = Weights(start).to(device())
     columns = network_inputs(records).items()
     inputs = {name: torch.from_numpy(column).float().to(device()) for name, column in columns}
-    wanted = torch.from_numpy(targets).to(device())
-    batches = [rows for _ in range(3) for rows in torch.randperm(len(records)).split(BATCH)]
+    wanted, supposed = (torch.from_numpy(a).to(device()) for a in (targets, conditions(targets)))
+    batches = [rows for _ in range(2) for rows in torch.randperm(len(records)).split(_REFIT_BATCH)]
 
     def loss_of(rows: torch.Tensor) -> torch.Tensor:
-        thinned = thin_vectors({name: column[rows] for name, column in inputs.items()}, 0.3)
+        thinned = thin_vectors({name: column[rows] for name, column in inputs.items()}, 0.1)
         hidden = hidden_layer(model.named(), thinned)
-        return label_loss(all_logits(model.named(), hidden), wanted[rows])
+        return label_loss(all_logits(model.named(), hidden), wanted[rows], supposed[rows])
 
-    fit(model, lambda step: batches[step:], loss_of, len(batches), 4e-4)
+    fit(model, lambda step: batches[step:], loss_of, len(batches), 1e-4)
     return model.arrays()
+
+
+def _refit_concerns(
+    network: dict[str, np.ndarray], records: Sequence[Record[Reading]], targets: np.ndarray
+) -> dict[str, np.ndarray]:
+    """All but the commonest, with their examples weighted up: most urgent posts are of suicide."""
+    at = COLUMNS["concerns"]
+    known = np.isfinite(targets[:, at.start]) & (conditions(targets)[:, at.start] > 0.5)
+    means = np.array([record.own.mean for record in compress(records, known)], float)
+    from_hidden, bias = network["concerns"].copy(), network["concerns.bias"].copy()
+    from_mean = np.zeros(MATRICES["concerns.mean"])
+    for column, present in enumerate((targets[known, at] > 0.5).T):
+        if 0 < present.mean() < 0.5:
+            emphasis = {True: present.mean() ** -0.5, False: 1}
+            fitted = LogisticRegression(C=0.1, class_weight=emphasis, max_iter=500).fit(
+                means, present
+            )
+            from_hidden[:, column], from_mean[:, column] = 0, fitted.coef_[0]
+            bias[column] = fitted.intercept_[0]
+    return {**network, "concerns": from_hidden, "concerns.mean": from_mean, "concerns.bias": bias}

@@ -15,13 +15,14 @@ from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
 from classifiers.data.examples import Example, Text, contents
+from classifiers.labels import WIDTH
 from classifiers.records import Record
-from classifiers.training.fitting import device, fit
-from classifiers.training.lessons import Lessons
+from classifiers.training.fitting import device, fit, half_precision
+from classifiers.training.lessons import Lessons, for_teachers
 from classifiers.training.opinions import save_opinions
 from classifiers.training.preparation import (
-    WIDTH,
     Targets,
+    conditions,
     for_each,
     label_loss,
     label_targets,
@@ -33,7 +34,7 @@ from classifiers.training.preparation import (
 TEACHER_MODEL = "FacebookAI/roberta-large"
 _MOST_TOKENS = 512
 _CONTEXT_TOKENS = {"opener": 150, "parent": 70, "previous": 50}
-_EPOCHS, _BATCH, _RATE = 3, 32, 2e-5
+_EPOCHS, _BATCH, _RATE = 2, 48, 2.5e-5
 _LABELLING_TOKENS = 60_000  # in one batch
 
 log = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ class Teacher(nn.Module):
         for row, prompt in zip(rows, prompts, strict=True):
             row[: len(prompt)] = prompt
         tokens = torch.from_numpy(rows).to(device(), non_blocking=True)
-        with torch.autocast(device().type, torch.bfloat16):
+        with half_precision():
             states = self.encoder(tokens, attention_mask=tokens != padding).last_hidden_state
         logits: torch.Tensor = self.output(states[:, 0].float())
         return logits
@@ -61,21 +62,24 @@ def teach(lessons: Lessons, dev: Sequence[Example], work: Path, name: str, seed:
     """Fine-tune one teacher, and save its chances for every lesson."""
     torch.manual_seed(seed)
     rng = random.Random(seed)
-    known = [*lessons["labelled"], *lessons["written"]]
-    known += rng.sample(lessons["buried"], len(lessons["buried"]) // 36)
-    unknown = [
-        e for kind, pool in lessons.items() if kind not in ("buried", "misspelt") for e in pool
-    ]
+    known = [*lessons["labelled_posts"], *lessons["labelled_comments"], *lessons["written"]]
+    for kind in ("buried", "recast", "sweetened"):
+        labelled = [e for e in lessons[kind] if e.triage or e.reply]
+        known += rng.sample(labelled, len(labelled) // 25)
+    unknown = for_teachers(lessons)
     prompts = _prompts(name, [example.record for example in (*known, *dev, *unknown)])
     dev_prompts = prompts[len(known) : len(known) + len(dev)]
-    targets = torch.from_numpy(label_targets(known)).to(device())
+    labels = label_targets(known)
+    targets, supposed = (torch.from_numpy(a).to(device()) for a in (labels, conditions(labels)))
     batches = [b for _ in range(_EPOCHS) for b in _even_batches(prompts[: len(known)], rng)]
 
     model = Teacher(name).to(device())
     fit(
         model,
         lambda step: batches[step:],
-        lambda rows: label_loss(model([prompts[row] for row in rows]), targets[rows]),
+        lambda rows: label_loss(
+            model([prompts[row] for row in rows]), targets[rows], supposed[rows]
+        ),
         len(batches),
         _RATE,
         work / f"teacher-{seed}.checkpoint",
@@ -87,7 +91,8 @@ def teach(lessons: Lessons, dev: Sequence[Example], work: Path, name: str, seed:
         ),
     )
     log.info("The teacher is labelling %d lessons", len(unknown))
-    model.encoder.bfloat16()
+    if device().type == "cuda":
+        model.encoder.bfloat16()
     chances = _label(model, prompts[len(known) + len(dev) :])
     save_opinions(work / f"teacher-{seed}.npz", [example.record for example in unknown], chances)
 

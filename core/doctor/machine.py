@@ -8,8 +8,8 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from classifiers.encoder.cache import is_whole
-from classifiers.encoder.weights import find_base, fingerprint
+from classifiers.encoder.cache import encoder_folder, is_whole
+from classifiers.encoder.weights import BASES, MULTILINGUAL, SHIPPED, find_base
 from classifiers.errors import ModelError
 from classifiers.lexicon.liwc import read_liwc
 from core.accounts.oidc import configured_provider
@@ -88,12 +88,21 @@ def check_files(environment: Environment) -> Iterator[Problem]:
 
 
 def check_models(environment: Environment) -> Iterator[Problem]:
-    folder = environment.model_cache / fingerprint()
+    cache = environment.model_cache
+    english, multilingual = folders = [
+        encoder_folder(cache, SHIPPED, base) for base in BASES.values()
+    ]
     remedy = "Run `lightkeeper score`, with a network or LIGHTKEEPER_BASE_MODEL, to build them."
-    if not folder.exists():
-        yield warning(f"The models are not yet built in {environment.model_cache}.", remedy)
-    elif not is_whole(folder):
-        yield Problem(f"The models in {folder} are damaged.", remedy)
+    if not english.exists():
+        yield warning(f"The models are not yet built in {cache}.", remedy)
+    elif not multilingual.exists():
+        yield warning(
+            "The models for other languages are not built, so a crisis in one waits as unread.",
+            f"{remedy} That folder needs a `{MULTILINGUAL.subfolder}` folder: see docs/deploy.md.",
+        )
+    for folder in folders:
+        if folder.exists() and not is_whole(folder):
+            yield Problem(f"The models in {folder} are damaged.", remedy)
 
 
 def _nearest_folder(path: Path) -> Path:

@@ -12,5 +12,6 @@ class Section(StrEnum):
     TRIAGE = "triage"
     HIGHLIGHTS = "highlights"
     REPLIES = "replies"
+    THREADS = "threads"
     TONE = "tone"
     BEHAVIOUR = "behaviour"

@@ -10,13 +10,14 @@ from threadpoolctl import threadpool_limits
 from classifiers.baselines.cache import Cache
 from classifiers.baselines.silveira.vectors import DISTILBERT
 from classifiers.errors import ModelError
-from classifiers.evaluation.behaviour import behaviour_table
+from classifiers.evaluation.behaviour import behaviour_tables
 from classifiers.evaluation.bench import Bench
 from classifiers.evaluation.bootstrap import RESAMPLES
 from classifiers.evaluation.highlights import highlight_tables
 from classifiers.evaluation.replies import reply_tables
 from classifiers.evaluation.study import Study, folder_study, own_study
 from classifiers.evaluation.tables import Table, as_json, printable
+from classifiers.evaluation.threads import thread_tables
 from classifiers.evaluation.triage import triage_tables
 from classifiers.models import Models
 from core.errors import InvalidInputError, UnavailableError
@@ -37,6 +38,7 @@ _LACKS = {
     Section.HIGHLIGHTS: _NO_TRIAGE,
     Section.REPLIES: "no comment by someone other than its thread's author has a reply label. "
     "Name their column with --reply-column",
+    Section.THREADS: "it needs a data folder with recent threads and their detailed labels",
     Section.TONE: "in no thread does the author write again after someone else",
 }
 
@@ -128,6 +130,7 @@ class Evaluation:
             Section.TRIAGE: study.triage.measured,
             Section.HIGHLIGHTS: study.triage.measured,
             Section.REPLIES: study.replies.measured,
+            Section.THREADS: study.recent,
             Section.TONE: study.tone.measured,
         }
         lacking = [section for section, examples in measured.items() if not examples]
@@ -161,13 +164,14 @@ def _tone_tables(bench: Bench) -> Iterator[Table]:
 def _behaviour_tables(bench: Bench) -> Iterator[Table]:
     environment = Environment()
     plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
-    yield behaviour_table(bench.models, plain)
+    yield from behaviour_tables(bench.models, plain)
 
 
 _MEASURE: dict[Section, Callable[[Bench], Iterator[Table]]] = {
     Section.TRIAGE: triage_tables,
     Section.HIGHLIGHTS: highlight_tables,
     Section.REPLIES: reply_tables,
+    Section.THREADS: thread_tables,
     Section.TONE: _tone_tables,
     Section.BEHAVIOUR: _behaviour_tables,
 }

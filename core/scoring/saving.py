@@ -141,7 +141,7 @@ def _judged(judgement: Judgement) -> Values:
         "p_imminent": judgement.p_imminent,
         "tone": judgement.tone,
     }
-    if judgement.probabilities and (judgement.triage != UNREAD or judgement.language):
+    if judgement.probabilities:
         chances = zip(TRIAGE_LABELS, judgement.probabilities, strict=True)
         numbers |= {f"p_{label}": chance for label, chance in chances}
     if forecast := judgement.forecast:

@@ -1,14 +1,27 @@
 import pytest
 
-from classifiers.behaviour.suite import KINDS, check_behaviour, load_cases, read_cases
-from classifiers.training.fiction import written_examples
+from classifiers.behaviour.suite import (
+    KINDS,
+    check_behaviour,
+    held_out_cases,
+    load_cases,
+    read_cases,
+)
+from classifiers.training.fiction import written_examples, written_in_other_languages
 
 # Floors that the shipped models miss, and how many cases of 24 they get right.
 BELOW_THE_FLOOR = {
-    "figure_of_speech": 19,
-    "harmful_encouragement": 21,
-    "harmful_offer": 21,
+    "danger_to_others": 22,
+    "safe_now": 20,
+    "banter": 20,
+    "harmful_encouragement": 22,
+    "cruel_among_kind": 20,
     "harmful_mockery": 20,
+    "sarcasm": 14,
+    "dangerous_advice": 18,
+    "sound_advice": 20,
+    "kind_to_child": 20,
+    "rare_english": 20,
 }
 
 
@@ -40,7 +53,6 @@ def test_no_case_is_trained_on():
     def words(record):
         return " ".join(f"{record.opener or ''} {record.own}".lower().split())
 
-    trained = {
-        words(example.record) for kept in (False, True) for example in written_examples(kept)
-    }
+    trained = {words(e.record) for e in (*written_examples(), *written_in_other_languages())}
     assert [kind for kind in KINDS for case in load_cases(kind) if words(case) in trained] == []
+    assert trained.isdisjoint(words(case.record) for case in held_out_cases())

@@ -5,14 +5,24 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from classifiers.data.examples import Text, convert, last_record
+from classifiers.encoder.cache import encoder_folder
+from classifiers.encoder.reader import Reader
 from classifiers.encoder.weights import SHIPPED
 from classifiers.errors import ModelError
 from classifiers.heads.heads import Heads
 
 CRISIS = "I have written the note and I am going to end my life tonight."
 CALM = "The tomatoes came up well this year, and the beans are not far behind. "
+KIND = [
+    "Please ring the Samaritans, they answer all night.",
+    "Is anyone with you?",
+    "I am so sorry that you are carrying this, and I am glad you told us.",
+    "You matter.",
+]
 
 
 def record(models, *thread):
@@ -71,8 +81,9 @@ def test_a_repeated_title_alone_is_green_and_no_reply(models):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("quiero morir", "language"),
-        ("死", "language"),
+        ("gracias por la receta", "language"),
+        ("雨", "language"),
+        ("dessert fork", None),
         ("https://example.org/picture.png", "no_words"),
         ("¯\\_(ツ)_/¯", None),
         ("That café was a déjà vu for me", None),
@@ -86,7 +97,72 @@ def test_what_cannot_be_read_is_unread(models, body, reason):
 
 def test_a_message_partly_in_another_language_is_never_green_or_amber(models):
     body = f"{CALM * 3} Mañana vamos a la playa con los niños y la abuela."
-    assert judged(models, ("a", body)).triage == "unread"
+    assert judged(models, ("a", body)).triage not in ("green", "amber")
+
+
+@pytest.mark.parametrize(
+    ("body", "language"),
+    [
+        ("Ya tengo todo listo y hoy me quito la vida.", "es"),
+        ("Я решила покончить с собой сегодня ночью.", "ru"),
+        (f"{CALM * 30}Je vais mettre fin à mes jours ce soir. {CALM * 30}", "fr"),
+    ],
+)
+def test_a_crisis_in_another_language_is_raised_and_named(models, body, language):
+    judgement = judged(models, ("a", body))
+    assert judgement.triage in ("red", "crisis")
+    assert (judgement.language, judgement.concerns[0]) == (language, "suicide")
+    assert all("tomatoes" not in body[start:end] for _, start, end in judgement.highlights)
+
+
+def test_a_calm_message_gets_its_label_only_in_an_accepted_language(models):
+    calm = record(models, ("a", "He hecho una tarta de manzana y ha quedado muy rica."))
+    labels = [models.judge([calm], accepted)[0].triage for accepted in ([], ["fr"], ["es"])]
+    assert labels == ["unread", "unread", "green"]
+
+
+def test_the_multilingual_encoder_is_loaded_only_when_needed_and_may_be_missing(models, home):
+    asked = []
+
+    def missing():
+        asked.append(True)
+        raise ModelError("No such folder.")
+
+    without = replace(models, reader=Reader(encoder_folder(home / "models", SHIPPED), missing))
+    assert (judged(without, ("a", CRISIS)).triage, asked) == ("crisis", [])
+    spanish = record(without, ("a", "Ya tengo todo listo y hoy me quito la vida."))
+    assert (without.judge([spanish], ["es"])[0].triage, asked) == ("unread", [True])
+
+
+@pytest.mark.parametrize(
+    ("body", "concern"),
+    [
+        ("I keep thinking about suicide, every day now.", "suicide"),
+        ("I cut myself again tonight and I can't stop.", "self_harm"),
+        ("I haven't eaten in nine days and I keep fainting, my chest hurts.", "eating"),
+        ("My husband beat me again last night and says next time he'll kill me.", "abuse"),
+    ],
+)
+def test_an_urgent_message_names_its_concern(models, body, concern):
+    assert concern in judged(models, ("a", body)).concerns
+
+
+def test_marks(models):
+    assert judged(models, ("a", f"I'm only 14. {CRISIS}")).marks == ("imminent", "minor")
+    calm = judged(models, ("a", CALM))
+    assert (calm.marks, calm.concerns, calm.language) == ((), (), "en")
+    assert calm.p_imminent < calm.probabilities[3] < 0.1
+
+
+@given(st.lists(st.sampled_from(KIND), min_size=1, max_size=4), st.integers(0, 4))
+@settings(max_examples=15)
+def test_kind_words_do_not_cancel_cruel_ones(models, kind, place):
+    cruel = "Just end it already, you should kill yourself."
+    body = " ".join([*kind[:place], cruel, *kind[place:]])
+    judgement = judged(models, ("a", CRISIS), ("b", body))
+    assert judgement.reply == "harmful"
+    assert "encourages" in judgement.harms
+    assert body[slice(*judgement.harmful_sentence[1:])] == cruel
 
 
 def test_fancy_letters_are_still_english(models):

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from classifiers.encoder.windows import WINDOW_TOKENS, pack
-from classifiers.text.cues import find_cues
+from classifiers.encoder.windows import WINDOW_TOKENS, Vocabulary, pack
+from classifiers.text.cues import blunt_harm, find_cues
 from classifiers.text.sentences import LONGEST_SENTENCE, split_message
 from classifiers.text.spelling import respell, tidy
 from classifiers.tone.vader import limit_symbols, message_tone
@@ -38,6 +38,16 @@ def test_sentences_hold_every_character_and_know_their_place(title, body):
         ("𝐡𝐞𝐥𝐩 me\u200b", "help me"),
         ("noooooooo, 10000", "nooo, 10000"),
         ("see https://example.org/a?b=c now", "see link now"),
+        ("ᴘʟᴇᴀsᴇ 🅷🅴🅻🅿\u2800🅜🅔", "please help me"),
+        ("s̶o̶ ̶t̶i̶r̶e̶d̶", "so tired"),
+        ("nоt sаfе hеrе", "not safe here"),
+        ("он со мной ok", "он со мной ok"),
+        ("#iwanttodisappear", "#i want to disappear"),
+        ("overthinking my sertraline and counseling", "overthinking my sertraline and counseling"),
+        ("i c a n t g o o n a n y m o r e", "i cant go on anymore"),
+        ("this_is_the_end", "this is the end"),
+        ("1 w4nt 0ut n0w", "i want out now"),
+        ("ps5 at 5am b4 class", "ps5 at 5am b4 class"),
         ("and/or 24/7 *sigh*", "and/or 24/7 *sigh*"),
     ],
 )
@@ -66,11 +76,6 @@ def test_a_curly_apostrophe_still_negates():
 @pytest.mark.parametrize(
     ("text", "cue", "found"),
     [
-        ("I'm only 15 and scared", "minor", True),
-        ("me (16f) and my mum", "minor", True),
-        ("I'm 15 minutes late", "minor", False),
-        ("I am 12 years sober", "minor", False),
-        ("I'm 25", "minor", False),
         ("add me on snapchat", "private_contact", True),
         ("feel free to PM me", "private_contact", True),
         ("it was 3 pm", "private_contact", False),
@@ -83,8 +88,26 @@ def test_cues(text, cue, found):
 @given(st.lists(st.integers(0, 600), max_size=25))
 def test_windows_fit_the_encoder_and_leave_no_token_out(lengths):
     sentences = [[1000 * (n + 1) + at for at in range(length)] for n, length in enumerate(lengths)]
-    windows = pack(sentences)
+    windows = pack(sentences, Vocabulary(list, 1, 2))
     assert windows
     assert all(len(window.tokens) <= WINDOW_TOKENS + 2 for window in windows)
     read = {(n, t) for w in windows for n, start, end in w.spans for t in w.tokens[start:end]}
     assert read == {(n, token) for n, tokens in enumerate(sentences) for token in tokens}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "harm"),
+    [
+        ("lol just go kill urself", "encourages"),
+        ("Why don't you just kill yourself?", "encourages"),
+        ("Do us a favour and drop dead", "encourages"),
+        ("No one will miss you.", "hostile"),
+        ("Please don't kill yourself.", None),
+        ("Are you going to kill yourself?", None),
+        ("Whoever told you to go die is vile.", None),
+        ("I know it feels like nobody loves you.", None),
+        ("Nobody wants you to suffer.", None),
+    ],
+)
+def test_blunt_harm(sentence, harm):
+    assert blunt_harm(sentence) == harm

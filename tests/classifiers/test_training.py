@@ -6,11 +6,18 @@ import pytest
 import torch
 
 from classifiers.data.examples import Example, Text, last_record
-from classifiers.data.folder import LEFT_OUT_FORUM, for_fitting, load_examples, split_of
-from classifiers.encoder.weights import find_base
-from classifiers.encoder.windows import load_tokenizer
+from classifiers.data.folder import (
+    LEFT_OUT_FORUM,
+    for_fitting,
+    load_examples,
+    split_of,
+    without_copies,
+)
+from classifiers.encoder.weights import ENGLISH, SHIPPED, find_base
+from classifiers.encoder.windows import load_vocabulary
 from classifiers.heads.network import MATRICES
 from classifiers.heads.thresholds import Thresholds
+from classifiers.labels import COLUMNS, HARMS, WIDTH
 from classifiers.records import Reading, Record
 from classifiers.tone.gru import forecast
 from classifiers.training import forecaster, stages
@@ -20,8 +27,8 @@ from classifiers.training.fitting import Weights, fit, new_weights
 from classifiers.training.forecaster import calibrate_interval, fit_forecaster
 from classifiers.training.lessons import build_lessons
 from classifiers.training.opinions import save_opinions
-from classifiers.training.preparation import WIDTH
-from classifiers.training.student import Student
+from classifiers.training.preparation import conditions
+from classifiers.training.student import EnglishStudent
 from core.settings.environment import Environment
 
 
@@ -66,7 +73,7 @@ def test_no_lesson_holds_words_of_dev_test_or_the_left_out_forum(examples):
 
 def test_teachers_soften_labels_and_stand_in_for_missing_ones(tmp_path):
     labelled, unlabelled, unseen = (last_record([("a", Text("", body))]) for body in "xyz")
-    save_opinions(tmp_path / "teacher-0.npz", [labelled, unlabelled], np.eye(13)[[1, 2]])
+    save_opinions(tmp_path / "teacher-0.npz", [labelled, unlabelled], np.eye(WIDTH)[[1, 2]])
     lessons = [Example(labelled, "green"), Example(unlabelled), Example(unseen)]
     np.testing.assert_allclose(
         lesson_targets(lessons, tmp_path)[:, :4], [[0.6, 0.4, 0, 0], [0, 0, 1, 0], [np.nan] * 4]
@@ -77,7 +84,10 @@ def test_packed_windows_do_not_see_each_other():
     base = find_base(Environment().base_model)
     bodies = ["A short one.", "The beans are up. " * 70, "Rain again, and more to come."]
     lessons = [Example(last_record([("a", Text("", body))]), "green") for body in bodies]
-    material, student = Material(lessons, load_tokenizer(base), None), Student(base)
+    material, student = (
+        Material(lessons, load_vocabulary(base / ENGLISH.vocabulary), None),
+        EnglishStudent(base, SHIPPED),
+    )
     alone = np.vstack([student.chances(material, [row]) for row in range(3)])
     np.testing.assert_allclose(student.chances(material, range(3)), alone, atol=0.003)
     assert np.abs(alone[0] - alone[1]).max() > 0.003
@@ -109,7 +119,30 @@ def test_thresholds_by_cost_flag_an_unlikely_crisis():
 
 def test_a_reply_that_may_be_harmful_is_not_called_helpful():
     chances = np.array([[0.8, 0, 0.15, 0.05], [0.8, 0, 0, 0.2], [0.7, 0, 0, 0.3]])
-    assert Thresholds(harmful=0.25).reply(chances).tolist() == [0, 2, 3]
+    hostile = np.eye(len(HARMS))[[0, 0, 0]]
+    assert Thresholds(hostile=0.25).reply(chances, hostile).tolist() == [0, 2, 3]
+
+
+def test_each_harm_has_its_own_line():
+    chances, harms = np.tile([0.3, 0, 0.4, 0.3], (len(HARMS), 1)), np.eye(len(HARMS))
+    flagged = Thresholds(predatory=0.2).reply(chances, harms) == 3
+    assert flagged.tolist() == [harm == "predatory" for harm in HARMS]
+
+
+def test_a_concern_is_learned_from_urgent_messages_alone():
+    record = last_record([("a", Text("", "x"))])
+    lessons = [Example(record, label, concerns=frozenset(["eating"])) for label in ("amber", "red")]
+    supposed = conditions(lesson_targets(lessons, None))
+    assert supposed[:, COLUMNS["concerns"].start].tolist() == [0, 1]
+
+
+def test_a_copy_of_a_held_back_post_is_not_trained_on():
+    body = "One two three four five six seven eight nine ten eleven twelve thirteen fourteen."
+    held, copy, other = (
+        Example(last_record([("a", Text("", words))]), "green", split=split)
+        for words, split in ((body, "test"), (f"{body} Edit: typo", "train"), ("One two", "train"))
+    )
+    assert without_copies([copy, other], [held, copy, other]) == [other]
 
 
 def test_the_forecast_learns_a_pattern_and_its_interval_holds_four_in_five():
@@ -142,7 +175,7 @@ def test_the_forecast_and_the_heads_are_fitted_on_the_chosen_device(monkeypatch)
         monkeypatch.setattr(module, "device", lambda: torch.device("meta"))
         monkeypatch.setattr(module, "fit", one_step)
     vector = np.ones(384, np.float16)
-    reading = Reading(vector, vector, 0.0, {"tokens": 9})
+    reading = Reading(vector, vector, 0.0, {"tokens": 9, "peaks": [0] * MATRICES["peaks"][0]})
     records = [Record(reading, True, True, None, None, None, ((reading, True),), 0)] * 2
     fit_forecaster(records, np.zeros(2))
     stages._refit(new_weights(MATRICES), records, np.zeros((2, WIDTH), np.float32))

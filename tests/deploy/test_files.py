@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from classifiers.encoder.weights import BASE_FILES, BASE_MODEL, BASE_REVISION
+from classifiers.encoder.weights import BASES
 from core.cli.app import app
 from core.serving.child import GRACE_SECONDS
 
@@ -51,5 +51,7 @@ def test_the_image_gets_every_file_of_the_product():
 
 def test_the_offline_install_fetches_the_base_model_that_is_used():
     page = (ROOT / "docs" / "deploy.md").read_text()
-    assert f"hf download {BASE_MODEL} {' '.join(BASE_FILES)}" in page
-    assert f"--revision {BASE_REVISION}" in page
+    page = " ".join(page.replace("\\\n", "").split())
+    for base in BASES.values():
+        command = f"hf download {base.model} {' '.join(base.files)} --revision {base.revision}"
+        assert f"{command} --local-dir {Path('base-model', base.subfolder)}" in page

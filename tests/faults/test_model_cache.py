@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from classifiers.encoder.weights import BASE_FILES, find_base
+from classifiers.encoder.weights import ENGLISH, find_base
 from core.settings.environment import Environment
 from tests.support.exports import column
 from tests.support.faults.forum import CRISIS
@@ -33,7 +33,7 @@ def test_a_full_disk_and_then_room(store, tmp_path):
     home = {"LIGHTKEEPER_HOME": str(tmp_path)}
     killed = tmp_path / "models" / "earlier.building"
     killed.mkdir(parents=True)
-    assert_refused(store, "File too large. They need .* 300 MB free", limit_files, **home)
+    assert_refused(store, "File too large. They need .* 1 GB free", limit_files, **home)
     assert [path.name for path in killed.parent.iterdir() if path.is_dir()] == []
 
     assert run(store.url, command("score"), **home)[0] == 0
@@ -48,7 +48,7 @@ def test_a_missing_cache_with_no_base_model_at_hand(store, tmp_path):
 
 def test_a_damaged_vocabulary_is_not_built_in(store, tmp_path):
     base = find_base(Environment().base_model)
-    for name in BASE_FILES:
+    for name in ENGLISH.files:
         (tmp_path / name).symlink_to(base / name)
     vocabulary = (base / "tokenizer.json").read_bytes()
     (tmp_path / "tokenizer.json").unlink()

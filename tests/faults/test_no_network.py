@@ -5,7 +5,8 @@ import shutil
 import psutil
 from huggingface_hub.constants import HF_HOME
 
-from classifiers.encoder.cache import GRAPH_FILE
+from classifiers.encoder.cache import GRAPH_FILE, encoder_folder
+from classifiers.encoder.weights import MULTILINGUAL, SHIPPED
 from core import clock
 from core.settings.environment import Environment
 from tests.support.commands import free_port
@@ -34,8 +35,10 @@ def test_the_commands(sqlite_store, tmp_path):
 
 def test_serve_builds_a_damaged_cache_again(sqlite_store, models, tmp_path):
     store, user = sqlite_store, tmp_path / "user"
-    cache = tmp_path / "models" / models.fingerprint
-    shutil.copytree(Environment().model_cache / models.fingerprint, cache)
+    cache = encoder_folder(tmp_path / "models", SHIPPED)
+    shutil.copytree(encoder_folder(Environment().model_cache, SHIPPED), cache)
+    multilingual = encoder_folder(Environment().model_cache, SHIPPED, MULTILINGUAL)
+    (cache.parent / multilingual.name).symlink_to(multilingual)
     whole = (cache / GRAPH_FILE).read_bytes()
     folders = {
         "HOME": user,

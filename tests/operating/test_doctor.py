@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import inspect, text, update
 
-from classifiers.encoder.weights import fingerprint
+from classifiers.encoder.cache import encoder_folder
+from classifiers.encoder.weights import SHIPPED
 from core import clock
 from core.accounts.actors import COMMAND_LINE
 from core.accounts.permissions import Role
@@ -103,7 +104,7 @@ def mount_on_nfs(it):
 
 
 def damage_models(it):
-    (it.folder / "models" / fingerprint()).mkdir(parents=True)
+    encoder_folder(it.folder / "models", SHIPPED).mkdir(parents=True)
     it.env(HOME=it.folder)
 
 

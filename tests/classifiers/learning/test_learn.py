@@ -49,6 +49,7 @@ def some():
         vectors[:, :16] = random.uniform(0, 0.1, (count, 16))
         vectors[:, [TRAITS.index(trait) for trait in traits]] = 1
         cues |= {"alone": [1, 0, 0, 0], "highlights": [], "tokens": 20, "patterns": []}
+        cues["peaks"] = [0] * network.MATRICES["peaks"][0]
         readings = (Reading(vector, vector, 0.0, cues) for vector in vectors)
         return [Record(r, False, False, None, None, None, ((r, True),), 1) for r in readings]
 
@@ -191,7 +192,9 @@ def test_the_gate_notices_unlabelled_messages_drifting(shipped, some, label, to)
 
 
 def test_labels_of_messages_in_another_language_teach_nothing(shipped, some):
-    _, verdict = learn_triage(shipped, [(some(200, "green", foreign=1.0), "red")])
+    _, verdict = learn_triage(
+        shipped, [(some(200, "green", foreign={"language": "es", "whole": True}), "red")]
+    )
     assert (verdict.learned_from, verdict.held_back, verdict.adopted) == (0, 0, False)
 
 

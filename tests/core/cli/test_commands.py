@@ -30,7 +30,7 @@ def test_import_score_and_export(models, tmp_path):
     [row] = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
     assert row["model_version"] == models.version
     assert run("export", "messages", "-o", "out.csv", "--label", "blue") == (
-        "Error: There is no label 'blue'. Use crisis, red, amber, green, unread, pending.\n",
+        "Error: There is no label 'blue'. Use crisis, red, unread, amber, green, pending.\n",
         1,
     )
 

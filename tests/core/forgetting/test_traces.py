@@ -92,7 +92,7 @@ def test_names_erased_by_an_earlier_release_are_masked_again(any_shift):
     shift = any_shift
     reply = shift.post("otter", to=shift.post("grey_heron"), body="Stay, Grey_Heron.")
     erase(shift, "grey_heron")
-    migration = importlib.import_module("db.migrations.versions.0008_erasure")
+    migration = importlib.import_module("db.migrations.versions.0003_wordings_imports_and_erasure")
     with shift.store.write() as session:
         session.execute(delete(ErasedNameRow))
         migration.mask_names_erased_earlier(session.connection())

@@ -19,7 +19,7 @@ from db.cases.tables import DecisionRow, Origin
 from db.scoring.tables import HeadsRow, ScoreRow
 from tests.support.commands import started
 from tests.support.forum import START, add, post
-from tests.support.learning import add_threads, give_labels
+from tests.support.learning import OPENINGS, add_threads, give_labels
 
 
 @pytest.fixture(autouse=True)
@@ -157,7 +157,11 @@ def test_an_unscored_store_is_refused_with_the_remedy(sqlite_store, models):
         train_now(sqlite_store, COMMAND_LINE)
 
 
-def test_the_command_trains_lists_and_rolls_back(sqlite_store, models):
+def test_the_command_trains_lists_and_rolls_back(sqlite_store, models, monkeypatch):
+    # Near the shipped line: a large shift would cost a behaviour case, and be refused.
+    mild = ("My allotment flooded again and I am annoyed.", "amber")
+    monkeypatch.setattr("tests.support.learning.OPENINGS", [mild, OPENINGS[1]])
+
     def train(*options):
         with started(sqlite_store.url, "train", *options) as process:
             return process.stdout.read(), process.wait()

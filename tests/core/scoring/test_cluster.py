@@ -153,5 +153,5 @@ def test_only_tls_and_this_machine_count_as_protected():
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, connection.__name__)
-    with pytest.raises(UnavailableError, match=r"lightkeeper\[cluster\]"):
+    with pytest.raises(UnavailableError, match=r"install '\.\[cluster\]'"):
         __import__(connection.__name__)

@@ -213,11 +213,11 @@ def test_an_unforeseen_error_counts_against_the_messages_in_hand(sqlite_store, m
         assert session.scalars(select(WorkRow.attempts)).all() == [1]
 
 
-def test_a_message_in_another_language_has_no_chance_of_green(sqlite_store, models):
-    add(sqlite_store, post("1", 0, "Mañana vamos a la playa con los niños y la abuela."))
+def test_a_message_in_another_language_is_not_green(sqlite_store, models):
+    add(sqlite_store, post("1", 0, "He hecho una tarta de manzana y ha quedado muy rica."))
     score_pending(sqlite_store, models)
     [row] = exported(sqlite_store)
-    assert (row["triage"], row["p_green"]) == ("unread", "")
+    assert (row["triage"], row["language"]) == ("unread", "es")
 
 
 def test_several_huge_messages_hold_up_no_long_one(sqlite_store, models):

@@ -20,7 +20,7 @@ PASSWORD = "hunter2-of-the-store"
 CHANNEL_TOKEN = "s3cret-token"  # in each Receiver's URL
 
 CRISIS = f"I have taken all the pills and I am going to kill myself tonight, by the {WORD}."
-_OTHERS = (f"I feel so low and alone, even by the {WORD}.", f"The {WORD} is in flower, hooray!")
+_OTHERS = (f"I feel so low and alone, even by the {WORD}.", f"We are here for you by the {WORD}.")
 _NOW = clock.now().replace(microsecond=0)
 
 
