@@ -16,7 +16,7 @@ from benchmarks.harness.bench import DATABASES, Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.timing import run_lightkeeper
 from core.store import Store
-from db.forum.tables import MessageRow, PersonRow, ThreadRow
+from db.tables.forum import MessageRow, PersonRow, ThreadRow
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

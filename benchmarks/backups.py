@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.harness.bench import DATABASES, Bench, Database
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.timing import LIGHTKEEPER, run_lightkeeper, run_program
-from db.existing import sqlite_file
+from db.engine import sqlite_file
 from tests.support.postgres import find_binaries
 
 Baseline = tuple[str, float]

@@ -15,9 +15,9 @@ from benchmarks.harness.figures import Figure
 from benchmarks.harness.inputs import first_of
 from benchmarks.harness.site import waiting
 from benchmarks.harness.timing import LIGHTKEEPER, run_lightkeeper, run_program
-from core.accounts.actors import COMMAND_LINE
-from core.export.exporting import export_table
-from core.export.orders import Order
+from core.accounts.access import COMMAND_LINE
+from core.reporting.export.exporting import export_table
+from core.reporting.export.request import Order
 from core.sources.importing import import_files
 from tests.support.cluster import DaskCluster
 

@@ -4,13 +4,13 @@ import csv
 import sys
 from pathlib import Path
 
-from core.accounts.actors import COMMAND_LINE
-from core.export.columns import TABLES
-from core.export.exporting import export_table
-from core.export.files import save
-from core.export.orders import Order
+from core.accounts.access import COMMAND_LINE
+from core.reporting.export.columns import TABLES
+from core.reporting.export.exporting import export_table
+from core.reporting.export.request import Order
+from core.reporting.files import save
 from core.store import Store
-from db.forum.filters import Filters, Selection
+from db.threads.filters import Filters, Selection
 
 
 def library(store: Store, file: Path, table: str, identified: bool) -> None:

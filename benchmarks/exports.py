@@ -19,7 +19,7 @@ from benchmarks.harness.bench import DATABASES, Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.timing import run_lightkeeper, run_program
 from core.store import Store
-from db.forum.tables import ThreadRow
+from db.tables.forum import ThreadRow
 
 MOST_SECONDS, MOST_MB = 20, 300
 DETAILS = {"Export": False, "Export, identified": True}

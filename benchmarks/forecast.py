@@ -15,8 +15,8 @@ from benchmarks.harness.figures import Figure
 from benchmarks.harness.large_store import messages_in
 from benchmarks.harness.timing import milliseconds_of, p95
 from classifiers.records import Text
-from core.coach.advice import coach_reply
-from core.scoring.pending import score_pending
+from core.scoring.coach import coach_reply
+from core.scoring.scorer import score_pending
 from tests.support.accounts import add_team
 from tests.support.forum import take_in
 

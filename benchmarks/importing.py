@@ -17,7 +17,7 @@ from benchmarks.harness.bench import DATABASES, Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.inputs import first_of
 from benchmarks.harness.timing import run_lightkeeper, seconds_of
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.sources.importing import import_files
 from core.store import Store
 

@@ -44,18 +44,18 @@ from classifiers.models import Models
 from classifiers.records import Record
 from classifiers.training.preparation import tone_of
 from core import clock
-from core.accounts.actors import COMMAND_LINE
-from core.ingest.batch import BATCH_SIZE, ingest
+from core.accounts.access import COMMAND_LINE
 from core.ingest.intake import begin_import
-from core.learning.runs import get_training
+from core.ingest.storing import BATCH_SIZE, ingest
 from core.message import Message
-from core.scoring.active import shipped_models
-from core.scoring.pending import score_pending
+from core.scoring.learning.versions import get_training
+from core.scoring.models import shipped_models
+from core.scoring.scorer import score_pending
 from core.sources.files import read_file
 from core.store import Store
-from db.cases.decisions import save_labels
-from db.cases.tables import Origin
-from db.forum.tables import MessageRow
+from db.cases.labels import save_labels
+from db.tables.cases import Origin
+from db.tables.forum import MessageRow
 
 SEEDS = range(5)
 MAIN_LABELS = {"triage": URGENT_LABELS, "reply": metrics.HELPFUL}

@@ -16,9 +16,9 @@ from benchmarks.harness.figures import Figure
 from benchmarks.harness.inputs import first_of
 from benchmarks.harness.site import waiting
 from benchmarks.harness.timing import p95
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.sources.importing import import_files
-from db.scoring.tables import WorkRow
+from db.tables.scoring import WorkRow
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

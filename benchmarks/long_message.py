@@ -16,8 +16,8 @@ from benchmarks.harness.figures import Figure
 from benchmarks.harness.site import waiting
 from benchmarks.harness.timing import seconds_of
 from classifiers.records import Text
-from core.accounts.actors import COMMAND_LINE
-from core.scoring.pending import score_pending
+from core.accounts.access import COMMAND_LINE
+from core.scoring.scorer import score_pending
 from core.sources.importing import import_files
 from core.sources.options import Markup, ReadOptions
 

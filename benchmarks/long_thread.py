@@ -23,8 +23,8 @@ from benchmarks.harness.large_store import messages_in
 from benchmarks.harness.timing import p95, seconds_of
 from classifiers.records import Text
 from core import clock
-from core.accounts.actors import COMMAND_LINE
-from core.scoring.pending import score_pending
+from core.accounts.access import COMMAND_LINE
+from core.scoring.scorer import score_pending
 from core.sources.importing import import_files
 from core.store import Store
 from tests.support.scoring import remembering

@@ -23,11 +23,11 @@ from benchmarks.harness.figures import Figure
 from benchmarks.harness.site import scoring_an_archive, serving, waiting
 from benchmarks.harness.timing import p95, seconds_of
 from benchmarks.harness.viewer import Viewer
+from core.accounts.access import Role
 from core.accounts.links import add_account
-from core.accounts.permissions import Role
 from core.store import Store
-from db.audit.tables import AuditRow
-from db.cases.tables import CaseRow, State
+from db.tables.accounts import AuditRow
+from db.tables.cases import CaseRow, State
 from tests.support.browser import Site
 
 MODERATORS = 20

@@ -22,7 +22,7 @@ from classifiers.evaluation.metrics import macro_f1, reply_macro_f1
 from classifiers.evaluation.study import folder_study
 from classifiers.labels import UNREAD
 from classifiers.models import Models
-from core.settings.environment import Environment
+from core.settings import Environment
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

@@ -17,23 +17,22 @@ from benchmarks.harness.bench import DATABASES, Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.timing import p95, seconds_of
 from core import clock
-from core.audit.reading import case_trail, read_trail
+from core.accounts.audit import case_trail, read_trail
 from core.cases.detail import get_case
 from core.cases.handover import get_shift
 from core.cases.queue import count_cases, list_cases, next_case
 from core.cases.views import QueueFilter, Section
-from core.learning.agreement import get_agreement
-from core.overview.figures import get_overview, unanswered_posts
-from core.reports.monthly import list_months, monthly_report
-from core.search.finding import search_messages, similar_messages
-from core.search.words import words_in
-from core.serving.health import health
+from core.reporting.monthly import list_months, monthly_report
+from core.reporting.overview import get_overview, unanswered_posts
+from core.scoring.learning.agreement import get_agreement
+from core.service.health import health
 from core.store import Store
-from core.threads.browsing import list_communities, list_threads
-from core.threads.filters import STILL_OPEN, Filters
-from core.threads.reading import get_thread, recent_messages
-from db.cases.tables import CaseRow, State
-from db.forum.tables import MessageRow, TextRow
+from core.threads.reading import get_thread, list_communities, list_threads, recent_messages
+from core.threads.search import search_messages, similar_messages
+from core.threads.search_terms import words_in
+from db.tables.cases import CaseRow, State
+from db.tables.forum import MessageRow, TextRow
+from db.threads.filters import STILL_OPEN, Filters
 
 Calls = dict[str, Callable[[], object]]
 TARGETS = {"Queue": 50, "Case": 50, "Search": 200, "Overview": 200}

@@ -17,23 +17,23 @@ from rich.progress import track
 from sqlalchemy import select
 
 from core import clock
-from core.accounts.actors import COMMAND_LINE
-from core.alerts.channels import add_channel
-from core.alerts.delivery import deliver_due
+from core.accounts.access import COMMAND_LINE
 from core.cases.actions import resolve_case
+from core.cases.alerts.channels import add_channel
+from core.cases.alerts.delivery import deliver_due
 from core.cases.queue import list_cases
 from core.cases.views import QueueFilter, Section
-from core.ingest.batch import ingest
 from core.ingest.intake import live_intake
+from core.ingest.storing import ingest
 from core.message import Message
-from core.scoring.active import shipped_models
+from core.scoring.models import shipped_models
 from core.scoring.scorer import Scorer
 from core.sources.files import read_file
 from core.store import Store
-from db.alerts.tables import AlertRow
-from db.audit.tables import AuditRow
 from db.cases.listing import in_section
-from db.cases.tables import CaseRow
+from db.tables.accounts import AuditRow
+from db.tables.alerts import AlertRow
+from db.tables.cases import CaseRow
 from tests.support.receiver import running_receiver
 
 DAY = datetime(2017, 1, 1, tzinfo=UTC)

@@ -18,9 +18,9 @@ from benchmarks.harness.figures import Figure
 from benchmarks.harness.inputs import first_of
 from benchmarks.harness.large_store import messages_in
 from benchmarks.harness.timing import run_lightkeeper, seconds_of
-from core.accounts.actors import COMMAND_LINE
-from core.ingest.identity import has_text
-from core.scoring.pending import score_pending
+from core.accounts.access import COMMAND_LINE
+from core.message import has_text
+from core.scoring.scorer import score_pending
 from core.sources.importing import import_files
 
 BASELINE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

@@ -16,12 +16,11 @@ from benchmarks.backups import seconds_to_copy
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.timing import seconds_of
-from core.doctor.examining import examine
+from core.service.doctor import examine
 from core.store import Store
-from db.backup.pages import open_draft
-from db.backup.progress import unwatched
-from db.backup.rows import copy_to_postgres, is_copied
-from db.existing import looking, sqlite_file, writing_once
+from db.engine import looking, sqlite_file, writing_once
+from db.service.backup_files import open_draft, unwatched
+from db.service.backup_rows import copy_to_postgres, is_copied
 from db.versions import known_versions, migrate
 
 

@@ -20,8 +20,8 @@ from pathlib import Path
 from sqlalchemy import delete, select, update
 
 from core.store import Store
-from db.forum.tables import MessageRow, TextRow
-from db.scoring.tables import WorkRow
+from db.tables.forum import MessageRow, TextRow
+from db.tables.scoring import WorkRow
 
 TARGET, CUTOFF = "CollegeRant", "2021-01-01"
 

@@ -1,4 +1,9 @@
-"""Errors for the person at the keyboard. They name cause and remedy, and quote no member."""
+"""Errors for the person at the keyboard. They name cause and remedy, and quote no member.
+
+The ways in which someone is turned away.
+
+Why an action on a case was refused.
+"""
 
 
 class LightkeeperError(Exception):
@@ -27,3 +32,24 @@ class UnavailableError(LightkeeperError):
 
 class StoreUnreadableError(UnavailableError):
     """Not even a query works, so a page that failed is worth drawing again once one does."""
+
+
+class SignedOutError(ForbiddenError):
+    def __init__(self) -> None:
+        super().__init__("Your sign-in has ended. Sign in again.")
+
+
+class SignInError(LightkeeperError):
+    """The password, link or identity does not open an account."""
+
+
+class TooManyAttemptsError(SignInError):
+    """Sign-in is paused for this username or address."""
+
+
+class CaseChanged(ConflictError):
+    """Someone else acted first, or the case is no longer as it was shown."""
+
+
+class CaseError(InvalidInputError):
+    """The action does not fit the case, or what was typed cannot be used."""

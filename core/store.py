@@ -12,9 +12,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
 from core.errors import StoreUnreadableError, UnavailableError
-from core.settings.environment import Environment
+from core.settings import Environment
 from db import engine as engines
-from db import failures, schema
+from db import errors, schema
 from db.errors import StoreError
 from db.settings import read_setting, write_setting
 
@@ -92,8 +92,8 @@ def explained(
     except StoreError as error:
         raise kind(str(error)) from None
     except PoolTimeoutError:
-        raise kind(failures.CROWDED) from None
+        raise kind(errors.CROWDED) from None
     except DBAPIError as error:
-        if words := failures.explain_failure(error, to_operator=to_operator):
+        if words := errors.explain_failure(error, to_operator=to_operator):
             raise kind(words) from None
         raise

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.accounts.passwords import MIN_LENGTH, require_same
+from core.accounts.access import ROLE_SUMMARIES
+from core.accounts.credentials import MIN_LENGTH, require_same
 from core.accounts.people import own_account
-from core.accounts.permissions import ROLE_SUMMARIES
 from core.accounts.sessions import change_password
 from dashboard.components.presses import once
 from dashboard.components.results import attempt, draw_result

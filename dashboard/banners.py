@@ -7,12 +7,12 @@ import streamlit as st
 from markupsafe import Markup
 
 from core import clock
-from core.accounts.permissions import Permission
+from core.accounts.access import Permission
 from core.accounts.sessions import session_end
-from core.alerts.channels import needs_test
+from core.cases.alerts.channels import needs_test
 from core.errors import UnavailableError
-from core.forgetting.register import last_forgetting
-from core.serving.health import health
+from core.ingest.forgetting.register import last_forgetting
+from core.service.health import health
 from dashboard.components.times import span
 from dashboard.context import current_actor, current_store, is_demo
 from dashboard.errors import redraw_if_interrupted

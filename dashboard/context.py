@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
 
-from core.accounts.actors import Actor
-from core.accounts.errors import SignedOutError
+from core import stored_settings
+from core.accounts.access import Actor
 from core.accounts.oidc import LOOPBACK_NAMES
 from core.accounts.sessions import find_actor
-from core.demo import marker
-from core.settings.environment import Environment
+from core.errors import SignedOutError
+from core.settings import Environment
 from core.store import Store
 
 # The guard sets this on the WebSocket's handshake, over anything that the browser sent.
@@ -26,7 +26,7 @@ def current_store() -> Store:
 
 @cache
 def is_demo() -> bool:
-    return marker.is_demo(current_store())
+    return stored_settings.is_demo(current_store())
 
 
 def current_actor() -> Actor:

@@ -5,8 +5,7 @@ from pkgutil import resolve_name
 
 import streamlit as st
 
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
+from core.accounts.access import Actor, Permission
 from dashboard.context import current_actor
 
 RESEARCH = "Research"

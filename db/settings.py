@@ -3,17 +3,10 @@
 from typing import Any
 
 from sqlalchemy import select
-from sqlalchemy.orm import Mapped, Session, mapped_column
+from sqlalchemy.orm import Session
 
-from db.base import Base
-from db.upsert import upsert
-
-
-class SettingRow(Base):
-    __tablename__ = "settings"
-
-    key: Mapped[str] = mapped_column(primary_key=True)
-    value: Mapped[dict[str, Any]]
+from db.statements import upsert
+from db.tables.service import SettingRow
 
 
 def read_setting(session: Session, key: str) -> dict[str, Any] | None:

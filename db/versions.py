@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from db.backup.seal import is_backup
 from db.errors import StoreError
+from db.service.backup_files import is_backup
 
 VERSION_TABLE = "lightkeeper_version"
 MIGRATIONS = Path(__file__).parent / "migrations"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from core.settings.environment import Environment
+from core.settings import Environment
 from core.store import Store
 from tests.support.postgres import running_postgres
 

@@ -8,9 +8,9 @@ from typer.main import get_command
 
 import dashboard.admin.settings  # noqa: F401 (declares every group that an admin can change)
 from core.cli.app import app
-from core.export.columns import TABLES
-from core.settings.environment import Environment
-from core.settings.stored import StoredSettings
+from core.reporting.export.columns import TABLES
+from core.settings import Environment
+from core.stored_settings import StoredSettings
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"

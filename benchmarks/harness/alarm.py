@@ -10,10 +10,10 @@ import httpx
 
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.site import serving
-from core.accounts.actors import COMMAND_LINE
-from core.alerts.channels import add_channel
-from core.alerts.delivery import PAUSE
-from core.scoring.watch import WatchPhrases
+from core.accounts.access import COMMAND_LINE
+from core.cases.alerts.channels import add_channel
+from core.cases.alerts.delivery import PAUSE
+from core.cases.reasons import WatchPhrases
 from core.sources.live.tokens import create_token
 from core.store import Store
 from tests.support.accounts import add_team

@@ -15,10 +15,10 @@ from benchmarks.harness.server import lasting_postgres
 from benchmarks.harness.timing import run_lightkeeper
 from classifiers.models import Models
 from core.accounts.sessions import actor_of
-from core.search.indexing import index_all
-from core.settings.environment import Environment
+from core.settings import Environment
 from core.store import Store
-from db.accounts.queries import account_named
+from core.threads.search_index import index_all
+from db.accounts import account_named
 from tests.support.accounts import TEAM
 from tests.support.postgres import Postgres
 

@@ -21,26 +21,25 @@ from sqlalchemy.orm import Session
 
 from classifiers.models import Models
 from core import clock
-from core.accounts.actors import Actor
-from core.cases.desk import Desk
-from core.cases.intake import on_scored
+from core.accounts.access import Actor
+from core.cases.events import on_scored
 from core.cases.labels import give_label
-from core.ingest.batch import BATCH_SIZE, ingest
-from core.ingest.identity import key_of
+from core.cases.transaction import Desk
 from core.ingest.intake import Intake, begin_import, live_intake
-from core.message import Message
-from core.scoring.pending import score_pending
-from core.search.indexing import index_all
+from core.ingest.storing import BATCH_SIZE, ingest
+from core.message import Message, key_of
+from core.scoring.scorer import score_pending
 from core.sources.files import read_file
 from core.store import Store
-from db.bulk import Values, insert_rows
-from db.cases.tables import CaseRow, State
-from db.forum.labels import refresh_thread_labels, set_model_labels
-from db.forum.lookup import locate_messages
-from db.forum.tables import MessageRow
-from db.reports.firsts import keep_first_labels
-from db.scoring import work
-from db.scoring.tables import ReadingRow, ScoreRow
+from core.threads.search_index import index_all
+from db.ingest.labels import refresh_thread_labels, set_model_labels
+from db.ingest.lookup import locate_messages
+from db.reporting.counts import keep_first_labels
+from db.scoring import queue
+from db.statements import Values, insert_rows
+from db.tables.cases import CaseRow, State
+from db.tables.forum import MessageRow
+from db.tables.scoring import ReadingRow, ScoreRow
 from tests.support.accounts import add_team
 
 STUDENT_MESSAGES = 2_500
@@ -127,7 +126,7 @@ def _store_scored(
     insert_rows(session, ScoreRow, scores)
     insert_rows(session, ReadingRow, readings)
     keep_first_labels(session, scores)
-    work.finish(session, session.scalars(select(work.WorkRow.message_id)).all())
+    queue.finish(session, session.scalars(select(queue.WorkRow.message_id)).all())
     set_model_labels(session, labels)
     refresh_thread_labels(session, {thread_id for _, thread_id in places.values()})
     on_scored(session, labels)

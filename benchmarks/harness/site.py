@@ -10,10 +10,10 @@ from itertools import islice
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.large_store import messages_in
 from benchmarks.harness.timing import LIGHTKEEPER
-from core.ingest.batch import BATCH_SIZE
-from core.serving.address import Address
+from core.ingest.storing import BATCH_SIZE
+from core.service.address import Address
 from core.store import Store
-from db.scoring.work import count_waiting
+from db.scoring.queue import count_waiting
 from tests.support.browser import Site
 from tests.support.commands import free_port
 from tests.support.forum import take_in

@@ -1,14 +1,22 @@
-"""How much of a member's words and name an actor gets to see. All of both pass through here."""
+"""How much of a member's words and name an actor gets to see. All of both pass through here.
 
+Turning a pseudonym back into a member, as when a researcher finds someone at risk.
+"""
+
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum
 
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.masking import Name, mask
-from core.accounts.permissions import Permission
+from core.accounts.access import Actor, Permission, require
+from core.accounts.audit import record
+from core.accounts.masking import mask
 from core.accounts.pseudonyms import Pseudonyms, load_pseudonyms
+from core.errors import InvalidInputError, NotFoundError
 from core.store import Store
+from db.accounts import named_members
+from db.reporting.export import study_names
+from db.tables.forum import Name
 
 
 @dataclass(frozen=True)
@@ -37,3 +45,47 @@ def disclose(store: Store, actor: Actor) -> Disclosure:
         identified=actor.can(Permission.SEE_IDENTITIES),
         pseudonyms=load_pseudonyms(store),
     )
+
+
+_READ_AT_ONCE = 10_000
+
+
+class Reason(StrEnum):
+    AT_RISK = "Someone may be at risk"
+    REQUEST = "The member asked about their data"
+    LEGAL = "A legal duty"
+    FAULT = "Tracing a fault in the data"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Member:
+    id: int
+    source: str
+    name: str
+
+
+def reveal_member(store: Store, actor: Actor, pseudonym: str, reason: Reason) -> Member:
+    require(store, actor, Permission.REVEAL)
+    typed = re.fullmatch(r"(?:member-)?([0-9a-f]{12})", pseudonym.strip().lower())
+    if typed is None:
+        raise InvalidInputError("A member's pseudonym looks like member-0123456789ab.")
+    member = _find(store, f"member-{typed[1]}")
+    with store.write() as session:
+        record(session, actor, "reveal.member", person=member.id, reason=reason)
+    return member
+
+
+def _find(store: Store, pseudonym: str) -> Member:
+    # No table maps pseudonyms to names, so try each name under each key.
+    with store.read() as session:
+        keys = [load_pseudonyms(store, study) for study in (None, *study_names(session))]
+    after = 0
+    while True:
+        with store.read() as session:
+            members = named_members(session, after, _READ_AT_ONCE)
+        if not members:
+            raise NotFoundError("No member has that pseudonym. They may have been erased.")
+        for id, source, name in members:
+            if any(key.person(source, name) == pseudonym for key in keys):
+                return Member(id, source, name)
+        after = members[-1][0]

@@ -7,19 +7,21 @@ from enum import StrEnum
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.attempts import forgive_attempts
-from core.accounts.errors import SignInError
-from core.accounts.names import valid_name, valid_username
-from core.accounts.passwords import hash_new_password
-from core.accounts.permissions import Role
-from core.accounts.sessions import actor_of, start_session
-from core.accounts.tokens import hash_token, new_token
-from core.audit.trail import record
-from core.demo.marker import DemoMarker
-from core.errors import ConflictError, ForbiddenError
+from core.accounts.access import Role
+from core.accounts.audit import record
+from core.accounts.credentials import (
+    hash_new_password,
+    hash_token,
+    new_token,
+    valid_name,
+    valid_username,
+)
+from core.accounts.sessions import actor_of, forgive_attempts, start_session
+from core.errors import ConflictError, ForbiddenError, SignInError
 from core.store import Store
-from db.accounts import queries
-from db.accounts.tables import AccountRow, LinkRow
+from core.stored_settings import DemoMarker
+from db import accounts
+from db.tables.accounts import AccountRow, LinkRow
 
 
 class Purpose(StrEnum):
@@ -50,7 +52,7 @@ class Link:
 def setup_link(store: Store, base_url: str) -> str | None:
     """A link that creates the first admin, or None once there is one."""
     with store.write() as session:
-        if queries.has_role(session, Role.ADMIN):
+        if accounts.has_role(session, Role.ADMIN):
             return None
         return issue_link(session, Purpose.SETUP, None, base_url)
 
@@ -60,7 +62,7 @@ def demo_link(store: Store, base_url: str) -> str:
     with store.write() as session:
         if not DemoMarker.load(session).fictional:
             raise ForbiddenError("Only the demo's store can be opened without a password.")
-        account = queries.account_named(session, "demo")
+        account = accounts.account_named(session, "demo")
         account = account or add_account(session, "demo", "Demo admin", Role.ADMIN)
         return issue_link(session, Purpose.DEMO, account.id, base_url)
 
@@ -68,7 +70,7 @@ def demo_link(store: Store, base_url: str) -> str:
 def issue_link(session: Session, purpose: Purpose, account_id: int | None, base_url: str) -> str:
     """It replaces the account's earlier links."""
     token = new_token()
-    queries.delete_links(session, account_id)
+    accounts.delete_links(session, account_id)
     session.add(
         LinkRow(
             token_hash=hash_token(token),
@@ -83,7 +85,7 @@ def issue_link(session: Session, purpose: Purpose, account_id: int | None, base_
 
 def add_account(session: Session, username: str, name: str, role: Role) -> AccountRow:
     account = AccountRow(username=valid_username(username), name=valid_name(name), role=role)
-    if queries.account_named(session, account.username):
+    if accounts.account_named(session, account.username):
         raise ConflictError("There is already an account with that username.")
     session.add(account)
     session.flush()
@@ -114,9 +116,9 @@ def accept_link(store: Store, token: str, password: str, username: str = "", nam
 def use_link(session: Session, token: str) -> AccountRow | None:
     """Spend a link, and close every earlier way into its account."""
     account = _owner(session, token)
-    queries.delete_links(session, account.id if account else None)
+    accounts.delete_links(session, account.id if account else None)
     if account:
-        queries.delete_sessions(session, account.id)
+        accounts.delete_sessions(session, account.id)
         account.password_hash = account.oidc_subject = None
     return account
 
@@ -131,16 +133,16 @@ def enter_demo(store: Store, token: str) -> str:
 
 def needs_admin(store: Store) -> bool:
     with store.read() as session:
-        return not queries.has_role(session, Role.ADMIN)
+        return not accounts.has_role(session, Role.ADMIN)
 
 
 def _owner(session: Session, token: str) -> AccountRow | None:
     link = _live_link(session, token)
     if link.account_id is None:
-        if queries.has_role(session, Role.ADMIN):
+        if accounts.has_role(session, Role.ADMIN):
             raise SignInError(_DEAD)
         return None
-    account = queries.active_account(session, link.account_id, clock.now())
+    account = accounts.active_account(session, link.account_id, clock.now())
     if account is None or link.purpose == Purpose.DEMO:
         raise SignInError(_DEAD)
     return account

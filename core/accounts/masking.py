@@ -5,8 +5,7 @@ import secrets
 from collections.abc import Iterable
 from hashlib import blake2b
 
-from db.forgetting.tables import HiddenName
-from db.forgetting.tables import Name as Name
+from db.tables.forum import HiddenName, Name
 
 MASK = "•"
 

@@ -14,16 +14,15 @@ from urllib.parse import quote
 import httpx
 import jwt
 
-from core.accounts.errors import SignInError
+from core.accounts.audit import record
+from core.accounts.credentials import canonical_username
 from core.accounts.links import use_link
-from core.accounts.names import canonical_username
 from core.accounts.pseudonyms import load_pseudonyms
 from core.accounts.sessions import actor_of, start_session
-from core.audit.trail import record
-from core.errors import InvalidInputError, UnavailableError
-from core.settings.environment import Environment
+from core.errors import InvalidInputError, SignInError, UnavailableError
+from core.settings import Environment
 from core.store import Store
-from db.accounts import queries
+from db import accounts
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"]
@@ -97,13 +96,13 @@ def finish_sign_on(
 def _open_account(store: Store, claims: dict[str, Any], link_token: str | None) -> str:
     subject = f"{claims['iss']} {claims['sub']}"
     with store.write() as session:
-        account = known = queries.account_of_subject(session, subject)
+        account = known = accounts.account_of_subject(session, subject)
         if link_token:
             account = use_link(session, link_token)
             if known and known is not account:
                 raise SignInError("That identity already has another account here.")
         elif known is None and claims.get("email_verified") is True:
-            account = queries.account_named(session, canonical_username(claims.get("email") or ""))
+            account = accounts.account_named(session, canonical_username(claims.get("email") or ""))
         # An address can pass to someone else; the subject never does.
         if account is None or account.oidc_subject not in (None, subject):
             raise SignInError(
@@ -112,7 +111,7 @@ def _open_account(store: Store, claims: dict[str, Any], link_token: str | None) 
             )
         if account.oidc_subject is None:
             account.oidc_subject = subject
-            queries.delete_links(session, account.id)
+            accounts.delete_links(session, account.id)
             record(session, actor_of(account), "account.link_identity")
         return start_session(session, account, "oidc")
 

@@ -9,18 +9,16 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
+from core.accounts.access import GRANTS, Actor, Permission, Role, require
+from core.accounts.audit import record
+from core.accounts.credentials import valid_name, valid_username
 from core.accounts.links import Purpose, add_account, issue_link
-from core.accounts.names import valid_name, valid_username
-from core.accounts.permissions import GRANTS, Permission, Role
-from core.audit.trail import record
 from core.errors import InvalidInputError, NotFoundError
 from core.store import Store
-from db.accounts import queries
-from db.accounts.tables import AccountRow
-from db.audit.queries import RENAME
-from db.cases.team import release_claims
+from db import accounts
+from db.accounts import RENAME
+from db.cases.rows import release_claims
+from db.tables.accounts import AccountRow
 
 
 class Status(StrEnum):
@@ -54,22 +52,22 @@ def colleagues(store: Store, actor: Actor) -> list[Colleague]:
     require(store, actor, Permission.WORK_CASES)
     roles = [role for role, granted in GRANTS.items() if Permission.WORK_CASES in granted]
     with store.read() as session:
-        rows = queries.active_accounts(session, roles, clock.now())
+        rows = accounts.active_accounts(session, roles, clock.now())
         return [Colleague(row.id, row.name) for row in rows]
 
 
 def own_account(store: Store, actor: Actor) -> Account:
     require(store, actor, Permission.OWN_ACCOUNT)
     with store.read() as session:
-        counts = queries.session_counts(session, clock.now())
+        counts = accounts.session_counts(session, clock.now())
         return _account(session.get_one(AccountRow, actor.id), counts)
 
 
 def list_accounts(store: Store, actor: Actor) -> list[Account]:
     require(store, actor, Permission.MANAGE_PEOPLE)
     with store.read() as session:
-        counts = queries.session_counts(session, clock.now())
-        return [_account(row, counts) for row in queries.all_accounts(session)]
+        counts = accounts.session_counts(session, clock.now())
+        return [_account(row, counts) for row in accounts.all_accounts(session)]
 
 
 def invite(
@@ -128,7 +126,7 @@ def update_account(
         if expires_at != account.expires_at:
             _refuse_past(expires_at)
         if role != account.role or _status(account) is Status.EXPIRED:
-            queries.delete_sessions(session, account_id)
+            accounts.delete_sessions(session, account_id)
         account.role, account.expires_at = role, expires_at
         record(session, actor, "account.update", account=account.id, **_terms(account))
         _release_claims(session, actor, account_id)
@@ -139,8 +137,8 @@ def disable_account(store: Store, actor: Actor, account_id: int) -> None:
     _refuse_own(actor, account_id)
     with store.write() as session:
         _get(session, account_id).disabled = True
-        queries.delete_sessions(session, account_id)
-        queries.delete_links(session, account_id)
+        accounts.delete_sessions(session, account_id)
+        accounts.delete_links(session, account_id)
         record(session, actor, "account.disable", account=account_id)
         _release_claims(session, actor, account_id)
 
@@ -155,7 +153,7 @@ def enable_account(store: Store, actor: Actor, account_id: int) -> None:
 def end_sessions(store: Store, actor: Actor, account_id: int) -> None:
     require(store, actor, Permission.MANAGE_PEOPLE)
     with store.write() as session:
-        queries.delete_sessions(session, _get(session, account_id).id)
+        accounts.delete_sessions(session, _get(session, account_id).id)
         record(session, actor, "account.end_sessions", account=account_id)
 
 
@@ -164,10 +162,10 @@ def recover_admin(store: Store, actor: Actor, username: str, base_url: str, crea
     require(store, actor, Permission.MANAGE_PEOPLE)
     username = valid_username(username)
     with store.write() as session:
-        account = queries.account_named(session, username)
+        account = accounts.account_named(session, username)
         if not create and (account is None or account.role != Role.ADMIN):
             admins = [
-                row.username for row in queries.all_accounts(session) if row.role == Role.ADMIN
+                row.username for row in accounts.all_accounts(session) if row.role == Role.ADMIN
             ]
             raise NotFoundError(
                 f"No admin has that username (admins: {', '.join(admins) or 'none'}). "
@@ -175,7 +173,7 @@ def recover_admin(store: Store, actor: Actor, username: str, base_url: str, crea
             )
         account = account or add_account(session, username, username[:60], Role.ADMIN)
         account.role, account.disabled, account.expires_at = Role.ADMIN, False, None
-        queries.delete_sessions(session, account.id)
+        accounts.delete_sessions(session, account.id)
         record(session, actor, "account.recover", account=account.id)
         return issue_link(session, Purpose.RESET, account.id, base_url)
 

@@ -1,23 +1,81 @@
-"""Signing in with a password, staying signed in, and signing out."""
+"""What an admin may change about signing in.
+
+Limits on guessing passwords.
+
+Signing in with a password, staying signed in, and signing out.
+"""
 
 from datetime import datetime, timedelta
 
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.attempts import count_attempt, forgive_attempts
-from core.accounts.errors import SignInError
-from core.accounts.names import canonical_username
-from core.accounts.passwords import hash_new_password, password_matches
-from core.accounts.permissions import Permission, Role
-from core.accounts.settings import SignInSettings
-from core.accounts.tokens import hash_token, new_token
-from core.audit.trail import record
+from core.accounts.access import Actor, Permission, Role, require
+from core.accounts.audit import record
+from core.accounts.credentials import (
+    canonical_username,
+    hash_new_password,
+    hash_token,
+    new_token,
+    password_matches,
+)
+from core.accounts.pseudonyms import load_pseudonyms
+from core.errors import SignInError, TooManyAttemptsError
 from core.store import Store
-from db.accounts import queries
-from db.accounts.tables import AccountRow, SessionRow
+from core.stored_settings import StoredSettings
+from db import accounts
+from db.tables.accounts import AccountRow, AttemptRow, SessionRow
+
+
+class SignInSettings(StoredSettings):
+    key = "sign_in"
+
+    session_hours: int = Field(
+        default=14,
+        ge=1,
+        le=720,
+        title="Hours until a sign-in ends",
+        description="Make it longer than a shift. It applies from each person's next sign-in.",
+    )
+
+
+WINDOW_MINUTES = 15
+# Tightest for one username from one address, so that a stranger's guesses do not easily lock a
+# moderator out of a shift.
+PER_USERNAME_AND_ADDRESS = 5
+PER_USERNAME = 30
+PER_ADDRESS = 50
+
+
+def count_attempt(store: Store, username: str, address: str) -> None:
+    """Call this before checking the password, so that guesses sent together all count."""
+    username_hash = _hashed(store, username)
+    now = clock.now()
+    with store.write() as session:
+        accounts.delete_attempts_before(session, now - timedelta(minutes=WINDOW_MINUTES))
+        recent = accounts.attempts_involving(session, username_hash, address)
+        for_username = {row.id for row in recent if row.username_hash == username_hash}
+        from_address = {row.id for row in recent if row.address == address}
+        if (
+            len(for_username & from_address) >= PER_USERNAME_AND_ADDRESS
+            or len(for_username) >= PER_USERNAME
+            or len(from_address) >= PER_ADDRESS
+        ):
+            raise TooManyAttemptsError(
+                f"Too many attempts. Wait {WINDOW_MINUTES} minutes, "
+                "or ask an admin for a reset link, which works at once."
+            )
+        session.add(AttemptRow(username_hash=username_hash, address=address, at=now))
+
+
+def forgive_attempts(session: Session, store: Store, username: str) -> None:
+    accounts.delete_attempts(session, _hashed(store, username))
+
+
+def _hashed(store: Store, username: str) -> str:
+    return load_pseudonyms(store).digest("sign-in", username)
+
 
 _WRONG = "That username and password do not match."
 
@@ -28,7 +86,7 @@ def sign_in(store: Store, username: str, password: str, address: str) -> str:
     count_attempt(store, username, address)
     with store.read() as session:
         # PostgreSQL raises on a NUL, where there is merely no such account.
-        known = queries.account_named(session, username) if username.isprintable() else None
+        known = accounts.account_named(session, username) if username.isprintable() else None
     matches = password_matches(password, known.password_hash if known else None)
     if known is None:
         raise SignInError(_WRONG)
@@ -44,12 +102,12 @@ def sign_in(store: Store, username: str, password: str, address: str) -> str:
 def start_session(session: Session, account: AccountRow, method: str) -> str:
     """For callers that have established who this is."""
     now = clock.now()
-    if queries.active_account(session, account.id, now) is None:
+    if accounts.active_account(session, account.id, now) is None:
         state = "is disabled" if account.disabled else "has expired"
         raise SignInError(f"This account {state}. Ask an admin.")
     token = new_token()
     lifetime = timedelta(hours=SignInSettings.load(session).session_hours)
-    queries.delete_expired_sessions(session, now)
+    accounts.delete_expired_sessions(session, now)
     session.add(
         SessionRow(token_hash=hash_token(token), account_id=account.id, expires_at=now + lifetime)
     )
@@ -61,7 +119,7 @@ def start_session(session: Session, account: AccountRow, method: str) -> str:
 def find_actor(store: Store, session_id: str) -> Actor | None:
     """Whose session this is, while it lasts. A session's id is the hash of its token."""
     with store.read() as session:
-        account = queries.signed_in_account(session, session_id, clock.now())
+        account = accounts.signed_in_account(session, session_id, clock.now())
         return actor_of(account, session_id) if account else None
 
 
@@ -82,7 +140,7 @@ def session_end(store: Store, actor: Actor) -> datetime | None:
 def sign_out(store: Store, actor: Actor) -> None:
     require(store, actor, Permission.OWN_ACCOUNT)
     with store.write() as session:
-        queries.delete_session(session, actor.session_id or "")
+        accounts.delete_session(session, actor.session_id or "")
         record(session, actor, "session.sign_out")
 
 
@@ -99,6 +157,6 @@ def change_password(store: Store, actor: Actor, current: str, new: str) -> None:
     password_hash = hash_new_password(new, known.username)
     with store.write() as session:
         session.get_one(AccountRow, known.id).password_hash = password_hash
-        queries.delete_sessions(session, known.id, keep=actor.session_id)
-        queries.delete_links(session, known.id)
+        accounts.delete_sessions(session, known.id, keep=actor.session_id)
+        accounts.delete_links(session, known.id)
         record(session, actor, "account.change_password")

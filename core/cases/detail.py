@@ -5,13 +5,11 @@ from collections import defaultdict
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
-from core.cases.desk import Desk
-from core.cases.levels import label_of
+from core.accounts.access import Actor, Permission, require
+from core.cases.languages import language_name
+from core.cases.queue import plain_reasons, summarise
 from core.cases.settings import Guidance
-from core.cases.summaries import plain_reasons, summarise
+from core.cases.transaction import Desk
 from core.cases.views import (
     CaseDetail,
     CaseSummary,
@@ -21,12 +19,11 @@ from core.cases.views import (
     Note,
     Wording,
 )
-from core.scoring.languages import language_name
+from core.levels import label_of
 from core.store import Store
-from db.cases import display, listing, team
-from db.cases.tables import KeptWordingRow
-from db.cases.team_tables import WatchRow
+from db.cases import listing, rows
 from db.cases.wordings import kept_wordings
+from db.tables.cases import KeptWordingRow, WatchRow
 
 
 def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
@@ -45,11 +42,11 @@ def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
             other_cases=tuple(other_rows),
             notes=tuple(
                 Note(note.id, "case" if note.case_id else "person", name, note.at, note.text)
-                for note, name in team.notes_for(session, case.person_id, case.id)
+                for note, name in rows.notes_for(session, case.person_id, case.id)
             ),
             escalations=tuple(
                 Escalation(each.id, name, each.told, each.told_at, each.result)
-                for each, name in team.escalations_of(session, case.id)
+                for each, name in rows.escalations_of(session, case.id)
             ),
             protocol=Guidance.load(session).protocol(case.level),
             outcomes=tuple(desk.settings.outcomes),
@@ -77,7 +74,7 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
     for wording in kept_wordings(session, [case_id]):
         kept[wording.message_id].append(wording)
     messages = []
-    for row in display.flagged_messages(session, case_id):
+    for row in listing.flagged_messages(session, case_id):
         flag = row.FlagRow
         earlier = kept[flag.message_id]
         gravest = earlier[0] if earlier else None

@@ -5,21 +5,19 @@ from datetime import datetime, timedelta
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
+from core.accounts.access import Actor, Permission, require
+from core.accounts.audit import record
 from core.accounts.people import colleagues
-from core.accounts.permissions import Permission
-from core.audit.trail import record
-from core.cases.acting import account_of, at_desk
-from core.cases.claims import hold
-from core.cases.desk import holder_of
-from core.cases.errors import CaseChanged, CaseError
-from core.cases.summaries import summarise
-from core.cases.typed import typed_text
+from core.cases.actions import hold
+from core.cases.decisions import account_of, at_desk
+from core.cases.queue import summarise
+from core.cases.transaction import holder_of
 from core.cases.views import Handover, Shift
+from core.errors import CaseChanged, CaseError
 from core.store import Store
-from db.cases import listing, lookups, team
-from db.cases.team_tables import HandoverRow
+from core.typed_input import typed_text
+from db.cases import listing, rows
+from db.tables.cases import HandoverRow
 
 NEXT_SHIFT = timedelta(hours=12)
 _LONGEST_LIST = 100
@@ -60,7 +58,7 @@ def offer_handover(store: Store, actor: Actor, note: str = "", taker_id: int | N
     if taker_id is not None and taker_id not in others:
         raise CaseError("Hand over to another moderator or admin.")
     with store.write() as session:
-        if earlier := team.waiting_handover(session, giver_id):
+        if earlier := rows.waiting_handover(session, giver_id):
             session.delete(earlier)
         handover = HandoverRow(
             giver_id=giver_id, taker_id=taker_id, note=note, offered_at=clock.now()
@@ -80,7 +78,7 @@ def accept_handover(store: Store, actor: Actor, handover_id: int) -> None:
         if handover.giver_id == taker_id:
             raise CaseError("Someone else has to accept your hand-over.")
         handover.taker_id, handover.accepted_at = taker_id, desk.now
-        cases = lookups.cases_left_with(desk.session, handover.giver_id, handover.offered_at)
+        cases = rows.cases_left_with(desk.session, handover.giver_id, handover.offered_at)
         desk.take_up(cases)
         for case in cases:
             desk.change(case, "case.hand_over", handover=handover.id)
@@ -88,7 +86,7 @@ def accept_handover(store: Store, actor: Actor, handover_id: int) -> None:
             if holder_of(case, handover.offered_at):
                 hold(desk, case)
             case.holder_id = taker_id
-        team.pass_notices(desk.session, handover.giver_id, taker_id)
+        rows.pass_notices(desk.session, handover.giver_id, taker_id)
         record(desk.session, actor, "handover.accept", handover=handover.id, cases=len(cases))
 
 
@@ -114,7 +112,7 @@ def _handovers(session: Session, accepted_since: datetime) -> list[Handover]:
             row.offered_at,
             row.accepted_at,
         )
-        for row, giver, taker in team.handovers(session, accepted_since)
+        for row, giver, taker in rows.handovers(session, accepted_since)
     ]
 
 
@@ -123,6 +121,6 @@ def _waiting(session: Session, handover_id: int) -> HandoverRow:
     if handover is None:
         raise CaseChanged("This hand-over has been withdrawn or replaced.")
     if handover.accepted_at:
-        taker = lookups.account_name(session, handover.taker_id)
+        taker = rows.account_name(session, handover.taker_id)
         raise CaseChanged(f"{taker} has already accepted this hand-over.")
     return handover

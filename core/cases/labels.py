@@ -6,25 +6,21 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from classifiers.labels import REPLY_LABELS
-from core.accounts.access import require
-from core.accounts.actors import SYSTEM, Actor
-from core.accounts.permissions import Permission
-from core.audit.trail import record
-from core.cases import snapshots
-from core.cases.acting import at_desk, check_free, check_seen, is_repeat, remember
-from core.cases.desk import LABELLED_GREEN, Desk, holder_of, signature
-from core.cases.errors import CaseChanged, CaseError
-from core.cases.flagging import Concern, flag_message
-from core.cases.levels import check_label, gravest, is_graver, is_urgent, level_of
-from core.cases.review import review
+from core.accounts.access import SYSTEM, Actor, Permission, require
+from core.accounts.audit import record
+from core.cases import transaction
+from core.cases.decisions import at_desk, check_free, check_seen, is_repeat, remember
+from core.cases.rules import Concern, flag_message, review
+from core.cases.transaction import LABELLED_GREEN, Desk, holder_of, signature
 from core.cases.views import Seen
-from core.errors import NotFoundError
+from core.errors import CaseChanged, CaseError, NotFoundError
+from core.levels import check_label, gravest, is_graver, is_urgent, level_of
 from core.store import Store
-from db.cases import decisions
+from db.cases import labels as labels_queries
 from db.cases.facts import MessageFacts, message_facts
-from db.cases.tables import CaseRow, Cause, DecisionRow, FlagRow, Level, Origin, State
-from db.overview.counts import tally
-from db.overview.tables import SpotCheckRow
+from db.reporting.counts import tally
+from db.tables.cases import CaseRow, Cause, DecisionRow, FlagRow, Level, Origin, State
+from db.tables.reporting import SpotCheckRow
 
 _ABOUT_THE_LABEL = (Cause.TRIAGE, Cause.UNREAD)
 _ABOUT_HARM = (Cause.HARMFUL, Cause.HARMED)
@@ -79,9 +75,9 @@ def label_reply(store: Store, actor: Actor, message_id: int, label: str) -> None
 
 def import_labels(session: Session, labels: Mapping[int, str]) -> None:
     """Take labels that came with a file as people's decisions. They lower no open case."""
-    if new := decisions.labels_to_import(session, labels):
+    if new := labels_queries.labels_to_import(session, labels):
         desk = Desk(session, SYSTEM)
-        decisions.save_labels(session, "triage", new, Origin.IMPORTED, None, desk.now)
+        labels_queries.save_labels(session, "triage", new, Origin.IMPORTED, None, desk.now)
         review(desk, new, tally(session, new))
         desk.settle()
 
@@ -178,9 +174,9 @@ def _save(
     undo = {
         "message_id": message.id,
         "task": task,
-        "decision": earlier and snapshots.values_of(earlier),
+        "decision": earlier and transaction.values_of(earlier),
     }
-    decisions.save_labels(session, task, {message.id: label}, origin, desk.actor.id, desk.now)
+    labels_queries.save_labels(session, task, {message.id: label}, origin, desk.actor.id, desk.now)
     tally(session, [message.id])
     # However a sampled message comes to be labelled, it counts: leaving out those that someone
     # happened to correct first would hide misses.

@@ -1,17 +1,56 @@
-"""Moderators' notes on a case or on a person."""
+"""Watching a person: each new message of theirs enters the queue, even a green one.
+
+Moderators' notes on a case or on a person.
+
+A record of who was told about a case, when, and what came of it.
+
+News for the moderator who holds a case, or who last dealt with it.
+"""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission, Role
-from core.audit.trail import record
-from core.cases.acting import account_of, at_desk
-from core.cases.typed import typed_text
-from core.cases.views import Seen
-from core.cases.watching import check_person
-from core.errors import ForbiddenError, NotFoundError
+from core.accounts.access import Actor, Permission, Role, require
+from core.accounts.audit import record
+from core.cases.decisions import account_of, at_desk
+from core.cases.views import Notice, Seen
+from core.errors import CaseError, ForbiddenError, NotFoundError
 from core.store import Store
-from db.cases.team_tables import NoteRow
+from core.typed_input import typed_text
+from db.cases import rows
+from db.cases.rows import escalations_of
+from db.tables.cases import EscalationRow, NoteRow, WatchRow
+from db.tables.forum import PersonRow
+
+
+def watch_person(store: Store, actor: Actor, person_id: int) -> None:
+    require(store, actor, Permission.WORK_CASES)
+    with store.write() as session:
+        if check_person(session, person_id).name is None:
+            raise CaseError("This writer has no name, so their next message cannot be recognised.")
+        if session.get(WatchRow, person_id) is None:
+            session.add(
+                WatchRow(person_id=person_id, account_id=account_of(actor), since=clock.now())
+            )
+            record(session, actor, "person.watch", person_id=person_id)
+
+
+def unwatch_person(store: Store, actor: Actor, person_id: int) -> None:
+    require(store, actor, Permission.WORK_CASES)
+    with store.write() as session:
+        if watch := session.get(WatchRow, person_id):
+            session.delete(watch)
+            record(session, actor, "person.unwatch", person_id=person_id)
+
+
+def check_person(session: Session, person_id: int) -> PersonRow:
+    person = session.get(PersonRow, person_id)
+    if person is None:
+        raise NotFoundError(f"There is no person {person_id}.")
+    return person
 
 
 def add_case_note(store: Store, actor: Actor, case_id: int, text: str) -> Seen:
@@ -51,3 +90,88 @@ def delete_note(store: Store, actor: Actor, note_id: int) -> None:
 
 def _note(actor: Actor, text: str) -> NoteRow:
     return NoteRow(account_id=account_of(actor), at=clock.now(), text=typed_text(text, "A note"))
+
+
+_CLOCK_SLACK = timedelta(minutes=2)
+
+
+def escalate_case(
+    store: Store,
+    actor: Actor,
+    seen: Seen,
+    told: str,
+    result: str = "",
+    told_at: datetime | None = None,
+) -> Seen:
+    """Record that someone was told. That has happened whatever else has, so it is never refused."""
+    require(store, actor, Permission.WORK_CASES)
+    told = typed_text(told, "Who was told")
+    result = typed_text(result, "What happened", required=False)
+    with at_desk(store, actor) as desk:
+        case = desk.surviving(seen.case_id)
+        if told_at and told_at > desk.now + _CLOCK_SLACK:
+            raise CaseError("The time when they were told is in the future.")
+        is_current = case.version == seen.version
+        latest = escalations_of(desk.session, case.id)[:1]
+        same = [(row.account_id, row.told, row.result) for row, _ in latest]
+        if is_current or same != [(actor.id, told, result)]:
+            desk.change(case, "case.escalate")
+            desk.session.add(
+                EscalationRow(
+                    case_id=case.id,
+                    account_id=account_of(actor),
+                    told=told,
+                    told_at=told_at or desk.now,
+                    result=result,
+                )
+            )
+            case.escalated = True
+            case.first_claimed_at = case.first_claimed_at or desk.now
+    # If more has changed than this, the actor has yet to see it.
+    return Seen(
+        seen.case_id, seen.version + 1 if case.version == seen.version + 1 else seen.version
+    )
+
+
+def record_result(store: Store, actor: Actor, escalation_id: int, result: str) -> Seen:
+    """Add what happened. Earlier words stay."""
+    require(store, actor, Permission.WORK_CASES)
+    result = typed_text(result, "What happened")
+    with at_desk(store, actor) as desk:
+        escalation = desk.session.get(EscalationRow, escalation_id)
+        if escalation is None:
+            raise NotFoundError(f"There is no escalation {escalation_id}.")
+        case = desk.case(escalation.case_id)
+        if escalation.result != result and not escalation.result.endswith(f"\n{result}"):
+            desk.change(case, "case.result", escalation=escalation_id)
+            continues = result.startswith(escalation.result)
+            escalation.result = result if continues else f"{escalation.result}\n{result}"
+    return Seen(case.id, case.version)
+
+
+_TEXTS = {
+    "reopen": "Case {} has reopened with an urgent message.",
+    "rise": "Case {} has risen in level.",
+    "repeat": "Case {} has a new urgent message.",
+    "edited": "A message in case {} was edited.",
+    "deleted": "A message in case {} was deleted.",
+    "erased": "A message in case {} was erased on request.",
+    "expired": "A message in case {} has passed the retention period.",
+    "taken": "A colleague has taken over case {}.",
+}
+
+
+def list_notices(store: Store, actor: Actor) -> tuple[Notice, ...]:
+    """Newest first."""
+    require(store, actor, Permission.WORK_CASES)
+    with store.read() as session:
+        return tuple(
+            Notice(row.id, row.case_id, row.at, _TEXTS[row.kind].format(row.case_id))
+            for row in rows.notices_for(session, actor.id)
+        )
+
+
+def dismiss_notices(store: Store, actor: Actor, notice_ids: Collection[int]) -> None:
+    require(store, actor, Permission.WORK_CASES)
+    with store.write() as session:
+        rows.drop_notices(session, actor.id, notice_ids)

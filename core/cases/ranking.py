@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
-from core.cases.levels import gravest
 from core.cases.settings import QueueSettings
+from core.levels import gravest
 from db.cases.exchanges import Help, Notable, Turn
-from db.cases.tables import CaseRow, Cause, FlagRow, Level, State
+from db.tables.cases import CaseRow, Cause, FlagRow, Level, State
 
 # Credits are shares of the time that the level allows, so none outweighs a long wait.
 NO_REPLY_CREDIT = 1 / 3

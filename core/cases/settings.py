@@ -6,13 +6,11 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
+from core.accounts.access import Actor, Permission, require
 from core.errors import InvalidInputError
-from core.settings.stored import StoredSettings
 from core.store import Store
-from db.cases.tables import Level
+from core.stored_settings import StoredSettings
+from db.tables.cases import Level
 
 Minutes = Annotated[int, Field(ge=1, le=30 * 24 * 60)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]

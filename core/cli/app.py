@@ -4,20 +4,13 @@ from typing import Annotated
 
 import typer
 
-from core.cli.analyses import cohorts, helps, people_list, tone
-from core.cli.backups import backup, restore
-from core.cli.doctor import doctor
-from core.cli.erase import erase
-from core.cli.evaluating import evaluate
-from core.cli.exporting import export
+from core.cli.exporting import export, report
 from core.cli.importing import import_, imports, take_back
-from core.cli.recover import recover
-from core.cli.report import report
-from core.cli.research import research
+from core.cli.maintenance import backup, doctor, erase, recover, restore
+from core.cli.models import evaluate, train
+from core.cli.research import cohorts, helps, people_list, research, tone, x2vec
 from core.cli.scoring import score
 from core.cli.serving import demo, serve
-from core.cli.training import train
-from core.cli.x2vec import x2vec
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -1,4 +1,7 @@
-"""`lightkeeper export`."""
+"""`lightkeeper export`.
+
+`lightkeeper report`.
+"""
 
 import sys
 from datetime import datetime
@@ -10,7 +13,7 @@ import typer
 from core.cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from core.export.orders import Order
+    from core.reporting.export.request import Order
 
 export = typer.Typer(
     help="Write what the store holds to a file.", no_args_is_help=True, rich_markup_mode=None
@@ -68,8 +71,8 @@ def export_command(
     tag: Annotated[str, typer.Option(help="Only what has this tag.")] = "",
     search: Annotated[str, typer.Option(help="Only what matches this search.")] = "",
 ) -> None:
-    from core.export.orders import Order
-    from core.threads.filters import Filters
+    from core.reporting.export.request import Order
+    from db.threads.filters import Filters
 
     filters = Filters(
         labels=tuple(name.strip().lower() for names in label or () for name in names.split(",")),
@@ -92,12 +95,12 @@ for _table, _help in _TABLES.items():
 
 
 def _write(order: "Order", output: Path) -> None:
-    from core.accounts.actors import COMMAND_LINE
-    from core.export.dictionary import data_dictionary
-    from core.export.exporting import export_table
-    from core.export.files import save
-    from core.search.indexing import index_all
+    from core.accounts.access import COMMAND_LINE
+    from core.reporting.export.dictionary import data_dictionary
+    from core.reporting.export.exporting import export_table
+    from core.reporting.files import save
     from core.store import Store
+    from core.threads.search_index import index_all
 
     written = 0
 
@@ -119,3 +122,35 @@ def _write(order: "Order", output: Path) -> None:
                 beside = output.with_name(f"{output.name}.dictionary.md")
                 save([data_dictionary(store, COMMAND_LINE, order)], beside)
     typer.echo(f"Exported {written:,} {'row' if written == 1 else 'rows'}.", err=True)
+
+
+def report(
+    month: Annotated[str, typer.Option(metavar="YYYY-MM", help="Such as 2026-03.")],
+    timezone: Annotated[str, typer.Option(help="Whose midnight begins the month.")] = "UTC",
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="The folder for report.html and the CSV files.",
+            show_default="report-YYYY-MM",
+        ),
+    ] = None,
+) -> None:
+    """Write a month's figures, with small counts hidden."""
+    from core.accounts.access import COMMAND_LINE
+    from core.reporting.files import REPORT, save_files
+    from core.reporting.monthly import monthly_report, report_files
+    from core.store import Store
+
+    with Store.open() as store:
+        made = monthly_report(store, COMMAND_LINE, month, timezone)
+        files = report_files(store, COMMAND_LINE, month, timezone)
+    folder = output or Path(f"report-{month.strip()}")
+    save_files(files, folder)
+    typer.echo(made.title)
+    for name, value, *_ in (*made.facts, *made.findings.headlines):
+        typer.echo(f"{name}: {value}")
+    for note in made.findings.notes:
+        typer.echo(note)
+    typer.echo(f"Wrote {folder / REPORT} and {len(files) - 1} CSV files.", err=True)

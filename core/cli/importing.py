@@ -112,7 +112,7 @@ def import_(
 
 def imports() -> None:
     """List the latest imports, by the numbers that take-back needs."""
-    from core.accounts.actors import COMMAND_LINE
+    from core.accounts.access import COMMAND_LINE
     from core.sources.summary import describe_import
     from core.sources.taking_back import list_imports
     from core.store import Store
@@ -139,7 +139,7 @@ def take_back(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Remove the messages that an import brought. It shows what will go, and asks first."""
-    from core.accounts.actors import COMMAND_LINE
+    from core.accounts.access import COMMAND_LINE
     from core.sources import summary, taking_back
     from core.store import Store
 
@@ -182,7 +182,7 @@ def _print_fates(past: "PastImport", fates: "Fates", going: str, staying: str) -
 def _import_files(
     files: list[Path], options: ReadOptions, source: str, queue: bool, afresh: bool
 ) -> "Report":
-    from core.accounts.actors import COMMAND_LINE
+    from core.accounts.access import COMMAND_LINE
     from core.sources.importing import import_files
     from core.store import Store
 
@@ -203,7 +203,7 @@ def _import_files(
 def _import_query(
     database: str, query: str, options: ReadOptions, source: str, queue: bool
 ) -> "Report":
-    from core.accounts.actors import COMMAND_LINE
+    from core.accounts.access import COMMAND_LINE
     from core.sources.live.database import import_query
     from core.store import Store
 

@@ -52,16 +52,15 @@ def score(
 
 
 def _on_cluster(stack: ExitStack, address: str, trusted_network: bool) -> "NewReaders":
-    from core.scoring.cluster.connection import Cluster
-    from core.scoring.cluster.readers import ClusterReaders
+    from core.scoring.cluster import Cluster, ClusterReaders
 
     cluster = stack.enter_context(Cluster(address, trusted_network=trusted_network))
     return partial(ClusterReaders, cluster=cluster)
 
 
 def _follow(store: "Store") -> None:
-    from core.scoring.active import shipped_models
-    from core.scoring.following import follow
+    from core.scoring.models import shipped_models
+    from core.service.supervisor import follow
 
     shipped_models()  # so that a machine that cannot build them says so, and ends
     typer.echo("Scoring messages as they arrive. Ctrl+C stops it.")
@@ -70,9 +69,9 @@ def _follow(store: "Store") -> None:
 
 def score_with_progress(store: "Store", new_readers: "NewReaders | None" = None) -> bool:
     """Returns whether every message could be scored."""
-    from core.scoring.active import shipped_models
-    from core.scoring.pending import score_pending
+    from core.scoring.models import shipped_models
     from core.scoring.readers import Readers
+    from core.scoring.scorer import score_pending
 
     with progress_bar() as bar:
         loading = bar.add_task("Loading the models (the first use builds them)", total=None)

@@ -16,10 +16,9 @@ PORT = 8501
 def serve(host: Host = LOOPBACK, port: Port = PORT) -> None:
     """Run the dashboard and its workers."""
     from core.accounts.links import setup_link
-    from core.doctor.listening import note_listening
     from core.logs import configure_logging
-    from core.serving.address import Address
-    from core.serving.supervisor import supervise
+    from core.service.address import Address, note_listening
+    from core.service.supervisor import supervise
     from core.store import Store
 
     def announce() -> None:
@@ -46,13 +45,10 @@ def demo(
 
     from core.accounts.links import demo_link
     from core.cli.scoring import score_with_progress
-    from core.demo.earlier_coding import code_earlier
-    from core.demo.earlier_shifts import work_earlier_shifts
-    from core.demo.forum import demo_store
-    from core.demo.research import queue_analyses
     from core.logs import configure_logging
-    from core.serving.address import Address
-    from core.serving.supervisor import supervise
+    from core.service.address import Address
+    from core.service.demo import code_earlier, demo_store, queue_analyses, work_earlier_shifts
+    from core.service.supervisor import supervise
 
     def announce() -> None:
         link = demo_link(store, address.public_url)

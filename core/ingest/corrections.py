@@ -6,28 +6,24 @@ from typing import NamedTuple
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.actors import SYSTEM
-from core.cases.desk import Desk
-from core.cases.intake import on_scored
-from core.ingest import members
-from core.ingest.following import thread_named
-from core.ingest.identity import key_of
+from core.accounts.access import SYSTEM
+from core.cases.events import on_scored
+from core.cases.transaction import Desk
+from core.ingest import forum_changes, scoring_queue
+from core.ingest.forum_changes import thread_named
 from core.ingest.intake import Intake
-from core.ingest.layout import lay_out
-from core.ingest.parentage import move, reunite
+from core.ingest.thread_order import lay_out, move, reunite
 from core.ingest.wording import Wording, replace_texts
-from core.message import Message
-from core.scoring import priorities
-from db.bulk import Values, update_rows
+from core.message import Message, key_of
 from db.cases.facts import follow_communities
-from db.forum import lookup, people
-from db.forum.lookup import StoredMessage
-from db.forum.places import by_thread
-from db.forum.tables import MessageRow
-from db.imports.history import carry_decisions_forward
-from db.imports.removal import cases_in
-from db.overview.counts import tally, untally
+from db.ingest import lookup
+from db.ingest.lookup import StoredMessage
+from db.ingest.thread_order import by_thread
+from db.reporting.counts import tally, untally
 from db.scoring.scores import scored_among
+from db.sources.imports import carry_decisions_forward, cases_in
+from db.statements import Values, update_rows
+from db.tables.forum import MessageRow
 
 
 class Correction(NamedTuple):
@@ -66,7 +62,7 @@ def rearrange(session: Session, threads: Mapping[int, int | None]) -> None:
     for thread_id, position in threads.items():
         if position is not None:
             layout.stale_from[thread_id] = min(position, layout.stale_from.get(thread_id, position))
-    layout.save(session, {id_: priorities.archive(id_, may_open_case=True) for id_ in threads})
+    layout.save(session, {id_: scoring_queue.archive(id_, may_open_case=True) for id_ in threads})
     desk = Desk(session, SYSTEM)
     desk.take_up(cases_in(session, threads))
     desk.settle()
@@ -126,7 +122,7 @@ def _move(session: Session, intake: Intake, corrections: Sequence[Correction]) -
         else:
             name = given or copy.parent_id or key_of(copy)[1]
             targets[stored.id] = thread_named(session, source_id, name, stored)
-    priority = priorities.archive(corrections[0].stored.id, may_open_case=True)
+    priority = scoring_queue.archive(corrections[0].stored.id, may_open_case=True)
     move(session, targets, priority)
     reunite(session, list(replies.items()), priority)
     follow_communities(session, ids.values())
@@ -135,11 +131,11 @@ def _move(session: Session, intake: Intake, corrections: Sequence[Correction]) -
 def _name_authors(session: Session, intake: Intake, corrections: Sequence[Correction]) -> None:
     """What moderators wrote about the unknown writer is now about the named one."""
     names = {each.copy.author for each in corrections if each.copy.author}
-    named = members.person_ids(session, intake.source_id, names)
-    members.give_messages(session, {c.stored.id: named[c.copy.author] for c in corrections})
+    named = forum_changes.person_ids(session, intake.source_id, names)
+    forum_changes.give_messages(session, {c.stored.id: named[c.copy.author] for c in corrections})
     for stored, copy, *_ in corrections:
         if stored.author is None:
-            people.merge(session, stored.person_id, named[copy.author])
+            lookup.merge(session, stored.person_id, named[copy.author])
 
 
 def _reword(session: Session, corrections: Sequence[Correction]) -> None:

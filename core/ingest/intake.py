@@ -1,17 +1,21 @@
-"""The circumstances in which messages arrive."""
+"""The circumstances in which messages arrive.
 
-from dataclasses import dataclass, field
+What became of the messages that were handed in.
+"""
+
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from pydantic import Field
 
 from core import clock
-from core.scoring import priorities
-from core.settings.stored import StoredSettings
+from core.ingest import scoring_queue
 from core.store import Store
-from db.forum.lookup import ensure_source
-from db.forum.tables import ImportRow
-from db.scoring.work import Priority
+from core.stored_settings import StoredSettings
+from db.ingest.lookup import ensure_source
+from db.scoring.queue import Priority
+from db.tables.forum import ImportRow
 
 
 class IntakeSettings(StoredSettings):
@@ -48,8 +52,8 @@ class Intake:
 
 def priority_of(thread_id: int, import_id: int | None, *, may_open_case: bool) -> Priority:
     if import_id is None and may_open_case:
-        return priorities.LIVE
-    return priorities.archive(thread_id, may_open_case=may_open_case)
+        return scoring_queue.LIVE
+    return scoring_queue.archive(thread_id, may_open_case=may_open_case)
 
 
 def begin_import(store: Store, source_name: str, *, queue: bool = False) -> Intake:
@@ -66,3 +70,23 @@ def live_intake(store: Store, source_name: str) -> Intake:
         source_id = ensure_source(session, source_name)
         days = IntakeSettings.load(session).old_after_days
     return Intake(source_id, source_name, None, False, timedelta(days=days), store.secret)
+
+
+class Refusal(NamedTuple):
+    line: int | None
+    cause: str
+
+
+@dataclass(slots=True)
+class IngestResult:
+    new: int = 0
+    edited: int = 0
+    deleted: int = 0
+    unchanged: int = 0
+    too_old: int = 0  # of the new ones, those that will open no case for their age
+    doubtful: int = 0  # of the edited ones, those of which both wordings are kept
+    forgotten: int = 0  # kept out: erased, or past the retention period
+    refusals: list[Refusal] = field(default_factory=list)
+
+    def __add__(self, other: "IngestResult") -> "IngestResult":
+        return IngestResult(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))

@@ -10,20 +10,18 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.cases.intake import on_scored
-from core.ingest import members
-from core.ingest.following import follow, is_out_of_date
-from core.ingest.identity import has_text, key_of, wording_digest
-from core.ingest.intake import Intake
-from core.ingest.result import IngestResult, Refusal
-from core.ingest.verdicts import Comparison, Verdict, is_later
+from core.cases.events import on_scored
+from core.ingest import forum_changes
+from core.ingest.edits import Comparison, Verdict, is_later
+from core.ingest.forum_changes import follow, is_out_of_date
+from core.ingest.intake import IngestResult, Intake, Refusal
 from core.ingest.wording import Wording, note_calm_past, remove_texts, replace_texts, set_aside
-from core.message import Message
-from db.bulk import update_rows
-from db.forum import wordings
-from db.forum.lookup import StoredMessage
-from db.forum.tables import Aside, MessageRow
+from core.message import Message, has_text, key_of, wording_digest
+from db.ingest import wordings
+from db.ingest.lookup import StoredMessage
 from db.scoring.scores import scored_among
+from db.statements import update_rows
+from db.tables.forum import Aside, MessageRow
 
 
 @dataclass(slots=True, repr=False)
@@ -197,7 +195,7 @@ def save_revisions(session: Session, intake: Intake, revisions: Sequence[Revisio
         ],
     )
     news = [(each.latest, each.before) for each in revisions if each.latest]
-    members.follow_authors(session, intake, news)
+    forum_changes.follow_authors(session, intake, news)
     follow(session, intake, [pair for pair in news if is_out_of_date(*pair)])
 
 

@@ -7,20 +7,19 @@ from typing import NamedTuple, Self
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.cases.intake import before_change
-from core.ingest import members
-from core.ingest.identity import wording_digest
+from core.cases.events import before_change
+from core.ingest import forum_changes, scoring_queue
 from core.ingest.intake import priority_of
-from core.scoring import priorities
-from core.scoring.reruns import rerun_dependents
-from db.bulk import insert_rows, update_rows
-from db.forum import lookup, texts, wordings
-from db.forum.labels import refresh_thread_labels
-from db.forum.lookup import StoredMessage
-from db.forum.places import by_thread, mark_changed
-from db.forum.tables import Aside, MessageRow, OtherWordingRow, TextRow
-from db.scoring import work
+from core.ingest.scoring_queue import rerun_dependents
+from core.message import wording_digest
+from db.ingest import lookup, wordings
+from db.ingest.labels import refresh_thread_labels
+from db.ingest.lookup import StoredMessage
+from db.ingest.thread_order import by_thread, mark_changed
+from db.scoring import queue
 from db.scoring.scores import scored_among
+from db.statements import insert_rows, update_rows
+from db.tables.forum import Aside, MessageRow, OtherWordingRow, TextRow
 
 
 class Wording(NamedTuple):
@@ -55,7 +54,7 @@ def replace_texts(session: Session, new: Sequence[Wording]) -> None:
     now, ids = clock.now(), [wording.message_id for wording in new]
     before_change(session, ids, [])
     wordings.note_calm(session, {each.message_id: each.edited_at or now for each in new})
-    texts.clear_texts(session, ids)
+    wordings.clear_texts(session, ids)
     changed = by_thread(session, ids)
     wordings.take_back(session, {wording.message_id: wording.digest for wording in new})
     threads = {id_: thread_id for thread_id, among in changed.items() for id_ in among}
@@ -72,13 +71,13 @@ def replace_texts(session: Session, new: Sequence[Wording]) -> None:
             }
         )
         priority = priority_of(thread_id, wording.import_id, may_open_case=wording.may_open_case)
-        reruns[thread_id] = priorities.rerun_after(priority)
+        reruns[thread_id] = scoring_queue.rerun_after(priority)
         if wording.has_text:
             new_texts.append({"message_id": id_, "title": wording.title, "body": wording.body})
             queued[id_] = priority
     update_rows(session, MessageRow, rows)
     insert_rows(session, TextRow, new_texts)
-    work.enqueue(session, queued, now)
+    queue.enqueue(session, queued, now)
     _rerun(session, changed, reruns)
 
 
@@ -88,8 +87,8 @@ def remove_texts(session: Session, message_ids: Collection[int], why: str = "del
         return
     before_change(session, [], list(message_ids), why)
     wordings.note_calm(session, dict.fromkeys(message_ids, clock.now()))
-    texts.clear_texts(session, message_ids)
-    texts.drop_tags(session, message_ids)
+    wordings.clear_texts(session, message_ids)
+    wordings.drop_tags(session, message_ids)
     wordings.on_deletion(session, message_ids)
     gone = {"deleted": True, "has_text": False}
     update_rows(session, MessageRow, [{"key": id_, **gone} for id_ in message_ids])
@@ -109,7 +108,7 @@ def set_aside(session: Session, source_id: int, others: Sequence[tuple[Wording, 
     if not others:
         return
     now = clock.now()
-    people = members.person_ids(session, source_id, {w.author for w, _ in others if w.author})
+    people = forum_changes.person_ids(session, source_id, {w.author for w, _ in others if w.author})
     rows = [
         {
             "message_id": wording.message_id,
@@ -130,7 +129,7 @@ def set_aside(session: Session, source_id: int, others: Sequence[tuple[Wording, 
     rivals = {w.message_id: w for w, why in others if why == Aside.RIVAL and w.may_open_case}
     for thread_id, ids in by_thread(session, rivals.keys() - scored_among(session, rivals)).items():
         soonest = {i: priority_of(thread_id, rivals[i].import_id, may_open_case=True) for i in ids}
-        work.enqueue(session, soonest, now)
+        queue.enqueue(session, soonest, now)
 
 
 def let_lead(session: Session, rival: OtherWordingRow) -> None:
@@ -152,7 +151,7 @@ def let_lead(session: Session, rival: OtherWordingRow) -> None:
         wordings.mark_scored(session, message.id, present.digest, label)
     if person_id is not None:
         wordings.pin_writer(session, message.id, message.person_id)
-        members.give_messages(session, {message.id: person_id}, with_cases=False)
+        forum_changes.give_messages(session, {message.id: person_id}, with_cases=False)
 
 
 def note_calm_past(session: Session, until: Mapping[int, datetime]) -> None:
@@ -171,11 +170,13 @@ def note_urgent_past(session: Session, message_id: int) -> None:
 
 def _rerun_replies(session: Session, message_ids: Collection[int]) -> None:
     changed = by_thread(session, message_ids)
-    _rerun(session, changed, {id_: priorities.archive(id_, may_open_case=True) for id_ in changed})
+    _rerun(
+        session, changed, {id_: scoring_queue.archive(id_, may_open_case=True) for id_ in changed}
+    )
 
 
 def _rerun(
-    session: Session, changed: Mapping[int, list[int]], soonest: Mapping[int, work.Priority]
+    session: Session, changed: Mapping[int, list[int]], soonest: Mapping[int, queue.Priority]
 ) -> None:
     mark_changed(session, changed)
     refresh_thread_labels(session, changed)

@@ -1,24 +1,87 @@
-"""Asking for an analysis, and reading or downloading what it found."""
+"""The list of analyses.
+
+Running an analysis as a job, and keeping what it finds.
+
+Asking for an analysis, and reading or downloading what it found.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
-from core.audit.trail import record
-from core.demo.marker import is_demo
+from sqlalchemy.orm import Session
+
+from core import jobs
+from core.accounts.access import Actor, Permission, require
+from core.accounts.audit import record
 from core.errors import NotFoundError
-from core.jobs import ledger
-from core.jobs.running import run_job
-from core.jobs.views import Job, JobState, Progress
-from core.research.analysis import Parameters
-from core.research.catalogue import find_analysis, job_kind
-from core.research.files import Report, file_names, make_file
-from core.research.findings import Findings
-from core.research.keeping import kept_findings
+from core.jobs import Job, Progress, Task, run_job
+from core.reporting.files import Report, file_names, make_file
+from core.reporting.findings import Findings, Holds, Section
+from core.research.analysis import INDIVIDUALS_OFF, Analysis, Parameters, ResearchSettings, Study
 from core.store import Store
+from core.stored_settings import is_demo
+from db.tables.reporting import FindingsRow
+from db.tables.service import JobState
+
+ANALYSES: dict[str, str] = {
+    "tone": "core.research.parameters:TONE",
+    "helps": "core.research.parameters:HELPS",
+    "cohorts": "core.research.parameters:COHORTS",
+    "x2vec": "core.research.parameters:X2VEC",
+}
+
+
+def find_analysis(name: str) -> Analysis:
+    if name not in ANALYSES:
+        raise NotFoundError(f"There is no such analysis. Choose from {', '.join(ANALYSES)}.")
+    analysis: Analysis = resolve_name(ANALYSES[name])
+    return analysis
+
+
+def job_kind(name: str) -> str:
+    return f"research.{name}"
+
+
+FORGOTTEN = "Removed, since messages have been erased or have expired. Run the analysis again."
+NO_WORDS = "This lists members' words, which your role may not read."
+
+
+def run_task(store: Store, task: Task) -> dict[str, Any]:
+    analysis = find_analysis(task.parameters["analysis"])
+    parameters = analysis.parameters.read(task.parameters["parameters"])
+    with store.write() as session:
+        session.add(FindingsRow(job_id=task.job_id))
+        study = Study(store, task.progress, ResearchSettings.load(session).individuals)
+    findings: Findings = resolve_name(analysis.function)(study, parameters)
+    task.progress("Saving", 1.0)
+
+    public = tuple(s.withheld(FORGOTTEN) if s.holds else s for s in findings.sections)
+    totals = findings.model_copy(update={"sections": public}).model_dump(mode="json")
+    private = [section.model_dump(mode="json") for section in findings.sections if section.holds]
+    with store.write() as session:
+        row = session.get_one(FindingsRow, task.job_id)
+        row.totals, row.earliest = totals, findings.earliest
+        row.private = [] if row.forgotten else private
+    return {}
+
+
+def kept_findings(session: Session, actor: Actor, job_id: int) -> Findings:
+    """As much of them as the actor may see now."""
+    row = session.get_one(FindingsRow, job_id)
+    refusals: dict[Holds | None, str] = {}
+    if not actor.can(Permission.READ_TEXT):
+        refusals[Holds.WORDS] = NO_WORDS
+    if not ResearchSettings.load(session).individuals:
+        refusals[Holds.PEOPLE] = INDIVIDUALS_OFF
+    private = {
+        section.name: section.withheld(why) if (why := refusals.get(section.holds)) else section
+        for section in map(Section.model_validate, row.private)
+    }
+    findings = Findings.model_validate(row.totals)
+    sections = tuple(private.get(section.name, section) for section in findings.sections)
+    return findings.model_copy(update={"sections": sections})
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +95,7 @@ def start_run(store: Store, actor: Actor, name: str, parameters: Mapping[str, An
     require(store, actor, Permission.RESEARCH)
     asked = _asked(name, parameters)
     with store.write() as session:
-        return ledger.queue_job(session, actor, job_kind(name), asked)
+        return jobs.queue_job(session, actor, job_kind(name), asked)
 
 
 def run_now(
@@ -45,28 +108,28 @@ def run_now(
     require(store, actor, Permission.RESEARCH)
     asked = _asked(name, parameters)
     with store.write() as session:
-        run_id = ledger.begin_job(session, actor, job_kind(name), asked)
-    run_job(store, run_id, watcher)
+        run_id = jobs.begin_job(session, actor, job_kind(name), asked)
+    run_job(store, run_id, run_task, watcher)
     return run_id
 
 
 def cancel_run(store: Store, actor: Actor, name: str, run_id: int) -> None:
     require(store, actor, Permission.RESEARCH)
     with store.write() as session:
-        ledger.cancel_job(session, actor, job_kind(name), run_id)
+        jobs.cancel_job(session, actor, job_kind(name), run_id)
 
 
 def list_runs(store: Store, actor: Actor, name: str, limit: int = 30) -> list[Run]:
     """Newest first."""
     require(store, actor, Permission.RESEARCH)
     with store.read() as session:
-        return [_run(job) for job in ledger.recent_jobs(session, job_kind(name), limit)]
+        return [_run(job) for job in jobs.recent_jobs(session, job_kind(name), limit)]
 
 
 def get_run(store: Store, actor: Actor, name: str, run_id: int) -> Run:
     require(store, actor, Permission.RESEARCH)
     with store.read() as session:
-        return _run(ledger.get_job(session, job_kind(name), run_id))
+        return _run(jobs.get_job(session, job_kind(name), run_id))
 
 
 def get_findings(store: Store, actor: Actor, name: str, run_id: int) -> Findings:

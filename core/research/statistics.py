@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, stats
 
 from classifiers.arrays import Floats
-from core.research.charts import Interval
+from core.reporting.charts import Interval
 
 
 class Effects(NamedTuple):

@@ -14,14 +14,15 @@ from classifiers.lexicon.lists import load_lexicon
 from classifiers.lexicon.words import words
 from classifiers.records import Text
 from classifiers.tone.vader import analyzer
-from core.accounts.masking import Masker, Name, mask
+from core.accounts.masking import Masker, mask
 from core.errors import InvalidInputError
-from core.research.charts import COLOURS, bar_chart
-from core.research.findings import Chart, Column, Table
+from core.reporting.charts import COLOURS, bar_chart
+from core.reporting.findings import Chart, Column, Table
 from core.research.statistics import log_odds_z
-from core.scoring.texts import stored_spans
-from core.settings.environment import Environment
-from db.forum.lookup import AnyRow
+from core.scoring.context import stored_spans
+from core.settings import Environment
+from db.ingest.lookup import AnyRow
+from db.tables.forum import Name
 
 FEWEST_PEOPLE = 5
 _CONTACT_MARK = re.compile("[@/#]")

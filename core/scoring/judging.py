@@ -10,14 +10,12 @@ from sqlalchemy.orm import Session
 from classifiers.labels import URGENT_LABELS
 from classifiers.models import Models
 from classifiers.records import RECENT_MESSAGES, Judgement, Reading, Record, Text
+from core.cases.languages import AcceptedLanguages
 from core.logs import describe
-from core.scoring.context import thread_records
-from core.scoring.languages import AcceptedLanguages
-from core.scoring.tasks import Task
-from core.scoring.texts import texts_of
+from core.scoring.context import Task, texts_of, thread_records
 from core.store import Store
-from db.forum.wordings import reworded_since
-from db.scoring.outlines import outlines_around
+from db.ingest.wordings import reworded_since
+from db.scoring.context import outlines_around
 from db.scoring.scores import thread_versions
 
 _CALM_WORDS = Text("", "I start a new course next month, and I am really looking forward to it!")

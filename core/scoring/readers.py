@@ -9,7 +9,7 @@ from queue import Empty, PriorityQueue, SimpleQueue
 
 from classifiers.records import Reading, Text
 from core.logs import describe
-from core.scoring.tasks import LONG_MESSAGE, Task
+from core.scoring.context import LONG_MESSAGE, Task
 
 _Waiting = PriorityQueue[tuple[int, int, Task | None]]
 _STOP = -1

@@ -7,13 +7,13 @@ from sqlalchemy import Select
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.scoring import priorities
-from core.scoring.languages import AcceptedLanguages
-from core.settings.stored import StoredSettings
+from core.cases.languages import AcceptedLanguages
+from core.ingest import scoring_queue
 from core.store import Store
-from db.bulk import next_id
-from db.forum.tables import ThreadRow
-from db.scoring import scores, work
+from core.stored_settings import StoredSettings
+from db.scoring import queue, scores
+from db.statements import next_id
+from db.tables.forum import ThreadRow
 
 _THREADS_AT_ONCE = 250
 
@@ -58,17 +58,17 @@ def changed_languages(session: Session) -> tuple[list[str], int]:
 def _queue(store: Store, messages_of: Callable[[Sequence[int]], Select[int]]) -> Iterator[None]:
     """Open cases first, then what people have labelled, then the rest from the latest back."""
     with store.read() as session:
-        passes: list[tuple[Sequence[int], work.Priority | None]] = [
-            (scores.threads_with_cases(session), priorities.RESCORE_FIRST),
-            (scores.threads_with_labels(session), priorities.RESCORE_SECOND),
+        passes: list[tuple[Sequence[int], queue.Priority | None]] = [
+            (scores.threads_with_cases(session), scoring_queue.RESCORE_FIRST),
+            (scores.threads_with_labels(session), scoring_queue.RESCORE_SECOND),
             (range(next_id(session, ThreadRow) - 1, 0, -1), None),
         ]
     for thread_ids, priority in passes:
         for start in range(0, len(thread_ids), _THREADS_AT_ONCE):
             chunk = thread_ids[start : start + _THREADS_AT_ONCE]
             with store.write() as session:
-                rank = priority or priorities.rescore(chunk[0])
-                work.enqueue_selected(session, messages_of(chunk), rank, clock.now())
+                rank = priority or scoring_queue.rescore(chunk[0])
+                queue.enqueue_selected(session, messages_of(chunk), rank, clock.now())
             yield
 
 
@@ -77,5 +77,5 @@ def queue_failed(store: Store) -> None:
     with store.read() as session:
         failed = scores.failed(session)
     with store.write() as session:
-        again = {id_: priorities.archive(thread, may_open_case=True) for id_, thread in failed}
-        work.enqueue(session, again, clock.now())
+        again = {id_: scoring_queue.archive(thread, may_open_case=True) for id_, thread in failed}
+        queue.enqueue(session, again, clock.now())

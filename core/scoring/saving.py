@@ -8,25 +8,22 @@ from classifiers.labels import TRIAGE_LABELS, UNREAD
 from classifiers.records import Judgement
 from classifiers.text.sentences import Span
 from core import clock
-from core.cases.intake import on_scored
-from core.cases.levels import is_urgent, level_of
-from core.scoring import priorities
-from core.scoring.context import reading_values
+from core.cases.events import on_scored
+from core.cases.reasons import WATCH_REASON, WatchPhrases
+from core.ingest import scoring_queue
+from core.ingest.scoring_queue import rerun_dependents, rerun_newcomers
+from core.levels import is_urgent, level_of
+from core.scoring.context import Task, context_key, reading_values
 from core.scoring.doubts import is_in_doubt
 from core.scoring.judging import Seen
-from core.scoring.reruns import rerun_dependents, rerun_newcomers
-from core.scoring.tasks import Task
-from core.scoring.texts import context_key
-from core.scoring.watch import WATCH_REASON, WatchPhrases
-from db.bulk import Values
-from db.forum.bands import HELPFUL_KINDS
-from db.forum.labels import relabelling, set_model_labels
-from db.forum.lookup import AnyRow
-from db.forum.places import mark_changed
-from db.reports.firsts import keep_first_labels
-from db.scoring import leases, work
+from db.ingest.labels import HELPFUL_KINDS, relabelling, set_model_labels
+from db.ingest.lookup import AnyRow
+from db.ingest.thread_order import mark_changed
+from db.reporting.counts import keep_first_labels
+from db.scoring import queue
 from db.scoring.scores import FAILED, replace_rows
-from db.scoring.tables import Lane, ReadingRow, ScoreRow
+from db.statements import Values
+from db.tables.scoring import Lane, ReadingRow, ScoreRow
 
 _NO_SCORE: Values = dict.fromkeys(ScoreRow.__table__.columns.keys()) | {
     "triage": UNREAD,
@@ -64,7 +61,7 @@ def save_batch(
     session: Session, tasks: Sequence[Task], scores: Sequence[Values], seen: Seen
 ) -> None:
     """Store what still holds. Work whose thread changed meanwhile is left to be judged again."""
-    waiting = leases.still_waiting(session, [task.message_id for task in tasks])
+    waiting = queue.still_waiting(session, [task.message_id for task in tasks])
     held = [
         (task, waiting[task.message_id])
         for task in tasks
@@ -92,9 +89,9 @@ def save_batch(
 
     done = {id_ for id_, row in judged.items() if row.thread_id not in changed}
     done |= {task.message_id for task, _ in held if task.failed}
-    work.finish(session, done)
+    queue.finish(session, done)
     if unfinished := {task.message_id for task, _ in held} - done:
-        leases.release(session, unfinished)
+        queue.release(session, unfinished)
 
     with relabelling(session, judged, {row.thread_id for row in judged.values()}):
         replace_rows(session, ScoreRow, scores)
@@ -110,9 +107,9 @@ def _rerun_later(session: Session, newly_read: Sequence[AnyRow], thread_ids: set
     mark_changed(session, {row.thread_id for row in newly_read})
     for thread_id in thread_ids:
         if rows := [row for row in newly_read if row.thread_id == thread_id]:
-            cause = min(work.Priority(row.lane, row.rank) for row in rows)
+            cause = min(queue.Priority(row.lane, row.rank) for row in rows)
             ids = [row.message_id for row in rows]
-            rerun_dependents(session, ids, priorities.rerun_after(cause), reworded=False)
+            rerun_dependents(session, ids, scoring_queue.rerun_after(cause), reworded=False)
 
 
 def _sentences(judgement: Judgement) -> list[Span]:

@@ -1,4 +1,7 @@
-"""The scorer: keeps the readers busy, and judges and stores what they have read in batches."""
+"""The scorer: keeps the readers busy, and judges and stores what they have read in batches.
+
+Scoring all that is pending.
+"""
 
 import secrets
 import sys
@@ -16,24 +19,24 @@ from threadpoolctl import threadpool_limits
 from classifiers.models import Models
 from classifiers.records import Reading, Text
 from core import clock
+from core.cases.languages import AcceptedLanguages
+from core.cases.reasons import WatchPhrases
 from core.errors import UnavailableError
-from core.scoring.active import with_active_heads
+from core.scoring.context import Task, context_key, texts_of
 from core.scoring.judging import judge_tasks
-from core.scoring.languages import AcceptedLanguages
+from core.scoring.models import with_active_heads
 from core.scoring.readers import Readers
 from core.scoring.rescoring import changed_languages, queue_outdated
 from core.scoring.saving import save_batch, score_values
-from core.scoring.tasks import Task
-from core.scoring.texts import context_key, texts_of
-from core.scoring.watch import WatchPhrases
 from core.scoring.wordings import OtherWordings
-from core.settings.environment import Environment
+from core.settings import Environment
 from core.store import Store
-from db.audit.queries import anyone_acted_since
-from db.forum.wordings import any_unscored
-from db.scoring import leases, work
+from db.accounts import anyone_acted_since
+from db.ingest.wordings import any_unscored
+from db.scoring import queue
+from db.scoring.queue import count_waiting
 from db.scoring.scores import active_heads_id
-from db.scoring.tables import Lane
+from db.tables.scoring import Lane
 
 BATCH = 64
 LEASE = timedelta(seconds=6)  # also how long a killed scorer's messages wait
@@ -109,7 +112,7 @@ class Scorer:
         if self._sweep or self._held():
             return False
         with self._store.read() as session:
-            return not (work.count_waiting(session, cap=1) or any_unscored(session))
+            return not (queue.count_waiting(session, cap=1) or any_unscored(session))
 
     def __enter__(self) -> Self:
         return self
@@ -134,16 +137,16 @@ class Scorer:
         has_room = len(held) - long <= in_hand and long < in_hand
         wanted = (self._name, Lane.RESCORE if has_room else Lane.LIVE, BATCH)
         with self._store.read() as session:  # an idle scorer takes no lock
-            if not leases.free_work(session, *wanted, clock.now()):
+            if not queue.free_work(session, *wanted, clock.now()):
                 return
         with self._store.write() as session:
-            free = leases.free_work(session, *wanted, clock.now())
+            free = queue.free_work(session, *wanted, clock.now())
             ids = [id_ for id_, attempts in free if attempts < SUSPECT_AFTER]
             if all(task.attempts <= SUSPECT_AFTER for task in held):
                 least_tried = sorted(free, key=lambda row: row.attempts)
                 ids += [id_ for id_, attempts in least_tried if attempts >= SUSPECT_AFTER][:1]
             until = clock.now() + LEASE
-            rows = leases.lease(session, self._name, ids, until, self._shipped.fingerprint)
+            rows = queue.lease(session, self._name, ids, until, self._shipped.fingerprint)
         self._take_up([Task(*row) for row in rows])
 
     def _take_up(self, tasks: list[Task]) -> None:
@@ -167,7 +170,7 @@ class Scorer:
         self._read += (task for task in back if task.reading or task.failed)
         if lost := [task.message_id for task in back if not (task.reading or task.failed)]:
             with self._store.write() as session:
-                leases.forfeit(session, self._name, lost)
+                queue.forfeit(session, self._name, lost)
 
     def _next_batch(self) -> list[Task]:
         # A message waits for the one before it if that is all but read, which saves a rerun.
@@ -210,7 +213,7 @@ class Scorer:
         if held := self._held():
             with self._store.write() as session:
                 ids = [task.message_id for task in held]
-                leases.renew(session, self._name, ids, clock.now() + LEASE)
+                queue.renew(session, self._name, ids, clock.now() + LEASE)
             with self._store.read() as session:
                 self._people_are_working = anyone_acted_since(session, clock.now() - COURTESY)
         active = with_active_heads(self._store, self._shipped)
@@ -226,5 +229,28 @@ def _give_back(store: Store, message_ids: list[int]) -> None:
     owed = _owed[store] = _owed.get(store, []) + message_ids
     if owed:
         with store.write() as session:
-            leases.release(session, owed)
+            queue.release(session, owed)
         _owed.pop(store, None)
+
+
+_RECOUNT_SECONDS = 10
+
+
+def score_pending(
+    store: Store,
+    shipped: Models,
+    on_progress: Callable[[int, int], None] = lambda *_: None,
+    new_readers: NewReaders = Readers,
+) -> Tally:
+    """`on_progress` hears how many messages are done, and how many there are in all."""
+    total, recount_at = 0, 0.0
+    with Scorer(store, shipped, new_readers) as scorer:
+        while not scorer.is_finished():
+            done = scorer.tally.scored + scorer.tally.failed
+            if time.monotonic() > recount_at:
+                with store.read() as session:
+                    total = done + count_waiting(session)
+                recount_at = time.monotonic() + _RECOUNT_SECONDS
+            on_progress(done, total)
+            scorer.step()
+    return scorer.tally

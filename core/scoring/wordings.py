@@ -9,21 +9,20 @@ from sqlalchemy.orm import Session
 from classifiers.models import Models
 from classifiers.text.quotations import Post
 from core import clock
-from core.cases.intake import on_wording_scored
-from core.cases.levels import is_graver, is_urgent, level_of
+from core.cases.events import on_wording_scored
+from core.cases.languages import AcceptedLanguages
+from core.cases.reasons import WatchPhrases
 from core.ingest.wording import let_lead, note_urgent_past
+from core.levels import is_graver, is_urgent, level_of
 from core.logs import describe
+from core.scoring.context import EarlierMessages, Task
 from core.scoring.judging import judge_records, records_in_place
-from core.scoring.languages import AcceptedLanguages
 from core.scoring.saving import score_values
-from core.scoring.tasks import Task
-from core.scoring.texts import EarlierMessages
-from core.scoring.watch import WatchPhrases
 from core.store import Store
-from db.bulk import Values
-from db.forum import wordings
-from db.forum.tables import Aside, MessageRow, OtherWordingRow
-from db.scoring.tables import Lane
+from db.ingest import wordings
+from db.statements import Values
+from db.tables.forum import Aside, MessageRow, OtherWordingRow
+from db.tables.scoring import Lane
 
 BATCH = 32
 LEASE = timedelta(seconds=6)  # not renewed: a second scorer's reading of the same does no harm

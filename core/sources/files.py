@@ -8,7 +8,7 @@ from pathlib import Path
 
 from core.errors import InvalidInputError
 from core.message import Message
-from core.sources import json_values
+from core.sources import json_unwrapping
 from core.sources.formats import convokit, discourse, research
 from core.sources.json_records import read_json
 from core.sources.options import ReadOptions
@@ -108,7 +108,7 @@ class Files:
         listing = path.with_name("categories.json")
         if listing not in self._categories:
             try:
-                document = json_values.parse_json(InputFile(listing).whole())
+                document = json_unwrapping.parse_json(InputFile(listing).whole())
             except (OSError, InvalidInputError):
                 document = None  # categories then go by their numbers
             self._categories[listing] = discourse.listed_categories(document)

@@ -8,9 +8,9 @@ from itertools import count
 from typing import Any
 
 from core.message import Message
-from core.sources import json_values
+from core.sources import json_unwrapping
 from core.sources.formats import convokit, discourse, reddit
-from core.sources.json_wrappers import REPLY_KEYS, ResultRow, Wrapper, inside, replies_in, unwrap
+from core.sources.json_unwrapping import REPLY_KEYS, ResultRow, Wrapper, inside, replies_in, unwrap
 from core.sources.options import ReadOptions
 from core.sources.outcomes import (
     PRIVATE,
@@ -25,7 +25,7 @@ from core.sources.outcomes import (
 )
 from core.sources.streams import InputFile
 from core.sources.tables import columns
-from core.sources.tables.openers import lenient_id
+from core.sources.tables.fields import lenient_id
 from core.sources.tables.table import Table
 from core.sources.tables.unread import UnreadProse
 from core.sources.text.prose import is_personal, is_prose
@@ -54,17 +54,17 @@ class _Shape:
 def read_json(
     file: InputFile, options: ReadOptions, categories: Mapping[str, discourse.Category]
 ) -> Iterator[Outcome]:
-    document = json_values.is_document(file)
+    document = json_unwrapping.is_document(file)
 
     def numbered(*, reporting: bool = False) -> Iterator[tuple[int, Any]]:
         if document:
             found = (
                 record
-                for value in json_values.document_values(file.whole())
+                for value in json_unwrapping.document_values(file.whole())
                 for record in unwrap(value)
             )
             return zip(count(1), found)
-        lines = json_values.line_values(file, reporting=reporting)
+        lines = json_unwrapping.line_values(file, reporting=reporting)
         return ((line, record) for line, value in lines for record in unwrap(value))
 
     def every_time() -> Iterator[Any]:

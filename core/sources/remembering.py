@@ -14,7 +14,7 @@ from core.sources.options import DateOrder, Markup, ReadOptions
 from core.sources.outcomes import Layout, Outcome, Problem
 from core.sources.tables.columns import simplify
 from core.store import Store
-from db.imports.history import imports_of
+from db.sources.imports import imports_of
 
 _MOST_TRIED = 5  # kinds of file, for one forum
 

@@ -7,19 +7,18 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy.orm import Session
 
-from core.ingest.batch import Copies
 from core.ingest.corrections import Correction, correct
-from core.ingest.identity import has_text, key_of
+from core.ingest.edits import Comparison
 from core.ingest.intake import Intake
-from core.ingest.verdicts import Comparison
-from core.message import Message
+from core.ingest.storing import Copies
+from core.message import Message, has_text, key_of
 from core.sources.options import Markup
 from core.sources.remembering import Reading
-from core.sources.text.convert import to_text
+from core.sources.text.markup import to_text
 from core.store import Store
-from db.forum import lookup
-from db.forum.lookup import Key, StoredMessage
-from db.imports import history
+from db.ingest import lookup
+from db.ingest.lookup import Key, StoredMessage
+from db.sources import imports
 
 _BETWEEN_ZONES, _ZONE_STEP = timedelta(hours=26), timedelta(minutes=15)
 _HASH_LENGTH = len(key_of(Message())[1])
@@ -39,7 +38,7 @@ class Rereading:
         with store.read() as session:
             earlier = {
                 row.id: Reading.model_validate(row.reading) if row.reading else _UNKNOWN
-                for row in history.imports_of(session, intake.source_name)
+                for row in imports.imports_of(session, intake.source_name)
                 if row.id != intake.import_id
             }
             others = {id_: each for id_, each in earlier.items() if not reading.reads_all_as(each)}
@@ -147,7 +146,7 @@ class Rereading:
     def _index(self, session: Session, import_ids: list[int]) -> None:
         if not import_ids:
             return
-        for id_, title, body in history.texts_with_ids_as_long_as(
+        for id_, title, body in imports.texts_with_ids_as_long_as(
             session, _HASH_LENGTH, import_ids
         ):
             for words in set(self._spellings(body)):

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, TextIO
 
 import zstandard
 
-from core.sources import limits
+from core.sources import options
 from core.sources.outcomes import BadFile
 
 PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
@@ -21,7 +21,7 @@ ENCODING_ADVICE = (
     "is not valid text in the encoding used (UTF-8 by default). Name the file's encoding with "
     "--encoding: cp1252 for Excel's CSV on Windows, utf-16 for its Unicode text"
 )
-TOO_LONG = f"is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
+TOO_LONG = f"is longer than the limit of {options.LINE_CHARACTERS:,} characters"
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _BLOCK = 64 * 1024
@@ -57,8 +57,8 @@ class InputFile:
 
     def whole(self) -> str:
         with self.text(reporting=True) as stream:
-            text = stream.read(limits.LINE_CHARACTERS + 1)
-        if len(text) > limits.LINE_CHARACTERS:
+            text = stream.read(options.LINE_CHARACTERS + 1)
+        if len(text) > options.LINE_CHARACTERS:
             raise BadFile(f"the document {TOO_LONG}. Split it, or save it as JSON Lines")
         if undecoded(text):
             raise BadFile(f"the file {ENCODING_ADVICE}")
@@ -68,9 +68,9 @@ class InputFile:
         """Lines with their ends: LF, CRLF or CR, and never U+2028."""
         with self.text(reporting=reporting) as stream:
             number = 0
-            while line := stream.readline(limits.LINE_CHARACTERS + 1):
+            while line := stream.readline(options.LINE_CHARACTERS + 1):
                 number += 1
-                if len(line) > limits.LINE_CHARACTERS:
+                if len(line) > options.LINE_CHARACTERS:
                     raise BadFile(f"line {number:,} {TOO_LONG}")
                 yield line
 
@@ -85,9 +85,9 @@ def undecoded(text: str) -> bool:
 
 
 def check_unpacking(packed: int, unpacked: int) -> None:
-    if unpacked > max(limits.UNPACKING_EXEMPT_BYTES, packed * limits.UNPACKING_RATIO):
+    if unpacked > max(options.UNPACKING_EXEMPT_BYTES, packed * options.UNPACKING_RATIO):
         raise BadFile(
-            f"the file unpacks to more than {limits.UNPACKING_RATIO} times its size, which is "
+            f"the file unpacks to more than {options.UNPACKING_RATIO} times its size, which is "
             "past the limit. If it is sound, unpack it and import the result"
         )
 
@@ -127,7 +127,7 @@ class _Unpacked(io.RawIOBase):
         check_unpacking(position, self._total)
         self._lines += max(block.count(b"\n"), block.count(b"\r"))
         if self._lines > max(
-            limits.UNPACKING_EXEMPT_LINES, position * limits.LINES_PER_PACKED_BYTE
+            options.UNPACKING_EXEMPT_LINES, position * options.LINES_PER_PACKED_BYTE
         ):
             raise BadFile(
                 "the file unpacks to over a million lines that are blank or all alike. If it is "

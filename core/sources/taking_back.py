@@ -8,19 +8,16 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
-from core.audit.trail import record
-from core.cases.desk import is_open_and_urgent
+from core.accounts.access import Actor, Permission, require
+from core.accounts.audit import record
+from core.cases.transaction import is_open_and_urgent
 from core.errors import NotFoundError
 from core.ingest.corrections import rearrange
 from core.store import Store
-from db.cases.lookups import cases_by_id
-from db.forgetting.queries import flush_old_pages
-from db.forum.tables import PersonRow, ThreadRow
-from db.imports import history, removal
-from db.research.erasure import erase_findings_before
+from db.cases.rows import cases_by_id
+from db.ingest.erasure import erase_findings_before, flush_old_pages
+from db.sources import imports
+from db.tables.forum import PersonRow, ThreadRow
 
 _REMOVED_AT_ONCE = 200  # keeps each write short
 _COUNTED_AT_ONCE = 5_000
@@ -72,7 +69,7 @@ def preview_take_back(
     fates = Fates()
     with store.read() as session:
         past = _find(session, import_id)
-        for ids in _batches(history.messages_of(session, import_id), _COUNTED_AT_ONCE):
+        for ids in _batches(imports.messages_of(session, import_id), _COUNTED_AT_ONCE):
             fates.add(_decide(session, import_id, ids, urgent_cases))
     return past, fates
 
@@ -93,11 +90,11 @@ def take_back(
     require(store, actor, Permission.IMPORT)
     with store.write() as session:
         past = _find(session, import_id)
-        history.update_import(session, import_id, taken_back_at=clock.now())
+        imports.update_import(session, import_id, taken_back_at=clock.now())
         record(session, actor, "import.take_back", source=past.source, number=import_id)
     with store.read() as session:
         # The newest first, so that few of the replies that are about to go are rearranged.
-        brought = history.messages_of(session, import_id)[::-1]
+        brought = imports.messages_of(session, import_id)[::-1]
     fates = Fates()
     for number, ids in enumerate(_batches(brought, _REMOVED_AT_ONCE)):
         with store.write() as session:
@@ -118,14 +115,14 @@ def _decide(
 ) -> Fates:
     """A case goes or stays whole, with every message that it is about."""
     about = _cases_around(session, ids)
-    messages = removal.present(session, {*ids}.union(*about.values()))
+    messages = imports.present(session, {*ids}.union(*about.values()))
     present = {message.id for message in messages}
-    alone = history.brought_by_it_alone(session, import_id, present)
+    alone = imports.brought_by_it_alone(session, import_id, present)
     fates = Fates(shared=present.intersection(ids) - alone)
     fates.forgotten = {message.id for message in messages if message.forgotten_at} & alone
     alone -= fates.forgotten
-    fates.worked_on = removal.messages_worked_on(session, alone)
-    for case_id in removal.cases_worked_on(session, about):
+    fates.worked_on = imports.messages_worked_on(session, alone)
+    for case_id in imports.cases_worked_on(session, about):
         fates.worked_on |= about[case_id] & alone
 
     urgent = {case.id for case in cases_by_id(session, about) if is_open_and_urgent(case)}
@@ -146,8 +143,8 @@ def _cases_around(session: Session, ids: Collection[int]) -> dict[int, set[int]]
     about: defaultdict[int, set[int]] = defaultdict(set)
     new, seen = set(ids), set(ids)
     while new:
-        cases = {case for case, _ in removal.case_links(session, message_ids=new)} - about.keys()
-        links = removal.case_links(session, case_ids=cases) if cases else set()
+        cases = {case for case, _ in imports.case_links(session, message_ids=new)} - about.keys()
+        links = imports.case_links(session, case_ids=cases) if cases else set()
         for case_id, message_id in links:
             about[case_id].add(message_id)
         new = {message_id for _, message_id in links} - seen
@@ -164,15 +161,15 @@ def _without_split_cases(going: set[int], cases: Collection[set[int]]) -> set[in
 def _remove(session: Session, actor: Actor, fates: Fates) -> None:
     if not fates.going:
         return
-    messages = removal.present(session, fates.going)
+    messages = imports.present(session, fates.going)
     for case_id in sorted(fates.urgent_going):
         record(session, actor, "case.take_back", case_id=case_id)
-    removal.remove_cases(session, fates.cases_going)
-    removal.remove_messages(session, fates.going)
-    removal.remove_unused(session, PersonRow, {message.person_id for message in messages})
+    imports.remove_cases(session, fates.cases_going)
+    imports.remove_messages(session, fates.going)
+    imports.remove_unused(session, PersonRow, {message.person_id for message in messages})
     gaps = {m.thread_id: m.position for m in sorted(messages, key=lambda m: -m.position)}
     rearrange(
-        session, {id_: gaps[id_] for id_ in removal.remove_unused(session, ThreadRow, {*gaps})}
+        session, {id_: gaps[id_] for id_ in imports.remove_unused(session, ThreadRow, {*gaps})}
     )
 
 
@@ -185,7 +182,7 @@ def _find(session: Session, import_id: int) -> PastImport:
 def _past_imports(session: Session, limit: int, import_id: int | None = None) -> list[PastImport]:
     return [
         PastImport(row.id, source, row.started_at, row.taken_back_at, **row.counts)
-        for row, source in history.recent_imports(session, limit, import_id)
+        for row, source in imports.recent_imports(session, limit, import_id)
     ]
 
 

@@ -8,13 +8,11 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
+from core.accounts.access import Actor, Permission, require
 from core.errors import InvalidInputError
-from core.forgetting.copies import scratch_folder
+from core.ingest.forgetting.retention import scratch_folder
 from core.message import Message
-from core.sources import limits
+from core.sources import options as sources_options
 from core.sources.files import Files
 from core.sources.importing import Report, import_files
 from core.sources.options import ReadOptions, source_name
@@ -121,9 +119,10 @@ def import_uploads(
 @contextmanager
 def _saved(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
     """Side by side under their own names, by which a collection's files find each other."""
-    if sum(len(upload.content) for upload in uploads) > limits.UPLOAD_BYTES:
+    if sum(len(upload.content) for upload in uploads) > sources_options.UPLOAD_BYTES:
         raise InvalidInputError(
-            f"An upload may hold {limits.UPLOAD_BYTES >> 20} MB. Compress the files, upload "
+            f"An upload may hold {sources_options.UPLOAD_BYTES >> 20} MB. "
+            "Compress the files, upload "
             "them in parts, or import them on the server, which has no such limit."
         )
     names = [PureWindowsPath(upload.name).name.lstrip(".") for upload in uploads]

@@ -7,10 +7,10 @@ from typing import Any
 from uuid import UUID
 
 from classifiers.labels import TRIAGE_LABELS
-from core.sources import limits
+from core.sources import options
 from core.sources.outcomes import BadRow
 from core.sources.text.html import PICTURE
-from core.sources.text.plain import clean
+from core.sources.text.prose import clean
 
 # What stands in for a removed text, and for its writer's name.
 GONE_TEXT = re.compile(
@@ -41,8 +41,8 @@ def read_name(value: Any, field: str) -> str | None:
         value = _spell(value, field)
     if not (value.isascii() and value.isalnum()):
         value = " ".join(clean(value).split())
-    if len(value) > limits.NAME_CHARACTERS:
-        raise BadRow(f"{field} is longer than the limit of {limits.NAME_CHARACTERS} characters")
+    if len(value) > options.NAME_CHARACTERS:
+        raise BadRow(f"{field} is longer than the limit of {options.NAME_CHARACTERS} characters")
     return value or None
 
 
@@ -85,9 +85,9 @@ def read_text(value: Any, field: str) -> str:
         if isinstance(value, bytes | memoryview) or (isinstance(value, dict) and not _parts(value)):
             raise BadRow(f"{field} is not text")
         value = _joined(value) if is_rich else str(value)
-    if len(value) > limits.MESSAGE_CHARACTERS:
+    if len(value) > options.MESSAGE_CHARACTERS:
         raise BadRow(
-            f"{field} is longer than the limit of {limits.MESSAGE_CHARACTERS:,} characters"
+            f"{field} is longer than the limit of {options.MESSAGE_CHARACTERS:,} characters"
         )
     return clean(value)
 
@@ -96,7 +96,7 @@ def _joined(value: Any, depth: int = 0) -> str:
     """A text that comes in pieces, such as ["so ", {"type": "bold", "text": "low"}]."""
     if isinstance(value, str):
         return value
-    if depth > limits.TEXT_DEPTH:
+    if depth > options.TEXT_DEPTH:
         return ""
     if isinstance(value, dict):
         return _joined(_parts(value)[:1], depth + 1)
@@ -136,7 +136,7 @@ def read_label(value: Any) -> str | None:
 
 def read_url(value: Any) -> str | None:
     """Only a web address may become a link on a moderator's screen."""
-    if not isinstance(value, str) or len(value) > limits.URL_CHARACTERS:
+    if not isinstance(value, str) or len(value) > options.URL_CHARACTERS:
         return None
     url = clean(value)
     return url if re.fullmatch(r"(?i)https?://[^\n]+", url) else None

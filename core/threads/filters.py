@@ -1,15 +1,20 @@
-"""The filters that Browse, samples and exports share."""
+"""The filters that Browse, samples and exports share.
+
+Filters that someone has kept under a name. Only they see them.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from core.accounts.access import check_role
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
-from core.cases.levels import BY_GRAVITY
+from core.accounts.access import Actor, Permission, check_role, require
 from core.errors import InvalidInputError
-from core.search.queries import parse_query
-from db.forum.filters import PENDING, SHIFT, STILL_OPEN, Filters, Selection
+from core.levels import BY_GRAVITY
+from core.store import Store
+from core.threads.search_terms import parse_query
+from core.typed_input import tidy_name
+from db.tables.threads import SavedFilterRow
+from db.threads import search
+from db.threads.filters import PENDING, SHIFT, STILL_OPEN, Filters, Selection
 
 __all__ = ["LABELS", "PENDING", "SHIFT", "STILL_OPEN", "Filters", "check_filters"]
 
@@ -115,3 +120,27 @@ def describe_filters(filters: Filters) -> str:
         filters.search and "matching a search",
     )
     return "; ".join(part for part in parts if isinstance(part, str) and part) or "no filter"
+
+
+def saved_filters(store: Store, actor: Actor) -> dict[str, Filters]:
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        rows = sorted(search.saved_by(session, actor.id), key=lambda row: row.name.casefold())
+        return {row.name: from_parameters(row.parameters) for row in rows}
+
+
+def save_filters(store: Store, actor: Actor, name: str, filters: Filters) -> None:
+    """They replace any that were saved under the name."""
+    require(store, actor, Permission.BROWSE)
+    selection_for(actor, filters)
+    name, parameters = tidy_name(name, "saved filter"), to_parameters(filters)
+    if not parameters:
+        raise InvalidInputError("Choose a filter first.")
+    with store.write() as session:
+        session.merge(SavedFilterRow(account_id=actor.id, name=name, parameters=parameters))
+
+
+def forget_filters(store: Store, actor: Actor, name: str) -> None:
+    require(store, actor, Permission.BROWSE)
+    with store.write() as session:
+        search.unsave(session, actor.id, name)

@@ -1,26 +1,87 @@
-"""Reading one thread, or one person's latest messages."""
+"""From rows to what one reader is shown.
+
+Reading one thread, or one person's latest messages.
+
+Listing threads.
+"""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy.orm import Session
 
 from classifiers.records import Forecast
-from core.accounts.access import require
-from core.accounts.actors import Actor
+from core.accounts.access import Actor, Permission, require
 from core.accounts.disclosure import Disclosure, disclose
-from core.accounts.masking import Name
-from core.accounts.permissions import Permission
+from core.cases.languages import language_name
+from core.cases.reasons import message_reasons, reply_reasons
+from core.cases.settings import QueueSettings
+from core.cases.transaction import LABELLED_GREEN
 from core.errors import NotFoundError
-from core.scoring.languages import language_name
-from core.scoring.reasons import message_reasons, reply_reasons
 from core.store import Store
-from core.threads.presenting import (
-    LARGEST_ID,
-    names_to_mask,
-    preview,
-    shown_time,
-    summary_fields,
+from core.threads.filters import selection_for
+from core.threads.views import (
+    PersonMessage,
+    RivalWording,
+    StoreState,
+    Thread,
+    ThreadMessage,
+    ThreadPage,
+    ThreadSummary,
 )
-from core.threads.views import PersonMessage, RivalWording, Thread, ThreadMessage
-from db.forum import browsing
-from db.forum.lookup import AnyRow
-from db.forum.wordings import rivals_of
+from db.ingest.lookup import AnyRow
+from db.ingest.wordings import rivals_of
+from db.scoring.queue import count_waiting
+from db.tables.forum import Name
+from db.tables.scoring import Lane
+from db.threads import browsing
+from db.threads.browsing import names_in
+from db.threads.filters import STILL_OPEN, Filters
+
+PREVIEW_LENGTH = 200
+LARGEST_ID = 2**31 - 1
+
+
+def names_to_mask(
+    session: Session, disclosure: Disclosure, thread_ids: Collection[int]
+) -> Mapping[int, list[Name]]:
+    masks = disclosure.reads_text and not disclosure.identified
+    return names_in(session, thread_ids if masks else [])
+
+
+def shown_time(disclosure: Disclosure, time: datetime) -> datetime:
+    if disclosure.identified:
+        return time
+    return time.replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def preview(disclosure: Disclosure, row: AnyRow, names: list[Name]) -> str | None:
+    """A message's title, or else the start of its body, on one line."""
+    whole = (row.title or "").strip() or (row.body or "").strip()
+    # With room to spare, so that masking sees the whole of a link or a number that is cut.
+    text = disclosure.text(" ".join(whole[:5000].split())[: 3 * PREVIEW_LENGTH], names)
+    if text is None or len(text) <= PREVIEW_LENGTH:
+        return text
+    return text[: PREVIEW_LENGTH - 1] + "…"
+
+
+def summary_fields(disclosure: Disclosure, thread: AnyRow, names: list[Name]) -> dict[str, Any]:
+    return {
+        "id": thread.id,
+        "title": preview(disclosure, thread, names),
+        "community": thread.community,
+        "author": disclosure.name(thread.source, thread.author),
+        "url": disclosure.url(thread.url),
+        "started_at": shown_time(disclosure, thread.started_at),
+        "last_at": shown_time(disclosure, thread.last_at),
+        "exact_times": disclosure.identified,
+        "message_count": thread.message_count,
+        "triage": thread.triage,
+        "tone_shift": thread.tone_shift,
+        "helpfulness": thread.helpfulness,
+        "harmful_replies": thread.harmful_replies or 0,
+    }
 
 
 def get_thread(
@@ -115,3 +176,45 @@ def _message(
         forecast=None if row.forecast is None else Forecast(*forecast),
         rivals=tuple(RivalWording(r.author, r.title, r.body, r.triage) for r in rivals),
     )
+
+
+PENDING_CAP = 10_000
+
+
+def list_threads(
+    store: Store, actor: Actor, filters: Filters, after: str | None = None, limit: int = 25
+) -> ThreadPage:
+    """Newest first. The filters meet a thread's most urgent label and its first day."""
+    require(store, actor, Permission.BROWSE)
+    selection, disclosure = selection_for(actor, filters), disclose(store, actor)
+    with store.read() as session:
+        found = browsing.thread_page(session, selection, int(after) if after else None, limit + 1)
+        rows = found[:limit]
+        names = names_to_mask(session, disclosure, [row.id for row in rows])
+    return ThreadPage(
+        tuple(ThreadSummary(**summary_fields(disclosure, row, names[row.id])) for row in rows),
+        str(rows[-1].id) if len(found) > limit else None,
+    )
+
+
+def list_communities(store: Store, actor: Actor) -> list[str]:
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return sorted(browsing.communities(session), key=str.casefold)
+
+
+def list_outcomes(store: Store, actor: Actor) -> list[str]:
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return [STILL_OPEN, *QueueSettings.load(session).outcomes, LABELLED_GREEN]
+
+
+def describe_store(store: Store, actor: Actor) -> StoreState:
+    """What an empty page needs in order to say why it is empty."""
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return StoreState(
+            browsing.has_messages(session),
+            browsing.has_archive(session),
+            count_waiting(session, last_lane=Lane.ARCHIVE, cap=PENDING_CAP),
+        )

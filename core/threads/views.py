@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from classifiers.records import Forecast
-from db.forum.bands import band_of, credited_helpfulness, reply_band
+from db.ingest.labels import band_of, credited_helpfulness, reply_band
 
 __all__ = [
     "Forecast",

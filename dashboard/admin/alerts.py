@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from core.alerts import channels
-from core.alerts.channels import Audience, Channel
-from core.alerts.wording import address
+from core.cases.alerts import channels
+from core.cases.alerts.channels import Audience, Channel
+from core.cases.alerts.delivery import address
 from core.errors import LightkeeperError
 from dashboard.admin.layout import admin_page
 from dashboard.components.forms import EditForm

@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
+from core.accounts.audit import AuditEntry, list_topics, read_trail
 from core.accounts.people import list_accounts
-from core.audit.reading import AuditEntry, list_topics, read_trail
 from dashboard.admin.layout import admin_page
 from dashboard.components import links
 from dashboard.components.html import draw

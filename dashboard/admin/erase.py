@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.forgetting.erasure import erase_author, forums_of, plan_erasure
-from core.forgetting.plan import Plan
+from core.ingest.forgetting.erasure import erase_author, forums_of, plan_erasure
+from core.ingest.forgetting.plan import Plan
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
 from dashboard.components.presses import confirmed, once

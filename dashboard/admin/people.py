@@ -5,9 +5,9 @@ from datetime import date, datetime, time, timedelta
 import streamlit as st
 
 from core.accounts import people
+from core.accounts.access import ROLE_SUMMARIES, Role
 from core.accounts.links import LIFETIMES, Purpose
 from core.accounts.people import Account, Status
-from core.accounts.permissions import ROLE_SUMMARIES, Role
 from dashboard.admin.layout import admin_page
 from dashboard.components.forms import EditForm
 from dashboard.components.html import draw, draw_notice

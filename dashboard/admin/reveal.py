@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.accounts.reveals import Reason, reveal_member
+from core.accounts.disclosure import Reason, reveal_member
 from core.threads.reading import recent_messages
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from core.accounts.settings import SignInSettings
+from core.accounts.sessions import SignInSettings
+from core.cases.languages import AcceptedLanguages
+from core.cases.reasons import WatchPhrases
 from core.cases.settings import Guidance, QueueSettings
-from core.forgetting.settings import RetentionSettings
+from core.ingest.forgetting.admission import RetentionSettings
 from core.ingest.intake import IntakeSettings
-from core.research.settings import ResearchSettings
-from core.scoring.languages import AcceptedLanguages
-from core.scoring.watch import WatchPhrases
-from core.settings.stored import StoredSettings
+from core.research.analysis import ResearchSettings
+from core.stored_settings import StoredSettings
 from dashboard.admin.layout import admin_page
 from dashboard.admin.settings_form import settings_form, unsaved_titles
 from dashboard.components.html import draw_notice

@@ -14,8 +14,8 @@ import streamlit as st
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from core.settings.editing import change_settings, read_settings
-from core.settings.stored import StoredSettings
+from core.accounts.admin_settings import change_settings, read_settings
+from core.stored_settings import StoredSettings
 from dashboard.components.html import draw_notice
 from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store

@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from core.coding.agreement import measure_agreement
-from core.coding.samples import (
+from core.threads.agreement import measure_agreement
+from core.threads.coding import (
     TASKS,
     Item,
     Sample,

@@ -4,7 +4,7 @@ import secrets
 
 import streamlit as st
 
-from core.coding.samples import LARGEST_SAMPLE, draw_sample, list_samples
+from core.threads.coding import LARGEST_SAMPLE, draw_sample, list_samples
 from dashboard.coding.labelling import TASK_NAMES, show_sample
 from dashboard.components import links
 from dashboard.components.filters import current_filters, draw_filters

@@ -11,10 +11,9 @@ from typing import Any
 
 import streamlit as st
 
-from core.accounts.permissions import Permission
-from core.coding.tags import list_tags
+from core.accounts.access import Permission
 from core.errors import ForbiddenError, InvalidInputError
-from core.threads.browsing import list_communities, list_outcomes
+from core.threads.coding import list_tags
 from core.threads.filters import (
     LABELS,
     PARAMETERS,
@@ -26,6 +25,7 @@ from core.threads.filters import (
     selection_for,
     to_parameters,
 )
+from core.threads.reading import list_communities, list_outcomes
 from dashboard.components import links
 from dashboard.components.html import draw_notice
 from dashboard.components.labels import label_text

@@ -27,7 +27,7 @@ _TEMPLATES = Environment(
             )
         }
         | {"research": PackageLoader("dashboard.research")}
-        | {"findings": PackageLoader("core.research")}
+        | {"findings": PackageLoader("core.reporting")}
     ),
     autoescape=True,
     undefined=StrictUndefined,

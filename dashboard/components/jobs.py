@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.jobs.views import Job, JobState
+from core.jobs import Job, JobState
 from dashboard.components.html import draw
 from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt

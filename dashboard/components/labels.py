@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from core.cases.levels import HUMAN_LABELS, is_urgent, level_of
+from core.levels import HUMAN_LABELS, is_urgent, level_of
 from core.threads.views import reply_band as reply_band  # for the templates
 
 LEVELS = HUMAN_LABELS

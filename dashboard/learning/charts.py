@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from core.learning.views import Agreement, Versions
+from core.scoring.learning.views import Agreement, Versions
 from dashboard.components.charts import NEUTRAL, Figure
 
 BLUE = "#3b82d0"  # like NEUTRAL, at least 3:1 against both the light and the dark page

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.scoring.languages import AcceptedLanguages, Language, change_languages, list_languages
+from core.cases.languages import AcceptedLanguages, Language, change_languages, list_languages
 from dashboard.components.forms import EditForm
 from dashboard.components.html import draw
 from dashboard.components.results import attempt, draw_result

@@ -5,10 +5,10 @@ from typing import TypeVar
 
 import streamlit as st
 
-from core.accounts.permissions import Permission
-from core.learning.agreement import get_agreement
-from core.learning.versions import list_versions, use_version
-from core.learning.views import PARTS, Agreement, Version, Versions
+from core.accounts.access import Permission
+from core.scoring.learning.agreement import get_agreement
+from core.scoring.learning.versions import list_versions, use_version
+from core.scoring.learning.views import PARTS, Agreement, Version, Versions
 from dashboard.admin.layout import admin_page
 from dashboard.components.charts import draw_chart
 from dashboard.components.html import draw

@@ -7,10 +7,15 @@ from typing import Any
 
 import streamlit as st
 
-from core.accounts.permissions import Permission
-from core.cases.undo import undo, undoable
-from core.overview.figures import get_overview, unanswered_posts
-from core.overview.spot_checks import SPOT_CHECKED, check_spot, list_spot_checks
+from core.accounts.access import Permission
+from core.cases.decisions import undo, undoable
+from core.reporting.overview import (
+    SPOT_CHECKED,
+    check_spot,
+    get_overview,
+    list_spot_checks,
+    unanswered_posts,
+)
 from dashboard.components.charts import draw_chart
 from dashboard.components.html import draw
 from dashboard.components.labels import LEVELS, label_text

@@ -4,8 +4,8 @@ from collections import Counter
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
-from core.cases.levels import BY_GRAVITY
-from core.overview.views import Overview
+from core.levels import BY_GRAVITY
+from core.reporting.overview import Overview
 from dashboard.components.charts import Figure
 from dashboard.components.labels import LOOKS, label_text
 

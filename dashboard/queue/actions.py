@@ -8,11 +8,17 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core import clock
-from core.cases.actions import reopen_case, resolve_case, wake_case
-from core.cases.claims import claim_case, release_case, skip_case
+from core.cases.actions import (
+    claim_case,
+    release_case,
+    reopen_case,
+    resolve_case,
+    skip_case,
+    wake_case,
+)
+from core.cases.decisions import undo, undoable
 from core.cases.detail import get_case
 from core.cases.labels import label_message
-from core.cases.undo import undo, undoable
 from core.cases.views import CaseDetail, CaseSummary, Seen
 from dashboard.components.html import draw, literal
 from dashboard.components.labels import LEVELS, label_text

@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.cases.settings import get_guidance
 from core.cases.views import CaseSummary
-from core.coach.advice import coach_reply, prepare_coach
+from core.scoring.coach import coach_reply, prepare_coach
 from dashboard.components.html import draw, literal
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting

@@ -7,15 +7,13 @@ from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
 from core.cases.detail import case_version
-from core.cases.errors import CaseError
 from core.cases.handover import waiting_handovers
-from core.cases.levels import CASE_LEVELS
-from core.cases.notices import dismiss_notices, list_notices
+from core.cases.notes import dismiss_notices, list_notices
 from core.cases.queue import count_cases, list_cases
 from core.cases.views import CaseSummary, QueueCounts, Section
-from core.errors import NotFoundError
-from core.threads.browsing import describe_store
-from core.threads.reading import thread_length
+from core.errors import CaseError, NotFoundError
+from core.levels import CASE_LEVELS
+from core.threads.reading import describe_store, thread_length
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from core import clock
-from core.audit.reading import AuditEntry, case_trail
+from core.accounts.audit import AuditEntry, case_trail
 from dashboard.components import times
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store, viewer_zone

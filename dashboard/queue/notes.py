@@ -4,8 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.cases.escalations import record_result
-from core.cases.notes import add_case_note, add_person_note, delete_note
+from core.cases.notes import add_case_note, add_person_note, delete_note, record_result
 from core.cases.views import CaseDetail, CaseSummary, Escalation, Seen
 from dashboard.components import links
 from dashboard.components.forms import Draft

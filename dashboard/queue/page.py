@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.cases.queue import explain_order
 from core.cases.views import QueueFilter, Section
-from core.threads.browsing import list_communities
+from core.threads.reading import list_communities
 from dashboard.components import links
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core import clock
 from core.cases.actions import LONGEST_CRISIS_SNOOZE, follow_up_case, snooze_case
-from core.cases.escalations import escalate_case
+from core.cases.notes import escalate_case
 from core.cases.views import CaseSummary, Seen
 from dashboard.components import links
 from dashboard.components.forms import Draft

@@ -6,9 +6,9 @@ from time import monotonic
 
 import streamlit as st
 
-from core.cases.claims import claim_cases
+from core.cases.actions import claim_cases
+from core.cases.notes import unwatch_person, watch_person
 from core.cases.views import CaseDetail
-from core.cases.watching import unwatch_person, watch_person
 from core.threads.reading import recent_messages
 from core.threads.views import Thread
 from dashboard.components.html import draw

@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from core.accounts.permissions import Permission
-from core.research.cohorts.definition import MOST_COHORTS, CohortParameters
+from core.accounts.access import Permission
 from core.research.cohorts.lists import PeopleList, delete_list, import_list, list_lists
+from core.research.parameters import MOST_COHORTS, CohortParameters
 from core.threads.filters import LABELS
 from dashboard.components.forms import Draft
 from dashboard.components.html import literal

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import streamlit as st
 
-from core.research.findings import Findings, Section, shown
+from core.reporting.findings import Findings, Section, shown
 from dashboard.components.charts import draw_chart
 from dashboard.components.html import draw
 
@@ -55,4 +55,4 @@ def _rows(sections: Sequence[Section]) -> Iterator[list[Section]]:
 @cache
 def _styles() -> str:
     """Those that the report has too."""
-    return f"<style>{(files('core.research') / 'templates/findings.css').read_text()}</style>"
+    return f"<style>{(files('core.reporting') / 'templates/findings.css').read_text()}</style>"

@@ -6,11 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from core.jobs.views import JobState
+from core.jobs import JobState
+from core.reporting.files import REPORT
 from core.research.analysis import Parameters
-from core.research.catalogue import find_analysis
-from core.research.files import REPORT
-from core.research.runs import Run, cancel_run, get_findings, get_run, list_runs, start_run
+from core.research.runs import (
+    Run,
+    cancel_run,
+    find_analysis,
+    get_findings,
+    get_run,
+    list_runs,
+    start_run,
+)
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.jobs import follow_job
 from dashboard.components.links import id_in_address

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.threads.browsing import list_communities
+from core.threads.reading import list_communities
 from dashboard.components.filters import EARLIEST, LATEST
 from dashboard.context import current_actor, current_store
 

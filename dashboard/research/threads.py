@@ -4,8 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from core.research.helps.definition import HelpsParameters
-from core.research.tone.definition import ToneParameters
+from core.research.parameters import HelpsParameters, ToneParameters
 from dashboard.research.frame import show_analysis
 from dashboard.research.scope import choose_number, choose_scope
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from core.research.x2vec.definition import X2vecParameters
-from core.threads.browsing import list_communities
+from core.research.parameters import X2vecParameters
+from core.threads.reading import list_communities
 from dashboard.components.filters import EARLIEST, LATEST
 from dashboard.context import current_actor, current_store
 from dashboard.research.frame import show_analysis

@@ -13,8 +13,8 @@ from starlette.middleware import Middleware
 from core.accounts.oidc import configured_provider
 from core.errors import LightkeeperError
 from core.logs import configure_logging
-from core.serving import address as listening
-from core.settings.environment import Environment
+from core.service import address as service_address
+from core.settings import Environment
 from dashboard.context import SESSION_HEADER, is_demo
 from dashboard.errors import show_error
 from dashboard.frame import run_page
@@ -55,7 +55,7 @@ def serve(host: str, port: int) -> None:
     configure_logging()
     address = Address(host, Environment().public_url)
     # A test alert must carry the same link as the workers' real ones.
-    os.environ["LIGHTKEEPER_PUBLIC_URL"] = listening.Address(host, port).public_url
+    os.environ["LIGHTKEEPER_PUBLIC_URL"] = service_address.Address(host, port).public_url
     # A wrong setting or store stops the start, rather than the first visitor.
     configured_provider()
     is_demo()

@@ -8,13 +8,11 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
-from core.export.apart import Download
-from core.export.dictionary import data_dictionary
-from core.export.exporting import start_download
-from core.export.orders import DEFAULT_STUDY, Order
+from core.accounts.access import Actor, Permission, require
+from core.reporting.export.dictionary import data_dictionary
+from core.reporting.export.download_process import Download
+from core.reporting.export.exporting import start_download
+from core.reporting.export.request import DEFAULT_STUDY, Order
 from core.threads.filters import from_parameters, to_parameters
 from dashboard.context import current_store, is_demo
 from dashboard.server.research import refuse_other_sites

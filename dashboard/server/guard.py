@@ -12,10 +12,9 @@ from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
+from core.accounts.access import Actor, Permission
+from core.accounts.credentials import hash_token
 from core.accounts.sessions import find_actor
-from core.accounts.tokens import hash_token
 from core.errors import NotFoundError, UnavailableError
 from dashboard.context import SESSION_HEADER, current_store
 from dashboard.server.address import Address

@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from core.serving.health import health
+from core.service.health import health
 from dashboard.context import current_store
 
 

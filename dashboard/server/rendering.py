@@ -6,8 +6,13 @@ from jinja2 import Environment, PackageLoader
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
-from core.accounts.errors import SignInError
-from core.errors import ForbiddenError, LightkeeperError, NotFoundError, UnavailableError
+from core.errors import (
+    ForbiddenError,
+    LightkeeperError,
+    NotFoundError,
+    SignInError,
+    UnavailableError,
+)
 from dashboard.context import is_demo
 
 _TEMPLATES = Environment(loader=PackageLoader("dashboard.server"), autoescape=True)

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import Response
 
-from core.reports.monthly import report_files
+from core.reporting.monthly import report_files
 from dashboard.context import current_store
 from dashboard.server.research import attachment, refuse_other_sites
 

@@ -11,10 +11,14 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from core.accounts import links, oidc, sessions
-from core.accounts.errors import SignInError, TooManyAttemptsError
-from core.accounts.passwords import MIN_LENGTH, require_same
-from core.accounts.tokens import new_token
-from core.errors import ConflictError, InvalidInputError, NotFoundError
+from core.accounts.credentials import MIN_LENGTH, new_token, require_same
+from core.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    SignInError,
+    TooManyAttemptsError,
+)
 from dashboard.context import current_store
 from dashboard.server.cookies import (
     SESSION,

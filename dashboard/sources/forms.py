@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from core.sources.live import admin
+from core.sources.live.admin import FeedState
 from core.sources.live.config import SECRET_PREFIX, DatabaseConfig, DiscourseConfig
-from core.sources.live.state import FeedState
 from core.sources.options import DateOrder, Markup
 from dashboard.components.forms import EditForm
 from dashboard.components.presses import once

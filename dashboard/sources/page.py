@@ -6,7 +6,7 @@ from urllib.parse import quote
 import streamlit as st
 
 from core.sources.live import admin, tokens
-from core.sources.live.state import FeedState, Status
+from core.sources.live.admin import FeedState, Status
 from core.sources.options import DEFAULT_SOURCE
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw

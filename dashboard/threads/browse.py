@@ -5,13 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from core.accounts.permissions import Permission
+from core.accounts.access import Permission
 from core.errors import ConflictError
-from core.naming import tidy_name
-from core.search.finding import WAITING_CAP, search_messages, similar_messages
-from core.search.saved import forget_filters, save_filters, saved_filters
-from core.threads.browsing import describe_store, list_threads
-from core.threads.filters import SHIFT, Filters
+from core.threads.filters import SHIFT, Filters, forget_filters, save_filters, saved_filters
+from core.threads.reading import describe_store, list_threads
+from core.threads.search import WAITING_CAP, search_messages, similar_messages
+from core.typed_input import tidy_name
 from dashboard.components import links
 from dashboard.components.filters import current_filters, draw_filters, link_with, set_filters
 from dashboard.components.forms import Draft

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from core.accounts.permissions import Permission
-from core.coding.samples import list_samples
-from core.export.columns import TABLES
-from core.export.dictionary import caution, type_of
-from core.export.exporting import MOST_COUNTED, count_rows, list_studies
-from core.export.orders import DEFAULT_STUDY, FORMATS, Order, check_order
-from core.search.finding import search_messages
+from core.accounts.access import Permission
+from core.reporting.export.columns import TABLES
+from core.reporting.export.dictionary import caution, type_of
+from core.reporting.export.exporting import MOST_COUNTED, count_rows, list_studies
+from core.reporting.export.request import DEFAULT_STUDY, FORMATS, Order, check_order
+from core.threads.coding import list_samples
+from core.threads.search import search_messages
 from dashboard.components.filters import current_filters, draw_filters
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store

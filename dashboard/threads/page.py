@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.accounts.permissions import Permission
+from core.accounts.access import Permission
 from core.cases.detail import thread_cases
 from core.errors import NotFoundError
 from core.threads.reading import get_thread

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.coding.tags import change_tags, list_tags, thread_tags
+from core.threads.coding import change_tags, list_tags, thread_tags
 from core.threads.views import Thread, ThreadMessage
 from dashboard.components.html import draw
 from dashboard.components.results import attempt

@@ -9,11 +9,11 @@ from sqlalchemy import and_, case, func, or_, select
 from sqlalchemy.orm import Session
 
 from db.cases.facts import ANSWERS, in_context, written_or_answered
-from db.cases.tables import CaseRow, DecisionRow, FlagRow
-from db.forum.bands import HELPFUL_KINDS, RATING
-from db.forum.long_threads import last_scored, latest_of, long_among
-from db.forum.tables import WRITTEN_AT, MessageRow, PersonRow
-from db.scoring.tables import ScoreRow
+from db.ingest.labels import HELPFUL_KINDS, RATING
+from db.ingest.thread_order import last_scored, latest_of, long_among
+from db.tables.cases import CaseRow, DecisionRow, FlagRow
+from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow
+from db.tables.scoring import ScoreRow
 
 # More than the one that counts: SQLite folds the case of ASCII alone, and may let a bot through.
 _LAST_HELPFUL = 3

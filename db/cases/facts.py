@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, and_, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
-from db.cases.tables import CaseRow, DecisionRow, FlagRow, Level, State
-from db.cases.team_tables import WatchRow
-from db.forum.bands import REPLY
-from db.forum.long_threads import LAST_SCORED, long_among
-from db.forum.tables import MessageRow, ThreadRow
-from db.scoring.tables import ScoreRow
+from db.ingest.labels import REPLY
+from db.ingest.thread_order import LAST_SCORED, long_among
+from db.tables.cases import CaseRow, DecisionRow, FlagRow, Level, State, WatchRow
+from db.tables.forum import MessageRow, ThreadRow
+from db.tables.scoring import ScoreRow
 
 _Parent = aliased(MessageRow)
 _Other = aliased(MessageRow)

@@ -1,15 +1,28 @@
-"""Flagged words that outlive an edit or a deletion, for as long as their case needs them."""
+"""Flagged words that outlive an edit or a deletion, for as long as their case needs them.
+
+Removing the words that cases hold. Their levels, times and outcomes stay.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import ColumnElement, Select, delete, exists, or_, select, update
 from sqlalchemy.orm import Session
 
-from db.cases.tables import CaseRow, KeptWordingRow, Level, State
-from db.forum.tables import TextRow
-from db.scoring.tables import KINDS, ScoreRow
+from db.cases.rows import IS_OPEN_AND_URGENT
+from db.tables.cases import (
+    CaseRow,
+    EscalationRow,
+    HandoverRow,
+    KeptWordingRow,
+    Level,
+    NoteRow,
+    State,
+    WatchRow,
+)
+from db.tables.forum import MessageRow, TextRow
+from db.tables.scoring import KINDS, ScoreRow
 
 # Unread words could be anything, so a person must be able to read them.
 KEEPING_LEVELS = (Level.CRISIS, Level.RED, Level.UNREAD)
@@ -64,3 +77,40 @@ def release_wordings(session: Session, case_ids: Collection[int], now: datetime)
 def drop_released(session: Session, before: datetime) -> None:
     unneeded = (KeptWordingRow.released_at < before) & ~_NEEDED
     session.connection().execute(delete(KeptWordingRow).where(unneeded))
+
+
+ERASED = "(erased)"
+
+
+def erase_wordings(session: Session, message_ids: Collection[int] | Select[int]) -> None:
+    """Call after the messages' texts are removed, since removing a flagged text keeps a copy."""
+    session.execute(delete(KeptWordingRow).where(KeptWordingRow.message_id.in_(message_ids)))
+
+
+def erase_person_notes(session: Session, person_id: int) -> None:
+    """All that was kept of them or written about them."""
+    erase_wordings(session, select(MessageRow.id).where(MessageRow.person_id == person_id))
+    session.execute(delete(NoteRow).where(NoteRow.person_id == person_id))
+    session.execute(delete(WatchRow).where(WatchRow.person_id == person_id))
+    their_cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
+    session.execute(delete(KeptWordingRow).where(KeptWordingRow.case_id.in_(their_cases)))
+
+
+def erase_notes_before(session: Session, cutoff: datetime) -> None:
+    """For a retention period. Notes on someone with an open urgent case are left for now."""
+    at_risk = select(CaseRow.person_id).where(IS_OPEN_AND_URGENT)
+    session.execute(delete(NoteRow).where(NoteRow.at < cutoff, NoteRow.person_id.not_in(at_risk)))
+    _blank_escalations(
+        session,
+        (EscalationRow.told_at < cutoff)
+        & or_(EscalationRow.told != ERASED, EscalationRow.result != "")
+        & EscalationRow.case_id.not_in(select(CaseRow.id).where(IS_OPEN_AND_URGENT)),
+    )
+    holds_urgent = exists().where(CaseRow.holder_id == HandoverRow.giver_id, IS_OPEN_AND_URGENT)
+    never_taken = HandoverRow.accepted_at.is_(None) & (HandoverRow.offered_at < cutoff)
+    old = or_(HandoverRow.accepted_at < cutoff, never_taken & ~holds_urgent)
+    session.execute(delete(HandoverRow).where(old))
+
+
+def _blank_escalations(session: Session, which: ColumnElement[bool]) -> None:
+    session.execute(update(EscalationRow).where(which).values(told=ERASED, result=""))

@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
-from db.bulk import Values, insert_rows
-from db.cases.tables import CaseRow, DecisionRow, State
-from db.forum.lookup import AnyRow
-from db.forum.tables import MessageRow, ThreadRow
-from db.scoring.tables import HeadsRow, ReadingRow, ScoreRow
+from db.ingest.lookup import AnyRow
+from db.statements import Values, insert_rows
+from db.tables.cases import CaseRow, DecisionRow, State
+from db.tables.forum import MessageRow, ThreadRow
+from db.tables.scoring import HeadsRow, ReadingRow, ScoreRow
 
 FAILED = "failed"
 

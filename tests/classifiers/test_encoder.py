@@ -18,7 +18,7 @@ from classifiers.encoder.weights import (
 )
 from classifiers.encoder.windows import load_vocabulary
 from classifiers.errors import ModelError
-from core.settings.environment import Environment
+from core.settings import Environment
 
 TEXT = "I planted the beans on Sunday and now I cannot stop checking on them. " * 12
 

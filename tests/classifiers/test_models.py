@@ -195,7 +195,7 @@ def test_the_shipped_weights_are_small_and_hold_no_pickle():
 
 def test_scoring_imports_no_torch(models, home):
     program = (
-        "import sys, pathlib; from classifiers.models import Models; import core.scoring.pending;"
+        "import sys, pathlib; from classifiers.models import Models; import core.scoring.scorer;"
         "from classifiers.records import Text;"
         f"Models.load(pathlib.Path({str(home / 'models')!r})).read(Text('', 'hello'));"
         "print({'torch', 'transformers'} & set(sys.modules))"

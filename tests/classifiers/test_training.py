@@ -29,7 +29,7 @@ from classifiers.training.lessons import build_lessons
 from classifiers.training.opinions import save_opinions
 from classifiers.training.preparation import conditions
 from classifiers.training.student import EnglishStudent
-from core.settings.environment import Environment
+from core.settings import Environment
 
 
 @pytest.fixture(scope="module")

@@ -11,10 +11,10 @@ from sqlalchemy import create_engine, inspect, select, text
 from core.errors import UnavailableError
 from core.store import Store
 from db import engine
-from db.scoring.tables import HeadsRow
-from db.search.tables import INDEX_TABLE
 from db.settings import read_setting, write_setting
 from db.tables import metadata
+from db.tables.scoring import HeadsRow
+from db.tables.threads import INDEX_TABLE
 from db.versions import VERSION_TABLE
 
 

@@ -9,10 +9,10 @@ from datetime import timedelta
 import pytest
 
 from core import clock
-from core.accounts.actors import COMMAND_LINE
-from core.alerts import sending
-from core.alerts.channels import add_channel, recent_alerts
-from core.alerts.delivery import GRACE, MAY_REPEAT, deliver_due
+from core.accounts.access import COMMAND_LINE
+from core.cases.alerts import sending
+from core.cases.alerts.channels import add_channel, recent_alerts
+from core.cases.alerts.delivery import GRACE, MAY_REPEAT, deliver_due
 from core.errors import UnavailableError
 from core.store import Store
 from tests.support.faults.forum import CRISIS, NAME, assert_discreet

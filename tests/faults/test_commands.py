@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from core.scoring.pending import score_pending
+from core.scoring.scorer import score_pending
 from core.store import Store
-from db.cases.tables import Level
-from db.forum.tables import MessageRow
-from db.scoring.tables import ScoreRow
+from db.tables.cases import Level
+from db.tables.forum import MessageRow
+from db.tables.scoring import ScoreRow
 from tests.support.commands import free_port
 from tests.support.faults.forum import count, end_leases, messages, outcome, write_forum
 from tests.support.faults.processes import (

@@ -6,7 +6,7 @@ import resource
 import pytest
 
 from classifiers.encoder.weights import ENGLISH, find_base
-from core.settings.environment import Environment
+from core.settings import Environment
 from tests.support.exports import column
 from tests.support.faults.forum import CRISIS
 from tests.support.faults.processes import command, run

@@ -8,7 +8,7 @@ from huggingface_hub.constants import HF_HOME
 from classifiers.encoder.cache import GRAPH_FILE, encoder_folder
 from classifiers.encoder.weights import MULTILINGUAL, SHIPPED
 from core import clock
-from core.settings.environment import Environment
+from core.settings import Environment
 from tests.support.commands import free_port
 from tests.support.exports import column, exported
 from tests.support.faults.forum import CRISIS, NAME, messages, write_forum

@@ -9,14 +9,14 @@ from unittest.mock import Mock
 import pytest
 
 from core import clock
-from core.accounts.actors import COMMAND_LINE
-from core.alerts.channels import add_channel
-from core.alerts.outage import BACK, DOWN
-from core.alerts.outbox import FOLD
+from core.accounts.access import COMMAND_LINE
+from core.cases.alerts.channels import add_channel
+from core.cases.alerts.delivery import BACK, DOWN
+from core.cases.alerts.outbox import FOLD
 from core.errors import UnavailableError
-from core.serving.health import CRAMPED, STOPPED, health
-from core.serving.watchdog import Watchdog
-from db.serving.heartbeats import beat
+from core.service.health import CRAMPED, STOPPED, health
+from core.service.watchdog import Watchdog
+from db.service.health import beat
 from tests.support.faults.forum import assert_discreet
 from tests.support.receiver import running_receiver
 from tests.support.scoring import wait_until

@@ -7,7 +7,7 @@ import pytest
 
 from classifiers.models import Models
 from core.scoring.scorer import GIVE_UP_AFTER, SUSPECT_AFTER
-from db.cases.tables import Level
+from db.tables.cases import Level
 from tests.support.exports import column
 from tests.support.faults.forum import CRISIS, NAME, WORD, end_leases, outcome
 from tests.support.faults.processes import command, run

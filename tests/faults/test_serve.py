@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import text
 
-from core.accounts.actors import COMMAND_LINE
-from core.alerts.channels import add_channel
-from core.alerts.outage import BACK, DOWN
+from core.accounts.access import COMMAND_LINE
+from core.cases.alerts.channels import add_channel
+from core.cases.alerts.delivery import BACK, DOWN
 from core.cases.detail import get_case
 from core.sources.live.tokens import create_token
 from tests.support.accounts import add_team
@@ -56,7 +56,7 @@ class Service:
 def serving(store, *steps):
     port = free_port()
     site = Site(f"http://127.0.0.1:{port}", store, None, add_team(store))
-    eager = setting("core.serving.supervisor.CHECK_SECONDS", 0.2)
+    eager = setting("core.service.supervisor.CHECK_SECONDS", 0.2)
     with running_receiver() as team:
         add_channel(store, COMMAND_LINE, "Team", team.url)
         with forked(store.url, eager, *steps, command("serve", "--port", port)) as running:
@@ -75,7 +75,7 @@ def problem_box(page):
 def test_all_are_told_and_nothing_is_lost(fault, new_page):
     store, page = fault.store, new_page()
     # A store that can be read but not written shows in heartbeats that stop.
-    quick_to_miss = setting("core.serving.health.SILENT_AFTER", timedelta(seconds=4))
+    quick_to_miss = setting("core.service.health.SILENT_AFTER", timedelta(seconds=4))
     with serving(store, quick_to_miss) as service:
         service.send("first").raise_for_status()
         open_queue(page, service.site)

@@ -4,13 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE, Role
+from core.accounts.credentials import hash_token
 from core.accounts.links import accept_link, add_account
 from core.accounts.people import invite
-from core.accounts.permissions import Role
 from core.accounts.sessions import actor_of, find_actor, start_session
-from core.accounts.tokens import hash_token
-from db.accounts.queries import account_named
+from db.accounts import account_named
 
 PASSWORD = "harbour lantern thistle"
 TEAM = {

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 
 import core
-from core.accounts.permissions import Role
+from core.accounts.access import Role
 
 
 def core_modules():
@@ -24,45 +24,40 @@ ACTIONS = {
         "accounts.disclosure": "disclose",
         "accounts.people": "own_account",
         "accounts.sessions": "session_end sign_out change_password",
-        "export.dictionary": "data_dictionary",
-        "export.exporting": "export_table start_download list_studies count_rows",
-        "forgetting.register": "last_forgetting",
-        "learning.agreement": "get_agreement",
-        "learning.versions": "list_versions",
-        "overview.figures": "get_overview",
-        "reports.monthly": "monthly_report report_files list_months",
-        "search.saved": "saved_filters save_filters forget_filters",
-        "threads.browsing": "list_threads list_communities list_outcomes describe_store",
-        "threads.reading": "get_thread thread_length recent_messages",
+        "ingest.forgetting.register": "last_forgetting",
+        "reporting.export.dictionary": "data_dictionary",
+        "reporting.export.exporting": "export_table start_download list_studies count_rows",
+        "reporting.monthly": "monthly_report report_files list_months",
+        "reporting.overview": "get_overview",
+        "scoring.learning.agreement": "get_agreement",
+        "scoring.learning.versions": "list_versions",
+        "threads.filters": "saved_filters save_filters forget_filters",
+        "threads.reading": "list_threads list_communities list_outcomes describe_store get_thread "
+        "thread_length recent_messages",
     },
     READERS: {
-        "coding.agreement": "measure_agreement",
-        "coding.samples": "draw_sample list_samples get_sample next_item code_message "
-        "delete_sample",
-        "coding.tags": "list_tags thread_tags change_tags",
-        "search.finding": "search_messages similar_messages",
+        "threads.agreement": "measure_agreement",
+        "threads.coding": "draw_sample list_samples get_sample next_item code_message "
+        "delete_sample list_tags thread_tags change_tags",
+        "threads.search": "search_messages similar_messages",
     },
     MODERATORS: {
+        "accounts.audit": "case_trail",
         "accounts.people": "colleagues",
-        "alerts.channels": "needs_test",
-        "audit.reading": "case_trail",
         "cases.actions": "open_case resolve_case close_amber_cases snooze_case wake_case "
-        "follow_up_case reopen_case",
-        "cases.claims": "claim_case claim_cases release_case skip_case",
+        "follow_up_case reopen_case claim_case claim_cases release_case skip_case",
+        "cases.alerts.channels": "needs_test",
+        "cases.decisions": "undoable undo",
         "cases.detail": "get_case case_version thread_cases",
-        "cases.escalations": "escalate_case record_result",
         "cases.handover": "get_shift offer_handover accept_handover withdraw_handover "
         "waiting_handovers",
         "cases.labels": "label_message label_reply",
-        "cases.notes": "add_case_note add_person_note delete_note",
-        "cases.notices": "list_notices dismiss_notices",
+        "cases.notes": "escalate_case record_result add_case_note add_person_note delete_note "
+        "list_notices dismiss_notices watch_person unwatch_person",
         "cases.queue": "list_cases next_case count_cases explain_order",
         "cases.settings": "get_guidance",
-        "cases.undo": "undoable undo",
-        "cases.watching": "watch_person unwatch_person",
-        "coach.advice": "coach_reply prepare_coach",
-        "overview.figures": "unanswered_posts",
-        "overview.spot_checks": "list_spot_checks check_spot",
+        "reporting.overview": "unanswered_posts list_spot_checks check_spot",
+        "scoring.coach": "coach_reply prepare_coach",
     },
     RESEARCHERS: {
         "research.cohorts.lists": "list_lists import_list delete_list",
@@ -70,17 +65,17 @@ ACTIONS = {
         "download_files",
     },
     ADMINS: {
-        "accounts.reveals": "reveal_member",
+        "accounts.admin_settings": "read_settings change_settings",
+        "accounts.audit": "read_trail list_topics",
+        "accounts.disclosure": "reveal_member",
         "accounts.people": "list_accounts invite reset_link update_account disable_account "
         "enable_account end_sessions recover_admin",
-        "alerts.channels": "list_channels add_channel change_channel remove_channel send_test"
-        " recent_alerts",
-        "audit.reading": "read_trail list_topics",
-        "forgetting.erasure": "forums_of plan_erasure erase_author",
-        "learning.runs": "ask_for_training train_now cancel_training get_training_job get_training",
-        "learning.versions": "use_version",
-        "scoring.languages": "list_languages change_languages",
-        "settings.editing": "read_settings change_settings",
+        "cases.alerts.channels": "list_channels add_channel change_channel remove_channel "
+        "send_test recent_alerts",
+        "cases.languages": "list_languages change_languages",
+        "ingest.forgetting.erasure": "forums_of plan_erasure erase_author",
+        "scoring.learning.versions": "ask_for_training train_now cancel_training get_training_job "
+        "get_training use_version",
         "sources.importing": "import_files",
         "sources.live.admin": "list_feeds list_source_names save_feed pause_feed remove_feed "
         "dismiss_refusals",
@@ -92,14 +87,14 @@ ACTIONS = {
 }
 
 # What actions are built from. They take an actor, and leave the check to their callers.
-HELPERS = {"accounts.access.require", "cases.acting.act", "cases.acting.at_desk"}
+HELPERS = {"accounts.access.require", "cases.decisions.act", "cases.decisions.at_desk"}
 
 # What the dashboard calls before it knows who is asking, or with a credential of another kind.
 WITHOUT_ACTOR = {
     "accounts.links": "accept_link describe_link enter_demo needs_admin",
     "accounts.oidc": "authorisation_url finish_sign_on",
     "accounts.sessions": "find_actor sign_in",
-    "demo.marker": "is_demo",
-    "serving.health": "health",
+    "service.health": "health",
     "sources.live.receiving": "receive_messages receive_webhook source_of_token note_refused",
+    "stored_settings": "is_demo",
 }

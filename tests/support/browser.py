@@ -21,9 +21,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from core import clock
-from core.serving.health import STOPPED
+from core.service.health import STOPPED
 from core.store import Store
-from db.serving.heartbeats import beat
+from db.service.health import beat
 from tests.support.accounts import add_team, session_token
 
 PATIENCE_SECONDS = 20

@@ -3,10 +3,10 @@
 import csv
 import io
 
-from core.accounts.actors import COMMAND_LINE
-from core.export.exporting import export_table
-from core.export.orders import Order
-from core.threads.filters import Filters
+from core.accounts.access import COMMAND_LINE
+from core.reporting.export.exporting import export_table
+from core.reporting.export.request import Order
+from db.threads.filters import Filters
 
 
 def exported(store, identified=True, actor=COMMAND_LINE, **filters):

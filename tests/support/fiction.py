@@ -7,47 +7,47 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from core import clock
-from core.accounts.actors import COMMAND_LINE
-from core.accounts.errors import SignInError
+from core.accounts.access import COMMAND_LINE, Role
 from core.accounts.people import invite
-from core.accounts.permissions import Role
 from core.accounts.sessions import sign_in
-from core.alerts.channels import add_channel
-from core.cases.actions import open_case, resolve_case
-from core.cases.claims import claim_case, skip_case
-from core.cases.escalations import escalate_case
+from core.cases.actions import claim_case, open_case, resolve_case, skip_case
+from core.cases.alerts.channels import add_channel
+from core.cases.events import sample_for_spot_checks
 from core.cases.handover import offer_handover
 from core.cases.labels import label_reply
-from core.cases.notes import add_case_note, add_person_note, delete_note
+from core.cases.notes import (
+    add_case_note,
+    add_person_note,
+    delete_note,
+    escalate_case,
+    watch_person,
+)
 from core.cases.views import Seen
-from core.cases.watching import watch_person
-from core.coding.samples import code_message, draw_sample
-from core.coding.tags import change_tags
-from core.export.exporting import export_table
-from core.export.orders import Order
-from core.forgetting.erasure import erase_author
+from core.errors import SignInError
+from core.ingest.forgetting.erasure import erase_author
 from core.ingest.intake import live_intake
-from core.jobs.ledger import queue_job
+from core.jobs import queue_job
 from core.message import Message
-from core.overview.sampling import sample_for_spot_checks
+from core.reporting.export.exporting import export_table
+from core.reporting.export.request import Order
 from core.research.cohorts.lists import import_list
-from core.scoring.pending import score_pending
-from core.search.indexing import index_all
-from core.search.saved import save_filters
+from core.scoring.scorer import score_pending
 from core.sources.importing import Run
 from core.sources.live.admin import pause_feed, save_feed
 from core.sources.live.tokens import create_token
 from core.sources.taking_back import take_back
-from core.threads.filters import Filters
-from db.alerts.tables import AlertRow, DeliveryRow
-from db.cases.tables import CaseRow
-from db.cases.team_tables import NoteRow
-from db.coding.samples import members
-from db.jobs.tables import JobRow, JobState
-from db.research.tables import FindingsRow
-from db.scoring.tables import HeadsRow
-from db.serving.heartbeats import beat
-from db.sources.queries import feed_of, keep_checksums, link_members
+from core.threads.coding import change_tags, code_message, draw_sample
+from core.threads.filters import save_filters
+from core.threads.search_index import index_all
+from db.service.health import beat
+from db.sources.feeds import feed_of, keep_checksums, link_members
+from db.tables.alerts import AlertRow, DeliveryRow
+from db.tables.cases import CaseRow, NoteRow
+from db.tables.reporting import FindingsRow
+from db.tables.scoring import HeadsRow
+from db.tables.service import JobRow, JobState
+from db.threads.coding import members
+from db.threads.filters import Filters
 from tests.support.accounts import add_team, join
 from tests.support.forum import START, add, judge, judgement, post, take_in
 

@@ -8,19 +8,17 @@ from sqlalchemy import select
 from classifiers.labels import TRIAGE_LABELS
 from classifiers.records import Judgement
 from core import clock
-from core.ingest.batch import ingest
-from core.ingest.identity import key_of
+from core.cases.reasons import WatchPhrases
+from core.ingest import scoring_queue
 from core.ingest.intake import begin_import, live_intake
-from core.message import Message
-from core.scoring import priorities
+from core.ingest.storing import ingest
+from core.message import Message, key_of
+from core.scoring.context import Task, texts_of
 from core.scoring.judging import Seen
 from core.scoring.saving import save_batch, score_values
-from core.scoring.tasks import Task
-from core.scoring.texts import texts_of
-from core.scoring.watch import WatchPhrases
-from db.forum.lookup import locate_messages
-from db.forum.tables import ThreadRow
-from db.scoring import leases, work
+from db.ingest.lookup import locate_messages
+from db.scoring import queue as queue_queries
+from db.tables.forum import ThreadRow
 
 
 def take_in(store, *messages, source="forum", live=True, queue=False):
@@ -53,10 +51,12 @@ def judgement(triage="green", **fields):
 
 def judge(store, judgements, rescore=False):
     """Store labels or Judgements, by message id, as the scorer would."""
-    priority = priorities.RESCORE_FIRST if rescore else priorities.LIVE
+    priority = scoring_queue.RESCORE_FIRST if rescore else scoring_queue.LIVE
     with store.write() as session:
-        work.enqueue(session, dict.fromkeys(judgements, priority), clock.now())
-        tasks = [Task(*row) for row in leases.lease(session, "test", judgements, clock.now(), "")]
+        queue_queries.enqueue(session, dict.fromkeys(judgements, priority), clock.now())
+        tasks = [
+            Task(*row) for row in queue_queries.lease(session, "test", judgements, clock.now(), "")
+        ]
         texts = texts_of(session, tasks)
         for task in tasks:
             task.text = texts[task.message_id]

@@ -14,8 +14,8 @@ from pathlib import Path
 import psycopg
 
 from classifiers.models import Models
-from core.backup.making import back_up
-from core.settings.environment import Environment, sqlite_url
+from core.service.backup import back_up
+from core.settings import Environment, sqlite_url
 from core.store import Store
 from db.versions import known_versions
 from tests.support.fiction import fill_every_table

@@ -7,7 +7,7 @@ import random
 
 from classifiers.data.folder import LEFT_OUT_FORUM, SOURCES
 from classifiers.encoder.weights import find_base
-from core.settings.environment import Environment
+from core.settings import Environment
 
 POSTS = {
     "green": "I baked a lovely loaf and I am happy with my {}.",

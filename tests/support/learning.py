@@ -5,10 +5,10 @@ from functools import cache
 from types import SimpleNamespace
 
 from core import clock
-from core.scoring.pending import score_pending
-from db.cases.decisions import save_labels
-from db.cases.tables import Origin
-from db.scoring.tables import HeadsRow
+from core.scoring.scorer import score_pending
+from db.cases.labels import save_labels
+from db.tables.cases import Origin
+from db.tables.scoring import HeadsRow
 from tests.support.forum import add, post
 
 # This team wants to see every post about its allotments, calm as they sound.

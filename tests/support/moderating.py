@@ -8,16 +8,15 @@ import pytest
 from playwright.sync_api import expect
 
 from core import clock
-from core.cases.actions import follow_up_case, resolve_case
-from core.cases.claims import claim_case
+from core.cases.actions import claim_case, follow_up_case, resolve_case
 from core.cases.detail import get_case, thread_cases
-from core.cases.notices import dismiss_notices, list_notices
+from core.cases.notes import dismiss_notices, list_notices
 from core.cases.queue import list_cases
 from core.cases.views import QueueFilter, Section
 from core.message import Message
 from core.sources.live.tokens import create_token
 from dashboard.components.presses import PAUSE_SECONDS
-from db.forum.tables import MessageRow
+from db.tables.forum import MessageRow
 from tests.support.accounts import add_team, session_token
 from tests.support.browser import COOKIE, Site
 from tests.support.commands import first_link, free_port, started

@@ -10,7 +10,7 @@ from core.message import Message
 from core.sources.files import read_file
 from core.sources.options import ReadOptions
 from core.sources.outcomes import Layout, Problem, Skipped
-from db.forum.tables import MessageRow, OtherWordingRow, PersonRow, TextRow
+from db.tables.forum import MessageRow, OtherWordingRow, PersonRow, TextRow
 
 
 @dataclass

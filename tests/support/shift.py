@@ -11,11 +11,11 @@ from core.cases.detail import get_case
 from core.cases.queue import list_cases
 from core.cases.views import QueueFilter
 from core.message import Message
-from db.alerts.tables import AlertRow
-from db.audit.tables import AuditRow
-from db.cases.decisions import TEACHES
-from db.cases.tables import CaseRow, DecisionRow
-from db.forum.tables import MessageRow
+from db.cases.labels import TEACHES
+from db.tables.accounts import AuditRow
+from db.tables.alerts import AlertRow
+from db.tables.cases import CaseRow, DecisionRow
+from db.tables.forum import MessageRow
 from tests.support.accounts import add_team
 from tests.support.forum import add, judge, judgement
 

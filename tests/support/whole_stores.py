@@ -9,7 +9,7 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from core.cli.app import app
-from db.existing import looking, sqlite_file
+from db.engine import looking, sqlite_file
 from db.tables import metadata
 
 

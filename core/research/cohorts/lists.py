@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
+from core.accounts.access import Actor, Permission, require
+from core.accounts.audit import record
 from core.accounts.pseudonyms import load_pseudonyms
-from core.audit.trail import record
 from core.errors import ConflictError, InvalidInputError
-from core.research.members import load_members
+from core.research.analysis import load_members
 from core.store import Store
-from db.research import lists
+from db import research
 
 FEWEST_LISTED, MOST_LISTED = 5, 20_000
 _LONGEST_NAME = 60
@@ -26,7 +24,7 @@ class PeopleList:
 def list_lists(store: Store, actor: Actor) -> list[PeopleList]:
     require(store, actor, Permission.RESEARCH)
     with store.read() as session:
-        return [PeopleList(*row) for row in lists.all_lists(session)]
+        return [PeopleList(*row) for row in research.all_lists(session)]
 
 
 def import_list(store: Store, actor: Actor, name: str, text: str) -> str:
@@ -55,9 +53,9 @@ def import_list(store: Store, actor: Actor, name: str, text: str) -> str:
             f"lines match one. Put one {kind} on each line, and nothing else."
         )
     with store.write() as session:
-        if lists.find_list(session, name) is not None:
+        if research.find_list(session, name) is not None:
             raise ConflictError("There is a list of that name. Delete it, or choose another name.")
-        list_id = lists.add_list(session, name, people)
+        list_id = research.add_list(session, name, people)
         record(session, actor, "research.import_list", list=list_id, people=len(people))
     unmatched = len(entries - matched)
     return f"Saved a list of {len(people):,} people." + (
@@ -68,5 +66,5 @@ def import_list(store: Store, actor: Actor, name: str, text: str) -> str:
 def delete_list(store: Store, actor: Actor, list_id: int) -> None:
     require(store, actor, Permission.RESEARCH)
     with store.write() as session:
-        lists.drop_list(session, list_id)
+        research.drop_list(session, list_id)
         record(session, actor, "research.delete_list", list=list_id)

@@ -5,18 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from core.accounts.pseudonyms import load_pseudonyms
-from core.research.analysis import Study, TooLittleDataError
-from core.research.cohorts.activity import activity_sections
-from core.research.cohorts.categories import category_sections
-from core.research.cohorts.counting import Counting
-from core.research.cohorts.definition import CohortParameters
-from core.research.cohorts.individuals import individuals_section, switched_off
-from core.research.cohorts.membership import Membership, gather
-from core.research.cohorts.vocabulary import vocabulary_sections
-from core.research.cohorts.word_use import word_use_sections
-from core.research.findings import Findings, Headline
-from core.research.members import erased_names, load_members
-from core.research.scope import start_of
+from core.reporting.findings import Findings, Headline
+from core.research.analysis import Study, TooLittleDataError, erased_names, load_members, start_of
+from core.research.cohorts.counting import Counting, Membership, gather
+from core.research.cohorts.measures import activity_sections, category_sections
+from core.research.cohorts.word_use import (
+    individuals_section,
+    switched_off,
+    vocabulary_sections,
+    word_use_sections,
+)
+from core.research.parameters import CohortParameters
 from core.research.words import FEWEST_PEOPLE, Listing, study_lexicon
 
 

@@ -1,7 +1,14 @@
-"""Each cohort's word model, and how far the models lie apart."""
+"""Which words the cohorts share.
 
-from collections.abc import Iterator, Sequence
+Each cohort's word model, and how far the models lie apart.
+
+How far each person's words lie from each cohort's.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -9,9 +16,99 @@ from numpy.typing import NDArray
 from scipy import sparse, stats
 
 from classifiers.arrays import Floats
-from core.research.charts import COLOURS, LEGEND, axis, bar_chart
+from core.reporting.charts import COLOURS, LEGEND, axis, bar_chart
+from core.reporting.findings import Chart, Column, Holds, Section, Table
+from core.research.analysis import INDIVIDUALS_OFF
 from core.research.cohorts.counting import Group
-from core.research.findings import Chart, Column, Holds, Section, Table
+from core.research.words import FEWEST_PEOPLE, telling_words
+
+_VOCABULARY_PART = "Vocabulary"
+_MOST_LISTED = 50
+
+
+def jaccard(first: NDArray[Any], second: NDArray[Any]) -> float:
+    union = np.count_nonzero(first + second)
+    return np.count_nonzero(np.minimum(first, second)) / union if union else nan
+
+
+def vocabulary_sections(
+    groups: Sequence[Group],
+    terms: Sequence[str],
+    allowed: NDArray[np.bool_],
+    random: np.random.Generator,
+) -> Iterator[Section]:
+    yield _overlap(groups, random)
+    users = np.array([group.users() for group in groups])
+    for number, group in enumerate(groups[:-1]):
+        # Enough people among these two, or their counts would show a word that few of them use.
+        pair = users[[number, -1]]
+        listed = allowed & (pair.sum(0) >= FEWEST_PEOPLE)
+        names, colours = (group.title, groups[-1].title), (COLOURS[number], COLOURS[len(users) - 1])
+        table, chart = telling_words(terms, pair, listed, names, colours)
+        yield Section(
+            name=f"telling-words-{number + 1}",
+            title=f"Telling words: {group.title}",
+            text=f"Against {groups[-1].title}, by log-odds, counting each person once.",
+            table=table,
+            chart=chart,
+            part=_VOCABULARY_PART,
+            half=True,
+            holds=Holds.WORDS,
+        )
+    rows = []
+    for group, own_users in zip(groups, users, strict=True):
+        alone = np.flatnonzero(allowed & (own_users == users.sum(0))).tolist()
+        ranked = sorted((-own_users[at], terms[at]) for at in alone)[:_MOST_LISTED]
+        rows += [(group.title, term, -people) for people, term in ranked]
+    columns = [
+        Column("cohort", "Cohort"),
+        Column("word", "Word"),
+        Column("people", "People", "count"),
+    ]
+    yield Section(
+        name="words-of-one-cohort",
+        title="Words used by one cohort only",
+        text=f"Up to {_MOST_LISTED} for each. A word that fewer than {FEWEST_PEOPLE} people use is "
+        "never listed, nor is a number or a member's name.",
+        table=Table.of(columns, rows),
+        part=_VOCABULARY_PART,
+        half=True,
+        holds=Holds.WORDS,
+    )
+
+
+def _overlap(groups: Sequence[Group], random: np.random.Generator) -> Section:
+    rows = []
+    for pair in combinations(groups, 2):
+        a, b = counts = [np.asarray(group.words.sum(0), np.int64) for group in pair]
+        fewest = min(a.sum(), b.sum())
+        drawn = [random.multivariate_hypergeometric(own, fewest) for own in counts]
+        first, second, both = (np.count_nonzero(own) for own in (a, b, np.minimum(a, b)))
+        sizes = first, second, first + second - both, both, first - both, second - both
+        rows.append((pair[0].title, pair[1].title, *sizes, jaccard(a, b), jaccard(*drawn)))
+    columns = [
+        Column("cohort", "Cohort"),
+        Column("against", "Against"),
+        Column("size", "Its words", "count"),
+        Column("size_against", "Their words", "count"),
+        Column("union", "Union", "count"),
+        Column("intersection", "Shared", "count"),
+        Column("only_cohort", "Its alone", "count"),
+        Column("only_against", "Theirs alone", "count"),
+        Column("jaccard", "Jaccard", "number"),
+        Column("jaccard_equal_size", "At equal size", "number"),
+    ]
+    series = {"As written": [row[-2] for row in rows], "At equal size": [row[-1] for row in rows]}
+    return Section(
+        name="vocabulary",
+        title="How much vocabulary is shared",
+        text="The Jaccard index: words that both use, over words that either does. It falls when "
+        "one cohort simply wrote more, so it is also given for samples of equal size.",
+        table=Table.of(columns, rows),
+        chart=bar_chart([f"{row[0]}\nand {row[1]}" for row in rows], series, "Jaccard index"),
+        part=_VOCABULARY_PART,
+    )
+
 
 POOLED_WEIGHT = 0.1
 _SHUFFLES = 10
@@ -106,4 +203,81 @@ def _divergences(groups: Sequence[Group], random: np.random.Generator) -> Sectio
         table=Table.of(columns, rows),
         chart=bar_chart([f"{row[0]}\nfrom {row[1]}" for row in rows], series, "Bits"),
         part=_PART,
+    )
+
+
+FEWEST_WORDS = 50
+_MOST_PEOPLE_LISTED, _MOST_CHARTED = 2000, 200
+_section = partial(
+    Section, name="people", title="Each person against each cohort", part="One person"
+)
+
+
+def switched_off() -> Section:
+    return _section(text=INDIVIDUALS_OFF)
+
+
+def divergences(groups: Sequence[Group], home: Group, rows: Sequence[int]) -> Floats:
+    """In bits: a row for each of these people of `home`, and a column for each cohort.
+
+    Their own words are taken out of their own cohort's model, which they would flatter.
+    """
+    counts = [group.words.sum(0) for group in groups]
+    pooled = np.sum(counts, axis=0)
+    own, lengths = home.words[rows].tocoo(), home.length[rows]
+    chance = own.data / lengths[own.row]
+    found = []
+    for group, total in zip(groups, counts, strict=True):
+        mine = group is home
+        others = np.maximum(total.sum() - mine * lengths[own.row], 1)
+        model = (1 - POOLED_WEIGHT) * (total[own.col] - mine * own.data) / others
+        model += POOLED_WEIGHT * pooled[own.col] / pooled.sum()
+        found.append(np.bincount(own.row, chance * np.log2(chance / model), len(rows)))
+    return np.column_stack(found)
+
+
+def individuals_section(groups: Sequence[Group], pseudonym: Callable[[int], str]) -> Section:
+    rows, traces = [], []
+    for group, colour in zip(groups, COLOURS, strict=False):
+        length = group.length
+        order = np.argsort(-length, kind="stable")[:_MOST_PEOPLE_LISTED]
+        chosen = [int(at) for at in order if length[at] >= FEWEST_WORDS]
+        if not chosen:
+            continue
+        bits, names = (
+            divergences(groups, group, chosen),
+            [pseudonym(group.people[at]) for at in chosen],
+        )
+        rows += [
+            (name, group.title, length[at], *own, groups[own.argmin()].title)
+            for name, at, own in zip(names, chosen, bits, strict=True)
+        ]
+        x, y = bits[:_MOST_CHARTED, -1], bits[:_MOST_CHARTED, 0]
+        traces.append(
+            {"type": "scatter", "mode": "markers", "name": group.title, "x": x, "y": x - y}
+            | {"text": names[:_MOST_CHARTED], "marker": {"color": colour, "opacity": 0.75}}
+        )
+    if not rows:
+        return _section(text=f"This needs people who wrote {FEWEST_WORDS} words, and has none.")
+    columns = [
+        Column("author", "Person"),
+        Column("cohort", "Cohort"),
+        Column("words", "Words", "count"),
+        *(Column(f"kl_bits_{n}", f"From {g.title}", "number") for n, g in enumerate(groups, 1)),
+        Column("nearest", "Nearest"),
+    ]
+    layout = {
+        "xaxis": axis(f"Divergence from {groups[-1].title}, in bits"),
+        "yaxis": axis(f"Bits nearer to {groups[0].title}", zerolinecolor=COLOURS[4]),
+        "legend": LEGEND,
+    }
+    return _section(
+        text=f"People with {FEWEST_WORDS} words or more: in each cohort, the {_MOST_CHARTED} "
+        f"who wrote most are drawn, and {_MOST_PEOPLE_LISTED:,} listed. Writing like a "
+        "cohort says what "
+        "someone writes about, and is no sign of a condition or of risk. A cohort that "
+        "wrote more knows more words, and so looks nearer to everyone.",
+        table=Table.of(columns, rows),
+        chart=Chart(traces=traces, layout=layout, height=420),
+        holds=Holds.PEOPLE,
     )

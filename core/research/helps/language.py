@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from classifiers.discourse.subgraphs import frequent
 from classifiers.lexicon.categories import Lexicon
-from core.research.charts import interval_chart
-from core.research.findings import Column, Holds, Section, Table, interval_columns
+from core.reporting.charts import interval_chart
+from core.reporting.findings import Column, Holds, Section, Table, interval_columns
 from core.research.statistics import adjusted_difference, holm
 from core.research.words import FEWEST_PEOPLE, Listing, category_title, telling_words
 

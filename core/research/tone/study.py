@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from classifiers.labels import URGENT_LABELS
-from core.research.analysis import Study, TooLittleDataError
-from core.research.charts import bar_chart, interval_chart
-from core.research.findings import (
+from core.reporting.charts import bar_chart, interval_chart
+from core.reporting.findings import (
     Column,
     Findings,
     Headline,
@@ -17,16 +16,20 @@ from core.research.findings import (
     shown,
     shown_interval,
 )
-from core.research.scope import start_of
+from core.research.analysis import Study, TooLittleDataError, read_threads, start_of
+from core.research.parameters import ToneParameters
 from core.research.statistics import clustered_mean
-from core.research.threads import read_threads
-from core.research.tone.activity import load_activity
-from core.research.tone.definition import ToneParameters
-from core.research.tone.densities import density_sections
-from core.research.tone.forecasts import forecast_sections
-from core.research.tone.labels import label_sections
-from core.research.tone.selection import ALL, FEWEST_THREADS, Groups, Rule, Segment, select
-from core.research.tone.silence import Silences
+from core.research.tone.figures import density_sections, forecast_sections
+from core.research.tone.outcomes import Silences, label_sections
+from core.research.tone.selection import (
+    ALL,
+    FEWEST_THREADS,
+    Groups,
+    Rule,
+    Segment,
+    load_activity,
+    select,
+)
 
 _PART = "Shifts"
 _MOST_CHARTED = 12

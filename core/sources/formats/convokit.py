@@ -12,7 +12,7 @@ from core.sources.formats import reddit
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, BadRow
 from core.sources.streams import InputFile
-from core.sources.text.convert import to_text
+from core.sources.text.markup import to_text
 from core.sources.times import TimeReader
 
 COMPANIONS = ("conversations.json", "speakers.json", "users.json", "corpus.json", "index.json")

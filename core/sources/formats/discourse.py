@@ -9,8 +9,8 @@ from core.message import Message
 from core.sources import values
 from core.sources.options import Markup, ReadOptions
 from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Problem, Skipped
-from core.sources.text.convert import to_text
-from core.sources.text.plain import with_emoji
+from core.sources.text.markup import to_text
+from core.sources.text.prose import with_emoji
 from core.sources.times import TimeReader
 
 WHISPER = Skipped("a staff whisper or an automatic notice")

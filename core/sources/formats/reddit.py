@@ -10,7 +10,7 @@ from core.message import Message
 from core.sources import values
 from core.sources.options import Markup, ReadOptions
 from core.sources.outcomes import FILTERED, BadRow, Skipped
-from core.sources.text.convert import to_text
+from core.sources.text.markup import to_text
 from core.sources.times import TimeReader
 
 PERMALINK = re.compile(r"/(?:r|u|user)/([^/]+)/comments/([0-9a-z]+)(?:/[^/]*/([0-9a-z]+))?")

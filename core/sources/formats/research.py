@@ -15,8 +15,7 @@ from core.sources.outcomes import BadFile, Layout, Outcome, Problem, attempt
 from core.sources.streams import InputFile
 from core.sources.tables.fields import REPLY_SUBJECT
 from core.sources.text.html import html_to_text
-from core.sources.text.plain import clean
-from core.sources.text.prose import is_prose
+from core.sources.text.prose import clean, is_prose
 from core.sources.times import TimeReader
 
 COMPANIONS = re.compile(

@@ -11,9 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
+from core.accounts.access import Actor, Permission, require
 from core.errors import InvalidInputError
 from core.message import Message
 from core.sources.formats.discourse import UNKNOWN_PRIVACY
@@ -22,12 +20,12 @@ from core.sources.live.config import DatabaseConfig, read_secret
 from core.sources.live.feed import Delivery, Feed, PollError
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
 from core.sources.outcomes import FILTERED, BadFile, Outcome, Problem, Skipped, attempt
-from core.sources.tables.openers import lenient_id
+from core.sources.tables.fields import lenient_id
 from core.sources.tables.table import Table
 from core.sources.times import TimeReader
 from core.store import Store
 from db.errors import StoreError
-from db.sources import forum_database, queries
+from db.sources import feeds, forum_database
 from db.sources.forum_database import Cells, ForumQuery
 
 PAGE_ROWS = 500
@@ -137,18 +135,18 @@ class _Poll:
         feed, id_column = self._feed, self._forum.names[self._id_place]
         source_id = feed.intake.source_id
         with feed.store.read() as session:
-            latest = queries.polled_rows(session, feed.id, None, PAGE_ROWS)
+            latest = feeds.polled_rows(session, feed.id, None, PAGE_ROWS)
             before = feed.cursor.get("checked_below") or (latest[-1].id if latest else 0)
-            older = queries.polled_rows(session, feed.id, before, PAGE_ROWS)
+            older = feeds.polled_rows(session, feed.id, before, PAGE_ROWS)
             flagged = [
                 row.external_id
                 for urgent in (True, False)
-                for row in queries.flagged_in_open_cases(
+                for row in feeds.flagged_in_open_cases(
                     session, source_id, urgent=urgent, after=0, limit=PAGE_ROWS
                 )
             ]
             # A source may also hold messages from files, which the query never returned.
-            asked = {*queries.checksums(session, feed.id, flagged)}
+            asked = {*feeds.checksums(session, feed.id, flagged)}
         asked |= {row.row_id for row in (*latest, *older)}
         rows = self._forum.rows_with(id_column, asked)
         self._take(rows)
@@ -169,7 +167,7 @@ class _Poll:
         """Read those that are new or have changed."""
         sums = [(str(cells[self._id_place]), _checksum(cells), cells) for cells in rows]
         with self._feed.store.read() as session:
-            known = queries.checksums(session, self._feed.id, {row_id for row_id, _, _ in sums})
+            known = feeds.checksums(session, self._feed.id, {row_id for row_id, _, _ in sums})
         changed = [each for each in sums if known.get(each[0]) != each[1]]
         if not changed:
             self._feed.note(**cursor or {})
@@ -188,7 +186,7 @@ class _Poll:
                     delivery.refuse(message.id, cause)
         self._feed.withdraw(closed)
         new = {id_: sum_ for id_, sum_, cells in changed if cells[self._id_place] is not None}
-        keep = partial(queries.keep_checksums, feed_id=self._feed.id, new=new)
+        keep = partial(feeds.keep_checksums, feed_id=self._feed.id, new=new)
         self._feed.deliver(delivery, cursor, keep)
 
     def _remove(self, row_ids: set[str]) -> None:
@@ -204,7 +202,7 @@ class _Poll:
             }
         elif not first and len(removed) > _PLAUSIBLY_REMOVED:
             raise PollError("The query no longer returns any row. Check the forum's database.")
-        forget = partial(queries.forget_polled_rows, feed_id=self._feed.id, row_ids=row_ids)
+        forget = partial(feeds.forget_polled_rows, feed_id=self._feed.id, row_ids=row_ids)
         self._feed.deliver(self._feed.deletions(removed), None, forget)
 
     def _time_of(self, cells: Cells) -> datetime | None:

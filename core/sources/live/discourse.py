@@ -12,10 +12,9 @@ from core.message import Message
 from core.sources.formats.discourse import posts_of_topic
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import Api, Refused
-from core.sources.live.discourse_posts import Post, Posts, checked
-from core.sources.live.discourse_review import poll_review_queue
+from core.sources.live.discourse_posts import Post, Posts, checked, poll_review_queue
 from core.sources.live.feed import Feed
-from db.sources import queries
+from db.sources import feeds
 
 _PAGE = 50
 _OVERLAP = 20  # ids: a post can show up after later ones have
@@ -88,7 +87,7 @@ class _Poll:
         topics = {message.thread_id for message in latest if message.thread_id} - set(tried)
         source_id = self._feed.intake.source_id
         with self._feed.store.read() as session:
-            headless = queries.threads_without_opener(session, source_id, topics)
+            headless = feeds.threads_without_opener(session, source_id, topics)
         for topic_id in [each for each in headless if each.isdecimal()][:_TOPICS]:
             posts: list[Any] = []
             with suppress(Refused):
@@ -103,7 +102,7 @@ class _Poll:
         for group, limit in _REREADS.items():
             mark = f"reread_{group}"
             with self._feed.store.read() as session:
-                rows = queries.flagged_in_open_cases(
+                rows = feeds.flagged_in_open_cases(
                     session,
                     source_id,
                     urgent=group == "urgent",

@@ -1,4 +1,7 @@
-"""A polled source's way into the store."""
+"""Telling an admin what a live source sent and Lightkeeper could not read.
+
+A polled source's way into the store.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,16 +14,37 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.errors import LightkeeperError
-from core.ingest.batch import BATCH_SIZE, ingest
 from core.ingest.intake import Intake, live_intake
+from core.ingest.storing import BATCH_SIZE, ingest
 from core.message import Message
 from core.sources.live.config import parse_config
-from core.sources.live.refusals import describe, with_refusals
-from core.sources.outcomes import BadRow, Skipped
+from core.sources.outcomes import SETTINGS_TERMS, BadRow, Skipped
+from core.sources.tables.fields import lenient_id
 from core.store import Store
-from db.forum.lookup import AnyRow
-from db.sources import queries
-from db.sources.tables import FeedRow
+from db.ingest.lookup import AnyRow
+from db.sources import feeds
+from db.tables.sources import FeedRow
+
+_KEPT = 50
+
+
+def describe(record_id: Any, cause: str) -> str:
+    name = lenient_id(record_id) or "with no id"
+    return f"Message {name}: {SETTINGS_TERMS.reword(cause.rstrip('.'))}."
+
+
+def with_refusals(refusals: Mapping[str, bool], new: Collection[str]) -> dict[str, bool]:
+    """Each line has whether an admin has dismissed it. Only the latest are kept."""
+    earlier = {line: dismissed for line, dismissed in refusals.items() if line not in new}
+    return dict([*earlier.items(), *((line, False) for line in new)][-_KEPT:])
+
+
+def waiting(refusals: Mapping[str, bool]) -> tuple[str, ...]:
+    return tuple(line for line, dismissed in refusals.items() if not dismissed)
+
+
+def with_dismissed(refusals: Mapping[str, bool], shown: Collection[str]) -> dict[str, bool]:
+    return {line: dismissed or line in shown for line, dismissed in refusals.items()}
 
 
 class PollError(LightkeeperError):
@@ -120,7 +144,7 @@ class Feed:
     def stored(self, ids: Collection[str], kind: str = "") -> dict[str, AnyRow]:
         source_id = self.intake.source_id
         with self.store.read() as session:
-            return queries.messages_named(session, source_id, kind, ids)
+            return feeds.messages_named(session, source_id, kind, ids)
 
     def deletions(self, ids: Collection[str], kind: str = "") -> Delivery:
         """Of those of these messages that are in the store."""

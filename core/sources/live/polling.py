@@ -8,14 +8,14 @@ from datetime import datetime, timedelta
 
 from core import clock
 from core.errors import LightkeeperError, UnavailableError
-from core.sources.advice import SETTINGS_TERMS
 from core.sources.live.config import DatabaseConfig
 from core.sources.live.database import poll_database
 from core.sources.live.discourse import poll_discourse
 from core.sources.live.feed import Feed, PollError, Superseded
+from core.sources.outcomes import SETTINGS_TERMS
 from core.store import Store
-from db.sources import queries
-from db.sources.tables import FeedRow
+from db.sources import feeds
+from db.tables.sources import FeedRow
 
 _LONGEST_BACK_OFF_SECONDS = 120
 
@@ -32,7 +32,7 @@ class Poller:
         self._collect()
         now = clock.now()
         with self._store.read() as session:
-            idle = [row for row in queries.feeds(session) if row.id not in self._running]
+            idle = [row for row in feeds.feeds(session) if row.id not in self._running]
             due = [Feed(self._store, row) for row in idle if not row.paused and _is_due(row, now)]
         for feed in due:
             ending = self._running[feed.id] = Future()

@@ -1,35 +1,65 @@
-"""Messages that a forum sends us: native ones under a token, and Discourse's webhooks."""
+"""Telling a member who writes the same words again from a forum that retries its request.
+
+Messages that a forum sends us: native ones under a token, and Discourse's webhooks.
+"""
 
 import hashlib
 import hmac
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
+from sqlalchemy.orm import Session
+
 from core import clock
-from core.accounts.tokens import hash_token
+from core.accounts.credentials import hash_token
 from core.errors import ForbiddenError, InvalidInputError
-from core.ingest.batch import BATCH_SIZE, IngestResult, Refusal, ingest
-from core.ingest.intake import live_intake
-from core.message import Message
-from core.sources import json_values
-from core.sources.advice import API_TERMS
+from core.ingest.intake import IngestResult, Refusal, live_intake
+from core.ingest.storing import BATCH_SIZE, ingest
+from core.message import Message, key_of
+from core.sources import json_unwrapping
 from core.sources.json_records import RecordReader
-from core.sources.json_wrappers import Wrapper, unwrap
+from core.sources.json_unwrapping import Wrapper, unwrap
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import Api
-from core.sources.live.discourse_posts import Post, Posts
-from core.sources.live.discourse_review import take_reviewable
-from core.sources.live.feed import Delivery, Feed, PollError, Superseded
-from core.sources.live.refusals import with_refusals
-from core.sources.live.reposts import number_reposts
+from core.sources.live.discourse_posts import Post, Posts, take_reviewable
+from core.sources.live.feed import Delivery, Feed, PollError, Superseded, with_refusals
 from core.sources.options import ReadOptions
-from core.sources.outcomes import BadFile, BadRow, Problem, Skipped
-from core.sources.tables.openers import lenient_id
+from core.sources.outcomes import API_TERMS, BadFile, BadRow, Problem, Skipped
+from core.sources.tables.fields import lenient_id
 from core.sources.times import TimeReader
 from core.store import Store
-from db.sources import queries
+from db.ingest.lookup import locate_messages
+from db.sources import feeds
+from db.sources.feeds import last_posting
+
+RETRY_WITHIN = timedelta(minutes=10)
+
+
+def number_reposts(session: Session, source_id: int, messages: Sequence[Message]) -> list[Message]:
+    """Give a repost an id of its own, since by its words alone it would pass for a duplicate."""
+    unmarked = {key_of(message) for message in messages if _is_unmarked(message)}
+    known = locate_messages(session, source_id, unmarked) if unmarked else {}
+    postings = {key: last_posting(session, source_id, key) for key in unmarked & known.keys()}
+
+    def numbered(message: Message) -> Message:
+        key = key_of(message)
+        if not _is_unmarked(message) or (last := postings.get(key)) is None:
+            return message
+        is_new = last.handled or clock.now() - last.arrived_at > RETRY_WITHIN
+        if is_new and not message.deleted:
+            return replace(message, id=f"{key[1]}-{last.number + 1}")
+        return replace(message, id=last.external_id)
+
+    return [numbered(message) for message in messages]
+
+
+def _is_unmarked(message: Message) -> bool:
+    return message.id is None and message.created_at is None and not message.url
+
 
 _WEBHOOK_PATIENCE_SECONDS = 4  # for each question to the forum, which waits 20 for our answer
 _NOT_SIGNED = "The signature does not match this source's webhook secret."
@@ -37,7 +67,7 @@ _NOT_SIGNED = "The signature does not match this source's webhook secret."
 
 def source_of_token(store: Store, token: str) -> str:
     with store.read() as session:
-        if row := queries.token_hashed(session, hash_token(token)):
+        if row := feeds.token_hashed(session, hash_token(token)):
             return row.source
     raise ForbiddenError("Send a token from the Sources page as 'Authorization: Bearer TOKEN'.")
 
@@ -55,7 +85,7 @@ def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
     intake, result = live_intake(store, source), IngestResult(refusals=refused)
     for start in range(0, len(messages), BATCH_SIZE):
         with store.write() as session:
-            if (row := queries.token_hashed(session, hash_token(token))) is None:
+            if (row := feeds.token_hashed(session, hash_token(token))) is None:
                 raise ForbiddenError("The token has been revoked.")
             row.used_at = clock.now()
             batch = number_reposts(session, intake.source_id, messages[start : start + BATCH_SIZE])
@@ -73,7 +103,7 @@ def note_refused(store: Store, token: str, causes: list[str]) -> None:
     if not causes:
         return
     with store.write() as session:
-        if row := queries.token_hashed(session, hash_token(token)):
+        if row := feeds.token_hashed(session, hash_token(token)):
             row.used_at = now = clock.now()
             lines = [f"{now:%d %b %H:%M} UTC. {cause}" for cause in causes]
             row.refusals = with_refusals(row.refusals, lines)
@@ -110,13 +140,13 @@ def _name(records: list[Any], line: int | None) -> str:
 def receive_webhook(store: Store, source: str, event: str, signature: str, body: bytes) -> Delivery:
     """Also while polling is paused: Discourse does not send an event again."""
     with store.read() as session:
-        row = queries.feed_of(session, source) if source.isprintable() else None
+        row = feeds.feed_of(session, source) if source.isprintable() else None
         feed = row and Feed(store, row, polling=False)
     config = feed and feed.config
     if not (feed and isinstance(config, DiscourseConfig) and _is_signed(config, signature, body)):
         raise ForbiddenError(_NOT_SIGNED)
     try:
-        payload = json_values.parse_json(_decode(body))
+        payload = json_unwrapping.parse_json(_decode(body))
     except (BadFile, BadRow):
         raise InvalidInputError("The body is not JSON.") from None
     if not isinstance(payload, dict):
@@ -184,4 +214,4 @@ def _decode(body: bytes) -> str:
 def _records(text: str) -> Iterator[Any]:
     if not text.strip():
         raise BadFile("the body is empty")
-    return (record for value in json_values.document_values(text) for record in unwrap(value))
+    return (record for value in json_unwrapping.document_values(text) for record in unwrap(value))

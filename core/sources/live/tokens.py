@@ -6,17 +6,15 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import require
-from core.accounts.actors import Actor
-from core.accounts.permissions import Permission
-from core.accounts.tokens import hash_token, new_token
-from core.audit.trail import record
+from core.accounts.access import Actor, Permission, require
+from core.accounts.audit import record
+from core.accounts.credentials import hash_token, new_token
 from core.errors import NotFoundError
-from core.sources.live.refusals import waiting, with_dismissed
+from core.sources.live.feed import waiting, with_dismissed
 from core.sources.options import source_name
 from core.store import Store
-from db.sources import queries
-from db.sources.tables import IngestTokenRow
+from db.sources import feeds
+from db.tables.sources import IngestTokenRow
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +34,7 @@ def list_tokens(store: Store, actor: Actor) -> list[Token]:
             Token(
                 row.id, row.source, row.ending, row.created_at, row.used_at, waiting(row.refusals)
             )
-            for row in queries.tokens(session)
+            for row in feeds.tokens(session)
         ]
 
 

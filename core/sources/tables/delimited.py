@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
 
-from core.sources import limits
+from core.sources import options as sources_options
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, Outcome, Problem
 from core.sources.streams import ENCODING_ADVICE, InputFile, is_fence, undecoded
@@ -18,7 +18,7 @@ _SEPARATORS = {_ONE_COLUMN: "text", ",": "CSV", ";": "CSV", "\t": "TSV", "|": "C
 _ESCAPE = re.compile(r"\\(.)", re.S)
 _ESCAPED = {"n": "\n", "\n": "\n", "r": "\r", "t": "\t", "0": "", "\\": "\\", "N": "\\N"}
 
-csv.field_size_limit(limits.LINE_CHARACTERS)
+csv.field_size_limit(sources_options.LINE_CHARACTERS)
 
 
 @dataclass(frozen=True)

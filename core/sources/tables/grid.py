@@ -11,7 +11,7 @@ from core.sources.formats import discourse
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, BadRow, Outcome, Problem, Skipped, attempt
 from core.sources.tables import columns
-from core.sources.tables.openers import lenient_id
+from core.sources.tables.fields import lenient_id
 from core.sources.tables.table import Table
 from core.sources.text.prose import is_personal, is_prose
 

@@ -12,8 +12,13 @@ from core.sources.formats import discourse, reddit
 from core.sources.options import Markup, ReadOptions
 from core.sources.outcomes import BadFile, Layout, Skipped
 from core.sources.tables import columns
-from core.sources.tables.fields import FieldReader, in_deleted_thread
-from core.sources.tables.openers import find_openers, first_titles, lenient_id
+from core.sources.tables.fields import (
+    FieldReader,
+    find_openers,
+    first_titles,
+    in_deleted_thread,
+    lenient_id,
+)
 from core.sources.tables.unread import UnreadProse
 from core.sources.text.prose import is_prose
 from core.sources.times import TimeReader

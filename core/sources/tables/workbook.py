@@ -10,7 +10,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from core.sources import limits
+from core.sources import options as sources_options
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, Outcome, Problem, Skipped
 from core.sources.streams import InputFile, check_unpacking
@@ -70,7 +70,7 @@ class _Workbook:
         results = None
         with _explained():
             for number, cells in enumerate(_cells(self._typed[name]), 1):
-                if number > limits.SHEET_ROWS:
+                if number > sources_options.SHEET_ROWS:
                     raise BadFile("a sheet has more rows than Excel allows. Save it again as .xlsx")
                 if not cells and results is None:
                     continue

@@ -8,10 +8,9 @@ from urllib.parse import unquote
 from lxml import etree
 from lxml.html import defs
 
-from core.sources import limits
+from core.sources import options
 from core.sources.outcomes import BadRow
-from core.sources.text.plain import clean, with_emoji
-from core.sources.text.prose import is_personal, is_prose
+from core.sources.text.prose import clean, is_personal, is_prose, with_emoji
 
 _PARAGRAPHS = frozenset(
     {"p", "pre", "hr", "table", "blockquote", "aside", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -75,8 +74,8 @@ class _Writer:
         self._unseen_text: list[str] = []
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        if len(self._open) > limits.MARKUP_DEPTH:
-            raise BadRow(f"markup is nested deeper than the limit of {limits.MARKUP_DEPTH:,}")
+        if len(self._open) > options.MARKUP_DEPTH:
+            raise BadRow(f"markup is nested deeper than the limit of {options.MARKUP_DEPTH:,}")
         outer = self._open[-1]
         classes = attributes.get("class", "").split()
         self._break_at(tag)

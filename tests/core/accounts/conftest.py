@@ -4,13 +4,13 @@ import pytest
 from argon2 import PasswordHasher
 
 from core import clock
-from core.accounts import passwords
+from core.accounts import credentials
 
 
 @pytest.fixture(autouse=True)
 def quick_hashing(monkeypatch):
-    monkeypatch.setattr(passwords, "_HASHER", PasswordHasher(1, 8, 1))
-    passwords._decoy_hash.cache_clear()
+    monkeypatch.setattr(credentials, "_HASHER", PasswordHasher(1, 8, 1))
+    credentials._decoy_hash.cache_clear()
 
 
 @pytest.fixture

@@ -8,13 +8,11 @@ from pathlib import Path
 import pytest
 
 import dashboard
-from core.accounts.actors import COMMAND_LINE, Actor
-from core.accounts.errors import SignedOutError
+from core.accounts.access import COMMAND_LINE, Actor, Role
 from core.accounts.people import disable_account
-from core.accounts.permissions import Role
-from core.errors import ForbiddenError
-from core.export.exporting import export_table
-from core.export.orders import Order
+from core.errors import ForbiddenError, SignedOutError
+from core.reporting.export.exporting import export_table
+from core.reporting.export.request import Order
 from tests.support.accounts import add_team
 from tests.support.actions import ACTIONS, HELPERS, WITHOUT_ACTOR, core_modules
 
@@ -92,8 +90,8 @@ def test_the_dashboard_reaches_the_store_through_actions_alone():
         nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
         attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         for node in nodes:
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("core."):
-                for imported in (f"{node.module[5:]}.{alias.name}" for alias in node.names):
+            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "core":
+                for imported in (f"{node.module}.{alias.name}"[5:] for alias in node.names):
                     used |= {imported, *(f"{imported}.{name}" for name in attributes)}
     unchecked = (used & store_functions().keys()) - set(ALLOWED) - {"accounts.access.require"}
     assert unchecked == names_in(WITHOUT_ACTOR)

@@ -4,12 +4,10 @@ from contextlib import suppress
 import pytest
 
 from core.accounts import links, people
-from core.accounts.actors import COMMAND_LINE
-from core.accounts.errors import SignInError
-from core.accounts.permissions import Role
+from core.accounts.access import COMMAND_LINE, Role
 from core.accounts.sessions import sign_in
-from core.demo.marker import DemoMarker
-from core.errors import ForbiddenError, InvalidInputError
+from core.errors import ForbiddenError, InvalidInputError, SignInError
+from core.stored_settings import DemoMarker
 from tests.support.accounts import PASSWORD, actor_for, join, token_in
 
 

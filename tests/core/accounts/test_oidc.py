@@ -10,11 +10,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from core.accounts import oidc, people
-from core.accounts.actors import COMMAND_LINE
-from core.accounts.errors import SignInError
-from core.accounts.permissions import Role
-from core.accounts.tokens import new_token
-from core.errors import InvalidInputError, UnavailableError
+from core.accounts.access import COMMAND_LINE, Role
+from core.accounts.credentials import new_token
+from core.errors import InvalidInputError, SignInError, UnavailableError
 from tests.support.accounts import actor_for, token_in
 from tests.support.oidc import PROVIDERS_OWN_WARNINGS, running_provider
 

@@ -5,15 +5,12 @@ from typer.testing import CliRunner
 
 from core import clock
 from core.accounts import people
-from core.accounts.access import require
-from core.accounts.attempts import PER_USERNAME_AND_ADDRESS
-from core.accounts.errors import SignedOutError, SignInError
+from core.accounts.access import Permission, Role, require
+from core.accounts.audit import read_trail
 from core.accounts.links import accept_link
-from core.accounts.permissions import Permission, Role
-from core.accounts.sessions import change_password, sign_in
-from core.audit.reading import read_trail
+from core.accounts.sessions import PER_USERNAME_AND_ADDRESS, change_password, sign_in
 from core.cli.app import app
-from core.errors import ConflictError, InvalidInputError
+from core.errors import ConflictError, InvalidInputError, SignedOutError, SignInError
 from tests.support.accounts import PASSWORD, actor_for, join, token_in
 
 

@@ -1,15 +1,14 @@
 import pytest
 
-from core.accounts import reveals
-from core.accounts.disclosure import disclose
-from core.accounts.reveals import Reason, reveal_member
-from core.audit.reading import read_trail
+from core.accounts import disclosure
+from core.accounts.audit import read_trail
+from core.accounts.disclosure import Reason, disclose, reveal_member
 from core.errors import InvalidInputError, NotFoundError
 from tests.support.forum import add, post
 
 
 def test_a_researchers_pseudonym_leads_an_admin_to_the_member_on_record(store, actors, monkeypatch):
-    monkeypatch.setattr(reveals, "_READ_AT_ONCE", 2)
+    monkeypatch.setattr(disclosure, "_READ_AT_ONCE", 2)
     for source in ("forum", "other"):
         posts = [post(str(n), author=name) for n, name in enumerate(["ann", None, "bo", "wren"])]
         add(store, *posts, source=source)

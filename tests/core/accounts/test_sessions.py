@@ -5,15 +5,12 @@ import pytest
 from sqlalchemy import select
 
 from core import clock
-from core.accounts import attempts, people
-from core.accounts.access import require
-from core.accounts.actors import COMMAND_LINE
-from core.accounts.errors import SignedOutError, SignInError, TooManyAttemptsError
+from core.accounts import people, sessions
+from core.accounts.access import COMMAND_LINE, Permission, Role, require
+from core.accounts.credentials import hash_new_password, password_matches
 from core.accounts.links import accept_link
-from core.accounts.passwords import hash_new_password, password_matches
-from core.accounts.permissions import Permission, Role
 from core.accounts.sessions import change_password, session_end, sign_in, sign_out
-from core.errors import InvalidInputError
+from core.errors import InvalidInputError, SignedOutError, SignInError, TooManyAttemptsError
 from db.tables import metadata
 from tests.support.accounts import PASSWORD, actor_for, join, token_in
 
@@ -102,8 +99,8 @@ def test_the_pause_ends_by_itself_or_with_a_reset_link(sqlite_store, wait):
 @pytest.mark.parametrize(
     ("attempt", "limit"),
     [
-        (lambda n: ("kit", "wrong", f"192.0.2.{n}"), attempts.PER_USERNAME),
-        (lambda n: (f"user{n}", "wrong", HOME), attempts.PER_ADDRESS),
+        (lambda n: ("kit", "wrong", f"192.0.2.{n}"), sessions.PER_USERNAME),
+        (lambda n: (f"user{n}", "wrong", HOME), sessions.PER_ADDRESS),
     ],
 )
 def test_spreading_guesses_meets_a_limit_too(sqlite_store, attempt, limit):

@@ -1,23 +1,30 @@
 import pytest
 
 from core.cases.actions import (
+    claim_case,
+    claim_cases,
     close_amber_cases,
     follow_up_case,
+    release_case,
     reopen_case,
     resolve_case,
+    skip_case,
     snooze_case,
     wake_case,
 )
-from core.cases.claims import claim_case, claim_cases, release_case, skip_case
-from core.cases.errors import CaseChanged, CaseError
-from core.cases.escalations import escalate_case, record_result
-from core.cases.notes import add_case_note, add_person_note, delete_note
-from core.cases.notices import list_notices
+from core.cases.notes import (
+    add_case_note,
+    add_person_note,
+    delete_note,
+    escalate_case,
+    list_notices,
+    record_result,
+)
 from core.cases.settings import QueueSettings
 from core.cases.views import Section, Seen
-from core.errors import ForbiddenError, NotFoundError
-from db.audit.tables import AuditRow
-from db.cases.tables import DecisionRow
+from core.errors import CaseChanged, CaseError, ForbiddenError, NotFoundError
+from db.tables.accounts import AuditRow
+from db.tables.cases import DecisionRow
 from tests.support.shift import OUTCOME
 
 

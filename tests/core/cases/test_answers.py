@@ -3,10 +3,10 @@
 import pytest
 
 from classifiers.records import Forecast
+from core.cases.decisions import undo
 from core.cases.labels import label_reply
-from core.cases.undo import undo
 from core.threads.reading import get_thread
-from db.cases.tables import CaseRow, State
+from db.tables.cases import CaseRow, State
 from tests.support.exports import exported
 
 

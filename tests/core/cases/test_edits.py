@@ -2,22 +2,23 @@ from dataclasses import replace
 
 import pytest
 
-from core.alerts.delivery import deliver_due
-from core.cases.actions import reopen_case, resolve_case
-from core.cases.claims import claim_case
-from core.cases.escalations import escalate_case
+from core.cases.actions import claim_case, reopen_case, resolve_case
+from core.cases.alerts.delivery import deliver_due
+from core.cases.decisions import undo
+from core.cases.events import drop_unneeded_wordings
 from core.cases.handover import offer_handover
-from core.cases.intake import drop_unneeded_wordings
 from core.cases.labels import label_message
-from core.cases.notes import add_case_note, add_person_note
-from core.cases.notices import list_notices
-from core.cases.undo import undo
-from core.cases.watching import watch_person
-from core.forgetting.erasure import erase_author
-from db.cases import erasure
-from db.cases.tables import DecisionRow, KeptWordingRow
-from db.cases.team_tables import HandoverRow, NoteRow
-from db.forum.tables import MessageRow, ThreadRow
+from core.cases.notes import (
+    add_case_note,
+    add_person_note,
+    escalate_case,
+    list_notices,
+    watch_person,
+)
+from core.ingest.forgetting.erasure import erase_author
+from db.cases import wordings
+from db.tables.cases import DecisionRow, HandoverRow, KeptWordingRow, NoteRow
+from db.tables.forum import MessageRow, ThreadRow
 from tests.support.exports import column
 from tests.support.forum import add
 from tests.support.shift import OUTCOME
@@ -204,7 +205,7 @@ def test_retention_spares_notes_that_an_urgent_case_needs(any_shift):
     for person, label in [("ash", "crisis"), ("bo", "amber")]:
         add_case_note(shift.store, shift.mo, shift.case(shift.post(person, label)).id, person)
     with shift.store.write() as session:
-        erasure.erase_notes_before(session, shift.later(seconds=1))
+        wordings.erase_notes_before(session, shift.later(seconds=1))
     assert [note.text for note in shift.rows(NoteRow)] == ["ash"]
 
 

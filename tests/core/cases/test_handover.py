@@ -1,8 +1,6 @@
 import pytest
 
-from core.cases.actions import resolve_case, snooze_case
-from core.cases.claims import claim_case
-from core.cases.errors import CaseChanged, CaseError
+from core.cases.actions import claim_case, resolve_case, snooze_case
 from core.cases.handover import (
     accept_handover,
     get_shift,
@@ -10,8 +8,9 @@ from core.cases.handover import (
     waiting_handovers,
     withdraw_handover,
 )
-from core.cases.notices import list_notices
+from core.cases.notes import list_notices
 from core.cases.views import Section
+from core.errors import CaseChanged, CaseError
 from tests.support.shift import OUTCOME
 
 

@@ -2,14 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from core.cases.actions import close_amber_cases, resolve_case, snooze_case
-from core.cases.claims import claim_case
-from core.cases.errors import CaseChanged, CaseError
+from core.cases.actions import claim_case, close_amber_cases, resolve_case, snooze_case
+from core.cases.decisions import undo, undoable
 from core.cases.labels import label_message, label_reply
-from core.cases.undo import undo, undoable
+from core.errors import CaseChanged, CaseError
 from core.threads.reading import get_thread
-from db.cases.tables import DecisionRow
-from db.forum.tables import MessageRow
+from db.tables.cases import DecisionRow
+from db.tables.forum import MessageRow
 from tests.support.forum import add
 from tests.support.shift import OUTCOME
 

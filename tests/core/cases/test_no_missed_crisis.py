@@ -15,14 +15,13 @@ from hypothesis.stateful import (
 )
 
 from classifiers.labels import TRIAGE_LABELS
-from core.cases.actions import close_amber_cases, reopen_case, resolve_case, snooze_case
-from core.cases.claims import claim_case
-from core.cases.errors import CaseChanged, CaseError
+from core.cases.actions import claim_case, close_amber_cases, reopen_case, resolve_case, snooze_case
+from core.cases.decisions import undo
 from core.cases.labels import label_message
-from core.cases.undo import undo
-from db.cases.tables import CaseRow, FlagRow, KeptWordingRow, Level, State
-from db.forum.tables import MessageRow
-from db.overview.tables import HourlyCountRow, TallyRow
+from core.errors import CaseChanged, CaseError
+from db.tables.cases import CaseRow, FlagRow, KeptWordingRow, Level, State
+from db.tables.forum import MessageRow
+from db.tables.reporting import HourlyCountRow, TallyRow
 from tests.support.shift import OUTCOME, Shift
 
 URGENT = {"red": Level.RED, "crisis": Level.CRISIS}

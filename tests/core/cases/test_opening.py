@@ -2,16 +2,19 @@ from datetime import timedelta
 
 import pytest
 
-from core.cases.actions import close_amber_cases, open_case, resolve_case, snooze_case
-from core.cases.claims import claim_case
+from core.cases.actions import claim_case, close_amber_cases, open_case, resolve_case, snooze_case
 from core.cases.detail import get_case
 from core.cases.labels import label_message
-from core.cases.notes import add_case_note
-from core.cases.notices import dismiss_notices, list_notices
+from core.cases.notes import (
+    add_case_note,
+    dismiss_notices,
+    list_notices,
+    unwatch_person,
+    watch_person,
+)
 from core.cases.views import Section
-from core.cases.watching import unwatch_person, watch_person
-from db.cases.tables import CaseRow
-from db.forum.tables import MessageRow
+from db.tables.cases import CaseRow
+from db.tables.forum import MessageRow
 from tests.support.shift import OUTCOME
 
 

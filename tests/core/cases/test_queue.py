@@ -2,12 +2,11 @@ import pytest
 from sqlalchemy import event
 
 from classifiers.records import Forecast
-from core.cases.actions import follow_up_case, resolve_case, snooze_case
-from core.cases.claims import claim_case, skip_case
-from core.cases.errors import CaseError
+from core.cases.actions import claim_case, follow_up_case, resolve_case, skip_case, snooze_case
 from core.cases.queue import count_cases, explain_order, list_cases, next_case
 from core.cases.settings import QueueSettings
 from core.cases.views import QueueFilter, Section
+from core.errors import CaseError
 from tests.support.shift import OUTCOME
 
 

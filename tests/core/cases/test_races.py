@@ -2,10 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Barrier
 
-from core.cases.actions import resolve_case
-from core.cases.claims import claim_case
-from core.cases.errors import CaseChanged
+from core.cases.actions import claim_case, resolve_case
 from core.cases.labels import label_message
+from core.errors import CaseChanged
 from tests.support.shift import OUTCOME
 
 ACTIONS = {

@@ -2,13 +2,13 @@
 
 import pytest
 
-from core.accounts.actors import COMMAND_LINE
-from core.alerts.wording import headline
-from core.forgetting.erasure import erase_author
+from core.accounts.access import COMMAND_LINE
+from core.cases.alerts.delivery import headline
+from core.ingest.forgetting.erasure import erase_author
 from core.threads.reading import get_thread
-from db.alerts.tables import AlertRow
-from db.cases.tables import KeptWordingRow
-from db.scoring.tables import ScoreRow
+from db.tables.alerts import AlertRow
+from db.tables.cases import KeptWordingRow
+from db.tables.scoring import ScoreRow
 from tests.support.exports import exported
 
 GRAVE = {

@@ -2,18 +2,23 @@
 
 import pytest
 
+from core.accounts.access import Role
+from core.accounts.audit import case_trail
 from core.accounts.people import disable_account, update_account
-from core.accounts.permissions import Role
-from core.audit.reading import case_trail
-from core.cases.actions import follow_up_case, reopen_case, resolve_case
-from core.cases.claims import claim_case, release_case, skip_case
-from core.cases.errors import CaseChanged, CaseError
-from core.cases.escalations import escalate_case
+from core.cases.actions import (
+    claim_case,
+    follow_up_case,
+    release_case,
+    reopen_case,
+    resolve_case,
+    skip_case,
+)
+from core.cases.decisions import undo, undoable
 from core.cases.labels import label_message
-from core.cases.notes import add_case_note
+from core.cases.notes import add_case_note, escalate_case
 from core.cases.queue import next_case
-from core.cases.undo import undo, undoable
-from db.reports.tables import FirstSpellRow
+from core.errors import CaseChanged, CaseError
+from db.tables.reporting import FirstSpellRow
 from tests.support.shift import OUTCOME
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from core.errors import InvalidInputError
-from core.settings.environment import Environment
+from core.settings import Environment
 from tests.support.commands import started
 
 
@@ -41,10 +41,10 @@ def test_help_loads_nothing_heavy():
 
 def test_scoring_loads_no_torch(models, sqlite_store):
     loaded = modules_after(
-        "from core.scoring import active, pending; from core.store import Store\n"
-        f"models = active.shipped_models(); "
+        "from core.scoring import models as loading, scorer; from core.store import Store\n"
+        f"models = loading.shipped_models(); "
         f"from classifiers.records import Text; models.read(Text('', 'Hello there.'))\n"
-        f"pending.score_pending(Store.open({sqlite_store.url!r}), models)"
+        f"scorer.score_pending(Store.open({sqlite_store.url!r}), models)"
     )
     assert "onnxruntime" in loaded
     assert not loaded & {"torch", "transformers"}

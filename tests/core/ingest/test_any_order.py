@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from core.scoring import scorer
-from core.scoring.pending import score_pending
+from core.scoring.scorer import score_pending
 from tests.support.exports import exported
 from tests.support.forum import START, post, take_in
 

@@ -6,9 +6,9 @@ from sqlalchemy import func, select
 
 from core import clock
 from core.message import Message
-from db.cases.tables import CaseRow
-from db.forum.tables import PersonRow, TextRow
-from db.scoring.tables import Lane, ScoreRow, WorkRow
+from db.tables.cases import CaseRow
+from db.tables.forum import PersonRow, TextRow
+from db.tables.scoring import Lane, ScoreRow, WorkRow
 from tests.support.exports import column, exported
 from tests.support.forum import START, add, judge, post, take_in
 

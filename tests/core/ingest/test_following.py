@@ -5,14 +5,13 @@ from dataclasses import replace
 import pytest
 
 from core.cases.actions import resolve_case
-from core.cases.notes import add_person_note
-from core.cases.watching import watch_person
-from core.forgetting.erasure import erase_author
-from core.ingest.members import rename_member
+from core.cases.notes import add_person_note, watch_person
+from core.ingest.forgetting.erasure import erase_author
+from core.ingest.forum_changes import rename_member
 from core.message import HELD_KIND, Message
 from core.threads.reading import get_thread
-from db.cases.tables import CaseRow
-from db.forum.tables import FormerNameRow, MessageRow, PersonRow, ThreadRow
+from db.tables.cases import CaseRow
+from db.tables.forum import FormerNameRow, MessageRow, PersonRow, ThreadRow
 from tests.support.exports import column
 from tests.support.forum import add, take_in
 from tests.support.shift import OUTCOME

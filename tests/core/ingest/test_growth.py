@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import event
 
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.sources.importing import import_files
 from tests.support.exports import column
 from tests.support.forum import START, post, take_in

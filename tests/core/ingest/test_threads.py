@@ -1,8 +1,8 @@
 from sqlalchemy import select
 
-from db.cases.tables import CaseRow
-from db.forum.tables import ThreadRow
-from db.scoring.tables import WorkRow
+from db.tables.cases import CaseRow
+from db.tables.forum import ThreadRow
+from db.tables.scoring import WorkRow
 from tests.support.exports import column
 from tests.support.forum import add, judge, post
 

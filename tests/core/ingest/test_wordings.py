@@ -9,13 +9,13 @@ from sqlalchemy import update
 
 from core.cases.actions import resolve_case
 from core.cases.detail import get_case
-from core.forgetting.erasure import erase_author
+from core.ingest.forgetting.erasure import erase_author
 from core.message import Message
 from core.scoring import scorer, wordings
-from core.scoring.pending import score_pending
+from core.scoring.scorer import score_pending
 from core.threads.reading import get_thread
-from db.cases.tables import CaseRow, KeptWordingRow
-from db.forum.tables import EarlierTextRow, OtherWordingRow
+from db.tables.cases import CaseRow, KeptWordingRow
+from db.tables.forum import EarlierTextRow, OtherWordingRow
 from tests.support.exports import column
 from tests.support.forum import add, take_in
 from tests.support.scoring import remembering, tapped

@@ -8,17 +8,13 @@ import pytest
 from pytest import approx
 
 from core.errors import LightkeeperError
-from core.research.analysis import Study, TooLittleDataError
+from core.research.analysis import Study, Thread, TooLittleDataError, Turn
 from core.research.cohorts import study as cohorts
-from core.research.cohorts.definition import CohortParameters
 from core.research.helps import study as helps
-from core.research.helps.definition import HelpsParameters
-from core.research.helps.exchanges import exchanges
-from core.research.threads import Thread, Turn
+from core.research.helps.study import exchanges
+from core.research.parameters import CohortParameters, HelpsParameters, ToneParameters
 from core.research.tone import study as tone
-from core.research.tone.activity import Activity
-from core.research.tone.definition import ToneParameters
-from core.research.tone.selection import Rule, select
+from core.research.tone.selection import Activity, Rule, select
 from tests.support.forum import START, add, post
 from tests.support.research import MARKUP, plant_forum
 

@@ -6,19 +6,19 @@ import pytest
 from sqlalchemy import select
 from typer.testing import CliRunner
 
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.accounts.pseudonyms import load_pseudonyms
 from core.cli.app import app
 from core.errors import InvalidInputError, NotFoundError
-from core.forgetting.erasure import erase_author
-from core.forgetting.retention import forget_expired
-from core.forgetting.settings import RetentionSettings
+from core.ingest.forgetting.admission import RetentionSettings
+from core.ingest.forgetting.erasure import erase_author
+from core.ingest.forgetting.retention import forget_expired
+from core.reporting.findings import Chart
+from core.research.analysis import ResearchSettings
 from core.research.cohorts.lists import import_list, list_lists
-from core.research.findings import Chart
 from core.research.runs import download_files, get_findings, run_now
-from core.research.settings import ResearchSettings
-from db.audit.tables import AuditRow
-from db.research.tables import FindingsRow
+from db.tables.accounts import AuditRow
+from db.tables.reporting import FindingsRow
 from tests.support.accounts import add_team
 from tests.support.research import MARKUP, plant_forum
 
@@ -57,7 +57,7 @@ def test_an_analyst_gets_no_word_in_any_file_and_downloads_are_audited(forum):
 
 
 def test_turning_individuals_off_hides_earlier_results(forum, monkeypatch):
-    monkeypatch.setattr("core.research.cohorts.individuals.FEWEST_WORDS", 1)
+    monkeypatch.setattr("core.research.cohorts.word_use.FEWEST_WORDS", 1)
     save(forum, ResearchSettings(individuals=True))
     run = run_now(forum, COMMAND_LINE, "cohorts", ASKED)
     assert "member-" in get_findings(forum, COMMAND_LINE, "cohorts", run).model_dump_json()

@@ -7,8 +7,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from core.research.cohorts.vocabulary import jaccard
-from core.research.cohorts.word_use import divergence
+from core.research.cohorts.word_use import divergence, jaccard
 from core.research.statistics import (
     adjusted_difference,
     clustered_mean,
@@ -17,7 +16,7 @@ from core.research.statistics import (
     log_odds_z,
     share,
 )
-from core.research.tone.densities import density, quadrants
+from core.research.tone.figures import density, quadrants
 
 
 @pytest.fixture

@@ -11,18 +11,23 @@ from sqlalchemy import func, select
 from classifiers.x2vec import study as method
 from classifiers.x2vec.history import History, outcomes
 from core import clock
-from core.demo.forum import fictional_messages, fill
 from core.errors import LightkeeperError
+from core.reporting.findings import Holds
 from core.research.analysis import Study
-from core.research.findings import Holds
+from core.research.parameters import X2vecParameters
 from core.research.x2vec import study as x2vec
-from core.research.x2vec.definition import X2vecParameters
-from core.research.x2vec.forum import StoredContents, load_forum, moment
-from core.research.x2vec.question import choose_cutoff, choose_target
-from core.scoring.pending import score_pending
-from db.alerts.tables import AlertRow
-from db.cases.tables import CaseRow
-from db.forum.labels import set_human_labels
+from core.research.x2vec.study import (
+    StoredContents,
+    choose_cutoff,
+    choose_target,
+    load_forum,
+    moment,
+)
+from core.scoring.scorer import score_pending
+from core.service.demo import fictional_messages, fill
+from db.ingest.labels import set_human_labels
+from db.tables.alerts import AlertRow
+from db.tables.cases import CaseRow
 from tests.support.forum import START, add, post
 
 CUTOFF = date(2026, 3, 2)

@@ -8,16 +8,14 @@ import dask.config
 import pytest
 from sqlalchemy import select
 
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError, UnavailableError
-from core.export.exporting import export_table
-from core.export.orders import Order
-from core.scoring.cluster import connection
-from core.scoring.cluster.addresses import is_protected
-from core.scoring.cluster.connection import Cluster
-from core.scoring.cluster.readers import ClusterReaders
-from core.scoring.pending import score_pending
-from db.scoring.tables import WorkRow
+from core.reporting.export.exporting import export_table
+from core.reporting.export.request import Order
+from core.scoring import cluster as scoring_cluster
+from core.scoring.cluster import Cluster, ClusterReaders, is_protected
+from core.scoring.scorer import score_pending
+from db.tables.scoring import WorkRow
 from tests.support.cluster import DaskCluster
 from tests.support.commands import started
 from tests.support.exports import column
@@ -102,7 +100,7 @@ def test_a_cluster_that_cannot_do_the_work_says_why_and_loses_nothing(
     add(sqlite_store, post("live", None, thread="live"))
     with Cluster(cluster.address) as to:
         with monkeypatch.context() as impatient:
-            impatient.setattr(connection, "PATIENCE_SECONDS", 1)
+            impatient.setattr(scoring_cluster, "PATIENCE_SECONDS", 1)
             with pytest.raises(UnavailableError, match="has no workers"):
                 score()
             cluster.start_worker(OTHER_MODELS)
@@ -131,7 +129,7 @@ def test_a_cluster_that_cannot_do_the_work_says_why_and_loses_nothing(
 
 
 def test_an_address_without_a_scheduler_is_explained(monkeypatch):
-    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(scoring_cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         port = deaf.getsockname()[1]
@@ -152,6 +150,6 @@ def test_only_tls_and_this_machine_count_as_protected():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, connection.__name__)
+    monkeypatch.delitem(sys.modules, scoring_cluster.__name__)
     with pytest.raises(UnavailableError, match=r"install '\.\[cluster\]'"):
-        __import__(connection.__name__)
+        __import__(scoring_cluster.__name__)

@@ -6,16 +6,16 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from core import clock
-from core.accounts.actors import COMMAND_LINE
-from core.alerts.channels import add_channel
+from core.accounts.access import COMMAND_LINE
+from core.cases.alerts.channels import add_channel
+from core.cases.reasons import WatchPhrases
 from core.scoring.scorer import Scorer
-from core.scoring.watch import WatchPhrases
-from core.serving.health import STOOD_IN_FOR, STOPPED, health
-from db.alerts.tables import AlertRow
-from db.cases.tables import CaseRow, Level
-from db.overview.tables import HourlyCountRow
-from db.scoring.work import count_waiting
-from db.serving.heartbeats import beat, heartbeats
+from core.service.health import STOOD_IN_FOR, STOPPED, health
+from db.scoring.queue import count_waiting
+from db.service.health import beat, heartbeats
+from db.tables.alerts import AlertRow
+from db.tables.cases import CaseRow, Level
+from db.tables.reporting import HourlyCountRow
 from tests.support.commands import started
 from tests.support.forum import add, post
 from tests.support.receiver import running_receiver

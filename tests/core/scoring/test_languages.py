@@ -4,14 +4,13 @@ from dataclasses import dataclass, field, replace
 import pytest
 
 from classifiers.models import Models
-from core.audit.reading import read_trail
+from core.accounts.audit import read_trail
+from core.cases import languages
+from core.cases.languages import Figures, change_languages, list_languages
 from core.errors import ForbiddenError, InvalidInputError
-from core.scoring import languages
-from core.scoring.drafts import judge_draft
-from core.scoring.languages import Figures, change_languages, list_languages
-from core.scoring.pending import score_pending
+from core.scoring.coach import judge_draft
 from core.scoring.rescoring import Rejudged
-from core.scoring.scorer import Scorer
+from core.scoring.scorer import Scorer, score_pending
 from tests.support.exports import column
 from tests.support.forum import judgement
 from tests.support.scoring import tapped, wait_until

@@ -9,15 +9,15 @@ import pytest
 from sqlalchemy import event, select
 
 from core import clock
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.scoring import scorer
-from core.scoring.drafts import judge_draft
-from core.scoring.pending import score_pending
-from core.sources import holding, importing
-from db.cases.tables import CaseRow
-from db.forum import long_threads
-from db.forum.tables import SCORED, MessageRow, ThreadRow
-from db.scoring.tables import WorkRow
+from core.scoring.coach import judge_draft
+from core.scoring.scorer import score_pending
+from core.sources import importing
+from db.ingest import thread_order
+from db.tables.cases import CaseRow
+from db.tables.forum import SCORED, MessageRow, ThreadRow
+from db.tables.scoring import WorkRow
 from tests.support.exports import exported
 from tests.support.forum import START, add, judge, judgement, post, take_in
 from tests.support.scoring import remembering
@@ -72,7 +72,7 @@ def both_ways(new_store, monkeypatch):
 
     def run(act, backend="sqlite"):
         for limit in (0, 10**6):
-            monkeypatch.setattr(long_threads, "LONG_THREAD", limit)
+            monkeypatch.setattr(thread_order, "LONG_THREAD", limit)
             with clock.stopped_at(NOW):
                 yield act(new_store(backend))
 
@@ -119,7 +119,7 @@ def test_scores_are_the_same_after_late_messages_and_deletions(
     score_pending(whole, remembering(models))
     draft = judge_draft(whole, models, 1, BODIES[1], 6)
 
-    monkeypatch.setattr(long_threads, "LONG_THREAD", 0)
+    monkeypatch.setattr(thread_order, "LONG_THREAD", 0)
     monkeypatch.setattr(scorer, "BATCH", 9)
     assert judge_draft(whole, models, 1, BODIES[1], 6) == draft
     for part in (messages[:5] + messages[8:], messages[5:8], edited[:1], edited[1:], gone):
@@ -144,8 +144,8 @@ def steps_to(store, work):
 @pytest.mark.parametrize("order", ["oldest first", "newest first", "one moment", "parents alone"])
 def test_twice_the_thread_is_twice_the_work(new_store, models, monkeypatch, tmp_path, order):
     monkeypatch.setattr(importing, "BATCH_SIZE", 40)
-    monkeypatch.setattr(holding, "LONG_AFTER", 40)
-    monkeypatch.setattr(long_threads, "LONG_THREAD", 30)
+    monkeypatch.setattr(importing, "LONG_AFTER", 40)
+    monkeypatch.setattr(thread_order, "LONG_THREAD", 30)
     monkeypatch.setattr(scorer, "BATCH", 32)
 
     def work_for(count):

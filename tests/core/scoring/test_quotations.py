@@ -9,14 +9,14 @@ import pytest
 from sqlalchemy import select
 
 from classifiers.text.quotations import Post, texts_of_thread
+from core.cases.reasons import WatchPhrases
 from core.research.words import own_words
-from core.scoring import texts
-from core.scoring.pending import score_pending
-from core.scoring.watch import WatchPhrases
+from core.scoring import context
+from core.scoring.scorer import score_pending
 from core.threads.reading import get_thread
-from db.cases.tables import CaseRow
-from db.forum.tables import PersonRow
-from db.research.reading import message_texts
+from db.research import message_texts
+from db.tables.cases import CaseRow
+from db.tables.forum import PersonRow
 from tests.support import forum
 from tests.support.accounts import add_team
 from tests.support.exports import column, exported
@@ -132,11 +132,11 @@ class Spy:
 
 
 def test_a_long_thread_is_searched_only_so_far(sqlite_store, monkeypatch):
-    monkeypatch.setattr(texts, "QUOTATION_REACH", 10)
+    monkeypatch.setattr(context, "QUOTATION_REACH", 10)
     add(sqlite_store, OPENER, *(reply(n, f"This is number {n}.", f"p{n}") for n in range(2, 101)))
     body = "".join(f"> This is number {n}.\n\nYes.\n" for n in (5, 50, 95)) + f"> {CRISIS}"
     with sqlite_store.read() as session:
-        text = texts.EarlierMessages(session).text_at(1, 100, Post("bo", "", body), 49)
+        text = context.EarlierMessages(session).text_at(1, 100, Post("bo", "", body), 49)
     assert [s.text for s in text.own_sentences() if s.text != "Yes."] == ["This is number 5."]
 
 

@@ -1,8 +1,8 @@
 from sqlalchemy import select, text
 
-from core.scoring import priorities
-from core.scoring.reruns import rerun_dependents
-from db.scoring.tables import WorkRow
+from core.ingest import scoring_queue
+from core.ingest.scoring_queue import rerun_dependents
+from db.tables.scoring import WorkRow
 from tests.support.forum import add, judge, post
 
 INDEX_ENTRIES_READ = text(
@@ -20,6 +20,6 @@ def test_finding_what_to_judge_again_reads_no_other_thread_on_stale_statistics(n
     judge(store, dict.fromkeys(ids.values(), "green"))
     with store.write() as session:
         before = session.scalar(INDEX_ENTRIES_READ)
-        rerun_dependents(session, [ids["300"], ids["301"]], priorities.LIVE)
+        rerun_dependents(session, [ids["300"], ids["301"]], scoring_queue.LIVE)
         assert session.scalar(INDEX_ENTRIES_READ) - before < 100
         assert set(session.scalars(select(WorkRow.message_id))) == {ids["301"], ids["302"]}

@@ -3,12 +3,11 @@ from dataclasses import replace
 from sqlalchemy import select, update
 
 from classifiers.models import Models
-from core.scoring.active import current_models
-from core.scoring.pending import score_pending
+from core.scoring.models import current_models
 from core.scoring.rescoring import Rescored, queue_outdated
-from core.scoring.scorer import Scorer
-from db.alerts.tables import AlertRow
-from db.scoring.tables import HeadsRow, Lane, WorkRow
+from core.scoring.scorer import Scorer, score_pending
+from db.tables.alerts import AlertRow
+from db.tables.scoring import HeadsRow, Lane, WorkRow
 from tests.support.exports import column
 from tests.support.forum import add, judge, judgement, post
 from tests.support.learning import give_labels

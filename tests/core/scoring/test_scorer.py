@@ -9,18 +9,17 @@ from sqlalchemy import select, update
 
 from classifiers.models import Models
 from classifiers.records import Text
-from core.audit.trail import record
+from core.accounts.audit import record
 from core.errors import UnavailableError
 from core.message import Message
 from core.scoring import scorer
-from core.scoring.drafts import judge_draft
-from core.scoring.pending import score_pending
+from core.scoring.coach import judge_draft
+from core.scoring.context import LONG_MESSAGE
 from core.scoring.readers import Readers
 from core.scoring.rescoring import queue_failed
-from core.scoring.scorer import Scorer
-from core.scoring.tasks import LONG_MESSAGE
-from db.cases.tables import CaseRow, Level
-from db.scoring.tables import ReadingRow, WorkRow
+from core.scoring.scorer import Scorer, score_pending
+from db.tables.cases import CaseRow, Level
+from db.tables.scoring import ReadingRow, WorkRow
 from tests.support.accounts import add_team
 from tests.support.exports import column, exported
 from tests.support.forum import add, post

@@ -1,10 +1,10 @@
 """What the shipped models make of plainly worded messages, as a moderator is shown it."""
 
-from core.alerts.wording import headline
-from core.coach.advice import coach_reply
-from core.scoring.languages import change_languages
-from core.scoring.pending import score_pending
-from db.alerts.tables import AlertRow
+from core.cases.alerts.delivery import headline
+from core.cases.languages import change_languages
+from core.scoring.coach import coach_reply
+from core.scoring.scorer import score_pending
+from db.tables.alerts import AlertRow
 from tests.support.exports import exported
 
 LOW = "I failed my exam after revising all year, and I feel very low."

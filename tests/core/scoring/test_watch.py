@@ -1,9 +1,9 @@
 import pytest
 
 from classifiers.records import Text
+from core.accounts.admin_settings import change_settings
+from core.cases.reasons import WatchPhrases
 from core.errors import InvalidInputError
-from core.scoring.watch import WatchPhrases
-from core.settings.editing import change_settings
 from db.settings import write_setting
 from tests.support.accounts import add_team
 from tests.support.exports import exported

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from core import clock
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.cases.actions import resolve_case
 from core.cases.labels import label_message
 from core.cases.notes import add_person_note
@@ -16,10 +16,9 @@ from core.sources import importing, summary
 from core.sources.importing import import_files
 from core.sources.options import DateOrder, Markup, ReadOptions
 from core.sources.uploads import Upload, preview_uploads
-from db.cases.tables import CaseRow, DecisionRow, State
-from db.cases.team_tables import NoteRow
-from db.forum.tables import ThreadRow
-from db.overview.tables import HourlyCountRow
+from db.tables.cases import CaseRow, DecisionRow, NoteRow, State
+from db.tables.forum import ThreadRow
+from db.tables.reporting import HourlyCountRow
 from tests.support.accounts import add_team
 from tests.support.forum import judge, post, take_in
 from tests.support.reading import bodies, json_lines, stored, utc

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from core.sources.options import Markup
 from core.sources.outcomes import BadRow
-from core.sources.text.convert import to_text
+from core.sources.text.markup import to_text
 from tests.core.sources.formats.test_research import lithium, writer
 from tests.support.reading import json_lines, read
 

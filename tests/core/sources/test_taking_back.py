@@ -2,23 +2,23 @@ import pytest
 from sqlalchemy import func, select
 from typer.testing import CliRunner
 
-from core.accounts.actors import COMMAND_LINE
-from core.cases.claims import claim_case
+from core.accounts.access import COMMAND_LINE
+from core.cases.actions import claim_case
 from core.cases.labels import label_message
 from core.cases.views import Seen
 from core.cli.app import app
 from core.errors import ConflictError, NotFoundError
-from core.forgetting.erasure import erase_author
+from core.ingest.forgetting.erasure import erase_author
 from core.message import Message
 from core.sources import taking_back
 from core.sources.importing import Run, import_files
 from core.sources.options import ReadOptions
 from core.sources.taking_back import list_imports, preview_take_back, take_back
-from db.cases.tables import CaseRow, State
-from db.forum.tables import ThreadRow
-from db.overview.tables import HourlyCountRow
-from db.scoring.tables import WorkRow
 from db.tables import metadata
+from db.tables.cases import CaseRow, State
+from db.tables.forum import ThreadRow
+from db.tables.reporting import HourlyCountRow
+from db.tables.scoring import WorkRow
 from tests.support.accounts import add_team
 from tests.support.forum import judge, judgement, take_in
 from tests.support.reading import json_lines, stored

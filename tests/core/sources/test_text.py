@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from core.sources.options import Markup
 from core.sources.outcomes import BadRow
-from core.sources.text.convert import to_text
-from core.sources.text.plain import clean
+from core.sources.text.markup import to_text
+from core.sources.text.prose import clean
 
 DISCOURSE_QUOTE = (
     '<aside class="quote no-group"><div class="title"><img src="/a.png" class="avatar"> Kit:</div>'

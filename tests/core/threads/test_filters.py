@@ -6,13 +6,12 @@ from sqlalchemy import select, update
 
 from core.cases.actions import resolve_case
 from core.cases.detail import thread_cases
-from core.coding.tags import change_tags
-from core.search.finding import search_messages
-from core.threads.browsing import list_threads
-from core.threads.filters import STILL_OPEN, Filters
-from core.threads.reading import get_thread
-from core.threads.views import reply_band
-from db.forum.tables import ThreadRow
+from core.threads.coding import change_tags
+from core.threads.reading import get_thread, list_threads
+from core.threads.search import search_messages
+from db.ingest.labels import reply_band
+from db.tables.forum import ThreadRow
+from db.threads.filters import STILL_OPEN, Filters
 from tests.support.exports import exported
 from tests.support.forum import add, judge, judgement, post
 

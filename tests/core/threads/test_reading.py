@@ -4,9 +4,14 @@ import pytest
 
 from classifiers.records import Forecast
 from core.errors import NotFoundError
-from core.threads.browsing import describe_store, list_communities, list_threads
-from core.threads.filters import Filters
-from core.threads.reading import get_thread, recent_messages
+from core.threads.reading import (
+    describe_store,
+    get_thread,
+    list_communities,
+    list_threads,
+    recent_messages,
+)
+from db.threads.filters import Filters
 from tests.support.forum import START, add, judge, judgement, post
 
 DAY = 24 * 60

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from core.search.indexing import index_all
+from core.threads.search_index import index_all
 from dashboard.components.presses import PAUSE_SECONDS
 from tests.support.browser import settle
 from tests.support.moderating import button

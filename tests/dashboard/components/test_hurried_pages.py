@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.accounts.permissions import Role
-from core.audit.reading import read_trail
-from core.coding.samples import list_samples
+from core.accounts.access import Role
+from core.accounts.audit import read_trail
 from core.research.cohorts.lists import FEWEST_LISTED, list_lists
-from core.search.saved import saved_filters
+from core.threads.coding import list_samples
+from core.threads.filters import saved_filters
 from tests.support.accounts import PASSWORD, join
 from tests.support.moderating import button, double_click
 

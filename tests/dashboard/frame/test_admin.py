@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from playwright.sync_api import expect
 
 from core.accounts import people
-from core.accounts.permissions import Role
+from core.accounts.access import Role
+from core.accounts.admin_settings import change_settings, read_settings
 from core.cases.settings import Guidance, QueueSettings
-from core.settings.editing import change_settings, read_settings
-from core.settings.stored import StoredSettings
+from core.stored_settings import StoredSettings
 from dashboard.admin.settings import SECTIONS
 from tests.support.accounts import PASSWORD, join
 from tests.support.actions import core_modules

@@ -3,9 +3,9 @@ from datetime import timedelta
 from playwright.sync_api import expect
 
 from core import clock
-from core.alerts.channels import list_channels
-from core.serving.health import STOPPED
-from db.serving.heartbeats import beat
+from core.cases.alerts.channels import list_channels
+from core.service.health import STOPPED
+from db.service.health import beat
 from tests.support.accounts import join
 from tests.support.browser import settle, stand_in_for_workers
 from tests.support.moderating import look

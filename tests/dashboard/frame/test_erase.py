@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from core.audit.reading import read_trail
+from core.accounts.audit import read_trail
 from core.cases.notes import add_case_note
 from tests.support.moderating import button, double_click
 

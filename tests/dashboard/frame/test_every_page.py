@@ -11,10 +11,10 @@ from core.cases.detail import thread_cases
 from core.cases.notes import add_case_note
 from core.cases.settings import QueueSettings
 from core.message import Message
-from core.threads.browsing import list_threads
-from core.threads.filters import Filters
+from core.threads.reading import list_threads
 from dashboard.errors import UNEXPECTED
 from dashboard.navigation import PAGES
+from db.threads.filters import Filters
 from tests.support.browser import PHONE, settle
 from tests.support.forum import add, judge, judgement
 

@@ -3,12 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.alerts import channels
-from core.alerts.channels import Audience
-from core.audit.reading import read_trail
+from core.accounts.admin_settings import change_settings, read_settings
+from core.accounts.audit import read_trail
+from core.cases.alerts import channels
+from core.cases.alerts.channels import Audience
 from core.cases.settings import Guidance, QueueSettings
-from core.forgetting.settings import RetentionSettings
-from core.settings.editing import change_settings, read_settings
+from core.ingest.forgetting.admission import RetentionSettings
 from tests.support.browser import settle
 from tests.support.moderating import double_click, look
 from tests.support.receiver import running_receiver

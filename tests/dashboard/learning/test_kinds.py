@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 from sqlalchemy import delete
 
-from core.audit.reading import read_trail
-from core.scoring.languages import change_languages, list_languages
-from db.scoring.tables import HeadsRow
+from core.accounts.audit import read_trail
+from core.cases.languages import change_languages, list_languages
+from db.tables.scoring import HeadsRow
 from tests.support.learning import add_retired_version
 from tests.support.moderating import button, double_click, look, open_case
 

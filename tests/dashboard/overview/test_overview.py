@@ -5,8 +5,7 @@ from zoneinfo import ZoneInfo
 from playwright.sync_api import expect
 
 from core.cases.settings import QueueSettings
-from core.overview.spot_checks import check_spot, list_spot_checks
-from core.overview.views import HourlyVolume
+from core.reporting.overview import HourlyVolume, check_spot, list_spot_checks
 from dashboard.overview.volume import volume_figure
 from tests.support.moderating import button, double_click, press
 

@@ -5,10 +5,8 @@ from datetime import timedelta
 from playwright.sync_api import expect
 
 from core import clock
-from core.cases.actions import follow_up_case, resolve_case, snooze_case
-from core.cases.claims import claim_case
-from core.cases.escalations import escalate_case
-from core.cases.notices import list_notices
+from core.cases.actions import claim_case, follow_up_case, resolve_case, snooze_case
+from core.cases.notes import escalate_case, list_notices
 from tests.support.moderating import button, double_click, expect_open, open_case, press
 
 

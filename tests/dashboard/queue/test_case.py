@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 from core.cases.actions import open_case as open_a_case
 from core.cases.notes import add_person_note
 from core.cases.settings import Guidance
-from core.scoring.pending import score_pending
-from db.scoring.tables import ScoreRow
+from core.scoring.scorer import score_pending
+from db.tables.scoring import ScoreRow
 from tests.support.browser import PHONE
 from tests.support.moderating import button, double_click, expect_open, open_case, press
 

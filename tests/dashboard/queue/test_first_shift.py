@@ -3,8 +3,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from core.accounts.passwords import hash_new_password
-from db.accounts.queries import account_named
+from core.accounts.credentials import hash_new_password
+from db.accounts import account_named
 from tests.support.accounts import PASSWORD
 from tests.support.moderating import button, expect_open, look, open_case
 

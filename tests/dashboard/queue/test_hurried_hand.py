@@ -5,12 +5,11 @@ from datetime import timedelta
 from playwright.sync_api import expect
 
 from core import clock
-from core.audit.reading import case_trail
-from core.cases.actions import resolve_case
-from core.cases.claims import claim_case
-from core.cases.escalations import escalate_case
+from core.accounts.audit import case_trail
+from core.cases.actions import claim_case, resolve_case
 from core.cases.handover import waiting_handovers
-from db.cases.tables import CaseRow
+from core.cases.notes import escalate_case
+from db.tables.cases import CaseRow
 from tests.support.browser import PHONE
 from tests.support.moderating import (
     button,

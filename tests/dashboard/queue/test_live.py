@@ -5,9 +5,9 @@ from datetime import timedelta
 from playwright.sync_api import expect
 
 from core import clock
-from core.alerts.channels import add_channel
+from core.cases.alerts.channels import add_channel
 from core.message import Message
-from core.threads.browsing import describe_store
+from core.threads.reading import describe_store
 from tests.support.browser import PATIENCE_SECONDS
 from tests.support.forum import take_in
 from tests.support.moderating import open_case, open_queue, running_serve, send_live

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
-from core.accounts.actors import COMMAND_LINE
-from core.forgetting.erasure import erase_author
-from core.scoring.pending import score_pending
+from core.accounts.access import COMMAND_LINE
+from core.ingest.forgetting.erasure import erase_author
+from core.scoring.scorer import score_pending
 from tests.support.forum import add
 from tests.support.moderating import button, open_case, press
 

@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from core.jobs.ledger import take_next_job
-from core.jobs.running import run_job
+from core.jobs import take_next_job
 from core.research.runs import list_runs
+from core.service.jobs import run_taken_job
 from tests.support.browser import settle
 from tests.support.moderating import double_click
 from tests.support.research import MARKUP, plant_forum
@@ -17,7 +17,7 @@ def test_from_the_form_to_the_report(site, visit, new_page, tmp_path):
     expect(page.get_by_text("Waiting for its turn")).to_be_visible()
     with site.store.write() as session:
         run = take_next_job(session)
-    run_job(site.store, run)
+    run_taken_job(site.store, run)
     assert len(list_runs(site.store, site.actors.researcher, "tone")) == 1
     expect(page.locator(".ytick", has_text=MARKUP)).to_be_visible()
     settle(page)

@@ -5,15 +5,15 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from core.accounts.errors import SignedOutError
+from core.accounts.audit import read_trail
 from core.accounts.people import disable_account
-from core.audit.reading import read_trail
-from core.export.orders import Order
+from core.errors import SignedOutError
 from core.message import Message
-from core.threads.filters import Filters
+from core.reporting.export.request import Order
 from dashboard.server import export
 from dashboard.server.export import export_url
 from dashboard.server.report import report_url
+from db.threads.filters import Filters
 from tests.support.accounts import join
 from tests.support.forum import add
 

@@ -8,10 +8,10 @@ from sqlalchemy import func, select, update
 
 from core import clock
 from core.message import Message
-from db.alerts.tables import AlertRow
-from db.cases.tables import CaseRow
-from db.forum.tables import MessageRow
-from db.scoring.tables import WorkRow
+from db.tables.alerts import AlertRow
+from db.tables.cases import CaseRow
+from db.tables.forum import MessageRow
+from db.tables.scoring import WorkRow
 from tests.support.exports import exported
 
 WORD = "quillwort"

@@ -15,7 +15,7 @@ import psutil
 from sqlalchemy import Engine, Pool, event
 
 from core.cli import main
-from core.export import files
+from core.reporting import files
 from tests.support.faults.forum import assert_discreet
 from tests.support.scoring import wait_until
 

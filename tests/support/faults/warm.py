@@ -2,8 +2,8 @@
 
 import tests.support.faults.processes  # noqa: F401
 from classifiers.records import Text
-from core.alerts.sending import load_apprise
-from core.scoring.active import shipped_models
+from core.cases.alerts.sending import load_apprise
+from core.scoring.models import shipped_models
 
 load_apprise()
 shipped_models().read(Text("", "A few words, which load the language model."))

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from core import clock
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.sources.live.admin import list_feeds, save_feed
 from core.sources.live.polling import poll_due
 from core.sources.live.receiving import receive_webhook

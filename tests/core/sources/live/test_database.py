@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import create_engine, event, make_url, text
 
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError, LightkeeperError
 from core.sources.live import admin, database
-from core.sources.live.state import Status
+from core.sources.live.admin import Status
 from core.sources.options import ReadOptions
 from tests.support.forum import add, judge, post
 from tests.support.reading import bodies, other_wordings, stored, utc

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from core.accounts.actors import COMMAND_LINE
-from core.forgetting.erasure import erase_author
+from core.accounts.access import COMMAND_LINE
+from core.ingest.forgetting.erasure import erase_author
 from core.message import Message
-from db.sources.tables import MemberIdRow
+from db.tables.sources import MemberIdRow
 from tests.support.discourse import post
 from tests.support.forum import add, judge
 from tests.support.reading import bodies, other_wordings, stored

@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import event
 
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError
 from core.sources.live import admin
+from core.sources.live.admin import Status, source_problems
 from core.sources.live.polling import Poller
-from core.sources.live.state import Status, source_problems
 from tests.support.discourse import JSON, post, running_forum
 from tests.support.forum import judge
 from tests.support.reading import bodies, stored

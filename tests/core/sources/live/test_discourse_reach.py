@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import make_url
 
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.sources.live.admin import list_feeds
 from core.sources.live.feed import PollError
 from core.store import Store

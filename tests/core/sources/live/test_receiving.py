@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from core.accounts.actors import COMMAND_LINE
+from core.accounts.access import COMMAND_LINE
 from core.errors import ForbiddenError, InvalidInputError
 from core.sources.live import admin, tokens
+from core.sources.live.admin import source_problems
 from core.sources.live.receiving import receive_messages, receive_webhook
-from core.sources.live.state import source_problems
 from tests.support.discourse import post
 from tests.support.reading import bodies, json_lines, other_wordings, stored
 

@@ -6,7 +6,7 @@ from core.cases.actions import resolve_case
 from core.message import Message
 from core.sources.live.receiving import receive_messages
 from core.sources.live.tokens import create_token
-from db.forum.tables import MessageRow
+from db.tables.forum import MessageRow
 from tests.support.forum import take_in
 from tests.support.shift import OUTCOME
 

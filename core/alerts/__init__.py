@@ -1,1 +1,0 @@
-"""Alerts to moderators who are away from the screen."""

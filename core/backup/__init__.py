@@ -1,1 +1,0 @@
-"""Backing up a store, and restoring it to either database."""

@@ -1,0 +1,1 @@
+"""Telling the team: from the outbox to each channel."""

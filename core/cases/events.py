@@ -1,0 +1,195 @@
+"""Which green messages a person is asked to check.
+
+What importing and scoring tell the cases, inside their own transactions.
+"""
+
+import hashlib
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import SYSTEM
+from core.cases.alerts.outbox import import_batch
+from core.cases.decisions import UNDO_WITHIN
+from core.cases.rules import concern_of, flag_other_wording, review
+from core.cases.transaction import MERGED, Desk
+from core.levels import gravest, is_graver, is_urgent
+from core.store import Store
+from db.cases import rows
+from db.cases.facts import cases_of, facts_for_cases, flagging_as_theirs, message_facts
+from db.cases.wordings import KEEPING_LEVELS, drop_released, keep_wording, present_wording
+from db.reporting.counts import tally
+from db.reporting.overview import add_to_sample
+from db.statements import Values
+from db.tables.cases import CaseRow, FlagRow, State
+from db.tables.forum import Aside, OtherWordingRow
+
+
+def sample_for_spot_checks(
+    session: Session, message_ids: Collection[int], percent: float, now: datetime
+) -> None:
+    """The draw looks at the id alone, so that the sample is a fair one."""
+    if drawn := [id_ for id_ in message_ids if _lot(id_) < percent / 100]:
+        add_to_sample(session, drawn, now)
+
+
+def _lot(message_id: int) -> float:
+    return int.from_bytes(hashlib.sha256(str(message_id).encode()).digest()[:4]) / 2**32
+
+
+# For this long after closing an urgent case, its last holder hears of edits and deletions.
+_AFTERMATH = timedelta(days=7)
+
+
+def on_scored(session: Session, message_ids: Collection[int], *, rescore: bool = False) -> None:
+    """Call once the messages' scores and current labels are written."""
+    desk = Desk(session, SYSTEM)
+    fresh = tally(session, message_ids)
+    review(desk, message_ids, fresh, rescore)
+    desk.settle()
+    sample_for_spot_checks(session, fresh, desk.settings.spot_check_percent, desk.now)
+
+
+def before_change(
+    session: Session,
+    edited_ids: Collection[int],
+    deleted_ids: Collection[int],
+    gone: str = "deleted",
+) -> None:
+    """Call while the old words and their scores are still in the store."""
+    changes = dict.fromkeys(edited_ids, "edited") | dict.fromkeys(deleted_ids, gone)
+    if not changes:
+        return
+    desk = Desk(session, SYSTEM)
+    touched = rows.cases_touched_by(session, changes)
+    desk.take_up(case for case, _ in touched)
+    for case, message_id in touched:
+        change = changes[message_id]
+        flag = desk.flags(case).get(message_id)
+        closed_long_ago = case.closed_at is not None and case.closed_at < desk.now - _AFTERMATH
+        if closed_long_ago or not (is_urgent(case.level) or (flag and not flag.handled)):
+            continue
+        desk.change(case, f"message.{change}", message_id=message_id)
+        if flag:
+            if _needs_the_words(case, flag, desk.now):
+                _keep_present_wording(desk, flag)
+            flag.change = change
+        if is_urgent(case.level):
+            case.change = change
+            desk.tell_holder(case, change)
+    # A reply that is taken down has answered nobody.
+    replies = facts_for_cases(session, deleted_ids) if deleted_ids else ()
+    desk.fetch({(reply.thread_id, reply.answers) for reply in replies if reply.answers})
+    desk.settle(going=set(deleted_ids))
+
+
+def _needs_the_words(case: CaseRow, flag: FlagRow, now: datetime) -> bool:
+    if case.level not in KEEPING_LEVELS:
+        return False
+    if case.closed_at is None:
+        return not flag.handled
+    # A moderator may resolve the case, take the post down, and then think again.
+    return flag.spell == case.spell and now - case.closed_at < UNDO_WITHIN
+
+
+def _keep_present_wording(desk: Desk, flag: FlagRow) -> None:
+    """A later wording than the flagged one is kept only if it too gave cause."""
+    if wording := present_wording(desk.session, flag.message_id):
+        gave_cause = wording["triage"] not in ("green", None) or wording["reply"] == "harmful"
+        if gave_cause or not flag.change:
+            keep_wording(desk.session, flag.case_id, flag.message_id, wording, desk.now)
+
+
+def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values) -> None:
+    """For words that their message does not show. Grave ones open a case, which keeps them."""
+    desk = Desk(session, SYSTEM)
+    message = message_facts(session, wording.message_id)
+    if message is None or not wording.may_open_case:
+        return
+    as_worded = message._replace(
+        person_id=wording.person_id or message.person_id,
+        triage=score["triage"],
+        reply=score["reply"],
+    )
+    found = concern_of(session, as_worded, wording.arrived_at, import_batch(wording.import_id))
+    if found is None:
+        return
+    flag = flag_other_wording(desk, found)
+    flag.change = "deleted" if wording.why == Aside.DELETED else flag.change or "edited"
+    words = {**score, "title": wording.title, "body": wording.body}
+    keep_wording(session, flag.case_id, message.id, words, wording.arrived_at)
+    desk.settle()
+
+
+def drop_unneeded_wordings(store: Store) -> None:
+    """Erase the words of cases whose closing or lowering can no longer be undone."""
+    with store.write() as session:
+        drop_released(session, clock.now() - UNDO_WITHIN)
+
+
+def on_moved(session: Session, message_ids: Collection[int]) -> None:
+    """Call after messages have moved to another thread, before the emptied one is removed."""
+    desk = Desk(session, SYSTEM)
+    for case, thread_id in rows.cases_left_behind(session, message_ids).items():
+        _relocate(desk, case, thread_id, case.person_id)
+    desk.settle()
+
+
+def on_reassigned(session: Session, former_writers: Mapping[int, int]) -> None:
+    """Call after these messages have been given to other writers."""
+    desk = Desk(session, SYSTEM)
+    for case, person_id in flagging_as_theirs(session, former_writers).items():
+        if case.thread_id is not None:
+            _relocate(desk, case, case.thread_id, person_id)
+    desk.settle()
+
+
+def on_people_merged(session: Session, old_id: int, new_id: int) -> None:
+    """Call when two names turn out to be one member's, after the messages have been reassigned."""
+    desk = Desk(session, SYSTEM)
+    for case in cases_of(session, old_id):
+        if case.thread_id is not None:
+            _relocate(desk, case, case.thread_id, new_id)
+        case.person_id = new_id
+    desk.settle()
+
+
+def _relocate(desk: Desk, case: CaseRow, thread_id: int, person_id: int) -> None:
+    if twins := rows.cases_at(desk.session, {(thread_id, person_id)}):
+        desk.take_up([case, *twins])
+        _merge(desk, case, twins[0])
+    else:
+        case.thread_id, case.person_id = thread_id, person_id
+        desk.session.flush()
+        desk.take_up([case])
+
+
+def _merge(desk: Desk, case: CaseRow, twin: CaseRow) -> None:
+    desk.change(case, "case.merge", into=twin.id)
+    desk.change(twin, "case.absorb", other=case.id)
+    if case.state != State.CLOSED:
+        if twin.state == State.CLOSED:
+            desk.start_spell(twin)
+        if twin.state == State.CLOSED or is_graver(case.level, twin.level):
+            twin.batch, twin.alerted_at = case.batch, case.alerted_at
+            twin.overdue_alerted = case.overdue_alerted
+        if twin.claimed_until is None:
+            twin.holder_id, twin.claimed_until = case.holder_id, case.claimed_until
+        twin.snoozed_until = None
+    follow_ups = (case.follow_up_at, twin.follow_up_at)
+    twin.follow_up_at = min(filter(None, follow_ups), default=None)
+    for message_id, flag in desk.flags(case).items():
+        if own := desk.flags(twin).get(message_id):
+            own.level, own.handled = gravest(own.level, flag.level), own.handled and flag.handled
+            desk.session.delete(flag)
+            continue
+        flag.case_id, flag.spell = twin.id, 0 if flag.handled else twin.spell
+        desk.flags(twin)[message_id] = flag
+    desk.flags(case).clear()
+    if case.state != State.CLOSED:
+        desk.relevel(twin)
+    rows.move_attachments(desk.session, case.id, twin.id)
+    desk.close(case, MERGED)
+    case.merged_into, case.thread_id, case.follow_up_at = twin.id, None, None

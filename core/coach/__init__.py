@@ -1,1 +1,0 @@
-"""Advice on a reply before it is posted."""

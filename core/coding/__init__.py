@@ -1,1 +1,0 @@
-"""Qualitative coding: tags, and blind labels on a random sample."""

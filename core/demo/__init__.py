@@ -1,1 +1,0 @@
-"""A fictional forum, to try the product on."""

@@ -1,1 +1,0 @@
-"""`lightkeeper doctor`: looking for what goes wrong in an installation, changing nothing."""

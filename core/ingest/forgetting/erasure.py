@@ -1,0 +1,201 @@
+"""Erasing one person at their request.
+
+Erasing again, in a restored store, those who were erased after its backup was made.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import COMMAND_LINE, Actor, Permission, require
+from core.accounts.audit import record
+from core.accounts.masking import hide_name
+from core.cases.transaction import is_open_and_urgent
+from core.errors import ConflictError, InvalidInputError, LightkeeperError, NotFoundError
+from core.ingest.forgetting.admission import (
+    BATCH_SIZE,
+    close_cases,
+    erasure_digest,
+    forget_messages,
+)
+from core.ingest.forgetting.plan import Plan, make_plan, urgent_warning
+from core.ingest.forgetting.register import latest, note_erasures, registered_erasures
+from core.ingest.forgetting.retention import forget_copies
+from core.sources.values import read_id
+from core.store import Store, explained
+from db.cases.wordings import erase_person_notes
+from db.engine import address_of, looking
+from db.ingest import erasure, mentions
+from db.ingest.erasure import erase_from_research
+from db.ingest.lookup import forget_other_traces
+from db.settings import read_setting
+from db.statements import update_rows
+from db.tables.forum import ERASED, ErasureRow, MessageRow
+from db.threads import search_index
+
+OUTCOME = "Erased on request"
+
+
+class UrgentCaseOpenError(ConflictError):
+    """Erasing would take from the moderators what they need for someone at risk."""
+
+
+def forums_of(store: Store, actor: Actor, author: str) -> list[str]:
+    """The sources that have someone of that name."""
+    require(store, actor, Permission.ERASE)
+    with store.read() as session:
+        return sorted(_people_named(session, author))
+
+
+def plan_erasure(
+    store: Store,
+    actor: Actor,
+    author: str,
+    source: str | None = None,
+    *,
+    doubtful_too: bool = False,
+) -> Plan:
+    require(store, actor, Permission.ERASE)
+    with store.snapshot() as session:
+        people = _people_named(session, author)
+        if source is None and len(people) > 1:
+            raise InvalidInputError(
+                f"Several sources have someone of that name: {', '.join(sorted(people))}. "
+                "Choose one with --source."
+            )
+        if (source := source or next(iter(people))) not in people:
+            raise NotFoundError(f"Only these have someone of that name: {', '.join(people)}.")
+        return make_plan(session, people[source], doubtful_too=doubtful_too)
+
+
+def erase_author(
+    store: Store,
+    actor: Actor,
+    author: str,
+    source: str | None = None,
+    *,
+    despite_urgent_case: bool = False,
+    doubtful_too: bool = False,
+) -> int:
+    """Returns how many messages were erased. If it is stopped, running it again finishes it."""
+    plan = plan_erasure(store, actor, author, source, doubtful_too=doubtful_too)
+    with store.write() as session:
+        cases = erasure.unfinished_cases(session, plan.person_id)
+        urgent = [case.id for case in cases if is_open_and_urgent(case)]
+        if urgent and not despite_urgent_case:
+            raise UrgentCaseOpenError(urgent_warning(urgent))
+        for name in plan.names:
+            # A former name may have been taken by someone else, whose posts must still come in.
+            if erasure.people_named(session, name).get(plan.source) == plan.person_id:
+                digest = erasure_digest(store.secret, plan.source, name)
+                session.merge(ErasureRow(digest=digest, erased_at=clock.now()))
+    note_erasures(store)
+    forget_copies(store)
+    erased = carry_out(plan, actor, store.write)
+    erasure.flush_old_pages(store.engine)
+    return erased
+
+
+def carry_out(
+    plan: Plan, actor: Actor, write: Callable[[], AbstractContextManager[Session]]
+) -> int:
+    """In short writes. Their words go late and their name last, since a rerun needs both."""
+    with write() as session:
+        for change in (*plan.own, *plan.changes):
+            mentions.rewrite(session, change.passage, change.after)
+            if change.passes_to and change.passage.kind == mentions.NOTE:
+                mentions.pass_note_on(session, change.passage.key, change.passes_to)
+    hidden = [hide_name(name) for name in plan.names]
+    for ids in _batches(plan.naming):
+        with write() as session:
+            erasure.keep_masked(session, ids, hidden)
+            search_index.remove(session, ids)  # to be indexed again, masked
+    for ids in _batches(list(plan.links)):
+        with write() as session:
+            erasure.keep_masked(session, ids, hidden)
+            update_rows(session, MessageRow, [{"key": id_, "url": plan.links[id_]} for id_ in ids])
+    erased, last = 0, 0
+    while True:
+        with write() as session:
+            close_cases(session, actor, erasure.unfinished_cases(session, plan.person_id), OUTCOME)
+            if ids := erasure.messages_of(session, plan.person_id, last, BATCH_SIZE):
+                erasure.keep_masked(session, ids, hidden)
+                forget_messages(session, ids, ERASED)
+                erased, last = erased + len(ids), ids[-1]
+                continue
+            erase_person_notes(session, plan.person_id)
+            erase_from_research(session, plan.person_id)
+            forget_other_traces(session, plan.person_id)
+            erasure.drop_name(session, plan.person_id)
+            record(session, actor, "erase.author", source=plan.source, messages=erased)
+            return erased
+
+
+def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (ids[start : start + BATCH_SIZE] for start in range(0, len(ids), BATCH_SIZE))
+
+
+def _people_named(session: Session, author: str) -> dict[str, int]:
+    if people := erasure.people_named(session, read_id(author, "The name") or ""):
+        return people
+    raise NotFoundError(
+        "No one has that name, or they have been erased already. "
+        "Spell it as the forum does, capitals included."
+    )
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Erasures:
+    secret: bytes
+    times: dict[str, datetime]  # by digest
+
+
+def read_erasures(path: Path) -> Erasures:
+    """From a SQLite store or a backup. Little is read, so a damaged one will often do."""
+    if not path.is_file():
+        raise InvalidInputError(f"There is no file {path} to take erasures from.")
+    with looking(address_of(path.absolute())) as session:
+        if not erasure.has_erasure_table(session):
+            raise InvalidInputError(f"{path} is neither a Lightkeeper store nor a backup.")
+        return _erasures(session)
+
+
+def repeat_erasures(session: Session, backup: Path, given: Erasures | None) -> int:
+    """Returns how many people were erased. Each keeps the time of their request, so that what
+    they have written since still comes in."""
+    own = _erasures(session)
+    if given and own.secret != given.secret:
+        raise InvalidInputError("Those erasures are another store's, so nothing was restored.")
+    registered = registered_erasures(own.secret, backup.parent)
+    later = latest(
+        [registered, *_in_other_backups(backup, own.secret), given.times if given else {}]
+    )
+    missed = {key: at for key, at in later.items() if key not in own.times or own.times[key] < at}
+    for digest, at in missed.items():
+        session.merge(ErasureRow(digest=digest, erased_at=at))
+    people = [
+        person_id
+        for source, name, person_id in (erasure.named_people(session) if missed else ())
+        if erasure_digest(own.secret, source, name) in missed
+    ]
+    for person_id in people:
+        carry_out(make_plan(session, person_id), COMMAND_LINE, lambda: nullcontext(session))
+    return len(people)
+
+
+def _in_other_backups(backup: Path, secret: bytes) -> Iterator[dict[str, datetime]]:
+    for path in set(backup.parent.glob("*.backup")) - {backup}:
+        with suppress(LightkeeperError, DBAPIError), explained():  # it may be damaged, or no backup
+            if (other := read_erasures(path)).secret == secret:
+                yield other.times
+
+
+def _erasures(session: Session) -> Erasures:
+    secret = (read_setting(session, "secret") or {}).get("hex", "")
+    return Erasures(bytes.fromhex(secret), erasure.all_erasures(session))

@@ -1,0 +1,342 @@
+"""Storing messages that the store has not seen before.
+
+The one way for messages into the store.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
+from datetime import datetime
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.cases.labels import import_labels
+from core.ingest import revisions, scoring_queue, thread_order
+from core.ingest.edits import Verdict, is_foreign, is_later
+from core.ingest.forgetting.admission import admit
+from core.ingest.forum_changes import find_published
+from core.ingest.intake import IngestResult, Intake, Refusal
+from core.ingest.revisions import Revision, brings_last_words, is_exact_repeat, refuse
+from core.ingest.thread_order import find_threads, lay_out, reunite, summarise
+from core.message import HELD_KIND, Message, has_text, is_bare_deletion, key_of
+from db.ingest import lookup
+from db.ingest.lookup import Key, StoredMessage
+from db.ingest.thread_order import Place
+from db.scoring import queue
+from db.sources.imports import note_brought, note_live_copies
+from db.statements import Values, insert_rows, next_id
+from db.tables.forum import EarlyDeletionRow, MessageRow, PersonRow, TextRow, ThreadRow
+
+_PLACE_COLUMNS = [field.name for field in fields(Place)]
+
+
+def store_new(
+    session: Session, intake: Intake, messages: Mapping[Key, Message], result: IngestResult
+) -> dict[int, str]:
+    """Returns the labels that came with the messages, by their new ids."""
+    now = clock.now()
+    places = _number(session, intake, messages, now)
+    named = {(m.parent_kind, m.parent_id) for m in messages.values() if m.parent_id is not None}
+    parents = lookup.locate_messages(session, intake.source_id, named - messages.keys())
+    orphans = lookup.orphans_of(session, intake.source_id, messages)
+
+    joining = _start_threads(session, intake, places, find_threads(messages, parents))
+    layout = lay_out(session, joining, parents, orphans)
+    soonest = _insert(session, intake, messages, places, now, result)
+    layout.save(session, {id_: scoring_queue.rerun_after(soonest[id_]) for id_ in joining})
+
+    if astray := [
+        (row.id, places[row.parent_kind, row.parent_external_id].id)
+        for row in orphans
+        if not row.thread_given
+    ]:
+        reunite(session, astray, scoring_queue.rerun_after(min(soonest.values())))
+    if intake.live:
+        lively = [id_ for id_, priority in soonest.items() if priority == scoring_queue.LIVE]
+        queue.hasten_threads(session, lively)  # their earlier messages are context
+    return {places[key].id: m.label for key, m in messages.items() if m.label and has_text(m)}
+
+
+def _number(
+    session: Session, intake: Intake, messages: Mapping[Key, Message], now: datetime
+) -> dict[Key, Place]:
+    """Give each message an id and a person, adding the people who are new."""
+    names = {message.author for message in messages.values() if message.author is not None}
+    people = lookup.person_ids(session, intake.source_id, names)
+    first_person = next_id(session, PersonRow)
+    newcomers: list[Values] = []
+    places = {}
+    for message_id, (key, message) in enumerate(messages.items(), next_id(session, MessageRow)):
+        name = message.author
+        if name is None or name not in people:
+            people[name] = first_person + len(newcomers)
+            newcomers.append({"id": people[name], "source_id": intake.source_id, "name": name})
+        places[key] = Place(
+            id=message_id,
+            kind=key[0],
+            external_id=key[1],
+            person_id=people[name],
+            community=message.community,
+            created_at=message.created_at,
+            arrived_at=now,
+            parent_kind=message.parent_kind,
+            parent_external_id=message.parent_id,
+            number=message.number,
+            parent_number=message.parent_number,
+            thread_given=message.thread_id is not None,
+            opens_given=message.opens,
+            has_text=has_text(message),
+        )
+    insert_rows(session, PersonRow, newcomers)
+    return places
+
+
+def _start_threads(
+    session: Session, intake: Intake, places: Mapping[Key, Place], threads: Mapping[Key, int | str]
+) -> dict[int, list[Place]]:
+    """Add the threads that are new. Returns the places that join stored threads instead."""
+    names = {thread for thread in threads.values() if isinstance(thread, str)}
+    stored = lookup.thread_ids(session, intake.source_id, names)
+    joining: dict[int, list[Place]] = defaultdict(list)
+    starting: dict[str, list[Place]] = defaultdict(list)
+    for key, place in places.items():
+        thread = threads[key]
+        if isinstance(thread, str) and thread not in stored:
+            starting[thread].append(place)
+        else:
+            place.thread_id = stored[thread] if isinstance(thread, str) else thread
+            joining[place.thread_id].append(place)
+    rows = []
+    for thread_id, (name, members) in enumerate(starting.items(), next_id(session, ThreadRow)):
+        thread_order.arrange(members, name)
+        for place in members:
+            place.thread_id = thread_id
+        identity = {"id": thread_id, "source_id": intake.source_id, "external_id": name}
+        rows.append({**identity, **summarise(members), "version": 0})
+    insert_rows(session, ThreadRow, rows)
+    return joining
+
+
+def _insert(
+    session: Session,
+    intake: Intake,
+    messages: Mapping[Key, Message],
+    places: Mapping[Key, Place],
+    now: datetime,
+    result: IngestResult,
+) -> dict[int, queue.Priority]:
+    """Write and queue the messages. Returns the soonest priority in each thread."""
+    rows, texts, queued = [], [], {}
+    soonest: dict[int, queue.Priority] = {}
+    for key, message in messages.items():
+        place = places[key]
+        written_at = message.created_at and max(
+            message.created_at, message.edited_at or message.created_at
+        )
+        may_open_case = intake.may_open_case(written_at, now)
+        row = {column: getattr(place, column) for column in _PLACE_COLUMNS}
+        row.update(
+            source_id=intake.source_id,
+            author_role=message.author_role,
+            url=message.url,
+            edited_at=message.edited_at,
+            deleted=message.deleted,
+            held=message.held,
+            held_as=key[1] if key[0] == HELD_KIND else None,
+            revision=0,
+            import_id=intake.import_id,
+            may_open_case=may_open_case,
+        )
+        rows.append(row)
+        priority = intake.priority(place.thread_id, may_open_case=may_open_case)
+        soonest[place.thread_id] = min(priority, soonest.get(place.thread_id, priority))
+        if place.has_text:
+            texts.append({"message_id": place.id, "title": message.title, "body": message.body})
+            queued[place.id] = priority
+            result.too_old += not may_open_case
+    insert_rows(session, MessageRow, rows)
+    insert_rows(session, TextRow, texts)
+    queue.enqueue(session, queued, now)
+    result.new += len(rows)
+    return soonest
+
+
+__all__ = ["BATCH_SIZE", "IngestResult", "Refusal", "ingest"]
+
+BATCH_SIZE = 500  # keeps a write under 100 ms, on PostgreSQL too
+LONGEST_NAME = 255  # PostgreSQL cannot index much more
+
+Copies = Mapping[Key, Sequence[Message]]
+# Puts right what was misread before, and returns how many messages it changed.
+Corrector = Callable[[Session, Copies, Mapping[Key, StoredMessage]], int]
+
+
+def ingest(
+    session: Session,
+    intake: Intake,
+    messages: Sequence[Message],
+    corrector: Corrector | None = None,
+) -> IngestResult:
+    """Store up to BATCH_SIZE messages in the caller's write, and queue them for scoring."""
+    admitted = admit(session, intake, messages)
+    batch = _Batch(session, intake, IngestResult(forgotten=len(messages) - len(admitted)))
+    batch.take(admitted, corrector)
+    batch.take([replace(message, id=None) for message in batch.with_reused_ids])
+    if intake.import_id is not None and batch.result.new:
+        end = next_id(session, MessageRow)
+        note_brought(session, intake.import_id, range(end - batch.result.new, end), new=True)
+    if batch.labels:
+        import_labels(session, batch.labels)
+    return batch.result
+
+
+class _Batch:
+    def __init__(self, session: Session, intake: Intake, result: IngestResult) -> None:
+        self.session = session
+        self.intake = intake
+        self.result = result
+        self.labels: dict[int, str] = {}
+        self.with_reused_ids: list[Message] = []
+        self._rows = self._repeats = 0
+        self._foreign = False
+
+    def take(self, messages: Sequence[Message], corrector: Corrector | None = None) -> None:
+        if not (copies := self._by_key(messages)):
+            return
+        session, source_id = self.session, self.intake.source_id
+        stored = lookup.stored_messages(session, source_id, copies)
+        if corrector and corrector(session, copies, stored):
+            stored = lookup.stored_messages(session, source_id, copies)
+        unknown = {key: each for key, each in copies.items() if key not in stored}
+        stored |= find_published(session, source_id, {key: unknown[key][0] for key in unknown})
+        unknown = {key: each for key, each in unknown.items() if key not in stored}
+        deletions = lookup.early_deletions(session, source_id, unknown)
+
+        self._rows = len(copies)
+        self._revise(self._begin(copies, self._without_repeats(copies, stored)))
+        if self._foreign:
+            unmatched = [
+                k for k, each in unknown.items() if k in deletions or is_bare_deletion(each[0])
+            ]
+            refused = (message for key in unmatched for message in unknown.pop(key))
+            self.result.refusals += (refuse(self.intake, message) for message in refused)
+        # After the known ones, because a new message can move those to another thread.
+        if further := self._add(unknown, deletions):
+            self._revise(self._begin(further, lookup.stored_messages(session, source_id, further)))
+
+    def _by_key(self, messages: Sequence[Message]) -> Copies:
+        copies = defaultdict(list)
+        for message in messages:
+            if max(len(message.author or ""), len(message.community or "")) > LONGEST_NAME:
+                cause = f"the author's or community's name is over {LONGEST_NAME} characters long"
+                self.result.refusals.append(Refusal(message.line, cause))
+            else:
+                copies[key_of(message)].append(message)
+        return copies
+
+    def _without_repeats(
+        self, copies: Copies, stored: Mapping[Key, StoredMessage]
+    ) -> dict[Key, StoredMessage]:
+        """Most copies are exact, as when a file is read again, and need no more thought."""
+        repeats, others = [], {}
+        for key, message in stored.items():
+            if key in copies and not self.intake.queue and is_exact_repeat(copies[key], message):
+                repeats.append(message)
+            else:
+                others[key] = message
+        self._note_repeats(repeats)
+        self._repeats = len(repeats)
+        self.result.unchanged += len(repeats)
+        return others
+
+    def _begin(
+        self, copies: Copies, stored: Mapping[Key, StoredMessage]
+    ) -> list[tuple[Revision, Sequence[Message]]]:
+        # A post that was held for approval may go by two keys.
+        by_id: dict[int, tuple[StoredMessage, list[Message]]] = {}
+        for key in copies:
+            if message := stored.get(key):
+                by_id.setdefault(message.id, (message, []))[1].extend(copies[key])
+        pairs = list(by_id.values())
+        begun = revisions.begin_revisions(self.session, self.intake, pairs)
+        return [(revision, each) for revision, (_, each) in zip(begun, pairs, strict=True)]
+
+    def _revise(self, known: Sequence[tuple[Revision, Sequence[Message]]]) -> None:
+        if not known:
+            return
+        firsts = [revision.compare(copies[0]) for revision, copies in known]
+        self._foreign = self._foreign or is_foreign(firsts, self._repeats, self._rows)
+        matched = []
+        for revision, copies in known:
+            verdicts = {self._compare(revision, copy) for copy in copies}
+            if verdicts - {Verdict.ID_CONFLICT, Verdict.ID_REUSED}:
+                matched.append(revision)
+        self._note_repeats([revision.before for revision in matched])
+        revisions.save_revisions(self.session, self.intake, matched)
+        if self.intake.queue:
+            revisions.admit_to_queue(self.session, self.intake, matched)
+        self.labels |= revisions.labels_of(matched)
+
+    def _note_repeats(self, messages: Sequence[StoredMessage]) -> None:
+        """So that taking back the import that first brought them leaves them."""
+        if self.intake.import_id is None:
+            note_live_copies(self.session, [m.id for m in messages if m.import_id is not None])
+        else:
+            note_brought(self.session, self.intake.import_id, (m.id for m in messages), new=False)
+
+    def _compare(self, revision: Revision, copy: Message) -> Verdict:
+        comparison = revision.compare(copy)
+        if self._foreign and comparison.rests_on_its_id:
+            self.result.refusals.append(refuse(self.intake, copy))
+            return Verdict.ID_CONFLICT
+        verdict = revision.take(comparison, self.result)
+        if verdict == Verdict.ID_REUSED:
+            self.with_reused_ids.append(copy)
+        return verdict
+
+    def _add(self, unknown: Copies, deletions: dict[Key, datetime | None]) -> Copies:
+        """Store the first copy of each. Returns the copies that must then be compared with it."""
+        new, further, noted = {}, {}, []
+        for key, copies in unknown.items():
+            start = next((n for n, m in enumerate(copies) if not is_bare_deletion(m)), len(copies))
+            for deletion in copies[:start]:
+                if key in deletions:
+                    self.result.unchanged += 1
+                else:
+                    self.result.deleted += 1
+                    deletions[key] = deletion.edited_at
+                    noted.append(key)
+            if start == len(copies):
+                continue
+            first, *others = copies[start:]
+            if brings_last_words(self.intake, first):  # stored with its words, and then deleted
+                first, others = replace(first, deleted=False), [first, *others]
+            elif (
+                key in deletions
+                and not first.deleted
+                and not _undoes_deletion(first, deletions[key])
+            ):
+                others.insert(0, Message(key[1], key[0], deleted=True, edited_at=deletions[key]))
+                self.result.deleted -= 1  # it was counted when it came
+            new[key] = first
+            if others:
+                further[key] = others
+        rows = [
+            {
+                "source_id": self.intake.source_id,
+                "kind": kind,
+                "external_id": external_id,
+                "deleted_at": deletions[kind, external_id],
+            }
+            for kind, external_id in noted
+        ]
+        insert_rows(self.session, EarlyDeletionRow, rows)
+        if new:
+            self.labels |= store_new(self.session, self.intake, new, self.result)
+        return further
+
+
+def _undoes_deletion(message: Message, deleted_at: datetime | None) -> bool:
+    """Or else the deletion overtook it."""
+    return message.current or (deleted_at is not None and is_later(message.edited_at, deleted_at))

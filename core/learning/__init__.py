@@ -1,1 +1,0 @@
-"""Learning from the moderators, and showing how well the model agrees with them."""

@@ -1,1 +1,0 @@
-"""How the forum and its moderators are doing, in numbers."""

@@ -1,0 +1,1 @@
+"""Exports, the overview, reports and the charts that they share."""

@@ -1,0 +1,327 @@
+"""A calendar month in a time zone.
+
+Counts that are safe to publish.
+
+The report's tables. Each column but the replies' adds up to a headline.
+
+A month in figures, from facts that no later event rewrites.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from functools import cache
+from typing import Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import Actor, Permission, require
+from core.accounts.audit import record
+from core.errors import InvalidInputError
+from core.levels import BY_GRAVITY, CASE_LEVELS, label_of
+from core.reporting.charts import COLOURS, axis
+from core.reporting.files import Report, file_names, make_file
+from core.reporting.findings import Chart, Column, Findings, Headline, Section, Table, shown
+from core.store import Store
+from core.stored_settings import is_demo
+from db.reporting import monthly
+
+
+@dataclass(frozen=True, slots=True)
+class Month:
+    start: datetime
+
+    @classmethod
+    def parse(cls, month: str, zone: str) -> Self:
+        typed = re.fullmatch(r"(19[7-9][0-9]|2[0-9]{3})-(0?[1-9]|1[0-2])", month.strip())
+        if typed is None:
+            raise InvalidInputError(f"The month must be written like 2026-03, not {month!r}.")
+        known = {name.lower(): name for name in zone_names()}.get(zone.strip().lower())
+        if known is None:
+            raise InvalidInputError(f"There is no time zone {zone!r}. Use one like Europe/London.")
+        return cls(datetime(int(typed[1]), int(typed[2]), 1, tzinfo=ZoneInfo(known)))
+
+    @property
+    def end(self) -> datetime:
+        return (self.start + timedelta(days=31)).replace(day=1)
+
+    @property
+    def days(self) -> list[date]:
+        first = self.start.date()
+        return [first + timedelta(days=n) for n in range((self.end.date() - first).days)]
+
+
+@cache
+def zone_names() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+FEWEST_PEOPLE = 5
+STEP = 5
+HIDDEN = "*"
+
+
+@dataclass(slots=True)
+class Count:
+    """Messages, cases or people; and whose they are."""
+
+    number: int = 0
+    people: set[int] = field(default_factory=set)
+
+    def add(self, person_id: int) -> None:
+        self.number += 1
+        self.people.add(person_id)
+
+    def __add__(self, other: "Count") -> "Count":
+        return Count(self.number + other.number, self.people | other.people)
+
+    @property
+    def is_small(self) -> bool:
+        return 0 < len(self.people) < FEWEST_PEOPLE
+
+
+# How a column of counts is shown: `exact`, or `blurred` in a report that has any small count.
+Show = Callable[[Sequence[Count]], list[int | str]]
+
+
+def tally(pairs: Iterable[tuple[Hashable, int]] = ()) -> defaultdict[Hashable, Count]:
+    """From pairs of a row and a person."""
+    counts: defaultdict[Hashable, Count] = defaultdict(Count)
+    for row, person_id in pairs:
+        counts[row].add(person_id)
+    return counts
+
+
+def rounded(number: int) -> int:
+    return (number + STEP // 2) // STEP * STEP
+
+
+def blurred(column: Sequence[Count]) -> list[int | str]:
+    """Small counts hidden and the rest rounded, for a column whose rounded sum is published too.
+
+    It is the running total that is rounded. So the rows tell no more of the sum than its own
+    rounding does, in however many tables it is shared out.
+    """
+    numbers = {row: count.number for row, count in enumerate(column) if not count.is_small}
+    hidden = [count.number for count in column if count.is_small]
+    if any(numbers.values()) and len(hidden) >= STEP - 1:
+        # So many ones, or fours, could be read from their sum. They pass for the sum next to it.
+        shift = (min(hidden) == max(hidden) == FEWEST_PEOPLE - 1) - (max(hidden) == 1)
+        numbers[max(numbers, key=numbers.__getitem__)] += shift
+    cells: list[int | str] = [HIDDEN] * len(column)
+    total = 0
+    for row, number in numbers.items():
+        cells[row] = max(rounded(total + number) - rounded(total), STEP) if number else 0
+        total += number
+    return cells
+
+
+def exact(column: Sequence[Count]) -> list[int | str]:
+    return [count.number for count in column]
+
+
+NO_LABEL = "no label"
+LABELS = (*BY_GRAVITY, NO_LABEL)
+STILL_OPEN = "Still open at the month's end"
+_REPLIES = ("specific", "generic", "unhelpful", "harmful")
+_OTHERS = "All others"
+
+Counts = defaultdict[Hashable, Count]
+
+
+def people_by_label(messages: Counts) -> Counts:
+    most_urgent = {person: label for label in reversed(LABELS) for person in messages[label].people}
+    return tally((label, person) for person, label in most_urgent.items())
+
+
+def named_communities(messages: Counts) -> Counts:
+    """The largest first, and then all those with few writers as one."""
+    named = [name for name, count in messages.items() if name and not count.is_small]
+    rows = tally()
+    for name in sorted(named, key=lambda name: (-messages[name].number, str(name))):
+        rows[name] = messages[name]
+    if others := [count for name, count in messages.items() if name not in rows]:
+        rows[_OTHERS] = sum(others, rows[_OTHERS])
+    return rows
+
+
+def by_label(messages: Counts, people: Counts, show: Show) -> Section:
+    return Section(
+        name="labels",
+        title="Messages and people, by label",
+        text="The model's first label for each message. Each person is counted once, under their "
+        "most urgent. No label: empty, deleted before it was scored, or waiting to be.",
+        table=_table("label", LABELS, {"messages": messages, "people": people}, show),
+        half=True,
+    )
+
+
+def by_reply(replies: Counts, show: Show) -> Section:
+    return Section(
+        name="replies",
+        title="Replies, by kind",
+        text="The model's first label for each message by someone other than the thread's author. "
+        "Specific and generic replies are the helpful ones.",
+        table=_table("kind", _REPLIES, {"replies": replies}, show),
+        half=True,
+    )
+
+
+def by_level(cases: Counts, show: Show) -> Section:
+    return Section(
+        name="cases",
+        title="Cases opened, by level",
+        text="A case is one person in one thread, counted when and as it first opened.",
+        table=_table("level", CASE_LEVELS, {"cases": cases}, show),
+        half=True,
+    )
+
+
+def by_outcome(cases: Counts, show: Show) -> Section:
+    outcomes = [*sorted(str(outcome) for outcome in cases if outcome != STILL_OPEN), STILL_OPEN]
+    return Section(
+        name="outcomes",
+        title="What became of them",
+        text="How each was first closed, within the month.",
+        table=_table("outcome", outcomes, {"cases": cases}, show),
+        half=True,
+    )
+
+
+def by_community(messages: Counts, show: Show) -> Section:
+    return Section(
+        name="communities",
+        title="Messages, by community",
+        text=f"A community is named only where {FEWEST_PEOPLE} or more people wrote in it.",
+        table=_table("community", list(messages), {"messages": messages}, show),
+        half=True,
+    )
+
+
+def by_day(messages: Counts, days: Sequence[date], show: Show) -> Section:
+    table = _table("day", days, {"messages": messages}, show)
+    bars = {
+        "type": "bar",
+        "x": [day.day for day in days],
+        "y": [number if isinstance(number, int) else None for _, number in table.rows],
+        "marker": {"color": COLOURS[0]},
+    }
+    layout = {"xaxis": axis("Day of the month", range=[0.4, len(days) + 0.6])}
+    return Section(
+        name="days",
+        title="Messages, by day",
+        text="A day whose count is hidden has no bar.",
+        table=table,
+        chart=Chart(traces=[bars], layout=layout | {"yaxis": axis("Messages")}, height=240),
+        half=True,
+    )
+
+
+def _table(
+    heading: str, rows: Sequence[Hashable], columns: Mapping[str, Counts], show: Show
+) -> Table:
+    shown = [show([counts[row] for row in rows]) for counts in columns.values()]
+    counted = (Column(name, name.capitalize(), "count") for name in columns)
+    return Table.of(
+        [Column(heading, heading.capitalize()), *counted], zip(map(str, rows), *shown, strict=True)
+    )
+
+
+LEAD = (
+    "How many people wrote, how many messages and cases there were, and how urgent, by the labels "
+    "that were first assigned. Later corrections and new models do not change it.",
+    "The labels are a model's, so it cannot say how many people were truly at risk.",
+)
+BLURRED = (
+    f"{HIDDEN} hides a count that comes from fewer than {FEWEST_PEOPLE} people. So that it cannot "
+    f"be worked out, the other counts are rounded up or down to a multiple of {STEP}."
+)
+_MOST_MONTHS = 600
+
+
+def monthly_report(store: Store, actor: Actor, month: str, zone: str = "UTC") -> Report:
+    require(store, actor, Permission.VIEW_OVERVIEW)
+    period, now = Month.parse(month, zone), clock.now()
+    if period.start > now:
+        raise InvalidInputError(f"{period.start:%B %Y} has not begun.")
+    with store.snapshot() as session:
+        findings, versions = _count(session, period, is_over=period.end <= now)
+    facts = [("Time zone", str(period.start.tzinfo)), ("Models", ", ".join(versions) or "none")]
+    return Report(f"Monthly report: {period.start:%B %Y}", LEAD, facts, findings, is_demo(store))
+
+
+def report_files(
+    store: Store, actor: Actor, month: str, zone: str = "UTC", only: str | None = None
+) -> dict[str, bytes]:
+    """The report and its tables, by their names; or the one named `only`."""
+    require(store, actor, Permission.VIEW_OVERVIEW)
+    report = monthly_report(store, actor, month, zone)
+    files = {name: make_file(report, name) for name in ([only] if only else file_names(report))}
+    with store.write() as session:
+        record(session, actor, "export.report", month=month.strip(), zone=zone.strip(), file=only)
+    return files
+
+
+def list_months(store: Store, actor: Actor) -> tuple[list[str], str]:
+    """From this month back to the first thread's; and the latest that is over and worth showing."""
+    require(store, actor, Permission.VIEW_OVERVIEW)
+    now = clock.now()
+    with store.read() as session:
+        first, last = (min(time or now, now) for time in monthly.span(session))
+    earliest, latest, current = (time.year * 12 + time.month - 1 for time in (first, last, now))
+    numbers = range(current, max(earliest - 1, current - _MOST_MONTHS), -1)
+    names = {number: f"{number // 12}-{number % 12 + 1:02}" for number in numbers}
+    return list(names.values()), names.get(min(latest, current - 1), names[current])
+
+
+def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, list[str]]:
+    labels, replies, communities, days = tally(), tally(), tally(), tally()
+    versions, is_waiting = set(), False
+    rows = monthly.messages_between(session, month.start, month.end)
+    for written_at, person, community, has_text, label, reply, version in rows:
+        labels[label or NO_LABEL].add(person)
+        communities[community].add(person)
+        days[written_at.astimezone(month.start.tzinfo).date()].add(person)
+        if reply:
+            replies[reply].add(person)
+        versions.add(version)
+        is_waiting |= has_text and not label
+    levels, outcomes = tally(), tally()
+    for person, level, closed_at, outcome in monthly.cases_between(session, month.start, month.end):
+        levels[label_of(level)].add(person)
+        in_time = closed_at is not None and closed_at < month.end
+        outcomes[outcome if in_time else STILL_OPEN].add(person)
+    people, communities = people_by_label(labels), named_communities(communities)
+    tables = (labels, people, days, levels, outcomes, replies, communities)
+    hides = any(count.is_small for counts in tables for count in counts.values())
+    show = blurred if hides else exact
+
+    def total(counts: Counts) -> str:
+        return shown(show([sum(counts.values(), Count())])[0], "count")
+
+    notes = {
+        "Provisional: the month is not over.": not is_over,
+        "Provisional: some of the month's messages have not been scored yet.": is_waiting,
+        BLURRED: hides,
+    }
+    findings = Findings(
+        headlines=(
+            Headline("People", total(people), "who wrote a message"),
+            Headline("Messages", total(labels), "deleted ones included"),
+            Headline("Cases", total(levels), "opened for moderators"),
+        ),
+        notes=tuple(note for note, applies in notes.items() if applies),
+        sections=(
+            by_label(labels, people, show),
+            by_day(days, month.days, show),
+            by_level(levels, show),
+            by_outcome(outcomes, show),
+            by_reply(replies, show),
+            by_community(communities, show),
+        ),
+    )
+    return findings, sorted(versions - {None})

@@ -1,0 +1,207 @@
+"""What the Overview page is given.
+
+People check a sample of green messages, which tells how much the model misses.
+
+The numbers of the Overview page. They name nobody, so every role may see them.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from math import sqrt
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.accounts.access import Actor, Permission, require
+from core.cases.decisions import at_desk, remember
+from core.cases.labels import give_label
+from core.cases.settings import QueueSettings
+from core.cases.transaction import MERGED, UNDONE
+from core.errors import CaseChanged, InvalidInputError, NotFoundError
+from core.levels import CASE_LEVELS, label_of
+from core.store import Store
+from db.cases import listing
+from db.reporting import overview
+from db.reporting.counts import hourly_counts
+from db.tables.cases import Level, Origin
+from db.tables.reporting import SpotCheckRow
+
+
+@dataclass(frozen=True, slots=True)
+class HourlyVolume:
+    hour: datetime
+    level: str  # crisis, red, unread, amber or green
+    messages: int
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """How long it took, among the cases in which it has happened."""
+
+    cases: int
+    median: timedelta
+    p90: timedelta
+
+
+@dataclass(frozen=True, slots=True)
+class LevelFigures:
+    level: str
+    cases: int
+    answered: int
+    past_deadline: int  # closed late, or late and still open
+    first_claim: Wait | None
+    first_staff_reply: Wait | None
+
+
+@dataclass(frozen=True, slots=True)
+class MissEstimate:
+    """The share of the model's green messages that a person found to be red or crisis."""
+
+    checked: int
+    missed_urgent: int
+    missed_amber: int
+    low: float  # a 95% interval for that share
+    high: float
+    green_messages: int  # in the period, to turn the share into a number
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    since: datetime
+    until: datetime
+    volume: tuple[HourlyVolume, ...]
+    levels: tuple[LevelFigures, ...]
+    overdue_now: int
+    unanswered_posts: int
+    misses: MissEstimate | None  # None until a spot check is done
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """A message that is listed outside its thread."""
+
+    message_id: int
+    thread_id: int
+    level: str | None
+    community: str | None
+    written_at: datetime
+    title: str = field(repr=False)
+    body: str = field(repr=False)
+
+
+OFFERED_FOR = timedelta(days=7)
+SPOT_CHECKED = "Labelled a spot check"  # how undo names one
+_Z = 1.96
+
+
+def list_spot_checks(store: Store, actor: Actor, limit: int = 5) -> tuple[Post, ...]:
+    require(store, actor, Permission.WORK_CASES)
+    with store.read() as session:
+        waiting = overview.unchecked(session, clock.now() - OFFERED_FOR, limit)
+        return tuple(Post(*row) for row in overview.posts(session, waiting))
+
+
+def check_spot(store: Store, actor: Actor, message_id: int, label: str) -> None:
+    """Label a sampled message. Anything but green opens a case."""
+    require(store, actor, Permission.WORK_CASES)
+    with at_desk(store, actor) as desk:
+        check = desk.session.get(SpotCheckRow, message_id)
+        if check is None:
+            raise NotFoundError(f"Message {message_id} is not in the sample.")
+        if check.verdict == label:
+            return
+        if check.verdict or not overview.is_as_sampled(desk.session, message_id):
+            raise CaseChanged("This message has been checked or has changed since it was shown.")
+        earlier = give_label(desk, message_id, label, None, origin=Origin.SPOT_CHECK)
+        remember(desk, f"{SPOT_CHECKED} {label}", earlier)
+
+
+def estimate_misses(session: Session, since: datetime, green_messages: int) -> MissEstimate | None:
+    verdicts = overview.verdict_counts(session, since)
+    checked = sum(verdicts.values())
+    if not checked:
+        return None
+    missed = verdicts.get("red", 0) + verdicts.get("crisis", 0)
+    # Wilson's interval, which stays honest when nothing has been missed so far.
+    centre = missed + _Z**2 / 2
+    spread = _Z * sqrt(missed * (checked - missed) / checked + _Z**2 / 4)
+    low, high = ((centre + side) / (checked + _Z**2) for side in (-spread, spread))
+    return MissEstimate(
+        checked, missed, verdicts.get("amber", 0), max(0.0, low), min(1.0, high), green_messages
+    )
+
+
+LONGEST_PERIOD_DAYS = 366
+MOST_UNANSWERED = 1000  # counted no further
+_NOT_CASES = (MERGED, UNDONE)
+
+
+def get_overview(store: Store, actor: Actor, days: int = 7) -> Overview:
+    require(store, actor, Permission.VIEW_OVERVIEW)
+    now = clock.now()
+    since = _start(now, days)
+    with store.read() as session:
+        volume = tuple(HourlyVolume(*row) for row in hourly_counts(session, since, now))
+        greens = sum(hour.messages for hour in volume if hour.level == "green")
+        bots = QueueSettings.load(session).bot_names
+        return Overview(
+            since=since,
+            until=now,
+            volume=volume,
+            levels=_level_figures(session, since, now),
+            overdue_now=sum(late for *_, late in listing.count_active(session, [], now)),
+            unanswered_posts=overview.count_unanswered(session, since, bots, MOST_UNANSWERED),
+            misses=estimate_misses(session, since, greens),
+        )
+
+
+def unanswered_posts(
+    store: Store, actor: Actor, days: int = 7, limit: int = 20
+) -> tuple[Post, ...]:
+    """Threads in which nobody but the author has written: most urgent first, then oldest."""
+    require(store, actor, Permission.WORK_CASES)
+    since = _start(clock.now(), days)
+    with store.read() as session:
+        bots = QueueSettings.load(session).bot_names
+        found: list[int] = []
+        for label in (*CASE_LEVELS, None, "green"):
+            if len(found) < limit:
+                found += overview.unanswered(session, since, bots, label, limit - len(found))
+        return tuple(Post(*row) for row in overview.posts(session, found))
+
+
+def _start(now: datetime, days: int) -> datetime:
+    if not 1 <= days <= LONGEST_PERIOD_DAYS:
+        raise InvalidInputError(f"The overview covers 1 to {LONGEST_PERIOD_DAYS} days.")
+    return now.replace(minute=0, second=0, microsecond=0) - timedelta(days=days)
+
+
+def _level_figures(session: Session, since: datetime, now: datetime) -> tuple[LevelFigures, ...]:
+    totals = overview.level_totals(session, since, now, _NOT_CASES)
+    claims, replies = defaultdict(list), defaultdict(list)
+    for level, start, claimed_at, reply_seconds in overview.response_times(
+        session, since, _NOT_CASES
+    ):
+        if claimed_at is not None:
+            claims[level].append(max(0.0, (claimed_at - start).total_seconds()))
+        if reply_seconds is not None:
+            replies[level].append(reply_seconds)
+    return tuple(
+        LevelFigures(
+            label_of(level),
+            *totals.get(level, (0, 0, 0)),
+            _wait(claims[level]),
+            _wait(replies[level]),
+        )
+        for level in Level
+        if level != Level.GREEN
+    )
+
+
+def _wait(seconds: list[float]) -> Wait | None:
+    if not seconds:
+        return None
+    median, p90 = np.percentile(seconds, [50, 90])
+    return Wait(len(seconds), timedelta(seconds=median), timedelta(seconds=p90))

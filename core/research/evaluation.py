@@ -1,0 +1,253 @@
+"""An operator's labelled file as examples.
+
+It is imported into a store that lasts only for the reading, so that its threads are laid out just
+as the scorer would find them.
+
+Running an evaluation, and saving its tables.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from classifiers.baselines.cache import Cache
+from classifiers.baselines.silveira.vectors import DISTILBERT
+from classifiers.data.examples import Example
+from classifiers.data.folder import thread_examples
+from classifiers.errors import ModelError
+from classifiers.evaluation.behaviour import behaviour_tables
+from classifiers.evaluation.bench import Bench
+from classifiers.evaluation.bootstrap import RESAMPLES
+from classifiers.evaluation.highlights import highlight_tables
+from classifiers.evaluation.replies import reply_tables
+from classifiers.evaluation.study import Study, folder_study, own_study
+from classifiers.evaluation.tables import Table, as_json, printable
+from classifiers.evaluation.threads import thread_tables
+from classifiers.evaluation.triage import triage_tables
+from classifiers.labels import REPLY_LABELS
+from classifiers.models import Models
+from core.accounts.access import COMMAND_LINE
+from core.errors import InvalidInputError, UnavailableError
+from core.ingest.forgetting.retention import scratch_folder
+from core.message import Message
+from core.reporting.files import save
+from core.research.evaluation_choices import Section, Split
+from core.scoring.models import shipped_models
+from core.settings import Environment, sqlite_url
+from core.sources.files import Files
+from core.sources.importing import Report, Run
+from core.sources.options import DEFAULT_SOURCE, ReadOptions
+from core.sources.outcomes import Outcome, Problem
+from core.store import Store
+from db.ingest.lookup import AnyRow
+from db.threads.browsing import all_messages
+
+
+def read_labelled(
+    path: Path, options: ReadOptions, reply_column: str | None = None
+) -> tuple[list[Example], Report]:
+    """The file's messages, and what became of its rows."""
+    # A message has no field for a reply's label, so that travels in the role, which no model reads.
+    role = {"author_role": reply_column} if reply_column else {}
+    files = Files([path], replace(options, labels=True, columns={**options.columns, **role}))
+    with scratch_folder() as folder, Store.open(sqlite_url(folder / "evaluation.db")) as store:
+        run = Run(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
+        for file in files.paths:
+            run.take(str(file), _with_reply_labels(files.read(file), reply_column))
+        report = run.finish()
+        with store.read() as session:
+            threads = groupby(all_messages(session), lambda row: row.thread)
+            return [each for _, rows in threads for each in _examples([*rows])], report
+
+
+def _with_reply_labels(outcomes: Iterable[Outcome], column: str | None) -> Iterator[Outcome]:
+    for outcome in outcomes:
+        if isinstance(outcome, Message):
+            label = (outcome.author_role or "").lower() if column else ""
+            if label and label not in REPLY_LABELS:
+                outcome = Problem(outcome.line, f"{column} is not one of {', '.join(REPLY_LABELS)}")
+            else:
+                outcome = replace(outcome, author_role=label or None)
+        elif isinstance(outcome, Problem) and column:
+            outcome = replace(outcome, cause=outcome.cause.replace("author_role", "reply labels"))
+        yield outcome
+
+
+def _examples(thread: list[AnyRow]) -> Iterator[Example]:
+    first = thread[0]
+    rows = [
+        {
+            "id": str(row.id),
+            "thread_id": str(first.id) if first.opens else "",
+            "parent_id": str(row.parent_id),
+            "author": f"person {row.person_id}",
+            "community": row.community or "",
+            "title": row.title,
+            "body": row.body,
+        }
+        for row in thread
+    ]
+    labels = {str(row.id): {"triage": row.triage_human, "reply": row.author_role} for row in thread}
+    for example in thread_examples(rows, first.community or "no community", labels):
+        yield replace(example, thread=first.thread)
+
+
+_SUFFIXES = (".md", ".json")
+_NO_TRIAGE = (
+    "no message with words has a triage label. Put crisis, red, amber or green in a column "
+    "named label, or name the column with --map label=COLUMN. --only tone needs no labels"
+)
+_LACKS = {
+    Section.TRIAGE: _NO_TRIAGE,
+    Section.HIGHLIGHTS: _NO_TRIAGE,
+    Section.REPLIES: "no comment by someone other than its thread's author has a reply label. "
+    "Name their column with --reply-column",
+    Section.THREADS: "it needs a data folder with recent threads and their detailed labels",
+    Section.TONE: "in no thread does the author write again after someone else",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    data: Path | None
+    sections: Collection[Section] = ()  # none: all that the data allows
+    split: Split | None = None
+    baselines: bool = True
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    reply_column: str | None = None
+    tone_encoder: str | None = None
+
+
+class Evaluation:
+    """`report` hears each step, and each row that was refused, but never a member's words."""
+
+    def __init__(self, request: Request, report: Callable[[str], None] = lambda _: None) -> None:
+        self._request, self._report = request, report
+        self._tables: list[Table] = []
+        self.refused_rows = 0
+        with _explained():
+            self._study = self._read()
+        self._sections = self._choose_sections()
+        self._models = shipped_models()
+
+    @property
+    def heading(self) -> str:
+        return (
+            f"Models {self._models.version}, measured on {self._study.description}. In brackets: "
+            f"95% intervals from {RESAMPLES:,} resamples of whole threads.\n"
+        )
+
+    def tables(self) -> Iterator[Table]:
+        """Each as soon as it is ready."""
+        environment, request = Environment(), self._request
+        # On matrices this small, BLAS threads only spin.
+        with _explained(), threadpool_limits(1, "blas"):
+            bench = Bench(
+                self._study,
+                self._models,
+                Cache(environment.evaluation_cache),
+                request.baselines,
+                environment.liwc,
+                request.tone_encoder or DISTILBERT,
+                self._report,
+            )
+            for section in self._sections:
+                self._report(f"Measuring {section}")
+                for table in _MEASURE[section](bench):
+                    self._tables.append(table)
+                    yield table
+
+    def save(self, path: Path) -> None:
+        """The tables so far, in the format that the file's name says."""
+        if path.suffix.lower() == ".json":
+            facts = {"model_version": self._models.version, "data": self._study.description}
+            text = as_json(facts, self._tables)
+        else:
+            text = "\n".join([self.heading, *(table.markdown() for table in self._tables)])
+        save([text.encode()], path)
+
+    def _read(self) -> Study:
+        request = self._request
+        is_folder = request.data is not None and (request.data / "labels.tsv").is_file()
+        if request.split and not is_folder:
+            raise InvalidInputError("--split is for a data folder, which holds a labels.tsv.")
+        if request.data is None:
+            return own_study([], "the behaviour suite")
+        self._report("Reading the data")
+        if is_folder:
+            if request.reply_column or request.reading != ReadOptions():
+                raise InvalidInputError("A data folder takes no options on how to read it.")
+            return folder_study(request.data, request.split or Split.TEST)
+        examples, outcome = read_labelled(request.data, request.reading, request.reply_column)
+        self.refused_rows = outcome.problem_count
+        for problem in outcome.problems:
+            self._report(printable(problem))
+        if not examples:
+            raise InvalidInputError(f"No message could be read from {request.data}.")
+        if self.refused_rows:
+            self._report(f"Refused, and left out of every figure: {self.refused_rows:,}.")
+        return own_study(examples, "your own file")
+
+    def _choose_sections(self) -> list[Section]:
+        study, request = self._study, self._request
+        measured = {
+            Section.TRIAGE: study.triage.measured,
+            Section.HIGHLIGHTS: study.triage.measured,
+            Section.REPLIES: study.replies.measured,
+            Section.THREADS: study.recent,
+            Section.TONE: study.tone.measured,
+        }
+        lacking = [section for section, examples in measured.items() if not examples]
+        needed = request.sections or [Section.REPLIES if request.reply_column else Section.TRIAGE]
+        if missing := [section for section in lacking if section in needed]:
+            if request.data is None:
+                raise InvalidInputError(
+                    "Name a data folder or a labelled file, or add --only behaviour."
+                )
+            raise InvalidInputError(f"Cannot measure {missing[0]}: {_LACKS[missing[0]]}.")
+        return [s for s in Section if s in (request.sections or Section) and s not in lacking]
+
+
+def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
+    """Before the long work, not after it."""
+    for path in paths:
+        if path.suffix.lower() not in _SUFFIXES:
+            raise InvalidInputError(f"Cannot write {path}: its name must end in .md or .json.")
+        if not path.parent.is_dir():
+            raise InvalidInputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if data and path.exists() and path.resolve().is_relative_to(data.resolve()):
+            raise InvalidInputError(f"Cannot write {path}: it is part of the data.")
+
+
+def _tone_tables(bench: Bench) -> Iterator[Table]:
+    from classifiers.evaluation.tone import tone_tables  # it imports torch
+
+    return tone_tables(bench)
+
+
+def _behaviour_tables(bench: Bench) -> Iterator[Table]:
+    environment = Environment()
+    plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
+    yield from behaviour_tables(bench.models, plain)
+
+
+_MEASURE: dict[Section, Callable[[Bench], Iterator[Table]]] = {
+    Section.TRIAGE: triage_tables,
+    Section.HIGHLIGHTS: highlight_tables,
+    Section.REPLIES: reply_tables,
+    Section.THREADS: thread_tables,
+    Section.TONE: _tone_tables,
+    Section.BEHAVIOUR: _behaviour_tables,
+}
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise UnavailableError(str(error)) from None

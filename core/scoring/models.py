@@ -1,0 +1,59 @@
+"""The models in use: the shipped ones, with the heads trained on site where some are active."""
+
+import gc
+import threading
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from classifiers.errors import ModelError
+from classifiers.models import Models
+from core.errors import UnavailableError
+from core.settings import Environment
+from core.store import Store
+from db.scoring.scores import active_heads_id, heads_blob
+
+
+@dataclass(frozen=True, slots=True)
+class ActiveModels:
+    models: Models
+    heads_id: int | None  # None for the shipped heads
+
+
+_loading = threading.Lock()
+_site_models: WeakKeyDictionary[Store, ActiveModels] = WeakKeyDictionary()
+
+
+def shipped_models() -> Models:
+    """Loaded once in a process. The first use on a machine builds them, which takes a while."""
+    environment = Environment()
+    with _loading:
+        return _load(environment.model_cache.resolve(), environment.base_model)
+
+
+def current_models(store: Store) -> Models:
+    return with_active_heads(store, shipped_models()).models
+
+
+def with_active_heads(store: Store, shipped: Models) -> ActiveModels:
+    with store.read() as session:
+        heads_id = active_heads_id(session, shipped.fingerprint)
+    if heads_id is None:
+        return ActiveModels(shipped, None)
+    known = _site_models.get(store)
+    if known is None or known.heads_id != heads_id:
+        with store.read() as session:
+            blob = heads_blob(session, heads_id)
+        known = _site_models[store] = ActiveModels(shipped.with_heads(blob), heads_id)
+    return known
+
+
+@cache
+def _load(cache_dir: Path, base_dir: Path | None) -> Models:
+    try:
+        models = Models.load(cache_dir, base_dir)
+    except ModelError as error:
+        raise UnavailableError(str(error)) from None
+    gc.freeze()  # a full collection of all that is loaded by now would stall a write
+    return models

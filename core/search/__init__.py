@@ -1,1 +1,0 @@
-"""Finding messages by their words, or by likeness to another."""

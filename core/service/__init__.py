@@ -1,0 +1,1 @@
+"""Running Lightkeeper: serve, jobs, doctor, backups and the demo."""

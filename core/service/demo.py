@@ -1,0 +1,132 @@
+"""The demo's store: made afresh at each start, and gone at the end.
+
+The fictional team's work so far, so that the demo opens on one shift and not on a backlog.
+
+A fictional pair of researchers' work, so that tags and agreement have something to show.
+
+A run of each analysis, so that the demo's research pages open on results.
+"""
+
+import json
+import os
+import random
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from importlib.resources import files
+from pathlib import Path
+
+from sqlalchemy import func, select, update
+
+from core import clock
+from core.accounts.access import SYSTEM, Role
+from core.accounts.links import add_account
+from core.accounts.sessions import actor_of
+from core.cases.actions import claim_case, resolve_case
+from core.cases.settings import QueueSettings
+from core.cases.views import Seen
+from core.ingest.intake import begin_import
+from core.ingest.storing import ingest
+from core.message import Message
+from core.research.runs import ANALYSES, find_analysis, start_run
+from core.settings import sqlite_url
+from core.store import Store
+from core.stored_settings import DemoMarker
+from core.threads.coding import TASKS, change_tags, code_message, draw_sample
+from core.threads.search import search_messages
+from core.threads.search_index import index_all
+from db.tables.cases import CaseRow, FlagRow
+from db.tables.forum import MessageRow
+from db.threads.coding import members
+from db.threads.filters import Filters
+
+SOURCE = "demo"
+# The demo shares the models with a real installation, and nothing else.
+_SHARED_SETTINGS = ("LIGHTKEEPER_HOME", "LIGHTKEEPER_BASE_MODEL", "LIGHTKEEPER_SCORING_THREADS")
+
+
+@contextmanager
+def demo_store() -> Iterator[Store]:
+    for name in list(os.environ):
+        if name.upper().startswith("LIGHTKEEPER_") and name.upper() not in _SHARED_SETTINGS:
+            del os.environ[name]
+    with (
+        tempfile.TemporaryDirectory(prefix="lightkeeper-demo-") as folder,
+        Store.open(sqlite_url(Path(folder, "demo.db"))) as store,
+    ):
+        fill(store)
+        yield store
+
+
+def fill(store: Store) -> None:
+    intake = begin_import(store, SOURCE, queue=True)
+    with store.write() as session:
+        DemoMarker(fictional=True).save(session)
+        ingest(session, intake, fictional_messages())
+        session.execute(update(MessageRow).values(arrived_at=MessageRow.created_at))  # as if live
+
+
+def fictional_messages() -> list[Message]:
+    now = clock.now().replace(microsecond=0)
+    lines = files("core.service").joinpath("demo_forum.jsonl").read_text("utf-8").splitlines()
+    return [
+        Message(created_at=now - timedelta(minutes=row.pop("minutes_ago")), **row)
+        for row in map(json.loads, lines)
+    ]
+
+
+SHIFT = timedelta(hours=12)
+
+
+def work_earlier_shifts(store: Store) -> None:
+    """Resolve, as of their own time, the cases whose latest message came before this shift."""
+    with store.write() as session:
+        actor = actor_of(add_account(session, "lanternfish", "Lanternfish", Role.MODERATOR))
+        outcome = QueueSettings.load(session).outcomes[0]
+        latest = func.max(FlagRow.since)
+        cases = session.execute(
+            select(CaseRow.id, CaseRow.version, latest)
+            .join(FlagRow)
+            .group_by(CaseRow.id)
+            .having(latest < clock.now() - SHIFT)
+        ).all()
+    for case_id, version, flagged_at in cases:
+        claimed_at = flagged_at + timedelta(minutes=2 + case_id % 9)
+        with clock.stopped_at(claimed_at):
+            seen = claim_case(store, actor, Seen(case_id, version))
+        with clock.stopped_at(claimed_at + timedelta(minutes=4)):
+            resolve_case(store, actor, seen, outcome)
+
+
+_TAGS = {"sleep": "sleep* OR awake", "family": "mum OR dad OR sister OR brother"}
+_SLIPS = 0.2  # how often a made-up coder picks a label at random
+
+
+def code_earlier(store: Store) -> None:
+    index_all(store)
+    with store.write() as session:
+        coders = [
+            actor_of(add_account(session, name.lower(), name, Role.RESEARCHER))
+            for name in ("Sandpiper", "Turnstone")
+        ]
+    for tag, search in _TAGS.items():
+        for found in search_messages(store, coders[0], Filters(search=search), limit=8).rows:
+            change_tags(store, coders[0], found.id, add=[tag])
+    sample_id = draw_sample(
+        store, coders[0], "Pilot, with made-up labels", Filters(), "triage", 30, 1
+    )
+    with store.read() as session:
+        drawn = members(session, sample_id)
+    chance, labels = random.Random(0), TASKS["triage"]
+    for coder in coders:
+        for member in drawn:
+            label = str(member.model_label)
+            if label not in labels or chance.random() < _SLIPS:
+                label = chance.choice(labels)
+            code_message(store, coder, sample_id, member.message_id, label)
+
+
+def queue_analyses(store: Store) -> None:
+    for name in ANALYSES:
+        start_run(store, SYSTEM, name, find_analysis(name).demo)

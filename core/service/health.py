@@ -1,0 +1,102 @@
+"""Whether the pipeline is alive: a quiet queue must never mean a dead one."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy.orm import Session
+
+from core import clock
+from core.cases.alerts.channels import channel_problems
+from core.errors import UnavailableError
+from core.sources.live.admin import source_problems
+from core.store import Store
+from db.engine import free_bytes
+from db.scoring.queue import oldest_live
+from db.service.health import heartbeats, latest_failures
+from db.tables.service import HeartbeatRow
+
+SILENT_AFTER = timedelta(seconds=30)
+LAGGING_AFTER = timedelta(minutes=1)
+LEAST_ROOM = 100 * 2**20
+STORE = "store"
+FAILURES, AMONG = 3, 10  # so many of the latest messages; fewer may be the messages' own fault
+
+# The parts that must have a heartbeat, and what it means when one has none.
+STOPPED = {
+    "scorer": "The scorer has stopped, so new messages are not reaching the queue.",
+    "alerts": "The sender of alerts has stopped.",
+    "sources": "Live sources are not being read.",
+    "jobs": "Background jobs have stopped.",
+}
+EXTRA_SCORER = "scorer on"  # and its machine's name: the part of `score --follow`
+STOOD_IN_FOR = "One scorer has stopped. Another is scoring new messages."
+LAGGING = "Scoring lags: a new message has waited for more than a minute."
+MODELS_FAILING = "The models keep failing, so new messages wait as unread, however urgent."
+CRAMPED = "The store's disk is full or nearly so. Free some space."
+
+
+class Trouble(NamedTuple):
+    part: str
+    sentence: str  # anyone may read it, so it holds no cause, address or member's words
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    troubles: tuple[Trouble, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.troubles
+
+    @property
+    def problems(self) -> list[str]:
+        return [trouble.sentence for trouble in self.troubles]
+
+
+def health(store: Store) -> Health:
+    """For /healthz, the banner and the supervisor alike."""
+    try:
+        with store.read() as session:
+            return Health((*_disk_troubles(store), *_troubles(session)))
+    except UnavailableError:
+        return Health((Trouble(STORE, "The store cannot be reached."),))
+
+
+def silent_parts(beats: Mapping[str, HeartbeatRow]) -> set[str]:
+    cutoff = clock.now() - SILENT_AFTER
+    return {part for part in STOPPED if part not in beats or beats[part].at < cutoff}
+
+
+def models_keep_failing(session: Session) -> bool:
+    """It ends once as many messages in a row have been scored, or the failed ones have."""
+    failed = latest_failures(session, AMONG)
+    return sum(failed) >= FAILURES and any(failed[:FAILURES])
+
+
+def _disk_troubles(store: Store) -> Iterator[Trouble]:
+    room = free_bytes(store.engine)
+    if room is not None and room < LEAST_ROOM:
+        yield Trouble("disk", CRAMPED)
+
+
+def _has_extra_scorer(beats: Mapping[str, HeartbeatRow]) -> bool:
+    return any(
+        part.startswith(EXTRA_SCORER) and not beat.problem and beat.at >= clock.now() - SILENT_AFTER
+        for part, beat in beats.items()
+    )
+
+
+def _troubles(session: Session) -> Iterator[Trouble]:
+    beats = heartbeats(session)
+    failing = {part for part, beat in beats.items() if beat.problem}
+    down = silent_parts(beats) | failing
+    sentences = STOPPED | ({"scorer": STOOD_IN_FOR} if _has_extra_scorer(beats) else {})
+    yield from (Trouble(part, sentence) for part, sentence in sentences.items() if part in down)
+    if (oldest := oldest_live(session)) and clock.now() - oldest > LAGGING_AFTER:
+        yield Trouble("lag", LAGGING)
+    if models_keep_failing(session):
+        yield Trouble("model", MODELS_FAILING)
+    yield from (Trouble("source", sentence) for sentence in source_problems(session))
+    yield from (Trouble("channel", sentence) for sentence in channel_problems(session))

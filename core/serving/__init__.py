@@ -1,1 +1,0 @@
-"""`serve`: the supervisor, the processes under it, and their health."""

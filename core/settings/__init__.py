@@ -1,1 +1,0 @@
-"""Settings: those of the environment, and those that an admin keeps in the store."""

@@ -1,1 +1,0 @@
-"""The team: accounts, their sessions, one-time links and sign-in attempts."""

@@ -1,1 +1,0 @@
-"""Alert channels and the outbox."""

@@ -1,1 +1,0 @@
-"""A backup is a SQLite store with a checksum, whichever database it came from."""

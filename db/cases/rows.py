@@ -1,0 +1,178 @@
+"""Cases and their parts, as rows to be changed.
+
+Notes, escalations, notices, claims and hand-overs.
+"""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from sqlalchemy import delete, exists, or_, select, update
+from sqlalchemy.orm import Session, aliased
+
+from db.tables.accounts import AccountRow
+from db.tables.cases import (
+    CaseRow,
+    EscalationRow,
+    FlagRow,
+    HandoverRow,
+    KeptWordingRow,
+    Level,
+    NoteRow,
+    NoticeRow,
+    State,
+)
+from db.tables.forum import MessageRow
+
+IS_OPEN = CaseRow.state.in_([State.OPEN, State.ANSWERED])
+IS_OPEN_AND_URGENT = (CaseRow.state == State.OPEN) & CaseRow.level.in_([Level.CRISIS, Level.RED])
+
+
+def cases_by_id(session: Session, case_ids: Collection[int]) -> Sequence[CaseRow]:
+    possible = [id_ for id_ in case_ids if 0 < id_ < 2**31]  # an id may come from a typed URL
+    return session.scalars(select(CaseRow).where(CaseRow.id.in_(possible))).all()
+
+
+def cases_at(session: Session, places: Collection[tuple[int, int]]) -> list[CaseRow]:
+    """The cases, open or closed, of these (thread, person) pairs."""
+    found = session.scalars(
+        select(CaseRow).where(
+            CaseRow.thread_id.in_({thread for thread, _ in places}),
+            (CaseRow.person_id + 0).in_({person for _, person in places}),
+        )
+    )
+    return [case for case in found if (case.thread_id, case.person_id) in places]
+
+
+def flags_of_cases(session: Session, case_ids: Collection[int]) -> Sequence[FlagRow]:
+    return session.scalars(select(FlagRow).where(FlagRow.case_id.in_(case_ids))).all()
+
+
+def cases_touched_by(session: Session, message_ids: Collection[int]) -> list[tuple[CaseRow, int]]:
+    """(case, message id) where the case flags the message or is its writer's."""
+    wanted = select(CaseRow, MessageRow.id).where(MessageRow.id.in_(message_ids))
+    writers = wanted.where(
+        CaseRow.thread_id == MessageRow.thread_id, CaseRow.person_id == MessageRow.person_id
+    )
+    flagging = wanted.where(FlagRow.message_id == MessageRow.id, FlagRow.case_id == CaseRow.id)
+    rows = [*session.execute(writers), *session.execute(flagging)]
+    return list(dict.fromkeys((case, message_id) for case, message_id in rows))
+
+
+def cases_left_behind(session: Session, moved_ids: Collection[int]) -> dict[CaseRow, int]:
+    """Cases with no flagged message left in their thread, each with the thread that one went to."""
+    stayed, stayed_flag = aliased(MessageRow), aliased(FlagRow)
+    stays = exists().where(
+        stayed_flag.case_id == CaseRow.id,
+        stayed.id == stayed_flag.message_id,
+        stayed.thread_id == CaseRow.thread_id,
+    )
+    wanted = select(CaseRow, MessageRow.thread_id).where(
+        MessageRow.id.in_(moved_ids), MessageRow.thread_id != CaseRow.thread_id, ~stays
+    )
+    flagging = wanted.where(FlagRow.message_id == MessageRow.id, FlagRow.case_id == CaseRow.id)
+    leading = wanted.where(CaseRow.message_id == MessageRow.id)
+    return dict([*session.execute(flagging), *session.execute(leading)])
+
+
+def cases_left_with(session: Session, account_id: int, now: datetime) -> Sequence[CaseRow]:
+    """What a moderator passes on: their claims, urgent cases, snoozes and follow-ups."""
+    return session.scalars(
+        select(CaseRow).where(
+            CaseRow.holder_id == account_id,
+            or_(
+                CaseRow.claimed_until > now,
+                IS_OPEN_AND_URGENT,
+                (CaseRow.state == State.OPEN) & (CaseRow.snoozed_until > now),
+                CaseRow.follow_up_at.is_not(None),
+            ),
+        )
+    ).all()
+
+
+def account_name(session: Session, account_id: int | None) -> str | None:
+    return session.scalar(select(AccountRow.name).where(AccountRow.id == account_id))
+
+
+def move_attachments(session: Session, old_id: int, new_id: int) -> None:
+    for table in (KeptWordingRow, NoteRow, EscalationRow, NoticeRow):
+        session.execute(update(table).where(table.case_id == old_id).values(case_id=new_id))
+
+
+_Taker = aliased(AccountRow)
+
+
+def notes_for(session: Session, person_id: int, case_id: int) -> list[tuple[NoteRow, str]]:
+    """On the person or on this case, newest first, each with its writer's name."""
+    rows = session.execute(
+        select(NoteRow, AccountRow.name)
+        .join(AccountRow)
+        .where(
+            NoteRow.person_id == person_id,
+            or_(NoteRow.case_id.is_(None), NoteRow.case_id == case_id),
+        )
+        .order_by(NoteRow.id.desc())
+    )
+    return [(note, name) for note, name in rows]
+
+
+def escalations_of(session: Session, case_id: int) -> list[tuple[EscalationRow, str]]:
+    rows = session.execute(
+        select(EscalationRow, AccountRow.name)
+        .join(AccountRow)
+        .where(EscalationRow.case_id == case_id)
+        .order_by(EscalationRow.id.desc())
+    )
+    return [(escalation, name) for escalation, name in rows]
+
+
+def leave_notice(session: Session, notice: NoticeRow) -> None:
+    """It replaces an earlier one that says the same."""
+    session.execute(
+        delete(NoticeRow).filter_by(
+            account_id=notice.account_id, case_id=notice.case_id, kind=notice.kind
+        )
+    )
+    session.add(notice)
+
+
+def notices_for(session: Session, account_id: int | None) -> Sequence[NoticeRow]:
+    query = select(NoticeRow).filter_by(account_id=account_id).order_by(NoticeRow.id.desc())
+    return session.scalars(query.limit(20)).all()
+
+
+def drop_notices(session: Session, account_id: int | None, notice_ids: Collection[int]) -> None:
+    session.execute(
+        delete(NoticeRow).filter_by(account_id=account_id).where(NoticeRow.id.in_(notice_ids))
+    )
+
+
+def pass_notices(session: Session, giver_id: int, taker_id: int) -> None:
+    session.execute(update(NoticeRow).filter_by(account_id=giver_id).values(account_id=taker_id))
+
+
+def release_claims(session: Session, account_id: int, now: datetime) -> list[int]:
+    """Returns the cases that were held."""
+    held = select(CaseRow).where(CaseRow.holder_id == account_id, CaseRow.claimed_until > now)
+    cases = session.scalars(held).all()
+    for case in cases:
+        case.version += 1
+        case.holder_id = case.claimed_until = case.last_action = case.last_actor_id = None
+    return [case.id for case in cases]
+
+
+def waiting_handover(session: Session, giver_id: int) -> HandoverRow | None:
+    return session.scalar(select(HandoverRow).filter_by(giver_id=giver_id, accepted_at=None))
+
+
+def handovers(
+    session: Session, accepted_since: datetime
+) -> list[tuple[HandoverRow, str, str | None]]:
+    """Those that wait or were lately accepted, newest first, with giver's and taker's names."""
+    rows = session.execute(
+        select(HandoverRow, AccountRow.name, _Taker.name)
+        .join(AccountRow, AccountRow.id == HandoverRow.giver_id)
+        .outerjoin(_Taker, _Taker.id == HandoverRow.taker_id)
+        .where(or_(HandoverRow.accepted_at.is_(None), HandoverRow.accepted_at >= accepted_since))
+        .order_by(HandoverRow.id.desc())
+    )
+    return [(handover, giver, taker_name) for handover, giver, taker_name in rows]

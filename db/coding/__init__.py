@@ -1,1 +1,0 @@
-"""Tags, and samples that people label blind."""

@@ -1,1 +1,0 @@
-"""What `lightkeeper doctor` asks of a store."""

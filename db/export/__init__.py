@@ -1,1 +1,0 @@
-"""Reading whole tables for export, in short queries that hold up no writer."""

@@ -1,1 +1,0 @@
-"""What erasure and retention remove, and what they leave behind."""

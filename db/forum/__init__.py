@@ -1,1 +1,0 @@
-"""The forums as they were imported: sources, people, threads and messages."""

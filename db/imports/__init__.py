@@ -1,1 +1,0 @@
-"""What each import brought, and removing it again."""

@@ -1,0 +1,1 @@
+"""Queries for storing, editing and erasing messages."""

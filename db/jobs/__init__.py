@@ -1,1 +1,0 @@
-"""Jobs that someone asked for."""

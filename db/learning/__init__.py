@@ -1,1 +1,0 @@
-"""Queries for learning on site, and for how the model fares against people."""

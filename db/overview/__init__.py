@@ -1,1 +1,0 @@
-"""Counts and samples behind the overview."""

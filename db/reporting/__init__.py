@@ -1,0 +1,1 @@
+"""Queries for exports, the overview and reports."""

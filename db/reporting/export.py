@@ -1,0 +1,294 @@
+"""How a table is read: first the keys of its rows, in order, and then a chunk at a time.
+
+Messages, and what people have written on them.
+
+Threads, and the cases in them.
+
+The names of studies.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Date,
+    Select,
+    SQLColumnExpression,
+    Text,
+    case,
+    cast,
+    func,
+    select,
+    type_coerce,
+)
+from sqlalchemy.orm import Session, aliased
+
+from db.cases.labels import TEACHES
+from db.engine import is_sqlite
+from db.ingest.labels import RATING, REPLY
+from db.tables.accounts import AccountRow
+from db.tables.cases import CaseRow, DecisionRow
+from db.tables.forum import (
+    FORGOTTEN,
+    NOT_GREEN,
+    WRITTEN_AT,
+    MessageRow,
+    PersonRow,
+    SourceRow,
+    TextRow,
+    ThreadRow,
+)
+from db.tables.reporting import FirstSpellRow, StudyRow
+from db.tables.scoring import ScoreRow
+from db.tables.threads import CodingRow, SampledRow, SampleRow, TagRow
+from db.threads.filters import COMMUNITY, PENDING, Selection, level_word
+
+AnySelect = Select[*tuple[Any, ...]]
+
+
+class Plan(NamedTuple):
+    rows: AnySelect  # with the key as its first column
+    key: SQLColumnExpression[int] | None = None  # None: `rows` is one sum, and is read in one go
+    keys: Select[int] | None = None
+
+
+def thread_order(session: Session) -> list[ColumnElement[Any]]:
+    """From the oldest on, in an order that does not depend on how they arrived."""
+    name = ThreadRow.external_id
+    same_everywhere = "BINARY" if is_sqlite(session) else "C"
+    by_name = (func.length(name), name.collate(same_everywhere))
+    return [ThreadRow.started_at.asc(), *by_name, ThreadRow.source_id.asc()]
+
+
+def read_keys(session: Session, plan: Plan) -> Iterator[Sequence[int]]:
+    assert plan.keys is not None
+    return session.connection().scalars(plan.keys.execution_options(yield_per=500)).partitions()
+
+
+def count_rows(session: Session, plan: Plan, most: int) -> int | None:
+    if plan.key is None or plan.keys is None:
+        return None
+    keys = plan.keys.order_by(None).limit(most).correlate(None)
+    rows = plan.rows.order_by(None).where(plan.key.in_(keys)).limit(most)
+    return session.scalar(select(func.count()).select_from(rows.subquery()))
+
+
+def model_versions(session: Session) -> dict[str, int]:
+    """How many of the store's messages each has scored."""
+    version = ScoreRow.model_version
+    query = select(version, func.count()).group_by(version).order_by(version)
+    return dict(iter(session.execute(query)))
+
+
+LABELS = ("crisis", "red", "amber", "green", "unread")
+_LABEL = func.coalesce(MessageRow.triage, "unread")
+_CODE_LISTS = (ScoreRow.reasons, ScoreRow.concerns, ScoreRow.harms, ScoreRow.marks)
+
+
+def messages(session: Session, selection: Selection, with_text: bool) -> Plan:
+    parent = aliased(MessageRow)
+    numbered_parent = select(parent.external_id).where(parent.id == MessageRow.parent_id)
+    parent_id = func.coalesce(MessageRow.parent_external_id, numbered_parent.scalar_subquery())
+    parent_is_named = MessageRow.parent_external_id.is_not(None)
+    unread_reason = case(
+        (MessageRow.deleted, func.coalesce(FORGOTTEN, "deleted")),
+        (~MessageRow.has_text, "empty"),
+        (MessageRow.triage_model.is_(None), PENDING),
+        else_=ScoreRow.unread_reason,
+    )
+    rows = _naming_messages(
+        case((parent_is_named, MessageRow.parent_kind), else_=MessageRow.kind).label("parent_kind"),
+        parent_id.label("parent_id"),
+        MessageRow.position,
+        PersonRow.name.label("author"),
+        MessageRow.created_at,
+        case((MessageRow.person_id == ThreadRow.author_id, 1), else_=0).label("by_thread_author"),
+        _LABEL.label("triage"),
+        MessageRow.triage_model,
+        MessageRow.triage_human,
+        unread_reason.label("unread_reason"),
+        *(cast(codes, Text).label(codes.key) for codes in _CODE_LISTS),
+        *(ScoreRow.p_imminent, ScoreRow.language),
+        *(ScoreRow.p_green, ScoreRow.p_amber, ScoreRow.p_red, ScoreRow.p_crisis),
+        *(REPLY.label("reply"), ScoreRow.reply.label("reply_model"), RATING.label("reply_human")),
+        *(ScoreRow.helpfulness, ScoreRow.p_harmful, ScoreRow.tone),
+        ScoreRow.forecast.label("tone_forecast"),
+        ScoreRow.forecast_low.label("tone_forecast_low"),
+        ScoreRow.forecast_high.label("tone_forecast_high"),
+        ScoreRow.model_version,
+    )
+    rows = rows.join(PersonRow, PersonRow.id == MessageRow.person_id).outerjoin(ScoreRow)
+    if with_text:
+        rows = rows.add_columns(MessageRow.thread_id.label("thread_key"), MessageRow.url)
+        rows = rows.add_columns(TextRow.title, TextRow.body)
+        rows = rows.outerjoin(TextRow, TextRow.message_id == MessageRow.id)
+    return _plan(session, selection, rows)
+
+
+def decisions(session: Session, selection: Selection, with_text: bool) -> Plan:
+    rows = _naming_messages(
+        *(DecisionRow.task, DecisionRow.label, DecisionRow.origin, DecisionRow.decided_at),
+        *(DecisionRow.model_label, DecisionRow.model_version),
+        case((TEACHES, 1), else_=0).label("of_present_words"),
+    )
+    rows = _signed(rows, DecisionRow).order_by(DecisionRow.task.desc())
+    return _plan(session, selection, rows, MessageRow.id.in_(select(DecisionRow.message_id)))
+
+
+def tags(session: Session, selection: Selection, with_text: bool) -> Plan:
+    rows = _naming_messages(TagRow.name.label("tag"), TagRow.at.label("tagged_at"))
+    rows = _signed(rows, TagRow).order_by(TagRow.name)
+    return _plan(session, selection, rows, MessageRow.id.in_(select(TagRow.message_id)))
+
+
+def codings(session: Session, selection: Selection, with_text: bool) -> Plan:
+    rows = _naming_messages(
+        *(SampleRow.name.label("sample"), SampleRow.task, CodingRow.label),
+        *(CodingRow.at.label("coded_at"), SampledRow.model_label, SampledRow.model_version),
+    )
+    member = (SampledRow.sample_id == SampleRow.id) & (SampledRow.message_id == MessageRow.id)
+    rows = _signed(rows, CodingRow).join(SampleRow, SampleRow.id == CodingRow.sample_id)
+    rows = rows.join(SampledRow, member).order_by(SampleRow.id, CodingRow.account_id)
+    allowed = CodingRow.sample_id.in_(selection.samples)
+    coded = MessageRow.id.in_(select(CodingRow.message_id).where(allowed))
+    return _plan(session, selection, rows.where(allowed), coded)
+
+
+def daily(session: Session, selection: Selection, with_text: bool) -> Plan:
+    in_utc = WRITTEN_AT if is_sqlite(session) else func.timezone("UTC", WRITTEN_AT)
+    day = type_coerce(func.date(in_utc), Date)
+    cases = select(func.count()).where(CaseRow.message_id == MessageRow.id).scalar_subquery()
+    each = (
+        select(
+            *(day.label("day"), COMMUNITY.label("community"), SourceRow.name.label("source")),
+            *(MessageRow.person_id, MessageRow.opens, _LABEL.label("label"), cases.label("cases")),
+        )
+        .join_from(MessageRow, ThreadRow)
+        .join(SourceRow, SourceRow.id == MessageRow.source_id)
+        .where(*_wanted(session, selection))
+        .subquery()
+        .c
+    )
+    place = (each.day, each.source, each.community)
+    rows = select(
+        *place,
+        func.count().label("messages"),
+        func.count(each.person_id.distinct()).label("people"),
+        func.count(case((each.opens, 1))).label("threads"),
+        cast(func.sum(each.cases), MessageRow.id.type).label("cases"),
+        *(func.count(case((each.label == label, 1))).label(label) for label in LABELS),
+    )
+    return Plan(rows.group_by(*place).order_by(*(part.nulls_first() for part in place)))
+
+
+def _naming_messages(*columns: Any) -> AnySelect:
+    return (
+        select(
+            MessageRow.id.label("key"),
+            SourceRow.name.label("source"),
+            MessageRow.kind,
+            MessageRow.external_id.label("message_id"),
+            ThreadRow.external_id.label("thread_id"),
+            COMMUNITY.label("community"),
+            *columns,
+        )
+        .join_from(MessageRow, ThreadRow)
+        .join(SourceRow, SourceRow.id == MessageRow.source_id)
+    )
+
+
+def _signed(rows: AnySelect, table: type[DecisionRow | TagRow | CodingRow]) -> AnySelect:
+    rows = rows.add_columns(AccountRow.username.label("staff"))
+    rows = rows.join(table, table.message_id == MessageRow.id)
+    return rows.outerjoin(AccountRow, AccountRow.id == table.account_id)
+
+
+def _plan(
+    session: Session, selection: Selection, rows: AnySelect, *also: ColumnElement[bool]
+) -> Plan:
+    keys = select(MessageRow.id).join(ThreadRow).where(*_wanted(session, selection), *also)
+    return Plan(rows, MessageRow.id, keys.order_by(*thread_order(session), MessageRow.position))
+
+
+def _wanted(session: Session, selection: Selection) -> list[ColumnElement[bool]]:
+    filters = selection.filters
+    if "unread" in filters.labels:  # the export calls whatever has no label unread
+        filters = replace(filters, labels=(*filters.labels, PENDING))
+    wanted = replace(selection, filters=filters).of_messages(session)
+    # These follow from the rest. They let an index find the few messages of a narrow filter.
+    if filters.labels and "green" not in filters.labels:
+        wanted.append(NOT_GREEN)
+    if filters.communities:
+        own = MessageRow.community
+        wanted.append(own.in_(filters.communities) | own.is_(None))
+    return wanted
+
+
+_THREAD = (SourceRow.name.label("source"), ThreadRow.external_id.label("thread_id"))
+
+
+def threads(session: Session, selection: Selection, with_text: bool) -> Plan:
+    held = aliased(MessageRow)
+    inside = held.thread_id == ThreadRow.id
+    counts = {
+        "people": select(func.count(held.person_id.distinct())).where(inside),
+        "author_messages": select(
+            func.count(case((held.person_id == ThreadRow.author_id, 1)))
+        ).where(inside),
+        "cases": select(func.count()).where(CaseRow.thread_id == ThreadRow.id),
+    }
+    rows: AnySelect = (
+        select(
+            ThreadRow.id.label("thread_key"),
+            *_THREAD,
+            *(ThreadRow.community, PersonRow.name.label("author")),
+            *(ThreadRow.started_at, ThreadRow.last_at, ThreadRow.message_count.label("messages")),
+            *(count.scalar_subquery().label(name) for name, count in counts.items()),
+            func.coalesce(ThreadRow.triage, PENDING).label("triage"),
+            MessageRow.triage.label("first_triage"),
+            ScoreRow.tone.label("first_tone"),
+            *(ThreadRow.tone_shift, ThreadRow.helpfulness, ThreadRow.harmful_replies),
+            ScoreRow.model_version,
+        )
+        .join_from(ThreadRow, SourceRow)
+        .join(MessageRow, MessageRow.id == ThreadRow.first_message_id)
+        .outerjoin(PersonRow, PersonRow.id == ThreadRow.author_id)
+        .outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id)
+    )
+    if with_text:
+        rows = rows.add_columns(MessageRow.url, TextRow.title, TextRow.body)
+        rows = rows.outerjoin(TextRow, TextRow.message_id == MessageRow.id)
+    keys = select(ThreadRow.id).where(*selection.of_threads(session))
+    return Plan(rows, ThreadRow.id, keys.order_by(*thread_order(session)))
+
+
+def cases(session: Session, selection: Selection, with_text: bool) -> Plan:
+    rows = (
+        select(
+            CaseRow.id.label("case_id"),
+            *_THREAD,
+            *(MessageRow.kind, MessageRow.external_id.label("message_id")),
+            *(CaseRow.community, PersonRow.name.label("person")),
+            level_word(FirstSpellRow.level).label("first_level"),
+            level_word(CaseRow.level).label("level"),
+            *(CaseRow.state, CaseRow.outcome, FirstSpellRow.opened_at, CaseRow.since),
+            *(CaseRow.first_claimed_at, CaseRow.deadline, CaseRow.closed_at),
+            (CaseRow.staff_reply_seconds / 60).label("minutes_to_staff_reply"),
+            CaseRow.spell.label("openings"),
+            case((CaseRow.answered, 1), else_=0).label("answered"),
+            case((CaseRow.escalated, 1), else_=0).label("escalated"),
+        )
+        .join_from(CaseRow, ThreadRow)
+        .join(SourceRow, SourceRow.id == ThreadRow.source_id)
+        .join(MessageRow, MessageRow.id == CaseRow.message_id)
+        .join(PersonRow, PersonRow.id == CaseRow.person_id)
+        .outerjoin(FirstSpellRow, FirstSpellRow.case_id == CaseRow.id)
+    )
+    keys = select(CaseRow.id).join(ThreadRow).where(*selection.of_cases(session))
+    return Plan(rows, CaseRow.id, keys.order_by(CaseRow.id))
+
+
+def study_names(session: Session) -> list[str]:
+    return sorted(session.scalars(select(StudyRow.name)))

@@ -1,0 +1,179 @@
+"""What became of the cases and posts of a period.
+
+The sample of green messages, and what people made of it.
+"""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    and_,
+    case,
+    exists,
+    func,
+    insert,
+    literal,
+    or_,
+    select,
+    union_all,
+)
+from sqlalchemy.orm import Session, aliased
+
+from db.cases.listing import AnyRow
+from db.tables.base import UTCDateTime
+from db.tables.cases import CaseRow, Level, PastSpellRow
+from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
+from db.tables.reporting import SpotCheckRow
+
+
+def _spells(since: datetime, left_out: Collection[str]) -> Any:
+    return union_all(
+        *(
+            select(
+                table.level,
+                table.since,
+                table.deadline,
+                table.first_claimed_at,
+                table.answered,
+                table.staff_reply_seconds,
+                table.closed_at,
+            ).where(
+                table.since >= since, or_(table.outcome.is_(None), table.outcome.not_in(left_out))
+            )
+            for table in (CaseRow, PastSpellRow)
+        )
+    ).subquery()
+
+
+def level_totals(
+    session: Session, since: datetime, now: datetime, left_out: Collection[str]
+) -> dict[int, tuple[int, int, int]]:
+    """By level: the cases, and of those the answered and the late."""
+    spell = _spells(since, left_out).c
+    late = and_(
+        or_(
+            spell.closed_at > spell.deadline, and_(spell.closed_at.is_(None), spell.deadline <= now)
+        ),
+        or_(spell.level != Level.AMBER, ~spell.answered),  # a helpful reply meets amber's deadline
+    )
+    rows = session.execute(
+        select(
+            spell.level,
+            func.count(),
+            func.count(case((spell.answered, 1))),
+            func.count(case((late, 1))),
+        ).group_by(spell.level)
+    )
+    return {level: (cases, answered, overdue) for level, cases, answered, overdue in rows}
+
+
+def response_times(
+    session: Session, since: datetime, left_out: Collection[str]
+) -> Sequence[AnyRow]:
+    """Of the cases that were claimed or had a staff reply."""
+    spell = _spells(since, left_out).c
+    return session.execute(
+        select(spell.level, spell.since, spell.first_claimed_at, spell.staff_reply_seconds).where(
+            or_(spell.first_claimed_at.is_not(None), spell.staff_reply_seconds.is_not(None))
+        )
+    ).all()
+
+
+def _is_unanswered(since: datetime, bots: Collection[str]) -> ColumnElement[bool]:
+    reply = aliased(MessageRow)
+    # Scalar subqueries, not EXISTS, which PostgreSQL turns into a join with every message.
+    writer = select(func.lower(PersonRow.name)).where(PersonRow.id == reply.person_id)
+    answer = select(reply.id).where(
+        reply.thread_id == ThreadRow.id,
+        reply.person_id != ThreadRow.author_id,
+        reply.has_text,
+        func.coalesce(writer.scalar_subquery(), "").not_in([func.lower(bot) for bot in bots]),
+    )
+    opening = select(MessageRow.has_text).where(MessageRow.id == ThreadRow.first_message_id)
+    return and_(
+        ThreadRow.started_at >= since,
+        ThreadRow.author_id.is_not(None),
+        case((answer.limit(1).scalar_subquery().is_(None), opening.scalar_subquery()), else_=False),
+    )
+
+
+def count_unanswered(session: Session, since: datetime, bots: Collection[str], most: int) -> int:
+    some = select(ThreadRow.id).where(_is_unanswered(since, bots)).limit(most).subquery()
+    return session.scalar(select(func.count()).select_from(some)) or 0
+
+
+def unanswered(
+    session: Session, since: datetime, bots: Collection[str], label: str | None, limit: int
+) -> list[int]:
+    """The opening posts of unanswered threads that have this label, oldest first."""
+    query = (
+        select(ThreadRow.first_message_id)
+        .where(_is_unanswered(since, bots), ThreadRow.triage == label)
+        .order_by(ThreadRow.started_at, ThreadRow.id)
+    )
+    return [id_ for id_ in session.scalars(query.limit(limit)) if id_ is not None]
+
+
+def posts(session: Session, message_ids: Sequence[int]) -> list[AnyRow]:
+    """In the order given."""
+    rows = session.execute(
+        select(
+            MessageRow.id,
+            MessageRow.thread_id,
+            MessageRow.triage,
+            MessageRow.community,
+            WRITTEN_AT,
+            TextRow.title,
+            TextRow.body,
+        )
+        .join(TextRow)
+        .where(MessageRow.id.in_(message_ids))
+    )
+    return sorted(rows, key=lambda row: message_ids.index(row.id))
+
+
+_AS_SAMPLED = (
+    MessageRow.has_text & (MessageRow.triage == "green") & MessageRow.triage_human.is_(None)
+)
+
+
+def add_to_sample(session: Session, message_ids: Collection[int], now: datetime) -> None:
+    """Add those of the messages that are current and that only the model has called green."""
+    green = select(MessageRow.id, literal(now, UTCDateTime)).where(
+        MessageRow.id.in_(message_ids),
+        MessageRow.may_open_case,
+        _AS_SAMPLED,
+    )
+    session.execute(insert(SpotCheckRow).from_select(["message_id", "sampled_at"], green))
+
+
+def unchecked(session: Session, since: datetime, limit: int) -> list[int]:
+    """Newest first, since a miss that is found early can still be put right."""
+    return list(
+        session.scalars(
+            select(SpotCheckRow.message_id)
+            .join(MessageRow, MessageRow.id == SpotCheckRow.message_id)
+            .where(
+                SpotCheckRow.sampled_at >= since,
+                SpotCheckRow.verdict.is_(None),
+                _AS_SAMPLED,
+            )
+            .order_by(SpotCheckRow.sampled_at.desc(), SpotCheckRow.message_id.desc())
+            .limit(limit)
+        )
+    )
+
+
+def is_as_sampled(session: Session, message_id: int) -> bool:
+    return bool(session.scalar(select(exists().where(MessageRow.id == message_id, _AS_SAMPLED))))
+
+
+def verdict_counts(session: Session, since: datetime) -> dict[str | None, int]:
+    rows = session.execute(
+        select(SpotCheckRow.verdict, func.count())
+        .where(SpotCheckRow.sampled_at >= since, SpotCheckRow.verdict.is_not(None))
+        .group_by(SpotCheckRow.verdict)
+    )
+    return dict(rows.all())

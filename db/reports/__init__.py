@@ -1,1 +1,0 @@
-"""Facts that never change once written, and their counts for a month."""

@@ -1,1 +1,0 @@
-"""What analyses read, and what is kept of them."""

@@ -1,0 +1,1 @@
+"""Queries for health checks, backups and restores."""

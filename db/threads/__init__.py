@@ -1,0 +1,1 @@
+"""Queries for reading, browsing, searching and coding threads."""

@@ -1,0 +1,198 @@
+"""Which threads or messages are wanted.
+
+The stretch of ids in which the messages with words that meet some filters must lie.
+
+A search reads from the latest message back until its page is full. Without this it would read the
+whole store to reach an old week or a closed community, or to learn that nothing is pending.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, case, func, or_, select
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
+
+from db.ingest.labels import BANDS, is_in_band
+from db.tables.cases import CaseRow, Level, State
+from db.tables.forum import NOT_GREEN, WRITTEN_AT, MessageRow, ThreadRow
+from db.tables.reporting import FirstSpellRow
+from db.tables.scoring import WorkRow
+from db.tables.threads import INDEX, TagRow
+from db.threads.search_index import Query, matches
+
+PENDING = "pending"
+STILL_OPEN = "Still open"
+SHIFT = 0.25  # the least change in tone, from -1 to 1, that counts as one
+COMMUNITY = func.coalesce(MessageRow.community, ThreadRow.community)
+_Case = aliased(CaseRow)
+
+
+def _nobody_wrote(*, author: bool) -> ColumnElement[bool]:
+    later = aliased(MessageRow)
+    own = later.person_id == ThreadRow.author_id
+    found = select(later.id).where(
+        later.thread_id == ThreadRow.id, later.position > 0, own if author else ~own
+    )
+    # Not EXISTS, which PostgreSQL turns into a join with every message.
+    none = found.correlate(ThreadRow).limit(1).scalar_subquery().is_(None)
+    return ThreadRow.author_id.is_not(None) & none
+
+
+SHIFTS = {
+    "fell": ThreadRow.tone_shift <= -SHIFT,
+    "steady": (ThreadRow.tone_shift > -SHIFT) & (ThreadRow.tone_shift < SHIFT),
+    "rose": ThreadRow.tone_shift >= SHIFT,
+    "silent": _nobody_wrote(author=True),
+}
+REPLIES = {
+    **{band: is_in_band(ThreadRow.helpfulness, band) for band in BANDS},
+    "harmful": ThreadRow.harmful_replies > 0,
+    "none": _nobody_wrote(author=False),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    """An empty field leaves nothing out. Days are UTC's, and both ends are included."""
+
+    labels: tuple[str, ...] = ()  # triage labels, "unread" or PENDING
+    communities: tuple[str, ...] = ()
+    since: date | None = None
+    until: date | None = None
+    shift: str = ""  # a key of SHIFTS
+    replies: str = ""  # a key of REPLIES
+    outcome: str = ""  # of a case in the thread, or STILL_OPEN
+    tag: str = ""
+    search: str = ""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Selection:
+    """Filters that their reader may use, with the search understood."""
+
+    filters: Filters
+    query: Query | None = None
+    samples: tuple[int, ...] = ()  # whose blind labels the reader may see
+
+    def of_threads(self, session: Session) -> list[ColumnElement[bool]]:
+        """By a thread's most urgent label and first day, and what any of its messages holds."""
+        own = conditions(self.filters, ThreadRow.triage, ThreadRow.community, ThreadRow.started_at)
+        return [*own, *self._course(), *self._holding(session)]
+
+    def of_cases(self, session: Session) -> list[ColumnElement[bool]]:
+        """By a case's own level, first day and outcome. Its thread must be joined."""
+        opened = select(FirstSpellRow.opened_at).where(FirstSpellRow.case_id == CaseRow.id)
+        own = conditions(
+            self.filters, level_word(CaseRow.level), CaseRow.community, opened.scalar_subquery()
+        )
+        if self.filters.outcome:
+            own.append(_ended(CaseRow, self.filters.outcome))
+        return [*own, *self._course(), *self._holding(session)]
+
+    def of_messages(self, session: Session) -> list[ColumnElement[bool]]:
+        """By a message's own label, day, tags and words. Its thread must be joined."""
+        own = conditions(self.filters, MessageRow.triage, COMMUNITY, WRITTEN_AT)
+        return [*own, *self._course(), *map(MessageRow.id.in_, self._singled_out(session))]
+
+    def _holding(self, session: Session) -> list[ColumnElement[bool]]:
+        held = aliased(MessageRow)
+        return [
+            ThreadRow.id.in_(select(held.thread_id).where(held.id.in_(ids)))
+            for ids in self._singled_out(session)
+        ]
+
+    def _singled_out(self, session: Session) -> list[Select[Any]]:
+        found: list[Select[Any]] = []
+        if self.filters.tag:
+            tags = aliased(TagRow)
+            found.append(select(tags.message_id).where(tags.name == self.filters.tag))
+        if self.query:
+            found.append(select(INDEX.c.rowid).where(matches(session, self.query)))
+        return found
+
+    def _course(self) -> list[ColumnElement[bool]]:
+        filters, found = self.filters, []
+        if filters.shift:
+            found.append(SHIFTS[filters.shift])
+        if filters.replies:
+            found.append(REPLIES[filters.replies])
+        if filters.outcome:
+            # Asked of each thread, so that a page stops early. PostgreSQL would make EXISTS a join.
+            ended = select(_Case.id).where(
+                _Case.thread_id == ThreadRow.id, _ended(_Case, filters.outcome)
+            )
+            found.append(ended.correlate(ThreadRow).limit(1).scalar_subquery().is_not(None))
+        return found
+
+
+def _ended(cases: type[CaseRow], outcome: str) -> ColumnElement[bool]:
+    return cases.state != State.CLOSED if outcome == STILL_OPEN else cases.outcome == outcome
+
+
+def level_word(level: SQLColumnExpression[int]) -> ColumnElement[Any]:
+    return case({int(each): each.label for each in Level}, value=level)
+
+
+def conditions(
+    filters: Filters,
+    label: SQLColumnExpression[str | None],
+    community: SQLColumnExpression[str | None],
+    moment: SQLColumnExpression[datetime],
+) -> list[ColumnElement[bool]]:
+    """Those for labels, communities and days."""
+    found = []
+    if filters.labels:
+        named = label.in_(filters.labels)
+        found.append(or_(named, label.is_(None)) if PENDING in filters.labels else named)
+    if filters.communities:
+        found.append(community.in_(filters.communities))
+    return [*found, *between_days(filters, moment)]
+
+
+def between_days(
+    filters: Filters, moment: SQLColumnExpression[datetime]
+) -> list[ColumnElement[bool]]:
+    found = []
+    if filters.since:
+        found.append(moment >= datetime.combine(filters.since, time.min, UTC))
+    if filters.until:
+        found.append(moment <= datetime.combine(filters.until, time.max, UTC))
+    return found
+
+
+def narrowed(session: Session, filters: Filters, ids: range) -> range:
+    if filters.labels and "green" not in filters.labels:
+        ends = [*_ends(session, MessageRow.triage, filters.labels, NOT_GREEN)]
+        if PENDING in filters.labels:
+            ends += (
+                session.scalar(select(end(WorkRow.message_id))) for end in (func.min, func.max)
+            )
+        ids = _between(ends, ids)
+    if filters.communities:
+        names = [*filters.communities, None]  # a message without one takes its thread's
+        ids = _between(_ends(session, MessageRow.community, names), ids)
+    if days := between_days(filters, WRITTEN_AT):
+        id_ = MessageRow.id + 0  # or PostgreSQL walks the ids until it meets one of those days
+        span = session.execute(select(func.min(id_), func.max(id_)).where(*days)).one()
+        ids = _between(span, ids)
+    return ids
+
+
+def _ends(
+    session: Session,
+    column: InstrumentedAttribute[str | None],
+    values: Iterable[str | None],
+    *indexed: ColumnElement[bool],
+) -> Iterator[int | None]:
+    """The first and the last id with each value."""
+    for value in values:
+        with_value = select(MessageRow.id).where(column == value, *indexed).limit(1)
+        yield session.scalar(with_value.order_by(column, MessageRow.id))
+        yield session.scalar(with_value.order_by(column.desc(), MessageRow.id.desc()))
+
+
+def _between(ends: Iterable[int | None], ids: range) -> range:
+    found = [end for end in ends if end is not None]
+    return range(max(ids.start, min(found)), min(ids.stop, max(found) + 1)) if found else range(0)

@@ -1,0 +1,154 @@
+import json
+import random
+
+import pytest
+from typer.testing import CliRunner
+
+from classifiers.behaviour import suite
+from classifiers.evaluation import bootstrap
+from core.cli.app import app
+from core.errors import InvalidInputError, UnavailableError
+from core.research.evaluation import read_labelled
+from core.sources.options import ReadOptions
+from tests.support.labelled import small_encoder, threads, write_csv, write_folder
+
+
+@pytest.fixture(autouse=True)
+def own_cache(models, home, tmp_path, monkeypatch):
+    """The built encoder is shared; what an evaluation keeps is not."""
+    cache = tmp_path / "home" / "models"
+    cache.mkdir(parents=True)
+    (cache / models.fingerprint).symlink_to(home / "models" / models.fingerprint)
+    monkeypatch.setenv("LIGHTKEEPER_HOME", str(cache.parent))
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 20)
+    return cache.parent / "evaluation"
+
+
+def evaluate(*arguments):
+    return CliRunner().invoke(app, ["evaluate", *map(str, arguments)], catch_exceptions=False)
+
+
+def tables(path):
+    """Each table's rows by their first cell."""
+    return {
+        table["title"]: {next(iter(row.values())): row for row in table["rows"]}
+        for table in json.loads(path.read_text())["tables"]
+    }
+
+
+def test_a_data_folder_gives_every_method_beside_ours(tmp_path, own_cache):
+    (folder := tmp_path / "data").mkdir()
+    saved, page = tmp_path / "out.json", tmp_path / "out.md"
+    arguments = [write_folder(folder, 160), "--tone-encoder", small_encoder()]
+    arguments += ["--only", "triage", "--only", "replies", "--only", "tone"]
+    first = evaluate(*arguments, "-o", saved, "-o", page)
+    assert first.exit_code == 0
+    assert page.read_text().strip() == first.stdout.strip()
+
+    found = tables(saved)
+    macro = found["Triage"]["Macro-F1"]
+    assert macro["Cohan"]["value"] == 1
+    assert macro["Difference"]["value"] == pytest.approx(
+        macro["Lightkeeper"]["value"] - 1, abs=1e-4
+    )
+    assert found["Replies on a forum left out"]["Macro-F1"]["Messages"] == 16
+    assert found["Triage by source"].keys() == {"support_threads", "posts", "comments"}
+    assert len(found["Cohan's ablation"]) == 11 and len(found["Kavuluru's ablation"]) == 6
+    for method in ("Silveira GRU", "Silveira GRU, weighted", "Boosted trees"):
+        assert found["Tone"][method]["L1 against Mean"]["value"] < -0.5
+    assert found["Tone in extreme cases"].keys() >= {"Unchanged", "Mean", "Last"}
+
+    again = evaluate(*arguments)
+    assert again.stdout == first.stdout
+    assert "Fitting" in first.stderr and "Fitting" not in again.stderr
+    kept = b"".join(file.read_bytes() for file in own_cache.iterdir())
+    for word in ("lonely", "garden"):
+        assert word not in first.output + saved.read_text()
+        assert word.encode() not in kept and word.encode("utf-32-le") not in kept
+    assert not (own_cache.parent / "lightkeeper.db").exists()
+
+
+def test_an_own_file_is_measured_whole_with_cross_validated_baselines(tmp_path):
+    path, saved = write_csv(tmp_path / "own.csv", [*threads(50)]), tmp_path / "out.json"
+    assert (
+        evaluate(path, "--only", "replies", "--reply-column", "reply", "-o", saved).exit_code == 0
+    )
+    macro = tables(saved)["Replies"]["Macro-F1"]
+    assert macro["Messages"] == 50 and macro["Kavuluru"]["value"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "said"), [(3, [], "needs 50 threads"), (50, ["--no-baselines"], "")]
+)
+def test_ours_can_be_measured_alone(tmp_path, count, options, said):
+    result = evaluate(write_csv(tmp_path / "own.csv", [*threads(count)]), "--only=triage", *options)
+    assert result.exit_code == 0 and said in result.stderr
+    assert "Macro-F1" in result.stdout and "Cohan" not in result.stdout
+
+
+def test_the_behaviour_suite_needs_no_data(tmp_path, monkeypatch):
+    monkeypatch.setattr(suite, "KINDS", {"no_words": suite.KINDS["no_words"]})
+    evaluate("--only", "behaviour", "-o", tmp_path / "out.json")
+    row = tables(tmp_path / "out.json")["Behaviour suite"]["no words"]
+    cases = len(suite.load_cases("no_words"))
+    assert row["Passed"] == row["Without the spelling rules"] == f"{cases} of {cases}"
+
+
+def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_examples(tmp_path):
+    def facts(path, options, column):
+        return [(e.record, e.triage, e.reply) for e in read_labelled(path, options, column)[0]]
+
+    rows = [*threads(6)]
+    clean = facts(write_csv(tmp_path / "clean.csv", rows), ReadOptions(), "reply")
+    for row in rows:
+        row["Our verdict"] = f" {row.pop('label').title()}"
+        row["Reply Label"] = row.pop("reply").upper()
+    random.Random(0).shuffle(rows)
+    path = write_csv(tmp_path / "saved.csv", rows, delimiter=";")
+    assert facts(path, ReadOptions({"label": "Our verdict"}), "reply label") == clean
+    (post, _, _), (comment, triage, reply), (follow_up, *labels) = clean[:3]
+    assert post.opens and comment.opener == post.own and follow_up.by_thread_author
+    assert (triage, reply, labels) == ("green", "harmful", [None, None])
+
+
+def test_rows_with_unknown_labels_are_named_and_fail_the_command(tmp_path):
+    rows = [*threads(3)]
+    rows[0]["label"], rows[4]["reply"] = "purple", "nice"
+    result = evaluate(
+        write_csv(tmp_path / "own.csv", rows), "--only=replies", "--reply-column=reply"
+    )
+    assert result.exit_code == 1
+    assert "line 2: label is not one of" in result.stderr
+    assert "line 6: reply is not one of" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "Name a data folder"),
+        (["missing.csv"], "no file or folder"),
+        (["own.csv", "--map", "label="], "--map label=COLUMN"),
+        (["own.csv", "--only", "replies"], "--reply-column"),
+        (["own.csv", "--reply-column", "absent"], "No message could be read"),
+        (["own.csv", "--split", "dev"], "for a data folder"),
+        (["own.csv", "-o", "own.csv"], "must end in"),
+        (["own.csv", "-o", "nowhere/out.md"], "no folder"),
+        (["own.json", "-o", "own.json"], "part of the data"),
+        (["folder"], "lacks"),
+        (["folder", "--encoding", "cp1252"], "takes no options"),
+    ],
+)
+def test_a_request_that_cannot_be_met_is_refused(tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    write_csv(tmp_path / "own.csv", [*threads(2)])
+    (tmp_path / "own.json").write_text(json.dumps([*threads(2)]))
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder" / "labels.tsv").write_text("id\ttriage\n")
+    with pytest.raises((InvalidInputError, UnavailableError), match=cause):
+        evaluate(*arguments)
+
+
+def test_the_liwc_setting_is_read(tmp_path, monkeypatch):
+    monkeypatch.setenv("LIGHTKEEPER_LIWC", str(tmp_path / "gone.dic"))
+    with pytest.raises(UnavailableError, match="LIWC dictionary"):
+        evaluate(write_csv(tmp_path / "own.csv", [*threads(2)]))

@@ -1,0 +1,38 @@
+from datetime import timedelta
+
+import httpx
+
+from core import clock
+from core.accounts.access import COMMAND_LINE
+from core.cases.queue import list_cases
+from core.scoring.scorer import score_pending
+from core.service.demo import fill, work_earlier_shifts
+from core.stored_settings import is_demo
+from tests.support.commands import first_link, free_port, started
+from tests.support.exports import exported
+
+
+def test_the_demo_opens_on_one_shifts_work(sqlite_store, models):
+    assert not is_demo(sqlite_store)
+    fill(sqlite_store)
+    score_pending(sqlite_store, models)
+    work_earlier_shifts(sqlite_store)
+    assert is_demo(sqlite_store)
+    rows = exported(sqlite_store)
+    assert len({row["thread_id"] for row in rows}) >= 60
+    cases = list_cases(sqlite_store, COMMAND_LINE).rows
+    assert {"crisis", "unread"} <= {case.level for case in cases}
+    assert min(clock.now() - case.since for case in cases) < timedelta(hours=1)
+
+
+def test_the_demo_signs_in_and_leaves_the_real_store_alone(models, tmp_path):
+    real = f"sqlite:///{tmp_path}/real.db"
+    with started(real, "demo", "--no-browser", "--port", free_port()) as demo:
+        with httpx.Client(follow_redirects=True) as client:
+            page = client.get(first_link(demo))
+            export = client.get(page.url.join("/export/messages.csv"))
+        assert len(export.text.splitlines()) > 200
+        assert ",pending," not in export.text
+        demo.terminate()
+        assert demo.wait(30) == 0
+    assert list(tmp_path.iterdir()) == []
