@@ -21,7 +21,7 @@ from core.accounts.audit import case_trail, read_trail
 from core.cases.detail import get_case
 from core.cases.handover import get_shift
 from core.cases.queue import count_cases, list_cases, next_case
-from core.cases.views import QueueFilter, Section
+from core.cases.views import QueueFilter, QueueSection
 from core.reporting.monthly import list_months, monthly_report
 from core.reporting.overview import get_overview, unanswered_posts
 from core.scoring.learning.agreement import get_agreement
@@ -100,7 +100,7 @@ def calls_on(bench: Bench, store: Store) -> dict[str, Calls]:
             "one community": queue(communities=(community,)),
             "claimed by me": queue(mine=True),
             "past deadline": queue(overdue=True),
-            **{f"section {section}": queue(section=section) for section in Section},
+            **{f"section {section}": queue(section=section) for section in QueueSection},
             "counts": partial(count_cases, *moderator),
             "next case": partial(next_case, *moderator),
         },

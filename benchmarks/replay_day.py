@@ -22,7 +22,7 @@ from core.cases.actions import resolve_case
 from core.cases.alerts.channels import add_channel
 from core.cases.alerts.delivery import deliver_due
 from core.cases.queue import list_cases
-from core.cases.views import QueueFilter, Section
+from core.cases.views import QueueFilter, QueueSection
 from core.ingest.intake import live_intake
 from core.ingest.storing import ingest
 from core.message import Message
@@ -63,7 +63,7 @@ def read_day(data: Path) -> dict[int, list[Message]]:
 
 
 def resolve_urgent(store: Store, waited: timedelta) -> None:
-    for section in (Section.CRISIS, Section.RED):
+    for section in (QueueSection.CRISIS, QueueSection.RED):
         for case in list_cases(store, COMMAND_LINE, QueueFilter(section), limit=200).rows:
             if clock.now() - case.since >= waited:
                 resolve_case(store, COMMAND_LINE, case.seen, "Replied on the forum")
@@ -92,8 +92,8 @@ def replay(store: Store, minutes: dict[int, list[Message]], resolve_after: int) 
                 resolve_urgent(store, timedelta(minutes=resolve_after))
             deliver_due(store, wait=True)
             with store.read() as session:
-                amber = select(CaseRow.id, CaseRow.spell).where(in_section("amber", now))
-                entered = {(id_, spell) for id_, spell in session.execute(amber)} - queued
+                amber = select(CaseRow.id, CaseRow.episode).where(in_section("amber", now))
+                entered = {(id_, episode) for id_, episode in session.execute(amber)} - queued
             queued |= entered
             hours[now.hour].update(
                 messages=len(messages or ()),

@@ -24,7 +24,7 @@ from core import clock
 from core.accounts.access import Actor
 from core.cases.events import on_scored
 from core.cases.labels import give_label
-from core.cases.transaction import Desk
+from core.cases.transaction import CaseTransaction
 from core.ingest.intake import Intake, begin_import, live_intake
 from core.ingest.storing import BATCH_SIZE, ingest
 from core.message import Message, key_of
@@ -137,13 +137,13 @@ def _close_oldest(session: Session, moderator: Actor, left_open: int) -> None:
     if not (surplus := session.scalars(newest_first.offset(left_open)).all()):
         return
     answered = select(CaseRow.id).where(CaseRow.state == State.ANSWERED, CaseRow.id < surplus[0])
-    desk = Desk(session, moderator)
-    for case in desk.cases([*surplus, *session.scalars(answered)]):
-        outcome = desk.settings.outcomes[case.id % len(desk.settings.outcomes)]
-        desk.change(case, "case.resolve", outcome=outcome)
+    tx = CaseTransaction(session, moderator)
+    for case in tx.cases([*surplus, *session.scalars(answered)]):
+        outcome = tx.settings.outcomes[case.id % len(tx.settings.outcomes)]
+        tx.change(case, "case.resolve", outcome=outcome)
         if case.id % 10 == 0:
             label = ("green", "amber", "red", "crisis")[case.id // 10 % 4]
-            give_label(desk, case.message_id, label, case, closing=True)
-        desk.attend(case)
-        desk.close(case, outcome)
+            give_label(tx, case.message_id, label, case, closing=True)
+        tx.attend(case)
+        tx.close(case, outcome)
     session.flush()

@@ -12,7 +12,7 @@ from core.cases.alerts.outbox import alert_for_case
 from core.cases.decisions import (
     account_of,
     act,
-    at_desk,
+    case_transaction,
     check_free,
     check_open,
     check_seen,
@@ -22,8 +22,8 @@ from core.cases.decisions import (
 )
 from core.cases.labels import find_message, give_label
 from core.cases.rules import Concern, flag_message, write_flag
-from core.cases.transaction import Desk, holder_of
-from core.cases.views import Seen
+from core.cases.transaction import CaseTransaction, holder_of
+from core.cases.views import CaseVersion
 from core.errors import CaseError
 from core.levels import check_label, is_graver, is_urgent, level_of
 from core.store import Store
@@ -34,7 +34,9 @@ from db.tables.cases import CaseRow, Cause, Level, SkipRow, State
 SKIP = timedelta(minutes=30)
 
 
-def claim_case(store: Store, actor: Actor, seen: Seen, take_over: bool = False) -> Seen:
+def claim_case(
+    store: Store, actor: Actor, seen: CaseVersion, take_over: bool = False
+) -> CaseVersion:
     """Claim the case, or renew one's own claim."""
     require(store, actor, Permission.WORK_CASES)
     return act(
@@ -42,68 +44,68 @@ def claim_case(store: Store, actor: Actor, seen: Seen, take_over: bool = False) 
     )
 
 
-def claim_cases(store: Store, actor: Actor, shown: Sequence[Seen]) -> list[Seen]:
+def claim_cases(store: Store, actor: Actor, shown: Sequence[CaseVersion]) -> list[CaseVersion]:
     """Claim all of the cases, or none if any has changed or is held."""
     require(store, actor, Permission.WORK_CASES)
-    with at_desk(store, actor) as desk:
-        cases = [desk.case(seen.case_id) for seen in shown]
+    with case_transaction(store, actor) as tx:
+        cases = [tx.case(seen.case_id) for seen in shown]
         for case, seen in zip(cases, shown, strict=True):
-            if not is_repeat(desk, case, seen, "case.claim"):
-                check_seen(desk, case, seen)
-                check_free(desk, case)
-                desk.change(case, "case.claim")
-                _claim(desk, case)
-    return [Seen(case.id, case.version) for case in cases]
+            if not is_repeat(tx, case, seen, "case.claim"):
+                check_seen(tx, case, seen)
+                check_free(tx, case)
+                tx.change(case, "case.claim")
+                _claim(tx, case)
+    return [CaseVersion(case.id, case.version) for case in cases]
 
 
-def release_case(store: Store, actor: Actor, seen: Seen) -> Seen:
+def release_case(store: Store, actor: Actor, seen: CaseVersion) -> CaseVersion:
     require(store, actor, Permission.WORK_CASES)
     return act(store, actor, seen, "case.release", _release)
 
 
-def skip_case(store: Store, actor: Actor, seen: Seen) -> Seen:
+def skip_case(store: Store, actor: Actor, seen: CaseVersion) -> CaseVersion:
     """Leave the case to others for a while. It stays in every list, the actor's too."""
     require(store, actor, Permission.WORK_CASES)
     account_id = account_of(actor)
-    with at_desk(store, actor) as desk:
-        case = desk.case(seen.case_id)
-        if is_repeat(desk, case, seen, "case.skip"):
-            return Seen(case.id, case.version)
+    with case_transaction(store, actor) as tx:
+        case = tx.case(seen.case_id)
+        if is_repeat(tx, case, seen, "case.skip"):
+            return CaseVersion(case.id, case.version)
         # Skipping changes nothing for anyone else, so it needs no version. But what the actor has
         # not seen, they have not skipped.
         version = seen.version
-        if case.version == version and holder_of(case, desk.now) == account_id:
-            desk.change(case, "case.skip")
-            _release(desk, case)
+        if case.version == version and holder_of(case, tx.now) == account_id:
+            tx.change(case, "case.skip")
+            _release(tx, case)
             version = case.version
         else:
-            record(desk.session, actor, "case.skip", case_id=case.id)
-        desk.session.merge(
-            SkipRow(case_id=case.id, account_id=account_id, version=version, until=desk.now + SKIP)
+            record(tx.session, actor, "case.skip", case_id=case.id)
+        tx.session.merge(
+            SkipRow(case_id=case.id, account_id=account_id, version=version, until=tx.now + SKIP)
         )
-    return Seen(case.id, version)
+    return CaseVersion(case.id, version)
 
 
-def hold(desk: Desk, case: CaseRow) -> None:
-    access_ends = desk.session.get_one(AccountRow, account_of(desk.actor)).expires_at
-    until = desk.now + timedelta(minutes=desk.settings.claim_minutes)
-    desk.attend(case)
+def hold(tx: CaseTransaction, case: CaseRow) -> None:
+    access_ends = tx.session.get_one(AccountRow, account_of(tx.actor)).expires_at
+    until = tx.now + timedelta(minutes=tx.settings.claim_minutes)
+    tx.attend(case)
     case.claimed_until = min(until, access_ends or until)
 
 
-def _kind_of_claim(desk: Desk, case: CaseRow) -> str:
-    return "case.claim" if is_free(desk, case) else "case.take_over"
+def _kind_of_claim(tx: CaseTransaction, case: CaseRow) -> str:
+    return "case.claim" if is_free(tx, case) else "case.take_over"
 
 
-def _claim(desk: Desk, case: CaseRow) -> None:
+def _claim(tx: CaseTransaction, case: CaseRow) -> None:
     if case.follow_up_at is None:
         check_open(case)
-    if holder_of(case, desk.now):
-        desk.tell_holder(case, "taken")
-    hold(desk, case)
+    if holder_of(case, tx.now):
+        tx.tell_holder(case, "taken")
+    hold(tx, case)
 
 
-def _release(_: Desk, case: CaseRow) -> None:
+def _release(_: CaseTransaction, case: CaseRow) -> None:
     case.holder_id = case.claimed_until = None
 
 
@@ -113,50 +115,50 @@ LATEST_FOLLOW_UP = timedelta(days=366)
 LARGEST_BULK_CLOSE = 100
 
 
-def open_case(store: Store, actor: Actor, message_id: int, level: str = "amber") -> Seen:
+def open_case(store: Store, actor: Actor, message_id: int, level: str = "amber") -> CaseVersion:
     """Put any message on its writer's case, however old or green. It gives no label."""
     require(store, actor, Permission.WORK_CASES)
     check_label(level, ("amber", "red", "crisis"))
-    with at_desk(store, actor) as desk:
-        message = find_message(desk, message_id)
-        concern = Concern(message, message.person_id, level_of(level), Cause.MANUAL, desk.now)
-        case = desk.at((message.thread_id, message.person_id))
-        flag = case and desk.flags(case).get(message_id)
+    with case_transaction(store, actor) as tx:
+        message = find_message(tx, message_id)
+        concern = Concern(message, message.person_id, level_of(level), Cause.MANUAL, tx.now)
+        case = tx.at((message.thread_id, message.person_id))
+        flag = case and tx.flags(case).get(message_id)
         asked = (
             flag
             and not flag.handled
             and (flag.cause == Cause.MANUAL or is_graver(flag.level, Level.AMBER))
         )
         if not (case and flag and asked and not is_graver(concern.level, flag.level)):
-            case = flag_message(desk, concern)
+            case = flag_message(tx, concern)
             case.snoozed_until = None
-    return Seen(case.id, case.version)
+    return CaseVersion(case.id, case.version)
 
 
 def resolve_case(
     store: Store,
     actor: Actor,
-    seen: Seen,
+    seen: CaseVersion,
     outcome: str,
     label: str | None = None,
     follow_up_at: datetime | None = None,
-) -> Seen:
+) -> CaseVersion:
     """Close the case, and finish its follow-up if that is due. `label` is for its lead message.
 
     A closed case keeps its outcome. That of its follow-up goes in its trail.
     """
     require(store, actor, Permission.WORK_CASES)
 
-    def deed(_: Desk, case: CaseRow) -> str:
+    def deed(_: CaseTransaction, case: CaseRow) -> str:
         return "case.follow_up_done" if case.state == State.CLOSED else "case.resolve"
 
-    def resolve(desk: Desk, case: CaseRow) -> None:
-        _check_outcome(desk, outcome)
+    def resolve(tx: CaseTransaction, case: CaseRow) -> None:
+        _check_outcome(tx, outcome)
         is_open = case.state != State.CLOSED
-        if case.follow_up_at and case.follow_up_at <= desk.now:
+        if case.follow_up_at and case.follow_up_at <= tx.now:
             case.follow_up_at = case.claimed_until = None
             if is_open:
-                desk.change(case, "case.follow_up_done")
+                tx.change(case, "case.follow_up_done")
         elif case.follow_up_at and not is_open:
             raise CaseError(
                 f"Case {case.id} is closed, and its follow-up is not due. "
@@ -164,14 +166,14 @@ def resolve_case(
             )
         else:
             check_open(case)
-        earlier = give_label(desk, case.message_id, label, case, closing=True) if label else None
-        desk.attend(case)
+        earlier = give_label(tx, case.message_id, label, case, closing=True) if label else None
+        tx.attend(case)
         if is_open:
-            desk.close(case, outcome)
+            tx.close(case, outcome)
         if follow_up_at:
-            _follow_up(desk, case, follow_up_at)
+            _follow_up(tx, case, follow_up_at)
         done = "Resolved" if is_open else "Finished the follow-up on"
-        remember(desk, f"{done} case {case.id}", earlier)
+        remember(tx, f"{done} case {case.id}", earlier)
 
     return act(
         store,
@@ -186,54 +188,58 @@ def resolve_case(
     )
 
 
-def close_amber_cases(store: Store, actor: Actor, shown: Sequence[Seen], outcome: str) -> int:
+def close_amber_cases(
+    store: Store, actor: Actor, shown: Sequence[CaseVersion], outcome: str
+) -> int:
     """Close those that are unchanged, amber and not held by another. Returns how many."""
     require(store, actor, Permission.WORK_CASES)
     if len(shown) > LARGEST_BULK_CLOSE:
         raise CaseError(f"Close at most {LARGEST_BULK_CLOSE} cases at a time.")
-    with at_desk(store, actor) as desk:
-        _check_outcome(desk, outcome)
+    with case_transaction(store, actor) as tx:
+        _check_outcome(tx, outcome)
         versions = {seen.case_id: seen.version for seen in shown}
-        for case in desk.cases(versions):
+        for case in tx.cases(versions):
             if case.version != versions[case.id] or case.state == State.CLOSED:
                 continue
             if case.level != Level.AMBER:
                 raise CaseError(f"Only amber cases can be closed in bulk, and {case.id} is not.")
-            if is_free(desk, case):
-                desk.change(case, "case.bulk_close", outcome=outcome)
+            if is_free(tx, case):
+                tx.change(case, "case.bulk_close", outcome=outcome)
                 case.holder_id = actor.id
-                desk.close(case, outcome)
-        if closed := len(desk.before):
-            remember(desk, f"Closed {closed} amber case" + ("" if closed == 1 else "s"))
+                tx.close(case, outcome)
+        if closed := len(tx.before):
+            remember(tx, f"Closed {closed} amber case" + ("" if closed == 1 else "s"))
     return closed
 
 
-def snooze_case(store: Store, actor: Actor, seen: Seen, until: datetime) -> Seen:
+def snooze_case(store: Store, actor: Actor, seen: CaseVersion, until: datetime) -> CaseVersion:
     """Take the case out of the queue for a while. Its deadline keeps running."""
     require(store, actor, Permission.WORK_CASES)
 
-    def snooze(desk: Desk, case: CaseRow) -> None:
+    def snooze(tx: CaseTransaction, case: CaseRow) -> None:
         check_open(case)
         if case.level == Level.CRISIS:
-            check_future(until, desk.now, LONGEST_CRISIS_SNOOZE, "A crisis's snooze")
-        check_future(until, desk.now, LONGEST_SNOOZE, "A snooze")
-        desk.attend(case)
+            check_future(until, tx.now, LONGEST_CRISIS_SNOOZE, "A crisis's snooze")
+        check_future(until, tx.now, LONGEST_SNOOZE, "A snooze")
+        tx.attend(case)
         case.snoozed_until, case.claimed_until = until, None
 
     code = until.isoformat(timespec="minutes")
     return act(store, actor, seen, "case.snooze", snooze, undo_as="Snoozed", until=code)
 
 
-def wake_case(store: Store, actor: Actor, seen: Seen) -> Seen:
+def wake_case(store: Store, actor: Actor, seen: CaseVersion) -> CaseVersion:
     require(store, actor, Permission.WORK_CASES)
 
-    def wake(_: Desk, case: CaseRow) -> None:
+    def wake(_: CaseTransaction, case: CaseRow) -> None:
         case.snoozed_until = None
 
     return act(store, actor, seen, "case.wake", wake, even_if_held=True)
 
 
-def follow_up_case(store: Store, actor: Actor, seen: Seen, due_at: datetime | None) -> Seen:
+def follow_up_case(
+    store: Store, actor: Actor, seen: CaseVersion, due_at: datetime | None
+) -> CaseVersion:
     """Set a reminder that outlasts the case's close, or with `None` clear it."""
     require(store, actor, Permission.WORK_CASES)
     return act(
@@ -241,38 +247,38 @@ def follow_up_case(store: Store, actor: Actor, seen: Seen, due_at: datetime | No
         actor,
         seen,
         "case.follow_up",
-        lambda desk, case: _follow_up(desk, case, due_at),
+        lambda tx, case: _follow_up(tx, case, due_at),
         undo_as="Set a follow-up on" if due_at else "Cleared the follow-up on",
         due_at=due_at and due_at.isoformat(timespec="minutes"),
     )
 
 
-def reopen_case(store: Store, actor: Actor, seen: Seen) -> Seen:
+def reopen_case(store: Store, actor: Actor, seen: CaseVersion) -> CaseVersion:
     """Reopen a closed case at the level that it had, with a new deadline."""
     require(store, actor, Permission.WORK_CASES)
 
-    def reopen(desk: Desk, case: CaseRow) -> None:
+    def reopen(tx: CaseTransaction, case: CaseRow) -> None:
         if case.state != State.CLOSED:
             raise CaseError(f"Case {case.id} is open already.")
-        message = find_message(desk, case.message_id)
+        message = find_message(tx, case.message_id)
         level = Level(case.level)
-        desk.start_spell(case)
-        write_flag(desk, case, Concern(message, case.person_id, level, Cause.MANUAL, desk.now))
-        desk.relevel(case)
+        tx.start_episode(case)
+        write_flag(tx, case, Concern(message, case.person_id, level, Cause.MANUAL, tx.now))
+        tx.relevel(case)
         case.batch = None
         if is_urgent(level):
-            alert_for_case(desk.session, case, "reopen", None, desk.now)
+            alert_for_case(tx.session, case, "reopen", None, tx.now)
 
     return act(store, actor, seen, "case.reopen", reopen, undo_as="Reopened")
 
 
-def _follow_up(desk: Desk, case: CaseRow, due_at: datetime | None) -> None:
+def _follow_up(tx: CaseTransaction, case: CaseRow, due_at: datetime | None) -> None:
     if due_at:
-        check_future(due_at, desk.now, LATEST_FOLLOW_UP, "A follow-up")
-        desk.attend(case)
+        check_future(due_at, tx.now, LATEST_FOLLOW_UP, "A follow-up")
+        tx.attend(case)
     case.follow_up_at = due_at
 
 
-def _check_outcome(desk: Desk, outcome: str) -> None:
-    if outcome not in desk.settings.outcomes:
-        raise CaseError(f"The outcome must be one of: {', '.join(desk.settings.outcomes)}.")
+def _check_outcome(tx: CaseTransaction, outcome: str) -> None:
+    if outcome not in tx.settings.outcomes:
+        raise CaseError(f"The outcome must be one of: {', '.join(tx.settings.outcomes)}.")

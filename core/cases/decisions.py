@@ -14,14 +14,14 @@ from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.cases import transaction
 from core.cases.rules import review
-from core.cases.transaction import UNDONE, Desk, holder_of, signature
-from core.cases.views import Seen
+from core.cases.transaction import UNDONE, CaseTransaction, holder_of, signature
+from core.cases.views import CaseVersion
 from core.errors import CaseChanged, CaseError
 from core.store import Store
 from db.cases.rows import account_name
 from db.ingest.labels import refresh_after_rating, set_human_label
 from db.reporting.counts import drop_first_closing, tally
-from db.tables.cases import CaseRow, DecisionRow, PastSpellRow, State, UndoRow
+from db.tables.cases import CaseRow, DecisionRow, PastEpisodeRow, State, UndoRow
 from db.tables.reporting import SpotCheckRow
 
 _DEEDS = {
@@ -41,53 +41,53 @@ _INCIDENTAL_PARTS = ("holder_id", "claimed_until", "first_claimed_at", "snoozed_
 
 
 @contextmanager
-def at_desk(store: Store, actor: Actor) -> Iterator[Desk]:
+def case_transaction(store: Store, actor: Actor) -> Iterator[CaseTransaction]:
     with store.write() as session:
-        desk = Desk(session, actor)
-        yield desk
-        desk.settle()
-        _keep_undo_in_reach(desk)
+        tx = CaseTransaction(session, actor)
+        yield tx
+        tx.settle()
+        _keep_undo_in_reach(tx)
 
 
 def act(
     store: Store,
     actor: Actor,
-    seen: Seen,
+    seen: CaseVersion,
     action: str,
-    change: Callable[[Desk, CaseRow], None],
+    change: Callable[[CaseTransaction, CaseRow], None],
     *,
     undo_as: str | None = None,
     even_if_held: bool = False,
-    logged_as: Callable[[Desk, CaseRow], str] | None = None,
+    logged_as: Callable[[CaseTransaction, CaseRow], str] | None = None,
     **details: Any,
-) -> Seen:
+) -> CaseVersion:
     """Apply `change` to the case if it is as it was shown, and do nothing for a repeated press.
 
     `logged_as` names the action for the trail, where that depends on how the case stands.
     """
-    with at_desk(store, actor) as desk:
-        case = desk.case(seen.case_id)
-        if not is_repeat(desk, case, seen, signature(action, details)):
-            check_seen(desk, case, seen)
+    with case_transaction(store, actor) as tx:
+        case = tx.case(seen.case_id)
+        if not is_repeat(tx, case, seen, signature(action, details)):
+            check_seen(tx, case, seen)
             if not even_if_held:
-                check_free(desk, case)
-            desk.sign(case, action, **details)
-            desk.change(case, logged_as(desk, case) if logged_as else action, **details)
-            change(desk, case)
+                check_free(tx, case)
+            tx.sign(case, action, **details)
+            tx.change(case, logged_as(tx, case) if logged_as else action, **details)
+            change(tx, case)
             if undo_as:
-                remember(desk, f"{undo_as} case {case.id}")
-    return Seen(case.id, case.version)
+                remember(tx, f"{undo_as} case {case.id}")
+    return CaseVersion(case.id, case.version)
 
 
-def is_repeat(desk: Desk, case: CaseRow, seen: Seen, signed: str) -> bool:
+def is_repeat(tx: CaseTransaction, case: CaseRow, seen: CaseVersion, signed: str) -> bool:
     last = (case.version - 1, case.last_actor_id, case.last_action)
-    return last == (seen.version, desk.actor.id, signed)
+    return last == (seen.version, tx.actor.id, signed)
 
 
-def check_seen(desk: Desk, case: CaseRow, seen: Seen) -> None:
+def check_seen(tx: CaseTransaction, case: CaseRow, seen: CaseVersion) -> None:
     if case.version == seen.version and case.merged_into is None:
         return
-    other = case.last_actor_id != desk.actor.id and account_name(desk.session, case.last_actor_id)
+    other = case.last_actor_id != tx.actor.id and account_name(tx.session, case.last_actor_id)
     if other:
         deed = _DEEDS.get((case.last_action or "").partition(" ")[0], "changed")
         raise CaseChanged(f"{other} {deed} case {case.id} first, so nothing was done.")
@@ -96,13 +96,13 @@ def check_seen(desk: Desk, case: CaseRow, seen: Seen) -> None:
     )
 
 
-def is_free(desk: Desk, case: CaseRow) -> bool:
-    return holder_of(case, desk.now) in (None, desk.actor.id)
+def is_free(tx: CaseTransaction, case: CaseRow) -> bool:
+    return holder_of(case, tx.now) in (None, tx.actor.id)
 
 
-def check_free(desk: Desk, case: CaseRow) -> None:
-    if not is_free(desk, case):
-        holder = account_name(desk.session, case.holder_id)
+def check_free(tx: CaseTransaction, case: CaseRow) -> None:
+    if not is_free(tx, case):
+        holder = account_name(tx.session, case.holder_id)
         raise CaseChanged(f"{holder} holds case {case.id}. Take it over to act on it.")
 
 
@@ -117,23 +117,23 @@ def account_of(actor: Actor) -> int:
     return actor.id
 
 
-def remember(desk: Desk, description: str, label: dict[str, Any] | None = None) -> None:
-    """Make what this desk has done the actor's next undo."""
-    if desk.actor.id is not None:
-        before = {"cases": list(desk.before.values()), "label": label}
-        desk.session.merge(
-            UndoRow(account_id=desk.actor.id, at=desk.now, description=description, before=before)
+def remember(tx: CaseTransaction, description: str, label: dict[str, Any] | None = None) -> None:
+    """Make what this transaction has done the actor's next undo."""
+    if tx.actor.id is not None:
+        before = {"cases": list(tx.before.values()), "label": label}
+        tx.session.merge(
+            UndoRow(account_id=tx.actor.id, at=tx.now, description=description, before=before)
         )
 
 
-def _keep_undo_in_reach(desk: Desk) -> None:
+def _keep_undo_in_reach(tx: CaseTransaction) -> None:
     """Write one's own claim or note into what undo would restore, as if it had come first."""
-    step = desk.session.get(UndoRow, desk.actor.id or 0) if desk.before else None
+    step = tx.session.get(UndoRow, tx.actor.id or 0) if tx.before else None
     if step is None:
         return
     before = deepcopy(step.before)
-    for kept in (each["case"] for each in before["cases"] if each["case"]["id"] in desk.before):
-        case, was = desk.case(kept["id"]), desk.before[kept["id"]]["case"]
+    for kept in (each["case"] for each in before["cases"] if each["case"]["id"] in tx.before):
+        case, was = tx.case(kept["id"]), tx.before[kept["id"]]["case"]
         deed = (case.last_action or "").partition(" ")[0].removeprefix("case.")
         if deed in _INCIDENTAL and was["version"] == kept["version"] + 1:
             now = transaction.values_of(case)
@@ -157,48 +157,50 @@ def undoable(store: Store, actor: Actor) -> str | None:
 def undo(store: Store, actor: Actor, shown: str | None = None) -> int | None:
     """Returns the case that it was about, if there was one. `shown` is what `undoable` said."""
     require(store, actor, Permission.WORK_CASES)
-    with at_desk(store, actor) as desk:
-        step = desk.session.get(UndoRow, actor.id or 0)
-        if step is None or step.at <= desk.now - UNDO_WITHIN:
+    with case_transaction(store, actor) as tx:
+        step = tx.session.get(UndoRow, actor.id or 0)
+        if step is None or step.at <= tx.now - UNDO_WITHIN:
             raise CaseError("There is nothing to undo.")
         if shown not in (None, step.description):
             raise CaseChanged("You have decided something else since, so nothing was undone.")
         earlier = {before["case"]["id"]: before for before in step.before["cases"]}
-        for case in desk.cases(earlier):
-            _restore_case(desk, step, case, earlier[case.id])
+        for case in tx.cases(earlier):
+            _restore_case(tx, step, case, earlier[case.id])
         if label := step.before["label"]:
-            _restore_label(desk, step, **label)
-        desk.session.delete(step)
+            _restore_label(tx, step, **label)
+        tx.session.delete(step)
     return next(iter(earlier), None)
 
 
-def _restore_case(desk: Desk, step: UndoRow, case: CaseRow, before: dict[str, Any]) -> None:
+def _restore_case(
+    tx: CaseTransaction, step: UndoRow, case: CaseRow, before: dict[str, Any]
+) -> None:
     if case.version != before["case"]["version"] + 1:
         raise CaseChanged(f"Case {case.id} has changed since, so this can no longer be undone.")
-    desk.change(case, "case.undo", undone=step.description)
-    drop_first_closing(desk.session, case.id, step.at)
+    tx.change(case, "case.undo", undone=step.description)
+    drop_first_closing(tx.session, case.id, step.at)
     values = {name: value for name, value in before["case"].items() if name not in _NEVER_RESTORED}
     transaction.put_back(case, values)
-    if past := desk.session.get(PastSpellRow, (case.id, case.spell)):
-        desk.session.delete(past)
+    if past := tx.session.get(PastEpisodeRow, (case.id, case.episode)):
+        tx.session.delete(past)
     earlier_flags = {values["message_id"]: values for values in before["flags"]}
-    flags = desk.flags(case)
+    flags = tx.flags(case)
     for message_id in list(flags):
         if message_id in earlier_flags:
             transaction.put_back(flags[message_id], earlier_flags[message_id])
         else:
-            desk.session.delete(flags.pop(message_id))
+            tx.session.delete(flags.pop(message_id))
     if not flags:
-        desk.close(case, UNDONE)
+        tx.close(case, UNDONE)
     elif case.state == State.CLOSED and case.follow_up_at is None:
         case.claimed_until = None
-    desk.session.flush()
+    tx.session.flush()
 
 
 def _restore_label(
-    desk: Desk, step: UndoRow, message_id: int, task: str, decision: dict[str, Any] | None
+    tx: CaseTransaction, step: UndoRow, message_id: int, task: str, decision: dict[str, Any] | None
 ) -> None:
-    session = desk.session
+    session = tx.session
     current = session.get(DecisionRow, (message_id, task))
     if current is None or (current.account_id, current.decided_at) != (step.account_id, step.at):
         raise CaseChanged("The label has changed since, so this can no longer be undone.")
@@ -214,6 +216,6 @@ def _restore_label(
     else:
         session.flush()
         refresh_after_rating(session, [message_id])
-    record(session, desk.actor, "label.undo", message_id=message_id, task=task)
+    record(session, tx.actor, "label.undo", message_id=message_id, task=task)
     # The model may have changed its mind while the person's label stood in its way.
-    review(desk, [message_id])
+    review(tx, [message_id])

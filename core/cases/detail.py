@@ -9,15 +9,15 @@ from core.accounts.access import Actor, Permission, require
 from core.cases.languages import language_name
 from core.cases.queue import plain_reasons, summarise
 from core.cases.settings import Guidance
-from core.cases.transaction import Desk
+from core.cases.transaction import CaseTransaction
 from core.cases.views import (
     CaseDetail,
     CaseSummary,
+    EarlierWording,
     Escalation,
     FlaggedMessage,
     Highlights,
     Note,
-    Wording,
 )
 from core.levels import label_of
 from core.store import Store
@@ -29,12 +29,12 @@ from db.tables.cases import KeptWordingRow, WatchRow
 def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
     require(store, actor, Permission.WORK_CASES)
     with store.read() as session:
-        desk = Desk(session, actor)
+        tx = CaseTransaction(session, actor)
         # The version is read first, so whatever changes meanwhile makes this display stale.
-        case = desk.surviving(case_id)
+        case = tx.surviving(case_id)
         theirs = listing.open_cases_of(session, case.person_id, limit=20)
         others = [other for other in theirs if other.id != case.id]
-        row, *other_rows = summarise(session, [case, *others], desk.now)
+        row, *other_rows = summarise(session, [case, *others], tx.now)
         flagged = _flagged(session, case.id)
         return CaseDetail(
             row=row,
@@ -49,7 +49,7 @@ def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
                 for each, name in rows.escalations_of(session, case.id)
             ),
             protocol=Guidance.load(session).protocol(case.level),
-            outcomes=tuple(desk.settings.outcomes),
+            outcomes=tuple(tx.settings.outcomes),
             watched=session.get(WatchRow, case.person_id) is not None,
             url=next((each.url for each in flagged if each.message_id == case.message_id), None),
         )
@@ -59,7 +59,7 @@ def case_version(store: Store, actor: Actor, case_id: int) -> int:
     """A cheap way to learn that the open case has changed."""
     require(store, actor, Permission.WORK_CASES)
     with store.read() as session:
-        return Desk(session, actor).surviving(case_id).version
+        return CaseTransaction(session, actor).surviving(case_id).version
 
 
 def thread_cases(store: Store, actor: Actor, thread_id: int) -> tuple[CaseSummary, ...]:
@@ -97,7 +97,9 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
                 triage_model=row.triage_model,
                 triage_human=row.triage_human,
                 earlier_wordings=tuple(
-                    Wording(old.title, old.body, _highlights(old.highlights), old.replaced_at)
+                    EarlierWording(
+                        old.title, old.body, _highlights(old.highlights), old.replaced_at
+                    )
                     for old in earlier
                 ),
             )

@@ -14,7 +14,7 @@ from core.accounts.access import SYSTEM
 from core.cases.alerts.outbox import import_batch
 from core.cases.decisions import UNDO_WITHIN
 from core.cases.rules import concern_of, flag_other_wording, review
-from core.cases.transaction import MERGED, Desk
+from core.cases.transaction import MERGED, CaseTransaction
 from core.levels import gravest, is_graver, is_urgent
 from core.store import Store
 from db.cases import rows
@@ -45,11 +45,11 @@ _AFTERMATH = timedelta(days=7)
 
 def on_scored(session: Session, message_ids: Collection[int], *, rescore: bool = False) -> None:
     """Call once the messages' scores and current labels are written."""
-    desk = Desk(session, SYSTEM)
+    tx = CaseTransaction(session, SYSTEM)
     fresh = tally(session, message_ids)
-    review(desk, message_ids, fresh, rescore)
-    desk.settle()
-    sample_for_spot_checks(session, fresh, desk.settings.spot_check_percent, desk.now)
+    review(tx, message_ids, fresh, rescore)
+    tx.settle()
+    sample_for_spot_checks(session, fresh, tx.settings.spot_check_percent, tx.now)
 
 
 def before_change(
@@ -62,27 +62,27 @@ def before_change(
     changes = dict.fromkeys(edited_ids, "edited") | dict.fromkeys(deleted_ids, gone)
     if not changes:
         return
-    desk = Desk(session, SYSTEM)
+    tx = CaseTransaction(session, SYSTEM)
     touched = rows.cases_touched_by(session, changes)
-    desk.take_up(case for case, _ in touched)
+    tx.take_up(case for case, _ in touched)
     for case, message_id in touched:
         change = changes[message_id]
-        flag = desk.flags(case).get(message_id)
-        closed_long_ago = case.closed_at is not None and case.closed_at < desk.now - _AFTERMATH
+        flag = tx.flags(case).get(message_id)
+        closed_long_ago = case.closed_at is not None and case.closed_at < tx.now - _AFTERMATH
         if closed_long_ago or not (is_urgent(case.level) or (flag and not flag.handled)):
             continue
-        desk.change(case, f"message.{change}", message_id=message_id)
+        tx.change(case, f"message.{change}", message_id=message_id)
         if flag:
-            if _needs_the_words(case, flag, desk.now):
-                _keep_present_wording(desk, flag)
+            if _needs_the_words(case, flag, tx.now):
+                _keep_present_wording(tx, flag)
             flag.change = change
         if is_urgent(case.level):
             case.change = change
-            desk.tell_holder(case, change)
+            tx.tell_holder(case, change)
     # A reply that is taken down has answered nobody.
     replies = facts_for_cases(session, deleted_ids) if deleted_ids else ()
-    desk.fetch({(reply.thread_id, reply.answers) for reply in replies if reply.answers})
-    desk.settle(going=set(deleted_ids))
+    tx.fetch({(reply.thread_id, reply.answers) for reply in replies if reply.answers})
+    tx.settle(going=set(deleted_ids))
 
 
 def _needs_the_words(case: CaseRow, flag: FlagRow, now: datetime) -> bool:
@@ -91,20 +91,20 @@ def _needs_the_words(case: CaseRow, flag: FlagRow, now: datetime) -> bool:
     if case.closed_at is None:
         return not flag.handled
     # A moderator may resolve the case, take the post down, and then think again.
-    return flag.spell == case.spell and now - case.closed_at < UNDO_WITHIN
+    return flag.episode == case.episode and now - case.closed_at < UNDO_WITHIN
 
 
-def _keep_present_wording(desk: Desk, flag: FlagRow) -> None:
+def _keep_present_wording(tx: CaseTransaction, flag: FlagRow) -> None:
     """A later wording than the flagged one is kept only if it too gave cause."""
-    if wording := present_wording(desk.session, flag.message_id):
+    if wording := present_wording(tx.session, flag.message_id):
         gave_cause = wording["triage"] not in ("green", None) or wording["reply"] == "harmful"
         if gave_cause or not flag.change:
-            keep_wording(desk.session, flag.case_id, flag.message_id, wording, desk.now)
+            keep_wording(tx.session, flag.case_id, flag.message_id, wording, tx.now)
 
 
 def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values) -> None:
     """For words that their message does not show. Grave ones open a case, which keeps them."""
-    desk = Desk(session, SYSTEM)
+    tx = CaseTransaction(session, SYSTEM)
     message = message_facts(session, wording.message_id)
     if message is None or not wording.may_open_case:
         return
@@ -116,11 +116,11 @@ def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values)
     found = concern_of(session, as_worded, wording.arrived_at, import_batch(wording.import_id))
     if found is None:
         return
-    flag = flag_other_wording(desk, found)
+    flag = flag_other_wording(tx, found)
     flag.change = "deleted" if wording.why == Aside.DELETED else flag.change or "edited"
     words = {**score, "title": wording.title, "body": wording.body}
     keep_wording(session, flag.case_id, message.id, words, wording.arrived_at)
-    desk.settle()
+    tx.settle()
 
 
 def drop_unneeded_wordings(store: Store) -> None:
@@ -131,47 +131,47 @@ def drop_unneeded_wordings(store: Store) -> None:
 
 def on_moved(session: Session, message_ids: Collection[int]) -> None:
     """Call after messages have moved to another thread, before the emptied one is removed."""
-    desk = Desk(session, SYSTEM)
+    tx = CaseTransaction(session, SYSTEM)
     for case, thread_id in rows.cases_left_behind(session, message_ids).items():
-        _relocate(desk, case, thread_id, case.person_id)
-    desk.settle()
+        _relocate(tx, case, thread_id, case.person_id)
+    tx.settle()
 
 
 def on_reassigned(session: Session, former_writers: Mapping[int, int]) -> None:
     """Call after these messages have been given to other writers."""
-    desk = Desk(session, SYSTEM)
+    tx = CaseTransaction(session, SYSTEM)
     for case, person_id in flagging_as_theirs(session, former_writers).items():
         if case.thread_id is not None:
-            _relocate(desk, case, case.thread_id, person_id)
-    desk.settle()
+            _relocate(tx, case, case.thread_id, person_id)
+    tx.settle()
 
 
 def on_people_merged(session: Session, old_id: int, new_id: int) -> None:
     """Call when two names turn out to be one member's, after the messages have been reassigned."""
-    desk = Desk(session, SYSTEM)
+    tx = CaseTransaction(session, SYSTEM)
     for case in cases_of(session, old_id):
         if case.thread_id is not None:
-            _relocate(desk, case, case.thread_id, new_id)
+            _relocate(tx, case, case.thread_id, new_id)
         case.person_id = new_id
-    desk.settle()
+    tx.settle()
 
 
-def _relocate(desk: Desk, case: CaseRow, thread_id: int, person_id: int) -> None:
-    if twins := rows.cases_at(desk.session, {(thread_id, person_id)}):
-        desk.take_up([case, *twins])
-        _merge(desk, case, twins[0])
+def _relocate(tx: CaseTransaction, case: CaseRow, thread_id: int, person_id: int) -> None:
+    if twins := rows.cases_at(tx.session, {(thread_id, person_id)}):
+        tx.take_up([case, *twins])
+        _merge(tx, case, twins[0])
     else:
         case.thread_id, case.person_id = thread_id, person_id
-        desk.session.flush()
-        desk.take_up([case])
+        tx.session.flush()
+        tx.take_up([case])
 
 
-def _merge(desk: Desk, case: CaseRow, twin: CaseRow) -> None:
-    desk.change(case, "case.merge", into=twin.id)
-    desk.change(twin, "case.absorb", other=case.id)
+def _merge(tx: CaseTransaction, case: CaseRow, twin: CaseRow) -> None:
+    tx.change(case, "case.merge", into=twin.id)
+    tx.change(twin, "case.absorb", other=case.id)
     if case.state != State.CLOSED:
         if twin.state == State.CLOSED:
-            desk.start_spell(twin)
+            tx.start_episode(twin)
         if twin.state == State.CLOSED or is_graver(case.level, twin.level):
             twin.batch, twin.alerted_at = case.batch, case.alerted_at
             twin.overdue_alerted = case.overdue_alerted
@@ -180,16 +180,16 @@ def _merge(desk: Desk, case: CaseRow, twin: CaseRow) -> None:
         twin.snoozed_until = None
     follow_ups = (case.follow_up_at, twin.follow_up_at)
     twin.follow_up_at = min(filter(None, follow_ups), default=None)
-    for message_id, flag in desk.flags(case).items():
-        if own := desk.flags(twin).get(message_id):
+    for message_id, flag in tx.flags(case).items():
+        if own := tx.flags(twin).get(message_id):
             own.level, own.handled = gravest(own.level, flag.level), own.handled and flag.handled
-            desk.session.delete(flag)
+            tx.session.delete(flag)
             continue
-        flag.case_id, flag.spell = twin.id, 0 if flag.handled else twin.spell
-        desk.flags(twin)[message_id] = flag
-    desk.flags(case).clear()
+        flag.case_id, flag.episode = twin.id, 0 if flag.handled else twin.episode
+        tx.flags(twin)[message_id] = flag
+    tx.flags(case).clear()
     if case.state != State.CLOSED:
-        desk.relevel(twin)
-    rows.move_attachments(desk.session, case.id, twin.id)
-    desk.close(case, MERGED)
+        tx.relevel(twin)
+    rows.move_attachments(tx.session, case.id, twin.id)
+    tx.close(case, MERGED)
     case.merged_into, case.thread_id, case.follow_up_at = twin.id, None, None

@@ -9,7 +9,7 @@ from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.accounts.people import colleagues
 from core.cases.actions import hold
-from core.cases.decisions import account_of, at_desk
+from core.cases.decisions import account_of, case_transaction
 from core.cases.queue import summarise
 from core.cases.transaction import holder_of
 from core.cases.views import Handover, Shift
@@ -73,21 +73,21 @@ def accept_handover(store: Store, actor: Actor, handover_id: int) -> None:
     """Take on the giver's cases and notices. Anyone may, as the one who was asked may not come."""
     require(store, actor, Permission.WORK_CASES)
     taker_id = account_of(actor)
-    with at_desk(store, actor) as desk:
-        handover = _waiting(desk.session, handover_id)
+    with case_transaction(store, actor) as tx:
+        handover = _waiting(tx.session, handover_id)
         if handover.giver_id == taker_id:
             raise CaseError("Someone else has to accept your hand-over.")
-        handover.taker_id, handover.accepted_at = taker_id, desk.now
-        cases = rows.cases_left_with(desk.session, handover.giver_id, handover.offered_at)
-        desk.take_up(cases)
+        handover.taker_id, handover.accepted_at = taker_id, tx.now
+        cases = rows.cases_left_with(tx.session, handover.giver_id, handover.offered_at)
+        tx.take_up(cases)
         for case in cases:
-            desk.change(case, "case.hand_over", handover=handover.id)
+            tx.change(case, "case.hand_over", handover=handover.id)
             # A claim that ran out while the offer waited is passed on all the same.
             if holder_of(case, handover.offered_at):
-                hold(desk, case)
+                hold(tx, case)
             case.holder_id = taker_id
-        rows.pass_notices(desk.session, handover.giver_id, taker_id)
-        record(desk.session, actor, "handover.accept", handover=handover.id, cases=len(cases))
+        rows.pass_notices(tx.session, handover.giver_id, taker_id)
+        record(tx.session, actor, "handover.accept", handover=handover.id, cases=len(cases))
 
 
 def withdraw_handover(store: Store, actor: Actor, handover_id: int) -> None:

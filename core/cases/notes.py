@@ -15,8 +15,8 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import Actor, Permission, Role, require
 from core.accounts.audit import record
-from core.cases.decisions import account_of, at_desk
-from core.cases.views import Notice, Seen
+from core.cases.decisions import account_of, case_transaction
+from core.cases.views import CaseVersion, Notice
 from core.errors import CaseError, ForbiddenError, NotFoundError
 from core.store import Store
 from core.typed_input import typed_text
@@ -53,16 +53,16 @@ def check_person(session: Session, person_id: int) -> PersonRow:
     return person
 
 
-def add_case_note(store: Store, actor: Actor, case_id: int, text: str) -> Seen:
+def add_case_note(store: Store, actor: Actor, case_id: int, text: str) -> CaseVersion:
     """A colleague who has the case on screen cannot close it until they have seen the note."""
     require(store, actor, Permission.WORK_CASES)
     note = _note(actor, text)
-    with at_desk(store, actor) as desk:
-        case = desk.surviving(case_id)
+    with case_transaction(store, actor) as tx:
+        case = tx.surviving(case_id)
         note.person_id, note.case_id = case.person_id, case.id
-        desk.session.add(note)
-        desk.change(case, "case.note")
-    return Seen(case.id, case.version)
+        tx.session.add(note)
+        tx.change(case, "case.note")
+    return CaseVersion(case.id, case.version)
 
 
 def add_person_note(store: Store, actor: Actor, person_id: int, text: str) -> None:
@@ -98,55 +98,55 @@ _CLOCK_SLACK = timedelta(minutes=2)
 def escalate_case(
     store: Store,
     actor: Actor,
-    seen: Seen,
+    seen: CaseVersion,
     told: str,
     result: str = "",
     told_at: datetime | None = None,
-) -> Seen:
+) -> CaseVersion:
     """Record that someone was told. That has happened whatever else has, so it is never refused."""
     require(store, actor, Permission.WORK_CASES)
     told = typed_text(told, "Who was told")
     result = typed_text(result, "What happened", required=False)
-    with at_desk(store, actor) as desk:
-        case = desk.surviving(seen.case_id)
-        if told_at and told_at > desk.now + _CLOCK_SLACK:
+    with case_transaction(store, actor) as tx:
+        case = tx.surviving(seen.case_id)
+        if told_at and told_at > tx.now + _CLOCK_SLACK:
             raise CaseError("The time when they were told is in the future.")
         is_current = case.version == seen.version
-        latest = escalations_of(desk.session, case.id)[:1]
+        latest = escalations_of(tx.session, case.id)[:1]
         same = [(row.account_id, row.told, row.result) for row, _ in latest]
         if is_current or same != [(actor.id, told, result)]:
-            desk.change(case, "case.escalate")
-            desk.session.add(
+            tx.change(case, "case.escalate")
+            tx.session.add(
                 EscalationRow(
                     case_id=case.id,
                     account_id=account_of(actor),
                     told=told,
-                    told_at=told_at or desk.now,
+                    told_at=told_at or tx.now,
                     result=result,
                 )
             )
             case.escalated = True
-            case.first_claimed_at = case.first_claimed_at or desk.now
+            case.first_claimed_at = case.first_claimed_at or tx.now
     # If more has changed than this, the actor has yet to see it.
-    return Seen(
+    return CaseVersion(
         seen.case_id, seen.version + 1 if case.version == seen.version + 1 else seen.version
     )
 
 
-def record_result(store: Store, actor: Actor, escalation_id: int, result: str) -> Seen:
+def record_result(store: Store, actor: Actor, escalation_id: int, result: str) -> CaseVersion:
     """Add what happened. Earlier words stay."""
     require(store, actor, Permission.WORK_CASES)
     result = typed_text(result, "What happened")
-    with at_desk(store, actor) as desk:
-        escalation = desk.session.get(EscalationRow, escalation_id)
+    with case_transaction(store, actor) as tx:
+        escalation = tx.session.get(EscalationRow, escalation_id)
         if escalation is None:
             raise NotFoundError(f"There is no escalation {escalation_id}.")
-        case = desk.case(escalation.case_id)
+        case = tx.case(escalation.case_id)
         if escalation.result != result and not escalation.result.endswith(f"\n{result}"):
-            desk.change(case, "case.result", escalation=escalation_id)
+            tx.change(case, "case.result", escalation=escalation_id)
             continues = result.startswith(escalation.result)
             escalation.result = result if continues else f"{escalation.result}\n{result}"
-    return Seen(case.id, case.version)
+    return CaseVersion(case.id, case.version)
 
 
 _TEXTS = {

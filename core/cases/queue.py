@@ -15,7 +15,7 @@ from core.cases.ranking import FALLING_CREDIT, NO_REPLY_CREDIT
 from core.cases.reasons import message_reasons, reply_reasons
 from core.cases.settings import QueueSettings
 from core.cases.transaction import LABELLED_GREEN, UNDONE, holder_of
-from core.cases.views import CasePage, CaseSummary, QueueCounts, QueueFilter, Section
+from core.cases.views import CasePage, CaseSummary, QueueCounts, QueueFilter, QueueSection
 from core.errors import CaseError
 from core.levels import is_urgent, label_of, level_of
 from core.store import Store
@@ -102,7 +102,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 snoozed_until=case.snoozed_until if _is_snoozed(case, now) else None,
                 follow_up_at=case.follow_up_at,
                 escalated=case.escalated,
-                reopened=case.spell > 1,
+                reopened=case.episode > 1,
                 thread_flagged=case.thread_id in crowded,
                 closed_at=case.closed_at,
                 outcome=case.outcome,
@@ -132,19 +132,19 @@ def _is_now_calmer(message: listing.AnyRow) -> bool:
     return bool(by_model) and not is_urgent(level_of(message.triage_model))
 
 
-def _section(case: CaseRow, now: datetime) -> Section:
+def _section(case: CaseRow, now: datetime) -> QueueSection:
     is_due = case.follow_up_at is not None and case.follow_up_at <= now
     if case.state == State.CLOSED and case.follow_up_at:
-        return Section.FOLLOW_UP if is_due else Section.UPCOMING
+        return QueueSection.FOLLOW_UP if is_due else QueueSection.UPCOMING
     if case.state == State.CLOSED:
-        return Section.CLOSED
+        return QueueSection.CLOSED
     if case.state == State.ANSWERED:
-        return Section.FOLLOW_UP if is_due else Section.ANSWERED
+        return QueueSection.FOLLOW_UP if is_due else QueueSection.ANSWERED
     if _is_snoozed(case, now):
-        return Section.SNOOZED
+        return QueueSection.SNOOZED
     if case.level == Level.AMBER and case.queued_at > now:
-        return Section.WATCHING
-    return Section(label_of(case.level))
+        return QueueSection.WATCHING
+    return QueueSection(label_of(case.level))
 
 
 def _is_snoozed(case: CaseRow, now: datetime) -> bool:
@@ -215,15 +215,17 @@ def count_cases(store: Store, actor: Actor, communities: tuple[str, ...] = ()) -
     require(store, actor, Permission.WORK_CASES)
     now = clock.now()
     where = listing.in_communities(communities)
-    sections: dict[Section, int] = {section: 0 for section in Section if section != Section.CLOSED}
+    sections: dict[QueueSection, int] = {
+        section: 0 for section in QueueSection if section != QueueSection.CLOSED
+    }
     overdue = 0
     with store.read() as session:
         for level, total, snoozed, watched, late in listing.count_active(session, where, now):
-            sections[Section(label_of(level))] = total - snoozed - watched
-            sections[Section.SNOOZED] += snoozed
-            sections[Section.WATCHING] += watched
+            sections[QueueSection(label_of(level))] = total - snoozed - watched
+            sections[QueueSection.SNOOZED] += snoozed
+            sections[QueueSection.WATCHING] += watched
             overdue += late
-        for section in (Section.ANSWERED, Section.FOLLOW_UP, Section.UPCOMING):
+        for section in (QueueSection.ANSWERED, QueueSection.FOLLOW_UP, QueueSection.UPCOMING):
             conditions = [listing.in_section(section, now), *where]
             sections[section] = listing.count_up_to(session, conditions, MOST_COUNTED)
         mine = listing.count_up_to(session, [listing.held_by(actor.id, now), *where], MOST_COUNTED)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from core.cases.settings import QueueSettings
 from core.levels import gravest
-from db.cases.exchanges import Help, Notable, Turn
+from db.cases.exchanges import Help, Notable, RankedMessage
 from db.tables.cases import CaseRow, Cause, FlagRow, Level, State
 
 # Credits are shares of the time that the level allows, so none outweighs a long wait.
@@ -37,7 +37,7 @@ def notable(settings: QueueSettings, going: Collection[int]) -> Notable:
 def rank(
     case: CaseRow,
     flags: Sequence[FlagRow],
-    turns: Sequence[Turn],
+    turns: Sequence[RankedMessage],
     forecast_change: float,
     settings: QueueSettings,
 ) -> None:
@@ -46,7 +46,7 @@ def rank(
     flagged = [
         (flag, by_id[flag.message_id])
         for flag in flags
-        if flag.spell == case.spell and flag.message_id in by_id
+        if flag.episode == case.episode and flag.message_id in by_id
     ]
     replies = [
         turn
@@ -93,7 +93,7 @@ def rank(
 
 
 def _staff_reply_seconds(
-    first: Turn, replies: Sequence[Turn], settings: QueueSettings
+    first: RankedMessage, replies: Sequence[RankedMessage], settings: QueueSettings
 ) -> float | None:
     for turn in replies:
         if turn.position > first.position and settings.is_staff(turn.name, turn.role):

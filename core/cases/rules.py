@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from core.accounts.audit import record
 from core.cases.alerts.outbox import RESCORE, alert_for_case, import_batch
-from core.cases.transaction import Desk
+from core.cases.transaction import CaseTransaction
 from core.levels import gravest, is_graver, is_urgent, label_of, level_of
 from db.cases import facts
 from db.cases.facts import MessageFacts
@@ -47,15 +47,15 @@ def is_news(concern: Concern, flag: FlagRow) -> bool:
     return is_urgent(concern.level) and not (concern.batch == RESCORE and is_urgent(flag.peak))
 
 
-def flag_message(desk: Desk, concern: Concern) -> CaseRow:
+def flag_message(tx: CaseTransaction, concern: Concern) -> CaseRow:
     message = concern.message
     place = (message.thread_id, concern.person_id)
-    case = desk.at(place) or desk.begin(place, message.id, message.community)
+    case = tx.at(place) or tx.begin(place, message.id, message.community)
     if case.state == State.CLOSED:
-        event = "reopen" if case.spell else "open"
+        event = "reopen" if case.episode else "open"
     else:
         event = "rise" if is_graver(concern.level, case.level) else "repeat"
-    desk.change(
+    tx.change(
         case,
         "case.flag" if event == "repeat" else f"case.{event}",
         message_id=message.id,
@@ -63,48 +63,48 @@ def flag_message(desk: Desk, concern: Concern) -> CaseRow:
         cause=concern.cause,
     )
     if event == "open":
-        keep_first_opening(desk.session, case.id, concern.level, concern.since)
+        keep_first_opening(tx.session, case.id, concern.level, concern.since)
     if case.state == State.CLOSED:
-        desk.start_spell(case)
+        tx.start_episode(case)
     elif event == "rise":
-        desk.restart_clock(case)
-    write_flag(desk, case, concern)
-    desk.relevel(case)
+        tx.restart_clock(case)
+    write_flag(tx, case, concern)
+    tx.relevel(case)
     if event != "repeat":
         case.batch = concern.batch
     if is_graver(concern.level, Level.AMBER):
         case.snoozed_until = None
     if is_urgent(concern.level):
-        desk.tell_holder(case, event)
-        alert_for_case(desk.session, case, event, concern.batch, desk.now)
+        tx.tell_holder(case, event)
+        alert_for_case(tx.session, case, event, concern.batch, tx.now)
     return case
 
 
-def flag_other_wording(desk: Desk, concern: Concern) -> FlagRow:
+def flag_other_wording(tx: CaseTransaction, concern: Concern) -> FlagRow:
     """For words that the message does not show. What is known of those it shows stays as it is."""
     message = concern.message
-    case = desk.at((message.thread_id, concern.person_id))
-    earlier = case and desk.flags(case).get(message.id)
+    case = tx.at((message.thread_id, concern.person_id))
+    earlier = case and tx.flags(case).get(message.id)
     shown = (earlier.revision, earlier.peak) if earlier else (_NO_REVISION, concern.level)
-    flag = desk.flags(flag_message(desk, concern))[message.id]
+    flag = tx.flags(flag_message(tx, concern))[message.id]
     flag.revision, flag.peak = shown
     return flag
 
 
-def write_flag(desk: Desk, case: CaseRow, concern: Concern) -> None:
+def write_flag(tx: CaseTransaction, case: CaseRow, concern: Concern) -> None:
     message = concern.message
-    flag = desk.flags(case).get(message.id)
+    flag = tx.flags(case).get(message.id)
     if flag is None:
-        flag = desk.flags(case)[message.id] = FlagRow(case_id=case.id, message_id=message.id)
+        flag = tx.flags(case)[message.id] = FlagRow(case_id=case.id, message_id=message.id)
         flag.handled = True
-        desk.session.add(flag)
+        tx.session.add(flag)
     if flag.handled or is_graver(concern.level, flag.level):
         flag.level, flag.cause, flag.since = concern.level, concern.cause, concern.since
     elif concern.cause == Cause.MANUAL and flag.level == Level.AMBER:
         flag.cause = concern.cause  # takes it off the watch list
     same_words = flag.revision == message.revision
     flag.peak = gravest(flag.peak, concern.level) if same_words else concern.level
-    flag.revision, flag.spell, flag.handled = message.revision, case.spell, False
+    flag.revision, flag.episode, flag.handled = message.revision, case.episode, False
 
 
 # A new model reads the whole store again. It opens cases only for what may still be going on.
@@ -112,18 +112,21 @@ RESCORE_REACH = timedelta(days=7)
 
 
 def review(
-    desk: Desk, message_ids: Collection[int], fresh: Collection[int] = (), rescore: bool = False
+    tx: CaseTransaction,
+    message_ids: Collection[int],
+    fresh: Collection[int] = (),
+    rescore: bool = False,
 ) -> None:
     """Bring cases in line with these messages' labels. `fresh` ones have their first label.
 
     Reviewing a message again changes nothing unless its words, scores or context have changed.
     """
-    messages = facts.facts_for_cases(desk.session, message_ids)
+    messages = facts.facts_for_cases(tx.session, message_ids)
     if not messages:
         return
     # A harmful reply's level depends on the person it answers, whose news may come later.
-    harmful = facts.harmful_replies(desk.session, messages)
-    desk.fetch(
+    harmful = facts.harmful_replies(tx.session, messages)
+    tx.fetch(
         {
             (message.thread_id, person)
             for message in (*messages, *harmful)
@@ -131,7 +134,7 @@ def review(
             if person is not None
         }
     )
-    rules = _Rules(desk, set(fresh), rescore)
+    rules = _Rules(tx, set(fresh), rescore)
     harmful_ids = {message.id for message in harmful}
     for message in messages:
         if message.id not in harmful_ids:
@@ -161,11 +164,11 @@ def _target(reply: MessageFacts) -> int | None:
 
 
 class _Rules:
-    def __init__(self, desk: Desk, fresh: set[int], rescore: bool) -> None:
-        self.desk = desk
+    def __init__(self, tx: CaseTransaction, fresh: set[int], rescore: bool) -> None:
+        self.tx = tx
         self.fresh = fresh
         self.rescore = rescore
-        self._gravest_level = cache(partial(facts.gravest_level, desk.session))
+        self._gravest_level = cache(partial(facts.gravest_level, tx.session))
 
     def apply_label(self, message: MessageFacts) -> None:
         level = self._current_level(message)
@@ -182,11 +185,11 @@ class _Rules:
         level = gravest(Level.CRISIS if in_crisis else Level.RED, self._current_level(message))
         self._raise(message, message.person_id, level, Cause.HARMFUL)
 
-        writers_case = self.desk.at((message.thread_id, message.person_id))
-        flag = writers_case and self.desk.flags(writers_case).get(message.id)
+        writers_case = self.tx.at((message.thread_id, message.person_id))
+        flag = writers_case and self.tx.flags(writers_case).get(message.id)
         if target is None or not flag or flag.handled:
             return
-        their_case = self.desk.at((message.thread_id, target))
+        their_case = self.tx.at((message.thread_id, target))
         if in_crisis:
             self._raise(message, target, Level.CRISIS, Cause.HARMED)
         elif their_case and their_case.state != State.CLOSED:
@@ -198,12 +201,12 @@ class _Rules:
             return level_of(message.triage)
         level = level_of(message.triage_model)
         if is_graver(level, level_of(message.triage_human)):
-            withdraw_label(self.desk.session, message.id)
-            record(self.desk.session, self.desk.actor, "label.outdated", message_id=message.id)
+            withdraw_label(self.tx.session, message.id)
+            record(self.tx.session, self.tx.actor, "label.outdated", message_id=message.id)
         return level
 
     def _raise(self, message: MessageFacts, person_id: int, level: Level, cause: Cause) -> None:
-        desk = self.desk
+        tx = self.tx
         fresh = message.id in self.fresh
         rescore = self.rescore and not fresh
         concern = Concern(
@@ -211,25 +214,25 @@ class _Rules:
             person_id,
             level,
             cause,
-            since=message.arrived_at if fresh and not message.revision else desk.now,
+            since=message.arrived_at if fresh and not message.revision else tx.now,
             batch=RESCORE if rescore else None,
         )
-        case = desk.at((message.thread_id, person_id))
-        flag = case and desk.flags(case).get(message.id)
+        case = tx.at((message.thread_id, person_id))
+        flag = case and tx.flags(case).get(message.id)
         if flag and not is_news(concern, flag):
             return
         if not flag and not message.may_open_case:
             return
         is_open = case is not None and case.state != State.CLOSED
-        if rescore and not is_open and message.arrived_at < desk.now - RESCORE_REACH:
+        if rescore and not is_open and message.arrived_at < tx.now - RESCORE_REACH:
             return
-        if not rescore and desk.actor.id is None:
+        if not rescore and tx.actor.id is None:
             edited = message.revision != (flag.revision if flag else 0)
             # A message whose own words are unchanged was raised by its thread's newest one.
             import_id = (
                 message.import_id
                 if fresh or edited
-                else facts.newest_import(desk.session, message.thread_id)
+                else facts.newest_import(tx.session, message.thread_id)
             )
             concern = replace(concern, batch=import_batch(import_id))
-        flag_message(desk, concern)
+        flag_message(tx, concern)

@@ -19,13 +19,13 @@ from core.cases.settings import QueueSettings
 from core.errors import NotFoundError
 from core.levels import is_urgent
 from db.cases import rows
-from db.cases.exchanges import Turn, exchanges
+from db.cases.exchanges import RankedMessage, exchanges
 from db.cases.facts import forecast_changes
 from db.cases.rows import leave_notice
 from db.cases.wordings import release_wordings
 from db.reporting.counts import keep_first_closing
 from db.tables.base import Base, UTCDateTime
-from db.tables.cases import CaseRow, FlagRow, Level, NoticeRow, PastSpellRow, Spell, State
+from db.tables.cases import CaseRow, Episode, FlagRow, Level, NoticeRow, PastEpisodeRow, State
 
 
 def take(case: CaseRow, flags: Iterable[FlagRow]) -> dict[str, Any]:
@@ -33,7 +33,8 @@ def take(case: CaseRow, flags: Iterable[FlagRow]) -> dict[str, Any]:
 
 
 def values_of(row: Base) -> dict[str, Any]:
-    values = {column.key: getattr(row, column.key) for column in row.__table__.columns}
+    """By column name, which unlike an attribute's never changes."""
+    values = {column.name: getattr(row, key) for key, column in row.__mapper__.columns.items()}
     return {
         name: value.isoformat() if isinstance(value, datetime) else value
         for name, value in values.items()
@@ -41,12 +42,14 @@ def values_of(row: Base) -> dict[str, Any]:
 
 
 def put_back(row: Base, values: dict[str, Any]) -> None:
-    for name, value in values.items():
-        is_time = value is not None and isinstance(row.__table__.columns[name].type, UTCDateTime)
-        setattr(row, name, datetime.fromisoformat(value) if is_time else value)
+    for key, column in row.__mapper__.columns.items():
+        if column.name in values:
+            value = values[column.name]
+            is_time = value is not None and isinstance(column.type, UTCDateTime)
+            setattr(row, key, datetime.fromisoformat(value) if is_time else value)
 
 
-Place = tuple[int, int]  # a thread and a person
+CaseKey = tuple[int, int]  # a thread and a person
 
 # Outcomes that are not chosen from the forum's list.
 LABELLED_GREEN = "Labelled green"
@@ -54,7 +57,7 @@ UNDONE = "Opened by mistake"
 MERGED = "Joined another case"
 
 
-class Desk:
+class CaseTransaction:
     """Loads cases and flags in batches, steps each changed case's version once, and reranks."""
 
     def __init__(self, session: Session, actor: Actor) -> None:
@@ -63,7 +66,7 @@ class Desk:
         self.now = clock.now()
         self.before: dict[int, dict[str, Any]] = {}  # by id, the changed cases as they were
         self._cases: dict[int, CaseRow] = {}
-        self._places: dict[Place, CaseRow | None] = {}
+        self._places: dict[CaseKey, CaseRow | None] = {}
         self._flags: dict[int, dict[int, FlagRow]] = {}
 
     @cached_property
@@ -85,11 +88,11 @@ class Desk:
         self.take_up(found)
         return found
 
-    def at(self, place: Place) -> CaseRow | None:
+    def at(self, place: CaseKey) -> CaseRow | None:
         self.fetch({place})
         return self._places[place]
 
-    def fetch(self, places: Collection[Place]) -> None:
+    def fetch(self, places: Collection[CaseKey]) -> None:
         if wanted := set(places) - self._places.keys():
             self._places.update(dict.fromkeys(wanted))
             self.take_up(rows.cases_at(self.session, wanted))
@@ -108,7 +111,7 @@ class Desk:
         """By message id."""
         return self._flags[case.id]
 
-    def begin(self, place: Place, message_id: int, community: str | None) -> CaseRow:
+    def begin(self, place: CaseKey, message_id: int, community: str | None) -> CaseRow:
         """A new case, closed until a flag opens it."""
         case = CaseRow(
             version=0,
@@ -143,11 +146,11 @@ class Desk:
         case.last_action = signature(action, details)
         case.last_actor_id = self.actor.id
 
-    def start_spell(self, case: CaseRow) -> None:
-        if case.spell:
-            figures = {name: getattr(case, name) for name in Spell.__annotations__}
-            self.session.merge(PastSpellRow(case_id=case.id, spell=case.spell, **figures))
-        case.spell += 1
+    def start_episode(self, case: CaseRow) -> None:
+        if case.episode:
+            figures = {name: getattr(case, name) for name in Episode.__annotations__}
+            self.session.merge(PastEpisodeRow(case_id=case.id, episode=case.episode, **figures))
+        case.episode += 1
         case.closed_at = case.outcome = case.change = case.staff_reply_seconds = None
         case.answered = case.escalated = False
         self.restart_clock(case)
@@ -188,7 +191,7 @@ class Desk:
         }
         if not places:
             return
-        turns: defaultdict[tuple[int, int | None], list[Turn]] = defaultdict(list)
+        turns: defaultdict[tuple[int, int | None], list[RankedMessage]] = defaultdict(list)
         for turn in exchanges(self.session, places, ranking.notable(self.settings, going)):
             if turn.id in going:
                 turn = turn._replace(help=None, has_text=False)

@@ -7,7 +7,7 @@ from enum import StrEnum
 Highlights = tuple[tuple[str, int, int], ...]
 
 
-class Section(StrEnum):
+class QueueSection(StrEnum):
     """Where a case stands. The first four, in this order, are the queue."""
 
     CRISIS = "crisis"
@@ -23,7 +23,7 @@ class Section(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
+class CaseVersion:
     """A case as it was displayed. An action on any other version is refused."""
 
     case_id: int
@@ -32,7 +32,7 @@ class Seen:
 
 @dataclass(frozen=True, slots=True)
 class QueueFilter:
-    section: Section | None = None  # None: the whole queue
+    section: QueueSection | None = None  # None: the whole queue
     communities: tuple[str, ...] = ()
     mine: bool = False
     unclaimed: bool = False
@@ -44,7 +44,7 @@ class CaseSummary:
     id: int
     version: int
     level: str  # crisis, red, unread or amber
-    section: Section
+    section: QueueSection
     thread_id: int
     person_id: int
     message_id: int  # the message that gives the case its level
@@ -73,8 +73,8 @@ class CaseSummary:
     outcome: str | None
 
     @property
-    def seen(self) -> Seen:
-        return Seen(self.id, self.version)
+    def seen(self) -> CaseVersion:
+        return CaseVersion(self.id, self.version)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,7 @@ class CasePage:
 
 @dataclass(frozen=True, slots=True)
 class QueueCounts:
-    sections: dict[Section, int]  # without CLOSED; ANSWERED stops at `queue.MOST_COUNTED`
+    sections: dict[QueueSection, int]  # without CLOSED; ANSWERED stops at `queue.MOST_COUNTED`
     overdue: int
     mine: int
     amber_answered: int  # of `amber_total`, the amber cases of the last day
@@ -93,7 +93,7 @@ class QueueCounts:
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class EarlierWording:
     """What a flagged message said before it was edited or deleted."""
 
     title: str = field(repr=False)
@@ -120,7 +120,7 @@ class FlaggedMessage:
     url: str | None = field(repr=False)
     triage_model: str | None
     triage_human: str | None
-    earlier_wordings: tuple[Wording, ...]
+    earlier_wordings: tuple[EarlierWording, ...]
 
 
 @dataclass(frozen=True, slots=True)

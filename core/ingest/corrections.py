@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import SYSTEM
 from core.cases.events import on_scored
-from core.cases.transaction import Desk
+from core.cases.transaction import CaseTransaction
 from core.ingest import forum_changes, scoring_queue
 from core.ingest.forum_changes import thread_named
 from core.ingest.intake import Intake
@@ -63,9 +63,9 @@ def rearrange(session: Session, threads: Mapping[int, int | None]) -> None:
         if position is not None:
             layout.stale_from[thread_id] = min(position, layout.stale_from.get(thread_id, position))
     layout.save(session, {id_: scoring_queue.archive(id_, may_open_case=True) for id_ in threads})
-    desk = Desk(session, SYSTEM)
-    desk.take_up(cases_in(session, threads))
-    desk.settle()
+    tx = CaseTransaction(session, SYSTEM)
+    tx.take_up(cases_in(session, threads))
+    tx.settle()
 
 
 def _identity(correction: Correction, intake: Intake) -> Values:

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
-from core.cases.decisions import at_desk, remember
+from core.cases.decisions import case_transaction, remember
 from core.cases.labels import give_label
 from core.cases.settings import QueueSettings
 from core.cases.transaction import MERGED, UNDONE
@@ -106,16 +106,16 @@ def list_spot_checks(store: Store, actor: Actor, limit: int = 5) -> tuple[Post, 
 def check_spot(store: Store, actor: Actor, message_id: int, label: str) -> None:
     """Label a sampled message. Anything but green opens a case."""
     require(store, actor, Permission.WORK_CASES)
-    with at_desk(store, actor) as desk:
-        check = desk.session.get(SpotCheckRow, message_id)
+    with case_transaction(store, actor) as tx:
+        check = tx.session.get(SpotCheckRow, message_id)
         if check is None:
             raise NotFoundError(f"Message {message_id} is not in the sample.")
         if check.verdict == label:
             return
-        if check.verdict or not overview.is_as_sampled(desk.session, message_id):
+        if check.verdict or not overview.is_as_sampled(tx.session, message_id):
             raise CaseChanged("This message has been checked or has changed since it was shown.")
-        earlier = give_label(desk, message_id, label, None, origin=Origin.SPOT_CHECK)
-        remember(desk, f"{SPOT_CHECKED} {label}", earlier)
+        earlier = give_label(tx, message_id, label, None, origin=Origin.SPOT_CHECK)
+        remember(tx, f"{SPOT_CHECKED} {label}", earlier)
 
 
 def estimate_misses(session: Session, since: datetime, green_messages: int) -> MissEstimate | None:

@@ -25,7 +25,7 @@ from core.accounts.links import add_account
 from core.accounts.sessions import actor_of
 from core.cases.actions import claim_case, resolve_case
 from core.cases.settings import QueueSettings
-from core.cases.views import Seen
+from core.cases.views import CaseVersion
 from core.ingest.intake import begin_import
 from core.ingest.storing import ingest
 from core.message import Message
@@ -94,7 +94,7 @@ def work_earlier_shifts(store: Store) -> None:
     for case_id, version, flagged_at in cases:
         claimed_at = flagged_at + timedelta(minutes=2 + case_id % 9)
         with clock.stopped_at(claimed_at):
-            seen = claim_case(store, actor, Seen(case_id, version))
+            seen = claim_case(store, actor, CaseVersion(case_id, version))
         with clock.stopped_at(claimed_at + timedelta(minutes=4)):
             resolve_case(store, actor, seen, outcome)
 

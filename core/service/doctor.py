@@ -31,7 +31,7 @@ from core import clock
 from core.accounts.access import Role
 from core.accounts.oidc import configured_provider
 from core.cases.alerts.channels import FAILING_FOR
-from core.cases.alerts.outbox import Kind, channels_for
+from core.cases.alerts.outbox import AlertKind, channels_for
 from core.errors import InvalidInputError, LightkeeperError
 from core.ingest.forgetting.register import BACKED_UP
 from core.logs import summarise
@@ -265,7 +265,7 @@ def check_alerts(session: Session) -> Iterator[Problem]:
             "There is no alert channel, so a crisis is seen only by someone watching the queue.",
             "Add one under Admin → Alerts.",
         )
-    elif not channels_for(rows, Kind.OPEN, Level.RED):
+    elif not channels_for(rows, AlertKind.OPEN, Level.RED):
         yield warning(
             "No channel hears of red cases.", "Give one to the team, under Admin → Alerts."
         )

@@ -23,7 +23,7 @@ from dashboard.components.presses import PressGuard
 from dashboard.components.results import attempt_on_item, draw_result
 from dashboard.context import current_actor, current_store, viewer_zone
 from dashboard.overview.volume import volume_figure
-from dashboard.queue.desk import current_desk
+from dashboard.queue.state import queue_state
 
 PERIODS = {1: "24 hours", 7: "7 days", 30: "30 days"}
 
@@ -31,7 +31,7 @@ PERIODS = {1: "24 hours", 7: "7 days", 30: "30 days"}
 def show() -> None:
     store, actor = current_store(), current_actor()
     moderates = actor.can(Permission.WORK_CASES)
-    collapsed = current_desk().collapsed
+    collapsed = queue_state().collapsed
     with st.container(horizontal=True, vertical_alignment="center"):
         text = "What came in, how fast it was met, and what the model may have missed."
         draw("components/heading.html", heading="Overview", text=text)

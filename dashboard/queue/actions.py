@@ -19,11 +19,11 @@ from core.cases.actions import (
 from core.cases.decisions import undo, undoable
 from core.cases.detail import get_case
 from core.cases.labels import label_message
-from core.cases.views import CaseDetail, CaseSummary, Seen
+from core.cases.views import CaseDetail, CaseSummary, CaseVersion
 from dashboard.components.html import draw, literal
 from dashboard.components.labels import LEVELS, label_text
 from dashboard.context import current_actor, current_store
-from dashboard.queue.desk import ask, current_desk, press
+from dashboard.queue.state import ask, press, queue_state
 
 # No letters: a stray word must not resolve a case.
 OUTCOME_KEYS = [*"567890", *(f"Shift+{digit}" for digit in "567890")]
@@ -32,7 +32,7 @@ OUTCOME_KEYS = [*"567890", *(f"Shift+{digit}" for digit in "567890")]
 def decision(
     label: str,
     shortcut: str | None,
-    seen: Seen | None,
+    seen: CaseVersion | None,
     action: Callable[[], object],
     *,
     name: str,
@@ -47,7 +47,7 @@ def decision(
         key=f"{name}-{case}",
         shortcut=shortcut,
         on_click=press,
-        args=(seen, current_desk().question, action, done, onward),
+        args=(seen, queue_state().question, action, done, onward),
         **{"size": "medium", **look},
     )
 
@@ -90,12 +90,12 @@ def what_resolving_does(row: CaseSummary) -> tuple[str | None, str]:
     return "Resolve", f"Resolved case {row.id}{kept}"
 
 
-def draw_undo(seen: Seen | None, done: str | None) -> None:
+def draw_undo(seen: CaseVersion | None, done: str | None) -> None:
     store, actor = current_store(), current_actor()
     last = undoable(store, actor)
 
     def take_back() -> None:
-        current_desk().open(undo(store, actor, last) or (seen.case_id if seen else None))
+        queue_state().open(undo(store, actor, last) or (seen.case_id if seen else None))
 
     with st.container(key="last-action", width="content"):
         draw("queue/done.html", text=done or last)
@@ -146,7 +146,7 @@ def _draw_labels(row: CaseSummary) -> None:
     def label_as(level: str) -> None:
         label_message(store, actor, row.message_id, level, seen=row.seen)
         if not row.closed_at and get_case(store, actor, row.id).row.closed_at:
-            current_desk().open_next()
+            queue_state().open_next()
 
     for key, level in enumerate(LEVELS, 1):
         decision(

@@ -7,35 +7,35 @@ from core.cases.detail import get_case
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.words import counted
 from dashboard.context import current_actor, current_store
-from dashboard.queue.desk import Desk, perform, redraw
+from dashboard.queue.state import QueueState, perform, redraw
 
 
-def draw_bulk_close(desk: Desk) -> None:
+def draw_bulk_close(state: QueueState) -> None:
     store, actor = current_store(), current_actor()
-    rows, desk.seen = desk.bulk, None
-    desk.guard.drawn(rows, 0)
+    rows, state.seen = state.bulk, None
+    state.guard.drawn(rows, 0)
 
     def close(outcome: str) -> str:
         closed = close_amber_cases(store, actor, [row.seen for row in rows], outcome)
-        desk.bulk, desk.case_id = (), None
+        state.bulk, state.case_id = (), None
         left = len(rows) - closed
         return f"Closed {counted(closed, 'case')}" + (
             f"; {left} left open, changed or held" if left else ""
         )
 
     def confirm(outcome: str) -> None:
-        if desk.bulk is not rows:  # a second press
+        if state.bulk is not rows:  # a second press
             redraw()
         perform(lambda: close(outcome), onward=True)
 
     def cancel() -> None:
-        desk.bulk = ()
+        state.bulk = ()
         redraw()
 
     with st.container(key="scroll-bulk"):
-        draw("queue/bulk.html", rows=rows, collapsed=desk.collapsed)
-    if desk.problem:
-        draw_notice(desk.problem, problem=True)
+        draw("queue/bulk.html", rows=rows, collapsed=state.collapsed)
+    if state.problem:
+        draw_notice(state.problem, problem=True)
     with st.container(key="bulk-actions", horizontal=True, vertical_alignment="bottom"):
         outcomes = get_case(store, actor, rows[0].id).outcomes
         outcome = st.selectbox("Outcome", outcomes, index=None, width=320)

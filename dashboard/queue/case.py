@@ -16,10 +16,10 @@ from dashboard.context import current_actor, current_store
 from dashboard.errors import show_error
 from dashboard.queue.actions import draw_actions, draw_undo
 from dashboard.queue.bulk import draw_bulk_close
-from dashboard.queue.desk import CASE_FRAGMENT, PROBLEM_FRAGMENT, Desk, current_desk
 from dashboard.queue.listing import QUEUED
 from dashboard.queue.questions import QUESTIONS
 from dashboard.queue.side import draw_side
+from dashboard.queue.state import CASE_FRAGMENT, PROBLEM_FRAGMENT, QueueState, queue_state
 
 log = logging.getLogger(__name__)
 
@@ -28,31 +28,31 @@ CHANGED = "This case has changed since you opened it. What you see now is the la
 
 @st.fragment(key=CASE_FRAGMENT)
 def draw_case() -> None:
-    desk = current_desk()
+    state = queue_state()
     try:
-        if desk.bulk:
-            draw_bulk_close(desk)
-        elif desk.case_id is None:
-            _draw_no_case(desk)
+        if state.bulk:
+            draw_bulk_close(state)
+        elif state.case_id is None:
+            _draw_no_case(state)
         else:
-            _draw_open_case(desk, get_case(current_store(), current_actor(), desk.case_id))
+            _draw_open_case(state, get_case(current_store(), current_actor(), state.case_id))
     except NotFoundError:
         draw("queue/missing.html")
-        _draw_no_case(desk)
+        _draw_no_case(state)
     except Exception as error:  # one case that cannot be drawn must not take the list with it
-        log.exception("Case %s could not be drawn.", desk.case_id)
-        desk.seen = None
-        desk.guard.drawn(None, monotonic())
+        log.exception("Case %s could not be drawn.", state.case_id)
+        state.seen = None
+        state.guard.drawn(None, monotonic())
         show_error(error)
     mark_saved_drafts()
 
 
-def _draw_open_case(desk: Desk, detail: CaseDetail) -> None:
+def _draw_open_case(state: QueueState, detail: CaseDetail) -> None:
     row, actor = detail.row, current_actor()
     thread = get_thread(current_store(), actor, row.thread_id, around=row.message_id)
-    has_changed = desk.seen not in (None, row.seen)
-    desk.case_id, desk.seen = row.id, row.seen  # the id differs if the case has joined another
-    desk.thread_seen = (thread.id, thread.message_count)
+    has_changed = state.seen not in (None, row.seen)
+    state.case_id, state.seen = row.id, row.seen  # the id differs if the case has joined another
+    state.thread_seen = (thread.id, thread.message_count)
     with st.container(key="case", gap=None):
         with st.container(key="case-head"):
             draw(
@@ -60,25 +60,25 @@ def _draw_open_case(desk: Desk, detail: CaseDetail) -> None:
                 detail=detail,
                 flagged=_most_pressing_first(detail),
                 me=actor.id,
-                collapsed=desk.collapsed,
+                collapsed=state.collapsed,
             )
         with st.container(key="case-actions", gap="xsmall"):
             with st.container(key="case-problem"):
                 _draw_problem(has_changed)
-            if desk.question:
-                QUESTIONS[desk.question](row)
+            if state.question:
+                QUESTIONS[state.question](row)
             else:
-                draw_actions(detail, desk.done)
-        desk.guard.drawn(row.seen, monotonic())
+                draw_actions(detail, state.done)
+        state.guard.drawn(row.seen, monotonic())
         with st.container(key="scroll-thread"):
-            draw_thread(thread, focus=row.message_id, may_label=True, collapsed=desk.collapsed)
+            draw_thread(thread, focus=row.message_id, may_label=True, collapsed=state.collapsed)
         with st.container(key="scroll-side"):
             draw_side(detail, thread)
 
 
 @st.fragment(key=PROBLEM_FRAGMENT)
 def _draw_problem(has_changed: bool) -> None:
-    if problem := current_desk().problem or (CHANGED if has_changed else None):
+    if problem := queue_state().problem or (CHANGED if has_changed else None):
         draw_notice(problem, problem=True)
 
 
@@ -91,11 +91,11 @@ def _most_pressing_first(detail: CaseDetail) -> list[FlaggedMessage]:
     )
 
 
-def _draw_no_case(desk: Desk) -> None:
+def _draw_no_case(state: QueueState) -> None:
     """The list says why there is none, since that changes by itself."""
-    desk.seen = None
-    if desk.problem:
-        draw_notice(desk.problem, problem=True)
+    state.seen = None
+    if state.problem:
+        draw_notice(state.problem, problem=True)
     with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
-        draw_undo(None, desk.done)
-    desk.guard.drawn(None, monotonic())
+        draw_undo(None, state.done)
+    state.guard.drawn(None, monotonic())

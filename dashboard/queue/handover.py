@@ -11,7 +11,7 @@ from dashboard.components.html import draw
 from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
 from dashboard.errors import latest_known, reporting
-from dashboard.queue.desk import current_desk
+from dashboard.queue.state import queue_state
 
 REFRESH_SECONDS = 5
 _WITHDRAWN = "withdrawn-note"  # it comes back, to be corrected and offered again
@@ -37,7 +37,7 @@ def _draw_shift() -> None:
                 _draw_offer()
         draw("queue/handovers_accepted.html", handovers=shift.accepted)
     with cases:
-        collapsed = current_desk().collapsed
+        collapsed = queue_state().collapsed
         draw("queue/shift.html", shift=shift, me=actor.id, collapsed=collapsed)
 
 

@@ -10,7 +10,7 @@ from core.cases.detail import case_version
 from core.cases.handover import waiting_handovers
 from core.cases.notes import dismiss_notices, list_notices
 from core.cases.queue import count_cases, list_cases
-from core.cases.views import CaseSummary, QueueCounts, Section
+from core.cases.views import CaseSummary, QueueCounts, QueueSection
 from core.errors import CaseError, NotFoundError
 from core.levels import CASE_LEVELS
 from core.threads.reading import describe_store, thread_length
@@ -18,19 +18,19 @@ from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 from dashboard.queue.actions import button_row
-from dashboard.queue.desk import LIST_FRAGMENT, Desk, current_desk, redraw
 from dashboard.queue.offers import offer_next_case
+from dashboard.queue.state import LIST_FRAGMENT, QueueState, queue_state, redraw
 
 REFRESH_SECONDS = 1.5
 MOST_NOTICES = 3
-QUEUED = tuple(map(Section, CASE_LEVELS))
-AMBER_SECTIONS = (Section.AMBER, Section.WATCHING, Section.ANSWERED)
+QUEUED = tuple(map(QueueSection, CASE_LEVELS))
+AMBER_SECTIONS = (QueueSection.AMBER, QueueSection.WATCHING, QueueSection.ANSWERED)
 SET_ASIDE = {
-    Section.FOLLOW_UP: "Follow-ups",
-    Section.WATCHING: "Watch list",
-    Section.ANSWERED: "Answered",
-    Section.SNOOZED: "Snoozed",
-    Section.CLOSED: "Closed",
+    QueueSection.FOLLOW_UP: "Follow-ups",
+    QueueSection.WATCHING: "Watch list",
+    QueueSection.ANSWERED: "Answered",
+    QueueSection.SNOOZED: "Snoozed",
+    QueueSection.CLOSED: "Closed",
 }
 
 
@@ -43,37 +43,37 @@ def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGene
 
 
 def _refresh(sections: DeltaGenerator, changes: DeltaGenerator) -> None:
-    desk, store, actor = current_desk(), current_store(), current_actor()
-    if desk.case_id is None and not desk.bulk and (first := offer_next_case(desk.view)):
-        desk.open(first)
+    state, store, actor = queue_state(), current_store(), current_actor()
+    if state.case_id is None and not state.bulk and (first := offer_next_case(state.view)):
+        state.open(first)
         st.rerun()
-    counts = count_cases(store, actor, desk.view.communities)
+    counts = count_cases(store, actor, state.view.communities)
     try:
-        page = list_cases(store, actor, desk.view, desk.after)
+        page = list_cases(store, actor, state.view, state.after)
     except CaseError:  # the address named a page that does not exist
-        desk.after = None
-        page = list_cases(store, actor, desk.view)
-    desk.listed = [row.id for row in page.rows]
-    everywhere = count_cases(store, actor) if desk.view.communities else counts
+        state.after = None
+        page = list_cases(store, actor, state.view)
+    state.listed = [row.id for row in page.rows]
+    everywhere = count_cases(store, actor) if state.view.communities else counts
     with sections:
-        draw("queue/sections.html", desk=desk, counts=counts, queued=QUEUED, set_aside=SET_ASIDE)
+        draw("queue/sections.html", state=state, counts=counts, queued=QUEUED, set_aside=SET_ASIDE)
     with st.container(key="notices", gap="xsmall"):
         _draw_notices(_crises_out_of_view(everywhere, page.rows))
-    upcoming = counts.sections[Section.UPCOMING]
-    draw("queue/list.html", desk=desk, page=page, me=actor.id, upcoming=upcoming)
-    if desk.view.section in AMBER_SECTIONS and len(page.rows) > 1:
+    upcoming = counts.sections[QueueSection.UPCOMING]
+    draw("queue/list.html", state=state, page=page, me=actor.id, upcoming=upcoming)
+    if state.view.section in AMBER_SECTIONS and len(page.rows) > 1:
         label = f"Close these {len(page.rows)}…"
         st.button(label, key="bulk", on_click=_offer_bulk_close, args=(page.rows,))
     with changes:
-        if desk.case_id is None and not desk.bulk:
-            _draw_empty(desk, everywhere)
-        elif news := _news_of_open_case(desk):
+        if state.case_id is None and not state.bulk:
+            _draw_empty(state, everywhere)
+        elif news := _news_of_open_case(state):
             _offer_latest(news)
 
 
-def _draw_empty(desk: Desk, counts: QueueCounts) -> None:
+def _draw_empty(state: QueueState, counts: QueueCounts) -> None:
     contents = describe_store(current_store(), current_actor())
-    draw("queue/empty.html", view=desk.view, contents=contents, counts=counts)
+    draw("queue/empty.html", view=state.view, contents=contents, counts=counts)
 
 
 def _draw_notices(crises_out_of_view: int) -> None:
@@ -101,17 +101,17 @@ def _draw_notices(crises_out_of_view: int) -> None:
 
 
 def _crises_out_of_view(counts: QueueCounts, rows: tuple[CaseSummary, ...]) -> int:
-    in_view = sum(row.section == Section.CRISIS for row in rows)
-    return max(counts.sections[Section.CRISIS] - in_view, 0)
+    in_view = sum(row.section == QueueSection.CRISIS for row in rows)
+    return max(counts.sections[QueueSection.CRISIS] - in_view, 0)
 
 
-def _news_of_open_case(desk: Desk) -> str | None:
-    if desk.seen is None or desk.thread_seen is None:
+def _news_of_open_case(state: QueueState) -> str | None:
+    if state.seen is None or state.thread_seen is None:
         return None
     store, actor = current_store(), current_actor()
-    thread_id, length = desk.thread_seen
+    thread_id, length = state.thread_seen
     with suppress(NotFoundError):
-        if case_version(store, actor, desk.seen.case_id) == desk.seen.version:
+        if case_version(store, actor, state.seen.case_id) == state.seen.version:
             grown = thread_length(store, actor, thread_id) != length
             return "There is more in this thread." if grown else None
     return "This case has changed."
@@ -119,8 +119,8 @@ def _news_of_open_case(desk: Desk) -> str | None:
 
 def _offer_latest(news: str) -> None:
     def show() -> None:
-        desk = current_desk()
-        desk.seen = desk.problem = None
+        state = queue_state()
+        state.seen = state.problem = None
         redraw()
 
     with button_row("changed", width="content"):
@@ -129,5 +129,5 @@ def _offer_latest(news: str) -> None:
 
 
 def _offer_bulk_close(rows: tuple[CaseSummary, ...]) -> None:
-    current_desk().bulk = rows
+    queue_state().bulk = rows
     redraw()

@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from core.cases.notes import add_case_note, add_person_note, delete_note, record_result
-from core.cases.views import CaseDetail, CaseSummary, Escalation, Seen
+from core.cases.views import CaseDetail, CaseSummary, CaseVersion, Escalation
 from dashboard.components import links
 from dashboard.components.forms import Draft
 from dashboard.components.html import draw
 from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store
-from dashboard.queue.desk import current_desk, perform, save_draft
+from dashboard.queue.state import perform, queue_state, save_draft
 
 
 def draw_notes(detail: CaseDetail) -> None:
@@ -40,13 +40,13 @@ def _ask_note(row: CaseSummary) -> None:
     store, actor = current_store(), current_actor()
     draft = Draft(f"note-{row.id}", f"your note on case {row.id}", _link_back(row))
 
-    def add(about_person: bool) -> Seen | None:
+    def add(about_person: bool) -> CaseVersion | None:
         seen = None  # so that one's own note is not announced as a change to the case
         if about_person:
             add_person_note(store, actor, row.person_id, draft.typed("text"))
         else:
             seen = add_case_note(store, actor, row.id, draft.typed("text"))
-        current_desk().tab = None
+        queue_state().tab = None
         return seen
 
     with draft.form(border=False):
@@ -62,7 +62,7 @@ def _ask_result(row: CaseSummary, escalation: Escalation) -> None:
     about = f"what came of escalating case {row.id}"
     draft = Draft(f"result-{escalation.id}", about, _link_back(row))
 
-    def record() -> Seen:
+    def record() -> CaseVersion:
         return record_result(current_store(), current_actor(), escalation.id, draft.typed("text"))
 
     with draft.form():

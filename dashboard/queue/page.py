@@ -3,49 +3,49 @@
 import streamlit as st
 
 from core.cases.queue import explain_order
-from core.cases.views import QueueFilter, Section
+from core.cases.views import QueueFilter, QueueSection
 from core.threads.reading import list_communities
 from dashboard.components import links
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.queue.case import draw_case
-from dashboard.queue.desk import Desk, collapsed_last_time, current_desk
 from dashboard.queue.listing import draw_list
+from dashboard.queue.state import QueueState, collapsed_last_time, queue_state
 
 _NARROWINGS = ("communities", "mine", "unclaimed", "overdue")
 
 
 def show() -> None:
-    desk = current_desk()
-    with st.container(key="desk", gap=None):
-        with st.container(key="desk-top", horizontal=True, vertical_alignment="center"):
+    state = queue_state()
+    with st.container(key="workspace", gap=None):
+        with st.container(key="workspace-top", horizontal=True, vertical_alignment="center"):
             sections = st.container(key="sections")
             with st.container(key="steps", width="content"):
-                _draw_steps(desk)
-            _choose_view(desk)
-        with st.container(key="desk-body", horizontal=True, wrap=False):
+                _draw_steps(state)
+            _choose_view(state)
+        with st.container(key="workspace-body", horizontal=True, wrap=False):
             with st.container(key="scroll-list", gap=None):
                 sentences = explain_order(current_store(), current_actor())
-                draw("queue/order.html", sentences=sentences, collapsed=desk.collapsed)
+                draw("queue/order.html", sentences=sentences, collapsed=state.collapsed)
                 rows = st.container(gap=None)
             with st.container(key="case-pane", gap=None):
                 changes = st.container(key="case-changes")
-                _follow_address(desk)
+                _follow_address(state)
                 draw_case()
     draw_list(sections, rows, changes)
 
 
 @st.fragment
-def _draw_steps(desk: Desk) -> None:
+def _draw_steps(state: QueueState) -> None:
     """Outside a fragment, a press would begin a whole run, which stops every refreshing timer."""
     with st.container(horizontal=True, width="content", wrap=False):
         for label, key, by in (("Up", "K", -1), ("Down", "J", 1)):
             st.button(
-                label, shortcut=key, type="tertiary", size="medium", on_click=desk.step, args=(by,)
+                label, shortcut=key, type="tertiary", size="medium", on_click=state.step, args=(by,)
             )
 
 
-def _choose_view(desk: Desk) -> None:
+def _choose_view(state: QueueState) -> None:
     store, actor = current_store(), current_actor()
     chosen = sum(bool(st.session_state.get(f"only-{name}")) for name in _NARROWINGS)
     with st.popover(
@@ -61,7 +61,7 @@ def _choose_view(desk: Desk) -> None:
         mine = st.checkbox("Claimed by me", key="only-mine", persist_state="session")
         unclaimed = st.checkbox("Unclaimed", key="only-unclaimed", persist_state="session")
         overdue = st.checkbox("Past deadline", key="only-overdue", persist_state="session")
-        desk.collapsed = st.toggle(
+        state.collapsed = st.toggle(
             "Collapse previews",
             value=collapsed_last_time(),
             key="collapsed",
@@ -69,21 +69,21 @@ def _choose_view(desk: Desk) -> None:
             help="Members' words stay hidden until you ask for them.",
         )
     named = st.query_params.get("section")
-    section = next((section for section in Section if section == named), None)
-    desk.view = QueueFilter(section, tuple(communities), mine, unclaimed, overdue)
+    section = next((section for section in QueueSection if section == named), None)
+    state.view = QueueFilter(section, tuple(communities), mine, unclaimed, overdue)
 
 
-def _follow_address(desk: Desk) -> None:
+def _follow_address(state: QueueState) -> None:
     """Read the address on whole runs only: a timer's run may still carry the one before."""
-    desk.after = st.query_params.get("after")
-    desk.bulk, desk.done, desk.problem = (), None, None
+    state.after = st.query_params.get("after")
+    state.bulk, state.done, state.problem = (), None, None
     if (case_id := links.id_in_address("case")) is None:
-        desk.case_id = None
-        desk.open_next()
+        state.case_id = None
+        state.open_next()
     else:
-        desk.open(case_id)
+        state.open(case_id)
     match st.query_params.pop("draft", None):  # from the reminder of one that was left
         case "note":
-            desk.tab = "Notes"
+            state.tab = "Notes"
         case "escalation":
-            desk.question = "escalate"
+            state.question = "escalate"

@@ -8,12 +8,12 @@ import streamlit as st
 from core import clock
 from core.cases.actions import LONGEST_CRISIS_SNOOZE, follow_up_case, snooze_case
 from core.cases.notes import escalate_case
-from core.cases.views import CaseSummary, Seen
+from core.cases.views import CaseSummary, CaseVersion
 from dashboard.components import links
 from dashboard.components.forms import Draft
 from dashboard.context import current_actor, current_store, viewer_zone
 from dashboard.queue.actions import button_row, decision, on_case
-from dashboard.queue.desk import current_desk, redraw, save_draft
+from dashboard.queue.state import queue_state, redraw, save_draft
 
 SNOOZES = {
     "15 minutes": timedelta(minutes=15),
@@ -59,7 +59,7 @@ def ask_escalation(row: CaseSummary) -> None:
     draft = Draft(f"escalation-{row.id}", f"your escalation of case {row.id}", link)
     zone, when = viewer_zone(), f"when-{draft.field('when')}"
 
-    def record() -> Seen:
+    def record() -> CaseVersion:
         entered = st.session_state[when]
         told_at = entered and entered.replace(tzinfo=zone).astimezone(UTC)
         told, result = draft.typed("told"), draft.typed("result")
@@ -109,8 +109,8 @@ def _offer_delays(
 
 def _draw_cancel() -> None:
     def cancel() -> None:
-        desk = current_desk()
-        desk.question = desk.problem = None
+        state = queue_state()
+        state.question = state.problem = None
         redraw()
 
     st.button("Cancel", key="cancel", shortcut="Esc", size="medium", on_click=cancel)

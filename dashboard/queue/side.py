@@ -16,9 +16,9 @@ from dashboard.components.tone import draw_person_tone, draw_tone
 from dashboard.context import current_actor, current_store
 from dashboard.queue.actions import button_row, decision
 from dashboard.queue.coach import draw_coach
-from dashboard.queue.desk import current_desk, perform
 from dashboard.queue.log import draw_log
 from dashboard.queue.notes import draw_notes
+from dashboard.queue.state import perform, queue_state
 
 CHART_HEIGHT = 130
 
@@ -26,18 +26,18 @@ CHART_HEIGHT = 130
 @st.fragment
 def draw_side(detail: CaseDetail, thread: Thread) -> None:
     """Buttons stand in for Streamlit's tabs, which can have no keys."""
-    desk = current_desk()
+    state = queue_state()
     tabs: dict[str, tuple[str, Callable[[], None]]] = {
         "Context": ("I", partial(_draw_context, detail, thread)),
         "Notes": ("N", partial(draw_notes, detail)),
         "Reply coach": ("D", partial(draw_coach, detail.row)),
         "Log": ("L", partial(draw_log, detail.row.id)),
     }
-    chosen = desk.tab or "Context"
+    chosen = state.tab or "Context"
 
     def choose(name: str) -> None:
-        desk.tab = name
-        desk.guard.pressed_at = monotonic()  # what is typed before the field appears does nothing
+        state.tab = name
+        state.guard.pressed_at = monotonic()  # what is typed before the field appears does nothing
 
     with button_row("tabs"):
         for name, (key, _) in tabs.items():
@@ -56,7 +56,7 @@ def draw_side(detail: CaseDetail, thread: Thread) -> None:
 
 def _draw_context(detail: CaseDetail, thread: Thread) -> None:
     store, actor, row = current_store(), current_actor(), detail.row
-    collapsed = current_desk().collapsed
+    collapsed = queue_state().collapsed
     draw("queue/context.html", detail=detail, me=actor.id)
     with st.container(key="claim-together"):
         cases = [case for case in (row, *detail.other_cases) if case.closed_at is None]

@@ -18,7 +18,7 @@ from dashboard.components.html import draw, literal
 from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store
-from dashboard.queue.desk import current_desk
+from dashboard.queue.state import queue_state
 
 
 def show() -> None:
@@ -128,7 +128,7 @@ def _draw_similar(filters: Filters, message_id: int) -> None:
 def _for_messages(filters: Filters) -> dict[str, object]:
     # What is like a match need not hold the words that were searched for.
     like_link = partial(link_with, "browse", replace(filters, search=""))
-    return {"like_link": like_link, "collapsed": current_desk().collapsed}
+    return {"like_link": like_link, "collapsed": queue_state().collapsed}
 
 
 def _turn_page(starts: list[str | None] | None) -> None:

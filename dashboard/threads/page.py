@@ -12,7 +12,7 @@ from dashboard.components.results import draw_result
 from dashboard.components.thread import draw_thread
 from dashboard.components.tone import draw_tone
 from dashboard.context import current_actor, current_store
-from dashboard.queue.desk import current_desk
+from dashboard.queue.state import queue_state
 from dashboard.threads.moderation import draw_cases, draw_labelling
 from dashboard.threads.tagging import draw_tagging
 
@@ -32,8 +32,8 @@ def show() -> None:
         return
     by_helpfulness = st.query_params.get("order") == "helpful"
     chosen = next((message for message in thread.messages if message.id == chosen_id), None)
-    collapsed = current_desk().collapsed
-    with st.container(key="desk", gap=None), st.container(key="case", gap=None):
+    collapsed = queue_state().collapsed
+    with st.container(key="workspace", gap=None), st.container(key="case", gap=None):
         with st.container(key="case-head"):
             draw(
                 "threads/heading.html", thread=thread, by_helpfulness=by_helpfulness, chosen=chosen

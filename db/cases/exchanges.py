@@ -38,7 +38,7 @@ _HELP = case(
 )
 
 
-class Turn(NamedTuple):
+class RankedMessage(NamedTuple):
     id: int
     thread_id: int
     position: int
@@ -82,7 +82,7 @@ _TURNS = (
 
 def exchanges(
     session: Session, places: Collection[tuple[int, int]], notable: Notable
-) -> list[Turn]:
+) -> list[RankedMessage]:
     """What each (thread, person) wrote and was answered, in thread order."""
     people = {person for _, person in places}
     threads = {thread for thread, _ in places}
@@ -95,7 +95,7 @@ def exchanges(
         parts.append(MessageRow.id.in_(ids))
     # Adding 0 keeps SQLite on the thread's index: a person may have written a great deal.
     query = _TURNS.where(or_((MessageRow.person_id + 0).in_(people), ANSWERS.in_(people)))
-    return [Turn(*row) for part in parts for row in session.execute(query.where(part))]
+    return [RankedMessage(*row) for part in parts for row in session.execute(query.where(part))]
 
 
 def _of_author(session: Session, thread_id: int, author_id: int, notable: Notable) -> Iterator[int]:

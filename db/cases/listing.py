@@ -163,7 +163,7 @@ def open_cases_of(session: Session, person_id: int, limit: int) -> Sequence[Case
 
 
 def cases_in_thread(session: Session, thread_id: int, limit: int) -> Sequence[CaseRow]:
-    query = select(CaseRow).where(CaseRow.thread_id == thread_id, CaseRow.spell > 0)
+    query = select(CaseRow).where(CaseRow.thread_id == thread_id, CaseRow.episode > 0)
     order = (CaseRow.state == State.CLOSED, *_RANKED)
     return session.scalars(query.order_by(*order).limit(limit)).all()
 
@@ -176,7 +176,9 @@ _SCORE = (
     *(MessageRow.triage_model, MessageRow.triage_human),
 )
 _Counted = aliased(FlagRow)
-_FLAGS = select(func.count()).where(_Counted.case_id == CaseRow.id, _Counted.spell == CaseRow.spell)
+_FLAGS = select(func.count()).where(
+    _Counted.case_id == CaseRow.id, _Counted.episode == CaseRow.episode
+)
 _Own = aliased(MessageRow)
 _HAS_ERASED = exists().where(_Own.person_id == PersonRow.id, _Own.forgotten_as == ERASED)
 # Built once: every open queue runs it every second or two, and making it takes longer.

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from db.statements import Values, upsert
 from db.tables.forum import WRITTEN_AT, MessageRow
-from db.tables.reporting import FirstLabelRow, FirstSpellRow, HourlyCountRow, TallyRow
+from db.tables.reporting import FirstEpisodeRow, FirstLabelRow, HourlyCountRow, TallyRow
 
 
 def tally(session: Session, message_ids: Collection[int]) -> list[int]:
@@ -90,14 +90,14 @@ def keep_first_labels(session: Session, scores: Sequence[Values]) -> None:
 
 
 def keep_first_opening(session: Session, case_id: int, level: int, at: datetime) -> None:
-    insert = upsert(session, FirstSpellRow).values(case_id=case_id, level=level, opened_at=at)
+    insert = upsert(session, FirstEpisodeRow).values(case_id=case_id, level=level, opened_at=at)
     session.connection().execute(insert.on_conflict_do_nothing())
 
 
 def keep_first_closing(session: Session, case_id: int, outcome: str, at: datetime) -> None:
     session.connection().execute(
-        update(FirstSpellRow)
-        .where(FirstSpellRow.case_id == case_id, FirstSpellRow.closed_at.is_(None))
+        update(FirstEpisodeRow)
+        .where(FirstEpisodeRow.case_id == case_id, FirstEpisodeRow.closed_at.is_(None))
         .values(closed_at=at, outcome=outcome)
     )
 
@@ -105,7 +105,7 @@ def keep_first_closing(session: Session, case_id: int, outcome: str, at: datetim
 def drop_first_closing(session: Session, case_id: int, at: datetime) -> None:
     """A closing that is undone never happened, so the next one counts."""
     session.connection().execute(
-        update(FirstSpellRow)
-        .where(FirstSpellRow.case_id == case_id, FirstSpellRow.closed_at == at)
+        update(FirstEpisodeRow)
+        .where(FirstEpisodeRow.case_id == case_id, FirstEpisodeRow.closed_at == at)
         .values(closed_at=None, outcome=None)
     )

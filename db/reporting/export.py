@@ -40,7 +40,7 @@ from db.tables.forum import (
     TextRow,
     ThreadRow,
 )
-from db.tables.reporting import FirstSpellRow, StudyRow
+from db.tables.reporting import FirstEpisodeRow, StudyRow
 from db.tables.scoring import ScoreRow
 from db.tables.threads import CodingRow, SampledRow, SampleRow, TagRow
 from db.threads.filters import COMMUNITY, PENDING, Selection, level_word
@@ -271,12 +271,12 @@ def cases(session: Session, selection: Selection, with_text: bool) -> Plan:
             *_THREAD,
             *(MessageRow.kind, MessageRow.external_id.label("message_id")),
             *(CaseRow.community, PersonRow.name.label("person")),
-            level_word(FirstSpellRow.level).label("first_level"),
+            level_word(FirstEpisodeRow.level).label("first_level"),
             level_word(CaseRow.level).label("level"),
-            *(CaseRow.state, CaseRow.outcome, FirstSpellRow.opened_at, CaseRow.since),
+            *(CaseRow.state, CaseRow.outcome, FirstEpisodeRow.opened_at, CaseRow.since),
             *(CaseRow.first_claimed_at, CaseRow.deadline, CaseRow.closed_at),
             (CaseRow.staff_reply_seconds / 60).label("minutes_to_staff_reply"),
-            CaseRow.spell.label("openings"),
+            CaseRow.episode.label("openings"),
             case((CaseRow.answered, 1), else_=0).label("answered"),
             case((CaseRow.escalated, 1), else_=0).label("escalated"),
         )
@@ -284,7 +284,7 @@ def cases(session: Session, selection: Selection, with_text: bool) -> Plan:
         .join(SourceRow, SourceRow.id == ThreadRow.source_id)
         .join(MessageRow, MessageRow.id == CaseRow.message_id)
         .join(PersonRow, PersonRow.id == CaseRow.person_id)
-        .outerjoin(FirstSpellRow, FirstSpellRow.case_id == CaseRow.id)
+        .outerjoin(FirstEpisodeRow, FirstEpisodeRow.case_id == CaseRow.id)
     )
     keys = select(CaseRow.id).join(ThreadRow).where(*selection.of_cases(session))
     return Plan(rows, CaseRow.id, keys.order_by(CaseRow.id))

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from db.ingest.lookup import AnyRow
 from db.tables.cases import CaseRow
 from db.tables.forum import WRITTEN_AT, MessageRow, ThreadRow
-from db.tables.reporting import FirstLabelRow, FirstSpellRow
+from db.tables.reporting import FirstEpisodeRow, FirstLabelRow
 from db.threads.filters import COMMUNITY
 
 
@@ -29,7 +29,7 @@ def messages_between(session: Session, start: datetime, end: datetime) -> Iterat
 
 
 def cases_between(session: Session, start: datetime, end: datetime) -> Sequence[AnyRow]:
-    first = FirstSpellRow
+    first = FirstEpisodeRow
     return session.execute(
         select(CaseRow.person_id, first.level, first.closed_at, first.outcome)
         .join_from(first, CaseRow)

@@ -23,12 +23,12 @@ from sqlalchemy.orm import Session, aliased
 
 from db.cases.listing import AnyRow
 from db.tables.base import UTCDateTime
-from db.tables.cases import CaseRow, Level, PastSpellRow
+from db.tables.cases import CaseRow, Level, PastEpisodeRow
 from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
 from db.tables.reporting import SpotCheckRow
 
 
-def _spells(since: datetime, left_out: Collection[str]) -> Any:
+def _episodes(since: datetime, left_out: Collection[str]) -> Any:
     return union_all(
         *(
             select(
@@ -42,7 +42,7 @@ def _spells(since: datetime, left_out: Collection[str]) -> Any:
             ).where(
                 table.since >= since, or_(table.outcome.is_(None), table.outcome.not_in(left_out))
             )
-            for table in (CaseRow, PastSpellRow)
+            for table in (CaseRow, PastEpisodeRow)
         )
     ).subquery()
 
@@ -51,20 +51,23 @@ def level_totals(
     session: Session, since: datetime, now: datetime, left_out: Collection[str]
 ) -> dict[int, tuple[int, int, int]]:
     """By level: the cases, and of those the answered and the late."""
-    spell = _spells(since, left_out).c
+    episode = _episodes(since, left_out).c
     late = and_(
         or_(
-            spell.closed_at > spell.deadline, and_(spell.closed_at.is_(None), spell.deadline <= now)
+            episode.closed_at > episode.deadline,
+            and_(episode.closed_at.is_(None), episode.deadline <= now),
         ),
-        or_(spell.level != Level.AMBER, ~spell.answered),  # a helpful reply meets amber's deadline
+        or_(
+            episode.level != Level.AMBER, ~episode.answered
+        ),  # a helpful reply meets amber's deadline
     )
     rows = session.execute(
         select(
-            spell.level,
+            episode.level,
             func.count(),
-            func.count(case((spell.answered, 1))),
+            func.count(case((episode.answered, 1))),
             func.count(case((late, 1))),
-        ).group_by(spell.level)
+        ).group_by(episode.level)
     )
     return {level: (cases, answered, overdue) for level, cases, answered, overdue in rows}
 
@@ -73,10 +76,12 @@ def response_times(
     session: Session, since: datetime, left_out: Collection[str]
 ) -> Sequence[AnyRow]:
     """Of the cases that were claimed or had a staff reply."""
-    spell = _spells(since, left_out).c
+    episode = _episodes(since, left_out).c
     return session.execute(
-        select(spell.level, spell.since, spell.first_claimed_at, spell.staff_reply_seconds).where(
-            or_(spell.first_claimed_at.is_not(None), spell.staff_reply_seconds.is_not(None))
+        select(
+            episode.level, episode.since, episode.first_claimed_at, episode.staff_reply_seconds
+        ).where(
+            or_(episode.first_claimed_at.is_not(None), episode.staff_reply_seconds.is_not(None))
         )
     ).all()
 

@@ -52,7 +52,7 @@ class Origin(StrEnum):
     CASE_LEVEL = "case_level"
 
 
-class Spell:
+class Episode:
     """One stretch of a case, from an opening to the close that follows."""
 
     level: Mapped[int]
@@ -65,7 +65,7 @@ class Spell:
     outcome: Mapped[str | None]
 
 
-class CaseRow(Spell, Base):
+class CaseRow(Episode, Base):
     """One person in one thread."""
 
     __tablename__ = "cases"
@@ -90,7 +90,7 @@ class CaseRow(Spell, Base):
     message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), index=True)  # its lead
 
     state: Mapped[str]
-    spell: Mapped[int] = mapped_column(default=0)  # how often it has been opened
+    episode: Mapped[int] = mapped_column("spell", default=0)  # how often it has been opened
     queued_at: Mapped[datetime]  # later than `since` for amber, which waits on the watch list
     rank_time: Mapped[datetime]
     awaits_reply: Mapped[bool] = mapped_column(default=True)
@@ -116,14 +116,14 @@ class CaseRow(Spell, Base):
     __mapper_args__ = {"version_id_col": version, "version_id_generator": False}  # noqa: RUF012
 
 
-class PastSpellRow(Spell, Base):
+class PastEpisodeRow(Episode, Base):
     """The figures of a case as they stood before it was reopened."""
 
     __tablename__ = "past_spells"
     __table_args__ = (Index(None, "since"),)
 
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
-    spell: Mapped[int] = mapped_column(primary_key=True)
+    episode: Mapped[int] = mapped_column("spell", primary_key=True)
 
 
 class FlagRow(Base):
@@ -139,7 +139,7 @@ class FlagRow(Base):
     peak: Mapped[int]
     revision: Mapped[int]
     since: Mapped[datetime]
-    spell: Mapped[int]
+    episode: Mapped[int] = mapped_column("spell")
     handled: Mapped[bool]
     change: Mapped[str | None]
 

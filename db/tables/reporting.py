@@ -61,7 +61,7 @@ class FirstLabelRow(Base):
     model_version: Mapped[str]
 
 
-class FirstSpellRow(Base):
+class FirstEpisodeRow(Base):
     """A case as it first opened, and as it first closed."""
 
     __tablename__ = "first_spells"

@@ -17,7 +17,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 from db.ingest.labels import BANDS, is_in_band
 from db.tables.cases import CaseRow, Level, State
 from db.tables.forum import NOT_GREEN, WRITTEN_AT, MessageRow, ThreadRow
-from db.tables.reporting import FirstSpellRow
+from db.tables.reporting import FirstEpisodeRow
 from db.tables.scoring import WorkRow
 from db.tables.threads import INDEX, TagRow
 from db.threads.search_index import Query, matches
@@ -83,7 +83,7 @@ class Selection:
 
     def of_cases(self, session: Session) -> list[ColumnElement[bool]]:
         """By a case's own level, first day and outcome. Its thread must be joined."""
-        opened = select(FirstSpellRow.opened_at).where(FirstSpellRow.case_id == CaseRow.id)
+        opened = select(FirstEpisodeRow.opened_at).where(FirstEpisodeRow.case_id == CaseRow.id)
         own = conditions(
             self.filters, level_word(CaseRow.level), CaseRow.community, opened.scalar_subquery()
         )

@@ -87,7 +87,7 @@ ACTIONS = {
 }
 
 # What actions are built from. They take an actor, and leave the check to their callers.
-HELPERS = {"accounts.access.require", "cases.decisions.act", "cases.decisions.at_desk"}
+HELPERS = {"accounts.access.require", "cases.decisions.act", "cases.decisions.case_transaction"}
 
 # What the dashboard calls before it knows who is asking, or with a credential of another kind.
 WITHOUT_ACTOR = {

@@ -22,7 +22,7 @@ from core.cases.notes import (
     escalate_case,
     watch_person,
 )
-from core.cases.views import Seen
+from core.cases.views import CaseVersion
 from core.errors import SignInError
 from core.ingest.forgetting.erasure import erase_author
 from core.ingest.intake import live_intake
@@ -104,7 +104,7 @@ def _moderate(store, team, ids):
             return session.scalars(select(CaseRow).where(CaseRow.message_id == ids[name])).first()
 
     def seen(name):
-        return Seen(case(name).id, case(name).version)
+        return CaseVersion(case(name).id, case(name).version)
 
     mo, sam, red = team.moderator, team.second_moderator, case("4")
     resolve_case(store, mo, claim_case(store, mo, seen("4")), "No action needed", "red")

@@ -12,7 +12,7 @@ from core.cases.actions import claim_case, follow_up_case, resolve_case
 from core.cases.detail import get_case, thread_cases
 from core.cases.notes import dismiss_notices, list_notices
 from core.cases.queue import list_cases
-from core.cases.views import QueueFilter, Section
+from core.cases.views import QueueFilter, QueueSection
 from core.message import Message
 from core.sources.live.tokens import create_token
 from dashboard.components.presses import PAUSE_SECONDS
@@ -68,11 +68,11 @@ class Forum:
 
     def clear_queue(self):
         admin = self.actors.admin
-        for section in (None, Section.WATCHING, Section.ANSWERED, Section.SNOOZED):
+        for section in (None, QueueSection.WATCHING, QueueSection.ANSWERED, QueueSection.SNOOZED):
             for row in list_cases(self.store, admin, QueueFilter(section), limit=200).rows:
                 seen = claim_case(self.store, admin, row.seen, take_over=True)
                 resolve_case(self.store, admin, seen, "No action needed")
-        for section in (Section.FOLLOW_UP, Section.UPCOMING):
+        for section in (QueueSection.FOLLOW_UP, QueueSection.UPCOMING):
             for row in list_cases(self.store, admin, QueueFilter(section), limit=200).rows:
                 seen = claim_case(self.store, admin, row.seen, take_over=True)
                 follow_up_case(self.store, admin, seen, None)

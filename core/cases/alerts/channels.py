@@ -11,7 +11,7 @@ from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.cases.alerts import delivery, sending
 from core.cases.alerts.delivery import note_success
-from core.cases.alerts.outbox import Kind, channels_for, pass_on
+from core.cases.alerts.outbox import AlertKind, channels_for, pass_on
 from core.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
 from core.store import Store
 from core.typed_input import typed_text
@@ -63,7 +63,7 @@ def list_channels(store: Store, actor: Actor) -> list[Channel]:
                 name=row.name,
                 service=row.service,
                 audience=Audience(row.second_contact, row.crisis_only),
-                hears_of_red=row in channels_for(rows, Kind.OPEN, Level.RED),
+                hears_of_red=row in channels_for(rows, AlertKind.OPEN, Level.RED),
                 tested_at=row.tested_at,
                 failing_since=row.failing_since,
                 problem=row.problem,
@@ -145,7 +145,9 @@ def send_test(store: Store, actor: Actor, channel_id: int) -> None:
     body = f"This is a test. Check that the link opens the queue. {delivery.address()}/queue"
     missed = problem = None
     try:
-        missed = sending.send(url, sending.Notice("Lightkeeper: test", body, mentions=True)).missed
+        missed = sending.send(
+            url, sending.AlertText("Lightkeeper: test", body, mentions=True)
+        ).missed
     except UnavailableError as error:
         problem = str(error)
     with store.write() as session:

@@ -18,8 +18,8 @@ from weakref import WeakKeyDictionary
 
 from core import clock
 from core.cases.alerts import sending
-from core.cases.alerts.outbox import FOLD, Kind, escalate_overdue, has_overdue
-from core.cases.alerts.sending import Notice, Receipt, SlowDownError, WebhookGoneError
+from core.cases.alerts.outbox import FOLD, AlertKind, escalate_overdue, has_overdue
+from core.cases.alerts.sending import AlertText, Receipt, SlowDownError, WebhookGoneError
 from core.cases.languages import language_name
 from core.errors import LightkeeperError, UnavailableError
 from core.levels import gravest
@@ -33,14 +33,14 @@ from db.tables.cases import Level
 
 _MOST_LINES = 10  # keeps it under Discord's 2,000 characters
 _EVENTS: dict[str, str] = {
-    Kind.OPEN: "{level}: a new case",
-    Kind.RISE: "{level}: a case has risen to this level",
-    Kind.REOPEN: "{level}: a closed case has reopened",
-    Kind.REPEAT: "{level}: another urgent message on an open case",
-    Kind.IMPORT: "{level}: an import has brought one or more urgent cases",
-    Kind.MORE: "{level}: an import has brought more cases at this level",
-    Kind.OVERDUE: "{level}: still open past its deadline",
-    Kind.TROUBLE: "{part}, so new messages may be going unseen",
+    AlertKind.OPEN: "{level}: a new case",
+    AlertKind.RISE: "{level}: a case has risen to this level",
+    AlertKind.REOPEN: "{level}: a closed case has reopened",
+    AlertKind.REPEAT: "{level}: another urgent message on an open case",
+    AlertKind.IMPORT: "{level}: an import has brought one or more urgent cases",
+    AlertKind.MORE: "{level}: an import has brought more cases at this level",
+    AlertKind.OVERDUE: "{level}: still open past its deadline",
+    AlertKind.TROUBLE: "{part}, so new messages may be going unseen",
 }
 _PARTS: dict[str | None, str] = {
     "lag": "Scoring lags",
@@ -60,12 +60,12 @@ def headline(alert: AlertRow) -> str:
 def _event(alert: AlertRow) -> str:
     level = "" if alert.level is None else Level(alert.level).name.capitalize()
     part = _PARTS.get(alert.part, f"A part of Lightkeeper has stopped ({alert.part})")
-    if alert.kind == Kind.OVERDUE and alert.level == Level.UNREAD:
+    if alert.kind == AlertKind.OVERDUE and alert.level == Level.UNREAD:
         return "Unread: past its deadline, and only a person can tell if it is urgent"
     return _EVENTS[alert.kind].format(level=level, part=part)
 
 
-def compose(alerts: Sequence[AlertRow]) -> Notice:
+def compose(alerts: Sequence[AlertRow]) -> AlertText:
     """One title and body for all that a channel is due, most urgent first."""
     lines = list(dict.fromkeys(f"{headline(alert)}. {_link(alert)}" for alert in alerts))
     if len(lines) > _MOST_LINES:
@@ -73,7 +73,7 @@ def compose(alerts: Sequence[AlertRow]) -> Notice:
     levels = [alert.level for alert in alerts if alert.level is not None]
     subject = gravest(*levels).label if levels else "needs attention"
     mentions = Level.CRISIS in levels or any(alert.part in _HIDES_EVERY_CRISIS for alert in alerts)
-    return Notice(f"Lightkeeper: {subject}", "\n".join(lines), mentions)
+    return AlertText(f"Lightkeeper: {subject}", "\n".join(lines), mentions)
 
 
 def address() -> str:
@@ -215,17 +215,17 @@ class OutageNotices:
     def report(self, cause: str) -> None:
         """Call it for as long as the outage lasts. Each channel hears of it each half hour."""
         now = clock.now()
-        notice = Notice("Lightkeeper: needs attention", f"{DOWN} {cause}", mentions=True)
+        notice = AlertText("Lightkeeper: needs attention", f"{DOWN} {cause}", mentions=True)
         for channel_id in self._urls:
             if self._told_at.get(channel_id, now - FOLD) <= now - FOLD:
                 self._send(channel_id, notice, told_at=now)
 
     def report_end(self) -> None:
         for channel_id in self._urls.keys() & self._told_at.copy():
-            notice = Notice("Lightkeeper: working again", f"{BACK} {address()}/queue")
+            notice = AlertText("Lightkeeper: working again", f"{BACK} {address()}/queue")
             self._send(channel_id, notice, told_at=None)
 
-    def _send(self, channel_id: int, notice: Notice, told_at: datetime | None) -> None:
+    def _send(self, channel_id: int, notice: AlertText, told_at: datetime | None) -> None:
         """On a thread, so that a dead channel delays no other. A later call retries a failure."""
 
         def send(url: str) -> None:

@@ -20,7 +20,7 @@ RESCORE = "rescore"
 _IMPORT = "import "
 
 
-class Kind(StrEnum):
+class AlertKind(StrEnum):
     OPEN = "open"
     RISE = "rise"
     REOPEN = "reopen"
@@ -39,15 +39,15 @@ def alert_for_case(
     session: Session, case: CaseRow, event: str, batch: str | None, now: datetime
 ) -> None:
     """An urgent message has opened, raised, reopened or repeated on the case."""
-    if batch and event != Kind.REPEAT:
+    if batch and event != AlertKind.REPEAT:
         case.alerted_at = None  # an alert at a lower level covers nothing at this one
     if batch == RESCORE:
         return
-    if event == Kind.REPEAT and case.alerted_at and now - case.alerted_at < FOLD:
+    if event == AlertKind.REPEAT and case.alerted_at and now - case.alerted_at < FOLD:
         return
     alert = AlertRow(kind=event, key=batch, level=case.level, case_id=case.id, created_at=now)
     if batch:
-        alert.kind, alert.import_id = Kind.IMPORT, int(batch.removeprefix(_IMPORT))
+        alert.kind, alert.import_id = AlertKind.IMPORT, int(batch.removeprefix(_IMPORT))
         alert = _fold(session, alert, (case.deadline - case.since) / SUMMARIES_BY_DEADLINE)
         is_covered = alert.id is None or not alerts_queries.may_have_gone(session, alert, now)
         if case.level == Level.RED and is_covered:
@@ -66,7 +66,7 @@ def escalate_overdue(session: Session) -> None:
     now = clock.now()
     for case in alerts_queries.overdue_cases(session, now):
         case.overdue_alerted = True
-        alert = AlertRow(kind=Kind.OVERDUE, level=case.level, case_id=case.id, created_at=now)
+        alert = AlertRow(kind=AlertKind.OVERDUE, level=case.level, case_id=case.id, created_at=now)
         if case.level != Level.CRISIS:
             alert.key = f"overdue {Level(case.level).label}"
             alert = _fold(session, alert, FOLD)
@@ -81,14 +81,14 @@ def report_trouble(session: Session, part: str) -> None:
     """Tell every channel that `part` has stopped or lags: again each half hour, if it lasts."""
     now = clock.now()
     if not alerts_queries.has_reported(session, part, now - FOLD):
-        _queue(session, AlertRow(kind=Kind.TROUBLE, part=part, created_at=now))
+        _queue(session, AlertRow(kind=AlertKind.TROUBLE, part=part, created_at=now))
 
 
 def pass_on(session: Session, alerts: Iterable[AlertRow]) -> None:
     """Give alerts that have lost their channel to the others, or keep them for the next one."""
     channels = alerts_queries.channels(session)
     for alert in alerts:
-        if alert.kind != Kind.TROUBLE:  # every channel has had that, and it is told afresh
+        if alert.kind != AlertKind.TROUBLE:  # every channel has had that, and it is told afresh
             takers = channels_for(channels, alert.kind, alert.level) or channels
             alerts_queries.address(session, alert.id, [channel.id for channel in takers])
             alert.awaits_channel = not takers
@@ -98,13 +98,13 @@ def channels_for(channels: list[ChannelRow], kind: str, level: int | None) -> li
     """Who hears of it. Where there is no first or no second contact, the other kind stands in."""
     first = [channel for channel in channels if not channel.second_contact]
     second = [channel for channel in channels if channel.second_contact]
-    if kind == Kind.TROUBLE:
+    if kind == AlertKind.TROUBLE:
         return channels
     if level == Level.CRISIS:
-        return (second or first) if kind == Kind.OVERDUE else (first or second)
+        return (second or first) if kind == AlertKind.OVERDUE else (first or second)
     team = [channel for channel in first or second if not channel.crisis_only]
     # This is the only alert that such a case gets, so someone must have it.
-    return (team or second or first) if kind == Kind.OVERDUE else team
+    return (team or second or first) if kind == AlertKind.OVERDUE else team
 
 
 def _fold(session: Session, alert: AlertRow, pause: timedelta) -> AlertRow:
@@ -117,7 +117,7 @@ def _fold(session: Session, alert: AlertRow, pause: timedelta) -> AlertRow:
     if last is None:
         return alert
     is_held = last.held_until is not None and last.held_until > now
-    is_in_summary = alert.kind == Kind.IMPORT and alert.level != Level.CRISIS
+    is_in_summary = alert.kind == AlertKind.IMPORT and alert.level != Level.CRISIS
     if is_in_summary or is_held or not alerts_queries.may_have_gone(session, last, now):
         if last.case_id != alert.case_id:
             last.case_id = None
@@ -126,8 +126,8 @@ def _fold(session: Session, alert: AlertRow, pause: timedelta) -> AlertRow:
         return last
     if last.level == alert.level:
         alert.held_until = min(last.held_until or last.created_at, now) + pause
-        if alert.kind == Kind.IMPORT:
-            alert.kind = Kind.MORE
+        if alert.kind == AlertKind.IMPORT:
+            alert.kind = AlertKind.MORE
     last.key = None
     session.flush()
     return alert

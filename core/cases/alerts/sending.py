@@ -128,7 +128,7 @@ LONGEST_TIMEOUT_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Notice:
+class AlertText:
     title: str
     body: str
     mentions: bool = False  # whether it must reach a phone that is set to mentions only
@@ -148,7 +148,7 @@ def service_of(url: str) -> str:
 
 
 def send(
-    url: str, notice: Notice, timeout: float = TIMEOUT_SECONDS, skip: Collection[str] = ()
+    url: str, notice: AlertText, timeout: float = TIMEOUT_SECONDS, skip: Collection[str] = ()
 ) -> Receipt:
     """Raises UnavailableError if nobody has it. The error never quotes the URL, a secret."""
     notifier = _notifier(url)
@@ -175,7 +175,7 @@ def load_apprise() -> Any:
     return apprise
 
 
-def _notify(notifier: Any, notice: Notice, timeout: float, skip: Collection[str]) -> Receipt:
+def _notify(notifier: Any, notice: AlertText, timeout: float, skip: Collection[str]) -> Receipt:
     service, reached = notifier[0], list(skip)
 
     def mark_delivered(key: object, per_message: bool = False) -> None:

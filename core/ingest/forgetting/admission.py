@@ -17,7 +17,7 @@ from core import clock
 from core.accounts.access import Actor
 from core.accounts.masking import Masker
 from core.accounts.pseudonyms import Pseudonyms
-from core.cases.transaction import Desk
+from core.cases.transaction import CaseTransaction
 from core.ingest.forgetting.mentions import without_traces
 from core.ingest.intake import Intake
 from core.ingest.wording import forget_texts
@@ -154,11 +154,11 @@ def forget_messages(session: Session, message_ids: Collection[int], why: str) ->
 
 
 def close_cases(session: Session, actor: Actor, cases: Sequence[CaseRow], outcome: str) -> None:
-    desk = Desk(session, actor)
-    desk.take_up(cases)
+    tx = CaseTransaction(session, actor)
+    tx.take_up(cases)
     for case in cases:
-        desk.change(case, "case.forget", outcome=outcome)
+        tx.change(case, "case.forget", outcome=outcome)
         case.follow_up_at = None
         if case.state != State.CLOSED:
-            desk.close(case, outcome)
-    desk.settle()
+            tx.close(case, outcome)
+    tx.settle()

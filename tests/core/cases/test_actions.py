@@ -21,7 +21,7 @@ from core.cases.notes import (
     record_result,
 )
 from core.cases.settings import QueueSettings
-from core.cases.views import Section, Seen
+from core.cases.views import CaseVersion, QueueSection
 from core.errors import CaseChanged, CaseError, ForbiddenError, NotFoundError
 from db.tables.accounts import AuditRow
 from db.tables.cases import DecisionRow
@@ -144,16 +144,16 @@ def test_a_crisis_cannot_be_snoozed_for_long(shift, hours, cause):
 def test_a_follow_up_outlasts_the_close_until_it_is_done(shift):
     post = shift.post("ash", "red")
     resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME, follow_up_at=shift.later(days=1))
-    assert shift.queue(section=Section.FOLLOW_UP) == []
+    assert shift.queue(section=QueueSection.FOLLOW_UP) == []
     shift.wait(days=1)
-    assert shift.queue(section=Section.FOLLOW_UP) == ["ash"]
+    assert shift.queue(section=QueueSection.FOLLOW_UP) == ["ash"]
     resolve_case(
         shift.store,
         shift.sam,
         claim_case(shift.store, shift.sam, shift.seen(post)),
         "No action needed",
     )
-    assert shift.queue(section=Section.FOLLOW_UP) == []
+    assert shift.queue(section=QueueSection.FOLLOW_UP) == []
     assert (shift.case(post).outcome, shift.case(post).holder) == (OUTCOME, None)
 
 
@@ -182,7 +182,7 @@ def test_bulk_close_leaves_what_changed_or_is_held_and_teaches_nothing(any_shift
     shown = [shift.seen(post) for post in posts]
     shift.post("risen", "crisis", posts[2])
     assert close_amber_cases(shift.store, shift.mo, shown, OUTCOME) == 2
-    assert sorted(shift.queue(section=Section.CLOSED)) == ["also calm", "calm"]
+    assert sorted(shift.queue(section=QueueSection.CLOSED)) == ["also calm", "calm"]
     assert shift.rows(DecisionRow) == []
 
 
@@ -191,7 +191,7 @@ def test_bulk_close_is_for_amber_only(shift, label):
     shown = [shift.seen(shift.post("ash", "amber")), shift.seen(shift.post("bo", label))]
     with pytest.raises(CaseError, match="Only amber"):
         close_amber_cases(shift.store, shift.mo, shown, OUTCOME)
-    assert shift.queue(section=Section.CLOSED) == []
+    assert shift.queue(section=QueueSection.CLOSED) == []
 
 
 def test_an_escalation_records_who_when_and_what_but_not_in_the_trail(any_shift):
@@ -240,4 +240,4 @@ def test_an_unusable_note_is_refused(shift, text, cause):
 @pytest.mark.parametrize("case_id", [7, 10**30])
 def test_a_case_that_does_not_exist(any_shift, case_id):
     with pytest.raises(NotFoundError):
-        claim_case(any_shift.store, any_shift.mo, Seen(case_id, 1))
+        claim_case(any_shift.store, any_shift.mo, CaseVersion(case_id, 1))

@@ -9,7 +9,7 @@ from core.cases.handover import (
     withdraw_handover,
 )
 from core.cases.notes import list_notices
-from core.cases.views import Section
+from core.cases.views import QueueSection
 from core.errors import CaseChanged, CaseError
 from tests.support.shift import OUTCOME
 
@@ -26,7 +26,7 @@ def test_it_lists_open_urgent_cases_and_the_follow_ups_of_the_next_shift(any_shi
     assert [case.person for case in listed.urgent] == ["crisis", "snoozed"]
     assert [case.person for case in listed.follow_ups] == ["soon"]
     assert [case.person for case in listed.later_follow_ups] == ["next week"]
-    assert shift.queue(section=Section.UPCOMING) == ["soon", "next week"]
+    assert shift.queue(section=QueueSection.UPCOMING) == ["soon", "next week"]
 
 
 def test_cases_stay_with_the_outgoing_moderator_until_it_is_accepted(any_shift):

@@ -12,7 +12,7 @@ from core.cases.notes import (
     unwatch_person,
     watch_person,
 )
-from core.cases.views import Section
+from core.cases.views import QueueSection
 from db.tables.cases import CaseRow
 from db.tables.forum import MessageRow
 from tests.support.shift import OUTCOME
@@ -56,7 +56,7 @@ def test_follow_ups_are_one_case_at_their_highest_level(any_shift):
 def test_an_unread_message_takes_its_writers_case_off_the_watch_list(shift):
     first = shift.post("ash", "amber")
     shift.post("ash", "unread", first)
-    assert shift.queue(section=Section.UNREAD) == ["ash"]
+    assert shift.queue(section=QueueSection.UNREAD) == ["ash"]
     assert shift.case(first).reasons == ("Not in English",)
 
 
@@ -150,7 +150,7 @@ def test_a_harmful_reply_reopens_a_resolved_crisis(shift):
     post = shift.post("ash", "crisis")
     resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME)
     shift.reply("troll", post, "harmful")
-    assert sorted(shift.queue(section=Section.CRISIS)) == ["ash", "troll"]
+    assert sorted(shift.queue(section=QueueSection.CRISIS)) == ["ash", "troll"]
 
 
 def test_harm_to_a_commenter_is_not_laid_on_the_threads_author(shift):
@@ -178,7 +178,7 @@ def test_a_case_can_be_opened_on_any_message(shift):
     seen = open_case(shift.store, shift.mo, old)
     assert open_case(shift.store, shift.mo, old) == seen
     shift.reply("bo", old)
-    assert shift.queue(section=Section.AMBER) == ["ash"]
+    assert shift.queue(section=QueueSection.AMBER) == ["ash"]
     open_case(shift.store, shift.mo, old, "crisis")
     assert (shift.case(old).level, shift.case(old).reasons) == (
         "crisis",

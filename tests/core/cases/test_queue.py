@@ -5,7 +5,7 @@ from classifiers.records import Forecast
 from core.cases.actions import claim_case, follow_up_case, resolve_case, skip_case, snooze_case
 from core.cases.queue import count_cases, explain_order, list_cases, next_case
 from core.cases.settings import QueueSettings
-from core.cases.views import QueueFilter, Section
+from core.cases.views import QueueFilter, QueueSection
 from core.errors import CaseError
 from tests.support.shift import OUTCOME
 
@@ -52,9 +52,9 @@ def test_amber_enters_the_queue_only_without_a_helpful_reply(any_shift):
     shift.reply("curt", shift.post("ignored", "amber"), "unhelpful")
     shift.reply("kind", helped, "generic")
     shift.wait(hours=3, minutes=59)
-    assert (shift.queue(), shift.queue(section=Section.WATCHING)) == ([], ["ignored"])
+    assert (shift.queue(), shift.queue(section=QueueSection.WATCHING)) == ([], ["ignored"])
     shift.wait(minutes=1)
-    assert (shift.queue(), shift.queue(section=Section.ANSWERED)) == (["ignored"], ["helped"])
+    assert (shift.queue(), shift.queue(section=QueueSection.ANSWERED)) == (["ignored"], ["helped"])
     counts = count_cases(shift.store, shift.mo)
     assert (counts.amber_answered, counts.amber_total) == (1, 2)
 
@@ -81,7 +81,7 @@ def test_a_reply_to_someone_else_answers_only_them(shift):
     post = shift.post("author", "amber")
     comment = shift.post("commenter", "amber", post, score={"reply": "unhelpful"})
     shift.reply("kind", comment)
-    assert shift.queue(section=Section.ANSWERED) == ["commenter"]
+    assert shift.queue(section=QueueSection.ANSWERED) == ["commenter"]
 
 
 def test_a_deleted_reply_no_longer_counts_as_an_answer(shift):
@@ -98,7 +98,7 @@ def test_an_answered_case_stays_answered_when_its_whole_thread_is_deleted(shift)
     assert shift.case(post).section == "answered"
 
 
-@pytest.mark.parametrize("section", [None, Section.CLOSED])
+@pytest.mark.parametrize("section", [None, QueueSection.CLOSED])
 def test_pages_cover_each_case_once_even_with_equal_times(any_shift, section):
     shift = any_shift
     messages = []

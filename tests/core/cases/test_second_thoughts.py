@@ -18,7 +18,7 @@ from core.cases.labels import label_message
 from core.cases.notes import add_case_note, escalate_case
 from core.cases.queue import next_case
 from core.errors import CaseChanged, CaseError
-from db.tables.reporting import FirstSpellRow
+from db.tables.reporting import FirstEpisodeRow
 from tests.support.shift import OUTCOME
 
 
@@ -76,7 +76,7 @@ def test_an_undone_outcome_stays_out_of_the_report(any_shift):
     undo(shift.store, shift.mo)
     shift.wait(minutes=1)
     resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME)
-    assert [(row.outcome, row.closed_at) for row in shift.rows(FirstSpellRow)] == [
+    assert [(row.outcome, row.closed_at) for row in shift.rows(FirstEpisodeRow)] == [
         (OUTCOME, shift.now)
     ]
 

@@ -11,7 +11,7 @@ from core.accounts.access import COMMAND_LINE
 from core.cases.actions import resolve_case
 from core.cases.labels import label_message
 from core.cases.notes import add_person_note
-from core.cases.views import Seen
+from core.cases.views import CaseVersion
 from core.sources import importing, summary
 from core.sources.importing import import_files
 from core.sources.options import DateOrder, Markup, ReadOptions
@@ -146,7 +146,9 @@ def test_the_right_zone_corrects_times_keeps_decisions_and_lets_edits_in(store, 
     first = stored(store)["1"].id
     judge(store, {first: "crisis"})
     [case] = rows_of(store, CaseRow)
-    resolve_case(store, team.moderator, Seen(case.id, case.version), "No action needed", "red")
+    resolve_case(
+        store, team.moderator, CaseVersion(case.id, case.version), "No action needed", "red"
+    )
 
     again = load(rows.replace("Hi.", "Hello."), timezone="Asia/Tokyo")
     assert (again.stored.new, again.corrected, again.future) == (0, 2, 0)

@@ -4,7 +4,7 @@ from sqlalchemy import select
 from core.accounts.access import COMMAND_LINE
 from core.cases.actions import resolve_case
 from core.cases.detail import get_case
-from core.cases.views import Seen
+from core.cases.views import CaseVersion
 from core.errors import InvalidInputError
 from core.sources import options as sources_options
 from core.sources.importing import import_files
@@ -94,7 +94,7 @@ def test_deleted_wording_stays_for_an_urgent_case_until_it_closes(store, load, a
         case_id = session.scalars(select(CaseRow.id)).one()
     case = get_case(store, actors.moderator, case_id)
     assert [each.body for each in case.flagged[0].earlier_wordings] == ["flagged words"]
-    resolve_case(store, actors.moderator, Seen(case_id, case.row.version), case.outcomes[0])
+    resolve_case(store, actors.moderator, CaseVersion(case_id, case.row.version), case.outcomes[0])
     assert get_case(store, actors.moderator, case_id).flagged[0].earlier_wordings == ()
     assert bodies(store) == {"a": None}
 

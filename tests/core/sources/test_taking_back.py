@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 from core.accounts.access import COMMAND_LINE
 from core.cases.actions import claim_case
 from core.cases.labels import label_message
-from core.cases.views import Seen
+from core.cases.views import CaseVersion
 from core.cli.app import app
 from core.errors import ConflictError, NotFoundError
 from core.ingest.forgetting.erasure import erase_author
@@ -99,7 +99,7 @@ def test_an_urgent_case_goes_only_if_it_was_named_and_nobody_has_worked_on_it(st
     known = ids(store)
     judge(store, {known["waiting"]: "crisis", known["claimed"]: "red"})
     claimed = cases(store)[known["claimed"]]
-    claim_case(store, team.moderator, Seen(claimed.id, claimed.version))
+    claim_case(store, team.moderator, CaseVersion(claimed.id, claimed.version))
     label_message(store, team.moderator, known["labelled"], "green")
     _, asked = preview_take_back(store, COMMAND_LINE, number)
     assert asked.urgent_unattended == {cases(store)[known["waiting"]].id}

@@ -11,7 +11,7 @@ from core.cases.actions import resolve_case
 from core.cases.detail import get_case
 from core.cases.handover import offer_handover
 from core.cases.notes import add_case_note, add_person_note, escalate_case, watch_person
-from core.cases.views import Seen
+from core.cases.views import CaseVersion
 from core.errors import InvalidInputError, NotFoundError
 from core.ingest.forgetting.admission import RetentionSettings
 from core.ingest.forgetting.erasure import UrgentCaseOpenError, erase_author
@@ -68,7 +68,9 @@ def test_erasing_leaves_no_trace_and_harms_no_one_else(store, actors, backend):
     ids = add(store, post, message("2", "otter", thread_id="1", parent_id="1"))
     judge(store, {ids["1"]: "crisis", ids["2"]: "green"})
     case = cases(store)[ids["1"]]
-    escalate_case(store, actors.moderator, Seen(case.id, case.version), "heron's GP", "heron ok")
+    escalate_case(
+        store, actors.moderator, CaseVersion(case.id, case.version), "heron's GP", "heron ok"
+    )
     add_case_note(store, actors.moderator, case.id, "heron note")
     add_person_note(store, actors.moderator, case.person_id, "heron history")
     watch_person(store, actors.moderator, case.person_id)
@@ -157,7 +159,9 @@ def test_retention_waits_for_an_urgent_case_but_not_for_an_amber_one(store, acto
     assert "amber note" not in everything(store)
 
     case = get_case(store, actors.moderator, cases(store)[ids["red"]].id)
-    resolve_case(store, actors.moderator, Seen(case.row.id, case.row.version), case.outcomes[0])
+    resolve_case(
+        store, actors.moderator, CaseVersion(case.row.id, case.row.version), case.outcomes[0]
+    )
     assert forget_expired(store) == 2
     assert "red note" not in everything(store)
 

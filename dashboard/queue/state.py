@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from core.cases.views import CaseSummary, QueueFilter, Seen
+from core.cases.views import CaseSummary, CaseVersion, QueueFilter
 from core.errors import LightkeeperError, UnavailableError
 from core.logs import explain
 from dashboard.components import links
@@ -24,13 +24,13 @@ PROBLEM_FRAGMENT = "problem"
 
 
 @dataclass(slots=True)
-class Desk:
+class QueueState:
     view: QueueFilter = field(default_factory=QueueFilter)
     after: str | None = None  # the list's page
     listed: list[int] = field(default_factory=list)
     collapsed: bool = False
     case_id: int | None = None
-    seen: Seen | None = None  # the open case as last drawn
+    seen: CaseVersion | None = None  # the open case as last drawn
     thread_seen: tuple[int, int] | None = None  # its thread's id and length, as last drawn
     guard: PressGuard = field(default_factory=PressGuard)
     question: str | None = None  # a key of `questions.QUESTIONS`, asked in place of the buttons
@@ -62,11 +62,11 @@ class Desk:
         return links.to("queue", section=self.view.section, after=after, case=case_id)
 
 
-def current_desk() -> Desk:
-    if "moderator-desk" not in st.session_state:
-        st.session_state["moderator-desk"] = Desk(collapsed=collapsed_last_time())
-    desk: Desk = st.session_state["moderator-desk"]
-    return desk
+def queue_state() -> QueueState:
+    if "queue-state" not in st.session_state:
+        st.session_state["queue-state"] = QueueState(collapsed=collapsed_last_time())
+    state: QueueState = st.session_state["queue-state"]
+    return state
 
 
 def collapsed_last_time() -> bool:
@@ -75,25 +75,25 @@ def collapsed_last_time() -> bool:
 
 
 def press(
-    seen: Seen | None,
+    seen: CaseVersion | None,
     question: str | None,
     action: Callable[[], object],
     done: str | None,
     onward: bool,
 ) -> NoReturn:
     """The callback of a button that a key can press, given the case and question it was for."""
-    desk = current_desk()
-    if desk.guard.allows(seen, monotonic()) and question == desk.question:
-        desk.seen = None  # the action checks the version, so the next one is this moderator's own
+    state = queue_state()
+    if state.guard.allows(seen, monotonic()) and question == state.question:
+        state.seen = None  # the action checks the version, so the next one is this moderator's own
         perform(action, done, onward)
     redraw()
 
 
-def ask(seen: Seen, question: str) -> NoReturn:
+def ask(seen: CaseVersion, question: str) -> NoReturn:
     """Asking decides nothing, so it needs no pause and its answer may follow at once."""
-    desk = current_desk()
-    if seen.case_id == desk.case_id:
-        desk.question, desk.problem = question, None
+    state = queue_state()
+    if seen.case_id == state.case_id:
+        state.question, state.problem = question, None
     redraw()
 
 
@@ -112,40 +112,40 @@ def perform(
     action: Callable[[], object], done: str | None = None, onward: bool = False
 ) -> NoReturn:
     """Act, and go on to the next case if asked. An action may return its own words for `done`."""
-    desk = current_desk()
+    state = queue_state()
     try:
-        result = _save(desk, action)
-        desk.done = result if isinstance(result, str) else done
-        desk.problem = None
-        if desk.seen and result == replace(desk.seen, version=desk.seen.version + 1):
-            desk.seen = None
+        result = _save(state, action)
+        state.done = result if isinstance(result, str) else done
+        state.problem = None
+        if state.seen and result == replace(state.seen, version=state.seen.version + 1):
+            state.seen = None
         if done:
-            desk.question = None
+            state.question = None
         if onward:
-            desk.open_next()
+            state.open_next()
     except LightkeeperError as refusal:
-        desk.done, desk.problem = None, str(refusal)
+        state.done, state.problem = None, str(refusal)
     redraw()
 
 
-def _save(desk: Desk, action: Callable[[], object]) -> object:
+def _save(state: QueueState, action: Callable[[], object]) -> object:
     try:
         return action()
     except UnavailableError as error:
-        _say_not_saved(desk, str(error))
+        _say_not_saved(state, str(error))
     except LightkeeperError:
         raise
     except Exception as error:
-        log.exception("An action on case %s failed.", desk.case_id)
-        _say_not_saved(desk, explain(error) or "Something went wrong.")
+        log.exception("An action on case %s failed.", state.case_id)
+        _say_not_saved(state, explain(error) or "Something went wrong.")
 
 
-def _say_not_saved(desk: Desk, cause: str) -> NoReturn:
-    desk.done, desk.problem = None, f"Not saved. {cause} What you typed is kept. Tell your admin."
-    if desk.bulk or not isinstance(desk.guard.shown, Seen):
+def _say_not_saved(state: QueueState, cause: str) -> NoReturn:
+    state.done, state.problem = None, f"Not saved. {cause} What you typed is kept. Tell your admin."
+    if state.bulk or not isinstance(state.guard.shown, CaseVersion):
         redraw()
     # The case may be unreadable too, so it stays on screen as it is, for another try.
-    desk.seen = desk.guard.shown
+    state.seen = state.guard.shown
     st.rerun(PROBLEM_FRAGMENT)
 
 
