@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 # Unpunctuated text is cut here, which bounds every step that is not linear in a sentence.
 LONGEST_SENTENCE = 400
@@ -28,6 +28,11 @@ class Sentence(NamedTuple):
     start: int
     end: int
     quoted: bool
+
+
+def stored_spans(stored: Iterable[Sequence[Any]] | None) -> tuple[Span, ...]:
+    """Spans as they come back from JSON."""
+    return tuple((field, start, end) for field, start, end in stored or ())
 
 
 def split_message(title: str, body: str, quotations: Iterable[Span] = ()) -> list[Sentence]:

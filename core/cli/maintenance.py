@@ -28,9 +28,9 @@ def backup(
     ] = None,
 ) -> None:
     """Write the whole store to one file, even while it is served."""
+    from core.phrasing import counted
     from core.service.backup import back_up
     from core.settings import Environment
-    from core.sources.summary import counted
 
     path = Path(place).expanduser()
     if place.endswith(os.sep) and not path.is_dir():  # it may be a disk that is not mounted
@@ -56,9 +56,9 @@ def restore(
     ] = False,
 ) -> None:
     """Make a new store from a backup, on either database."""
+    from core.phrasing import counted
     from core.service.backup import restore_backup
     from core.settings import Environment
-    from core.sources.summary import counted
     from core.store import Store
     from core.threads.search_index import index_for_a_while, scrub_index
 
@@ -99,8 +99,8 @@ def doctor(
     ] = False,
 ) -> None:
     """Check this installation, and say what to mend."""
+    from core.phrasing import counted
     from core.service.doctor import examine
-    from core.sources.summary import counted
 
     def show(mark: str, name: str, *lines: str) -> None:
         marks[mark] += 1
@@ -138,7 +138,7 @@ def erase(
     """Remove a person's words, name and notes for good."""
     from core.accounts.access import COMMAND_LINE
     from core.ingest.forgetting.erasure import erase_author, plan_erasure
-    from core.sources.summary import counted
+    from core.phrasing import counted
     from core.store import Store
 
     with Store.open() as store:

@@ -13,13 +13,13 @@ from classifiers.lexicon.categories import Lexicon
 from classifiers.lexicon.lists import load_lexicon
 from classifiers.lexicon.words import words
 from classifiers.records import Text
+from classifiers.text.sentences import stored_spans
 from classifiers.tone.vader import analyzer
 from core.accounts.masking import Masker, mask
 from core.errors import InvalidInputError
 from core.reporting.charts import COLOURS, bar_chart
 from core.reporting.findings import Chart, Column, Table
 from core.research.statistics import log_odds_z
-from core.scoring.context import stored_spans
 from core.settings import Environment
 from db.ingest.lookup import AnyRow
 from db.tables.forum import Name

@@ -10,14 +10,13 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from classifiers.records import Judgement, Reading, Record, Text, Turn, build_records
 from classifiers.text.quotations import LONGEST_LEAD_IN, Post, text_in_thread
-from classifiers.text.sentences import Span
+from classifiers.text.sentences import stored_spans
 from db.ingest.lookup import AnyRow
 from db.scoring.context import QUOTATION_REACH, places_of, stretch
 from db.scoring.scores import load_readings
@@ -120,10 +119,6 @@ def thread_records(
 
 
 _STRETCH = 32  # messages loaded at once
-
-
-def stored_spans(stored: Iterable[Sequence[Any]] | None) -> tuple[Span, ...]:
-    return tuple((field, start, end) for field, start, end in stored or ())
 
 
 def context_key(text: Text) -> bytes | None:

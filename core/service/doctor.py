@@ -35,13 +35,13 @@ from core.cases.alerts.outbox import AlertKind, channels_for
 from core.errors import InvalidInputError, LightkeeperError
 from core.ingest.forgetting.register import BACKED_UP
 from core.logs import summarise
+from core.phrasing import counted
 from core.service import health
 from core.service.address import Listening
 from core.service.health import LEAST_ROOM
 from core.settings import Environment
 from core.sources.live.admin import Status, feed_states
 from core.sources.live.config import SECRET_PREFIX, is_local
-from core.sources.summary import counted
 from core.store import explained
 from db.accounts import active_accounts, has_role
 from db.cases.alerts import channels

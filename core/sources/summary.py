@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import defaultdict
 
+from core.phrasing import counted
 from core.sources.importing import Report
 from core.sources.outcomes import Layout
 from core.sources.taking_back import Fates, PastImport
@@ -167,7 +168,3 @@ def name_urgent_cases(case_ids: set[int]) -> str:
     named = [f"#{id_}" for id_ in sorted(case_ids)[:_MOST_CASES_NAMED]]
     more = " and more" if len(case_ids) > len(named) else ""
     return f"{counted(len(case_ids), 'open red or crisis case')} ({', '.join(named)}{more})"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

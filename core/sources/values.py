@@ -10,7 +10,7 @@ from classifiers.labels import TRIAGE_LABELS
 from core.sources import options
 from core.sources.outcomes import BadRow
 from core.sources.text.html import PICTURE
-from core.sources.text.prose import clean
+from core.stored_text import clean, normal_name, normal_number
 
 # What stands in for a removed text, and for its writer's name.
 GONE_TEXT = re.compile(
@@ -18,9 +18,7 @@ GONE_TEXT = re.compile(
 )
 _NOBODY = frozenset({"[deleted]", "[removed]", "[unknown]", "deleted", "anonymous", "guest"})
 
-_WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
-_SHORTENED_NUMBER = re.compile(r"\d(\.\d{1,4})?e\+(0\d|1[0-4])")  # R writes 100000 as 1e+05
 _EXACT_DIGITS = 10**15  # what a spreadsheet keeps of a number
 _YES = frozenset({"true", "t", "yes", "y", "1", "1.0", "x", "deleted", "removed"})
 _NO = frozenset({"false", "f", "no", "n", "0", "0.0", ""})
@@ -39,8 +37,7 @@ def read_name(value: Any, field: str) -> str | None:
         return None
     if type(value) is not str:
         value = _spell(value, field)
-    if not (value.isascii() and value.isalnum()):
-        value = " ".join(clean(value).split())
+    value = normal_name(value)
     if len(value) > options.NAME_CHARACTERS:
         raise BadRow(f"{field} is longer than the limit of {options.NAME_CHARACTERS} characters")
     return value or None
@@ -50,12 +47,10 @@ def read_id(value: Any, field: str) -> str | None:
     name = read_name(value, field)
     if name is None or name.isalnum():
         return name
+    name = normal_number(name)
     if _ROUNDED_NUMBER.fullmatch(name):
-        if _SHORTENED_NUMBER.fullmatch(name):
-            return str(int(Decimal(name)))
         raise _rounded(field)
-    whole = _WHOLE_NUMBER.fullmatch(name)
-    return whole[1] if whole else name
+    return name
 
 
 def read_author(value: Any) -> str | None:

@@ -8,12 +8,12 @@ from core.cases.alerts import channels
 from core.cases.alerts.channels import Audience, Channel
 from core.cases.alerts.delivery import address
 from core.errors import LightkeeperError
+from core.phrasing import counted
 from dashboard.admin.layout import admin_page
 from dashboard.components.forms import EditForm
 from dashboard.components.html import draw
 from dashboard.components.presses import confirmed, once
 from dashboard.components.results import attempt, draw_result
-from dashboard.components.words import counted
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 

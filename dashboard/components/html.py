@@ -7,6 +7,7 @@ import streamlit as st
 from jinja2 import Environment, PackageLoader, PrefixLoader, StrictUndefined
 
 from core import clock
+from core.phrasing import counted
 from dashboard.components import labels, links, times, words
 from dashboard.context import viewer_zone
 
@@ -42,7 +43,7 @@ _TEMPLATES.filters.update(
     due=lambda moment: times.due(moment, clock.now()),
     clock=lambda moment, exact=True: times.clock(moment, clock.now(), viewer_zone(), exact),
     shorten=words.shorten,
-    counted=words.counted,
+    counted=counted,
 )
 
 

@@ -57,10 +57,6 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "…"
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def _mark(text: str, start: int, end: int, spans: list[Span]) -> Iterator[Markup]:
     for first, last in spans:
         first, last = max(first, start), min(last, end)

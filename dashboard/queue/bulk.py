@@ -4,8 +4,8 @@ import streamlit as st
 
 from core.cases.actions import close_amber_cases
 from core.cases.detail import get_case
+from core.phrasing import counted
 from dashboard.components.html import draw, draw_notice
-from dashboard.components.words import counted
 from dashboard.context import current_actor, current_store
 from dashboard.queue.state import QueueState, perform, redraw
 

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from core.accounts.access import Permission
+from core.phrasing import counted
 from core.research.cohorts.lists import PeopleList, delete_list, import_list, list_lists
 from core.research.parameters import MOST_COHORTS, CohortParameters
 from core.threads.filters import LABELS
@@ -15,7 +16,6 @@ from dashboard.components.html import literal
 from dashboard.components.labels import label_text
 from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt, draw_result
-from dashboard.components.words import counted
 from dashboard.context import current_actor, current_store
 from dashboard.research.frame import show_analysis
 from dashboard.research.scope import choose_number, choose_scope

@@ -27,8 +27,8 @@ from core.ingest.forgetting.admission import (
 from core.ingest.forgetting.plan import Plan, make_plan, urgent_warning
 from core.ingest.forgetting.register import latest, note_erasures, registered_erasures
 from core.ingest.forgetting.retention import forget_copies
-from core.sources.values import read_id
 from core.store import Store, explained
+from core.stored_text import normal_name, normal_number
 from db.cases.wordings import erase_person_notes
 from db.engine import address_of, looking
 from db.ingest import erasure, mentions
@@ -142,7 +142,7 @@ def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
 
 
 def _people_named(session: Session, author: str) -> dict[str, int]:
-    if people := erasure.people_named(session, read_id(author, "The name") or ""):
+    if people := erasure.people_named(session, normal_number(normal_name(author))):
         return people
     raise NotFoundError(
         "No one has that name, or they have been erased already. "

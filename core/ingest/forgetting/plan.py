@@ -8,6 +8,7 @@ from functools import cache
 from sqlalchemy.orm import Session
 
 from classifiers.records import Text
+from classifiers.text.sentences import stored_spans
 from core.accounts.masking import Masker, hide_name
 from core.cases.transaction import is_open_and_urgent
 from core.ingest.forgetting.mentions import (
@@ -19,8 +20,7 @@ from core.ingest.forgetting.mentions import (
     without,
     without_traces,
 )
-from core.scoring.context import stored_spans
-from core.sources.summary import counted
+from core.phrasing import counted
 from db.ingest import erasure
 from db.ingest import mentions as mentions_queries
 from db.ingest.lookup import former_names

@@ -15,8 +15,9 @@ from core.sources.outcomes import BadFile, Layout, Outcome, Problem, attempt
 from core.sources.streams import InputFile
 from core.sources.tables.fields import REPLY_SUBJECT
 from core.sources.text.html import html_to_text
-from core.sources.text.prose import clean, is_prose
+from core.sources.text.prose import is_prose
 from core.sources.times import TimeReader
+from core.stored_text import clean
 
 COMPANIONS = re.compile(
     r"labels\.tsv|(author_|user-)rankings(_summary)?\.tsv|test_ids\.tsv|.*truth.*\.txt", re.I

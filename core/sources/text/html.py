@@ -10,7 +10,8 @@ from lxml.html import defs
 
 from core.sources import options
 from core.sources.outcomes import BadRow
-from core.sources.text.prose import clean, is_personal, is_prose, with_emoji
+from core.sources.text.prose import is_personal, is_prose, with_emoji
+from core.stored_text import clean
 
 _PARAGRAPHS = frozenset(
     {"p", "pre", "hr", "table", "blockquote", "aside", "h1", "h2", "h3", "h4", "h5", "h6"}

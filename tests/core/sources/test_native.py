@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from core.message import Message
 from core.sources import options
 from core.sources.files import read_file
-from core.sources.text.prose import clean
+from core.stored_text import clean
 from tests.support.reading import json_lines, read, utc
 
 FULL = {

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from core.sources.options import Markup
 from core.sources.outcomes import BadRow
 from core.sources.text.markup import to_text
-from core.sources.text.prose import clean
+from core.stored_text import clean
 
 DISCOURSE_QUOTE = (
     '<aside class="quote no-group"><div class="title"><img src="/a.png" class="avatar"> Kit:</div>'
