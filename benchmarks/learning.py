@@ -36,7 +36,14 @@ from classifiers.labels import URGENT_LABELS
 from classifiers.learning import gate
 from classifiers.learning.forecast import refit_forecast
 from classifiers.learning.learn import STEPS, learn_forecast, learn_output, step_toward
-from classifiers.learning.lessons import Lesson, Split, Teaching, answers_of, hold_back, records_of
+from classifiers.learning.lessons import (
+    Lesson,
+    LessonSplit,
+    OutputLessons,
+    answers_of,
+    hold_back,
+    records_of,
+)
 from classifiers.learning.outputs import REPLY, TRIAGE, Output, given_labels, log_losses
 from classifiers.learning.refit import refit_output, with_layer
 from classifiers.learning.written import read_written
@@ -91,10 +98,12 @@ def shuffled(items: list, seed: int) -> list:
     return [item for thread in order for item in threads[thread]]
 
 
-def cut(lessons: list[Lesson], seed: int) -> Split:
+def cut(lessons: list[Lesson], seed: int) -> LessonSplit:
     lessons = shuffled(lessons, seed)
     held = {lesson.thread for lesson in lessons[: round(0.4 * len(lessons))]}
-    return Split(*([each for each in lessons if (each.thread in held) == x] for x in (False, True)))
+    return LessonSplit(
+        *([each for each in lessons if (each.thread in held) == x] for x in (False, True))
+    )
 
 
 def as_moderated(heads: Heads, lessons: list[Lesson]) -> list[Lesson]:
@@ -157,12 +166,12 @@ def gain(models: Models, data: Path, messages: int) -> None:
                 rows.append(figures(shipped, new, output, held, watched))
                 # "passes": the gate on this seed's held-back part, however few are urgent in it.
                 # "adopted": the product, given these labels alone, holding back some of its own.
-                split = Split(learned, held)
+                split = LessonSplit(learned, held)
                 _, verdict = step_toward(
                     layer, shipped, shipped, output, split, watched, cases, STEPS
                 )
                 passes += verdict.adopted
-                teaching = Teaching(learned, unlabelled)
+                teaching = OutputLessons(learned, unlabelled)
                 _, verdict = learn_output(
                     shipped, shipped, output, teaching, cases, lambda: written
                 )

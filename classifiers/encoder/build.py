@@ -19,11 +19,13 @@ from classifiers.encoder.cache import (
     cannot_build,
 )
 from classifiers.encoder.graph import encoder_graph
-from classifiers.encoder.weights import BASES, Base, digest, find_base, load_tuned
+from classifiers.encoder.weights import BASES, BaseEncoder, digest, find_base, load_tuned
 from classifiers.errors import ModelError
 
 
-def build(base: Base, target: Path, weights_dir: Path, named_dir: Path | None = None) -> None:
+def build(
+    base: BaseEncoder, target: Path, weights_dir: Path, named_dir: Path | None = None
+) -> None:
     base_dir = find_base(named_dir, base)
     weights = load_tuned(base_dir, weights_dir, base)
     vocabulary = base_dir / base.vocabulary

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from classifiers.encoder.weights import ENGLISH, Base, digest, fingerprint
+from classifiers.encoder.weights import ENGLISH, BaseEncoder, digest, fingerprint
 from classifiers.errors import ModelError
 
 GRAPH_FILE = "encoder.onnx"
@@ -19,12 +19,12 @@ ROOM_NEEDED = "1 GB"
 _CHECKSUMS_FILE = "checksums"
 
 
-def encoder_folder(cache_dir: Path, weights_dir: Path, base: Base = ENGLISH) -> Path:
+def encoder_folder(cache_dir: Path, weights_dir: Path, base: BaseEncoder = ENGLISH) -> Path:
     return cache_dir / f"{fingerprint(weights_dir)}-{base.name}"
 
 
 def built_encoder(
-    cache_dir: Path, weights_dir: Path, base_dir: Path | None, base: Base = ENGLISH
+    cache_dir: Path, weights_dir: Path, base_dir: Path | None, base: BaseEncoder = ENGLISH
 ) -> Path:
     folder = encoder_folder(cache_dir, weights_dir, base)
     if is_whole(folder):
@@ -58,7 +58,7 @@ def is_whole(folder: Path) -> bool:
         return False
 
 
-def _build(base: Base, folder: Path, weights_dir: Path, base_dir: Path | None) -> None:
+def _build(base: BaseEncoder, folder: Path, weights_dir: Path, base_dir: Path | None) -> None:
     for leftover in [folder, *folder.parent.glob("*.building")]:
         shutil.rmtree(leftover, ignore_errors=True)
     # A new name each time: the child of a build that was killed may still be writing.

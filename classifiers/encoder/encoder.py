@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 from classifiers.arrays import Floats, softmax, to_chances, urgency
 from classifiers.encoder.cache import GRAPH_FILE, READOUTS_FILE, WORDS_FILE
-from classifiers.encoder.weights import Base
+from classifiers.encoder.weights import BaseEncoder
 from classifiers.encoder.windows import load_vocabulary, pack
 from classifiers.labels import COLUMNS, LOWEST_PEAK, SENTENCE_WIDTH
 from classifiers.records import VECTOR_SIZE
@@ -31,7 +31,7 @@ class Encoding(NamedTuple):
 class Encoder:
     """Threads may share one."""
 
-    def __init__(self, folder: Path, base: Base) -> None:
+    def __init__(self, folder: Path, base: BaseEncoder) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 3

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 from classifiers.errors import ModelError
 
 
-class Base(NamedTuple):
+class BaseEncoder(NamedTuple):
     """A public model on the Hugging Face hub."""
 
     name: str
@@ -30,7 +30,7 @@ class Base(NamedTuple):
         return "config.json", "model.safetensors", self.vocabulary
 
 
-ENGLISH = Base(
+ENGLISH = BaseEncoder(
     "english",
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
@@ -40,7 +40,7 @@ ENGLISH = Base(
     "encoder.safetensors",
     "",
 )
-MULTILINGUAL = Base(
+MULTILINGUAL = BaseEncoder(
     "multilingual",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
@@ -72,7 +72,7 @@ def fingerprint(weights_dir: Path = SHIPPED) -> str:
     return hashlib.sha256(f"{' '.join(parts)} {READING_REVISION}".encode()).hexdigest()[:12]
 
 
-def find_base(named_dir: Path | None, base: Base = ENGLISH) -> Path:
+def find_base(named_dir: Path | None, base: BaseEncoder = ENGLISH) -> Path:
     """The folder of a base encoder: in the operator's, or else a download from the hub."""
     if named_dir is None:
         from huggingface_hub import hf_hub_download
@@ -122,7 +122,7 @@ def save_difference(
     save_file({name: np.ascontiguousarray(array) for name, array in kept.items()}, path)
 
 
-def load_tuned(base_dir: Path, weights_dir: Path, base: Base = ENGLISH) -> Arrays:
+def load_tuned(base_dir: Path, weights_dir: Path, base: BaseEncoder = ENGLISH) -> Arrays:
     """The fine-tuned encoder's weights, with its readouts."""
     base_file = base_dir / "model.safetensors"
     if digest(base_file) != base.sha256:

@@ -11,9 +11,9 @@ from classifiers.behaviour.suite import ReadCases, check_behaviour
 from classifiers.evaluation.metrics import among, mean, share_labelled
 from classifiers.heads.heads import Heads
 from classifiers.labels import UNREAD, URGENT_LABELS
-from classifiers.learning.lessons import Lesson, Split, answers_of, records_of
+from classifiers.learning.lessons import Lesson, LessonSplit, answers_of, records_of
 from classifiers.learning.outputs import Output, given_labels, log_losses
-from classifiers.learning.verdicts import Measure, Verdict
+from classifiers.learning.verdicts import ComparedFigure, PartVerdict
 from classifiers.records import Reading, Record
 from classifiers.tone.gru import forecast
 
@@ -21,7 +21,7 @@ FOLLOW_UPS_NEEDED = 200
 _COVERAGE, _COVERAGE_SLACK = 0.8, 0.05
 
 
-class Change(NamedTuple):
+class _LabelShare(NamedTuple):
     """Of the messages that have a label among `of`, those that are given one among `as_`."""
 
     of: tuple[str, ...]
@@ -33,20 +33,22 @@ class Change(NamedTuple):
 # By a person's label. None of these counts may fall.
 _RECALLS = {
     "triage": (
-        Change(("crisis",), ("crisis",), "crises labelled crisis"),
-        Change(("crisis",), URGENT_LABELS, "crises labelled red or crisis"),
-        Change(("crisis",), (*URGENT_LABELS, "amber", UNREAD), "crises kept out of green"),
+        _LabelShare(("crisis",), ("crisis",), "crises labelled crisis"),
+        _LabelShare(("crisis",), URGENT_LABELS, "crises labelled red or crisis"),
+        _LabelShare(("crisis",), (*URGENT_LABELS, "amber", UNREAD), "crises kept out of green"),
     ),
-    "reply": (Change(("harmful",), ("harmful",), "harmful replies found"),),
+    "reply": (_LabelShare(("harmful",), ("harmful",), "harmful replies found"),),
 }
 # By the label in use, among unlabelled messages, which the moderators' labels say little about.
 _DRIFTS = {
     "triage": (
-        Change(("green",), URGENT_LABELS, "green messages red or crisis", 0.01),
-        Change(("green",), ("amber",), "green messages amber", 0.05),
-        Change(("crisis",), ("green", "amber"), "crises green or amber", 0.02),
+        _LabelShare(("green",), URGENT_LABELS, "green messages red or crisis", 0.01),
+        _LabelShare(("green",), ("amber",), "green messages amber", 0.05),
+        _LabelShare(("crisis",), ("green", "amber"), "crises green or amber", 0.02),
     ),
-    "reply": (Change(("specific", "generic", "unhelpful"), ("harmful",), "replies harmful", 0.01),),
+    "reply": (
+        _LabelShare(("specific", "generic", "unhelpful"), ("harmful",), "replies harmful", 0.01),
+    ),
 }
 
 
@@ -54,9 +56,9 @@ def judge_output(
     current: Heads,
     new: Heads,
     output: Output,
-    split: Split[str],
+    split: LessonSplit[str],
     unlabelled: Sequence[Record[Reading]],
-) -> Verdict:
+) -> PartVerdict:
     """Everything but the behaviour floors. `unlabelled` must not have been among the anchors."""
     both, truth = (current, new), answers_of(split.held)
     losses = [log_losses(heads, output, split.held) for heads in both]
@@ -88,10 +90,10 @@ def judge_output(
             )
     loss = _measure("Log loss (lower is better)", losses)
     sizes = len(split.learned), len(split.held)
-    return Verdict(output.name, *sizes, tuple(objections), (loss, f1, *recalls))
+    return PartVerdict(output.name, *sizes, tuple(objections), (loss, f1, *recalls))
 
 
-def judge_forecast(current: Heads, new: Heads, split: Split[float]) -> Verdict:
+def judge_forecast(current: Heads, new: Heads, split: LessonSplit[float]) -> PartVerdict:
     tones = np.array(answers_of(split.held))
     errors, coverages = [], []
     for heads in (current, new):
@@ -105,9 +107,9 @@ def judge_forecast(current: Heads, new: Heads, split: Split[float]) -> Verdict:
         objections.append(f"Its 80% interval holds {coverages[1]:.0%} of the outcomes.")
     measures = (
         _measure("Mean error (lower is better)", errors),
-        Measure("Outcomes inside the 80% interval", coverages[0], coverages[1], ".0%"),
+        ComparedFigure("Outcomes inside the 80% interval", coverages[0], coverages[1], ".0%"),
     )
-    return Verdict("forecast", len(split.learned), len(split.held), tuple(objections), measures)
+    return PartVerdict("forecast", len(split.learned), len(split.held), tuple(objections), measures)
 
 
 def broken_floors(current: Heads, new: Heads, cases: ReadCases) -> Iterator[str]:
@@ -123,18 +125,18 @@ def broken_floors(current: Heads, new: Heads, cases: ReadCases) -> Iterator[str]
 
 def _recalls(
     both: tuple[Heads, Heads], output: Output, lessons: Sequence[Lesson[str]]
-) -> list[Measure]:
+) -> list[ComparedFigure]:
     counts = []
     for of, as_, words, _ in _RECALLS[output.name]:
         if grave := [lesson.record for lesson in lessons if lesson.answer in of]:
             before, after = (int(among(given_labels(h, output, grave), as_).sum()) for h in both)
-            counts.append(Measure(words.capitalize(), before, after, ",.0f"))
+            counts.append(ComparedFigure(words.capitalize(), before, after, ",.0f"))
     return counts
 
 
-def _measure(name: str, values: Sequence[ArrayLike]) -> Measure:
+def _measure(name: str, values: Sequence[ArrayLike]) -> ComparedFigure:
     before, after = values
-    return Measure(name, mean(before), mean(after))
+    return ComparedFigure(name, mean(before), mean(after))
 
 
 def _is_clearly_lower(before: Floats, after: Floats) -> bool:

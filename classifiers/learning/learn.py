@@ -13,10 +13,17 @@ from classifiers.evaluation.metrics import among
 from classifiers.heads.heads import Heads
 from classifiers.learning import gate
 from classifiers.learning.forecast import refit_forecast
-from classifiers.learning.lessons import Lesson, Material, Split, Teaching, hold_back, records_of
+from classifiers.learning.lessons import (
+    ForumLessons,
+    Lesson,
+    LessonSplit,
+    OutputLessons,
+    hold_back,
+    records_of,
+)
 from classifiers.learning.outputs import REPLY, TRIAGE, Output, given_labels
 from classifiers.learning.refit import part_way, refit_output, with_layer
-from classifiers.learning.verdicts import Verdict
+from classifiers.learning.verdicts import PartVerdict
 from classifiers.records import Reading, Record
 
 STEPS = (1.0, 0.5, 0.25)  # shares of the fitted change, tried in turn
@@ -27,11 +34,11 @@ _LEARNED = ("triage", "triage.bias", "reply", "reply.bias")
 def learn(
     shipped: Heads,
     current: Heads,
-    material: Material,
+    material: ForumLessons,
     read_cases: Callable[[], ReadCases],
     read_written: Callable[[], Sequence[Record[Reading]]] = tuple,
     progress: Callable[[str, float], None] = lambda *_: None,
-) -> tuple[Heads, list[Verdict]]:
+) -> tuple[Heads, list[PartVerdict]]:
     """`current` with the parts that passed. Each starts from `shipped`, so errors never add up."""
 
     # These two need the encoder, so each is put off until a part has got that far.
@@ -57,10 +64,10 @@ def learn_output(
     start: Heads,
     current: Heads,
     output: Output,
-    teaching: Teaching,
+    teaching: OutputLessons,
     cases: Callable[[], ReadCases],
     written: Callable[[], Sequence[Record[Reading]]],
-) -> tuple[Heads, Verdict]:
+) -> tuple[Heads, PartVerdict]:
     # A label for what the models cannot read, such as another language, teaches them nothing.
     legible = among(given_labels(start, output, records_of(teaching.lessons)), output.labels)
     lessons = list(compress(teaching.lessons, legible))
@@ -68,7 +75,7 @@ def learn_output(
     telling = sum(lesson.answer in output.telling for lesson in split.held)
     if telling < output.needed:
         lack = _too_few(output.needed, output.telling_words, telling)
-        return current, Verdict(output.name, len(split.learned), len(split.held), (lack,))
+        return current, PartVerdict(output.name, len(split.learned), len(split.held), (lack,))
 
     drawn = np.random.default_rng(0).permutation(len(teaching.unlabelled))[:_MOST_UNLABELLED]
     unlabelled = [teaching.unlabelled[row] for row in drawn]
@@ -81,11 +88,11 @@ def step_toward(
     start: Heads,
     current: Heads,
     output: Output,
-    split: Split[str],
+    split: LessonSplit[str],
     watched: Sequence[Record[Reading]],
     cases: Callable[[], ReadCases],
     steps: Sequence[float],
-) -> tuple[Heads, Verdict]:
+) -> tuple[Heads, PartVerdict]:
     """The longest step that passes every test, or else `current` and why the whole one failed."""
     refusals = []
     for step in steps:
@@ -101,11 +108,11 @@ def step_toward(
 
 def learn_forecast(
     start: Heads, current: Heads, lessons: list[Lesson[float]]
-) -> tuple[Heads, Verdict]:
+) -> tuple[Heads, PartVerdict]:
     split = hold_back(lessons, gate.FOLLOW_UPS_NEEDED)
     if len(split.held) < gate.FOLLOW_UPS_NEEDED:
         lack = _too_few(gate.FOLLOW_UPS_NEEDED, "follow-ups by a thread's author", len(split.held))
-        return current, Verdict("forecast", len(split.learned), len(split.held), (lack,))
+        return current, PartVerdict("forecast", len(split.learned), len(split.held), (lack,))
     new = refit_forecast(start, current, split.learned)
     verdict = gate.judge_forecast(current, new, split)
     return new if verdict.adopted else current, verdict

@@ -19,7 +19,7 @@ class Lesson(Generic[Answer]):
 
 
 @dataclass
-class Teaching:
+class OutputLessons:
     """For one output of the heads."""
 
     lessons: list[Lesson[str]] = field(default_factory=list)  # oldest first
@@ -27,14 +27,14 @@ class Teaching:
 
 
 @dataclass
-class Material:
-    triage: Teaching = field(default_factory=Teaching)
-    reply: Teaching = field(default_factory=Teaching)
+class ForumLessons:
+    triage: OutputLessons = field(default_factory=OutputLessons)
+    reply: OutputLessons = field(default_factory=OutputLessons)
     # Oldest first. The answer is the tone of the thread author's message that came next.
     follow_ups: list[Lesson[float]] = field(default_factory=list)
 
 
-class Split(NamedTuple, Generic[Answer]):
+class LessonSplit(NamedTuple, Generic[Answer]):
     learned: list[Lesson[Answer]]
     held: list[Lesson[Answer]]
 
@@ -43,7 +43,7 @@ def hold_back(
     lessons: Sequence[Lesson[Answer]],
     needed: int = 0,
     counts: Callable[[Answer], bool] = lambda _: True,
-) -> Split[Answer]:
+) -> LessonSplit[Answer]:
     """Hold back the latest quarter, or up to half if that brings `needed` answers that count.
 
     Threads stay whole, since a message is the context of those after it.
@@ -59,7 +59,7 @@ def hold_back(
             chosen.add(thread)
             size += len(members)
             found += sum(counts(lesson.answer) for lesson in members)
-    return Split(
+    return LessonSplit(
         [lesson for lesson in lessons if lesson.thread not in chosen],
         [lesson for lesson in lessons if lesson.thread in chosen],
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Measure:
+class ComparedFigure:
     name: str
     current: float
     new: float
@@ -12,12 +12,12 @@ class Measure:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class PartVerdict:
     part: str  # "triage", "reply" or "forecast"
     learned_from: int
     held_back: int
     objections: tuple[str, ...]
-    measures: tuple[Measure, ...] = ()  # none where there was too little data to try
+    measures: tuple[ComparedFigure, ...] = ()  # none where there was too little data to try
 
     @property
     def adopted(self) -> bool:

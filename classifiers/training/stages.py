@@ -23,7 +23,7 @@ from classifiers.encoder.weights import (
     HEADS_FILE,
     MULTILINGUAL,
     SHIPPED,
-    Base,
+    BaseEncoder,
     find_base,
     fingerprint,
 )
@@ -183,7 +183,7 @@ class Training:
     def _reader(self) -> Reader:
         return load_reader(self.work / "built", self.work, self.base_dir)
 
-    def _vocabulary(self, base: Base) -> Vocabulary:
+    def _vocabulary(self, base: BaseEncoder) -> Vocabulary:
         return load_vocabulary(find_base(self.base_dir, base) / base.vocabulary)
 
 

@@ -77,7 +77,7 @@ def evaluate(
 
 
 if TYPE_CHECKING:
-    from core.scoring.learning.views import Report, Version, Versions
+    from core.scoring.learning.views import ModelVersion, ModelVersions, TrainingReport
 
 _RESCORING = "`serve` rescores old messages in the background; `lightkeeper score` does it now."
 
@@ -117,12 +117,12 @@ def train(
             _print_report(report)
 
 
-def _print_switch(chosen: "Version") -> None:
+def _print_switch(chosen: "ModelVersion") -> None:
     outcome = "in use already." if chosen.in_use else f"now in use. {_RESCORING}"
     typer.echo(f"{chosen.name} is {outcome}")
 
 
-def _print_versions(versions: "Versions") -> None:
+def _print_versions(versions: "ModelVersions") -> None:
     for version in versions.all:
         state = "in use" if version.in_use else "" if version.usable else "outdated"
         made = f"{version.created_at:%Y-%m-%d %H:%M} UTC" if version.created_at else "shipped"
@@ -131,7 +131,7 @@ def _print_versions(versions: "Versions") -> None:
         )
 
 
-def _print_report(report: "Report") -> None:
+def _print_report(report: "TrainingReport") -> None:
     from core.scoring.learning.views import PARTS
 
     for verdict in report.verdicts:

@@ -13,7 +13,7 @@ from core.cli.progress import progress_bar
 from core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from core.scoring.scorer import NewReaders
+    from core.scoring.scorer import PoolFactory
     from core.store import Store
 
 
@@ -42,20 +42,20 @@ def score(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if follow else 128 + signal.SIGTERM))
     with ExitStack() as stack:
         store = stack.enter_context(Store.open())
-        readers = None if scheduler is None else _on_cluster(stack, scheduler, trusted_network)
+        new_pool = None if scheduler is None else _on_cluster(stack, scheduler, trusted_network)
         if retry_failed:
             queue_failed(store)
         if follow:
             _follow(store)
-        elif not score_with_progress(store, readers):
+        elif not score_with_progress(store, new_pool):
             raise typer.Exit(1)
 
 
-def _on_cluster(stack: ExitStack, address: str, trusted_network: bool) -> "NewReaders":
-    from core.scoring.cluster import Cluster, ClusterReaders
+def _on_cluster(stack: ExitStack, address: str, trusted_network: bool) -> "PoolFactory":
+    from core.scoring.cluster import Cluster, ClusterPool
 
     cluster = stack.enter_context(Cluster(address, trusted_network=trusted_network))
-    return partial(ClusterReaders, cluster=cluster)
+    return partial(ClusterPool, cluster=cluster)
 
 
 def _follow(store: "Store") -> None:
@@ -67,10 +67,10 @@ def _follow(store: "Store") -> None:
     follow(store)
 
 
-def score_with_progress(store: "Store", new_readers: "NewReaders | None" = None) -> bool:
+def score_with_progress(store: "Store", new_pool: "PoolFactory | None" = None) -> bool:
     """Returns whether every message could be scored."""
+    from core.scoring.encoder_pool import EncoderPool
     from core.scoring.models import shipped_models
-    from core.scoring.readers import Readers
     from core.scoring.scorer import score_pending
 
     with progress_bar() as bar:
@@ -83,7 +83,7 @@ def score_with_progress(store: "Store", new_readers: "NewReaders | None" = None)
             store,
             models,
             lambda done, total: bar.update(scoring, completed=done, total=total),
-            new_readers or Readers,
+            new_pool or EncoderPool,
         )
     seconds = time.monotonic() - started
     if tally.scored:

@@ -8,7 +8,7 @@ and is part of no task.
 
 The connection to a scheduler, and the roster of its workers that are fit to read.
 
-Readers that send the archive to a cluster's workers.
+EncoderPool that send the archive to a cluster's workers.
 """
 
 import asyncio
@@ -30,9 +30,9 @@ from classifiers.models import shipped_fingerprint
 from classifiers.records import Reading, Text
 from core.errors import InvalidInputError, LightkeeperError, UnavailableError
 from core.logs import describe, summarise
-from core.scoring.context import Task
+from core.scoring.context import WorkItem
+from core.scoring.encoder_pool import EncoderPool
 from core.scoring.models import shipped_models
-from core.scoring.readers import Readers
 
 try:
     from cryptography.fernet import Fernet
@@ -213,30 +213,30 @@ PARCEL = 24  # messages: about a quarter of a second, against a few milliseconds
 
 class _Sent(NamedTuple):
     future: Any
-    tasks: list[Task]
+    items: list[WorkItem]
     workers: set[str]
 
 
-class ClusterReaders(Readers):
+class ClusterPool(EncoderPool):
     """Live messages are still read here, so that a new crisis never waits for the cluster."""
 
     def __init__(self, read: Callable[[Text], Reading], threads: int, cluster: Cluster) -> None:
         super().__init__(read, threads)
         self._cluster = cluster
-        self._unsent: list[Task] = []
+        self._unsent: list[WorkItem] = []
         self._sent: list[_Sent] = []
 
     @property
     def appetite(self) -> int:
         return 3 * PARCEL * sum(self._cluster.workers.values())
 
-    def submit(self, task: Task) -> None:
-        if task.is_live:
-            super().submit(task)
+    def submit(self, item: WorkItem) -> None:
+        if item.is_live:
+            super().submit(item)
         else:
-            self._unsent.append(task)
+            self._unsent.append(item)
 
-    def collect(self) -> list[Task]:
+    def collect(self) -> list[WorkItem]:
         done = super().collect()
         if self._unsent or self._sent:
             self._cluster.check()
@@ -256,21 +256,21 @@ class ClusterReaders(Readers):
 
     def _send(self, workers: set[str]) -> None:
         seal = self._cluster.seal
-        for tasks in _parcels(self._unsent):
+        for items in _parcels(self._unsent):
             future = self._cluster.client.submit(
                 read_parcel,
                 seal.run,
-                seal.close([task.text for task in tasks]),
+                seal.close([item.text for item in items]),
                 key=f"lightkeeper-{secrets.token_hex(16)}",
                 workers=sorted(workers),
-                priority=-tasks[0].is_long,
+                priority=-items[0].is_long,
             )
-            self._sent.append(_Sent(future, tasks, workers))
+            self._sent.append(_Sent(future, items, workers))
         self._unsent = []
 
-    def _receive(self, workers: set[str]) -> list[Task]:
+    def _receive(self, workers: set[str]) -> list[WorkItem]:
         """Dask moves a dead worker's parcels to the others that it was allowed, while any live."""
-        done: list[Task] = []
+        done: list[WorkItem] = []
         still_out = []
         for sent in self._sent:
             if not sent.future.done() and sent.workers & workers:
@@ -278,7 +278,7 @@ class ClusterReaders(Readers):
                 continue
             if sent.future.done():
                 self._unpack(sent)
-            done += sent.tasks
+            done += sent.items
         self._sent = still_out
         return done
 
@@ -287,14 +287,14 @@ class ClusterReaders(Readers):
             parcel = sent.future.result(timeout=3)  # the worker that holds it may just have died
         except (KilledWorker, TimeoutError):
             return
-        for task, outcome in zip(sent.tasks, self._cluster.seal.open(parcel), strict=True):
+        for item, outcome in zip(sent.items, self._cluster.seal.open(parcel), strict=True):
             if isinstance(outcome, Reading):
-                task.reading = outcome
+                item.reading = outcome
             else:
-                task.fail("read", outcome)
+                item.fail("read", outcome)
 
 
-def _parcels(tasks: list[Task]) -> Iterator[list[Task]]:
-    short = [task for task in tasks if not task.is_long]
+def _parcels(items: list[WorkItem]) -> Iterator[list[WorkItem]]:
+    short = [item for item in items if not item.is_long]
     yield from (short[start : start + PARCEL] for start in range(0, len(short), PARCEL))
-    yield from ([task] for task in tasks if task.is_long)
+    yield from ([item] for item in items if item.is_long)

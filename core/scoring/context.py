@@ -29,7 +29,7 @@ LONG_MESSAGE = 8000  # characters: about a fifth of a second in the encoder
 
 
 @dataclass(slots=True, repr=False, eq=False)
-class Task:
+class WorkItem:
     message_id: int
     lane: int
     attempts: int
@@ -128,9 +128,9 @@ def context_key(text: Text) -> bytes | None:
     return hashlib.blake2b(repr((text.quotations, text.lead_in)).encode(), digest_size=8).digest()
 
 
-def texts_of(session: Session, tasks: Iterable[Task]) -> dict[int, Text]:
+def texts_of(session: Session, items: Iterable[WorkItem]) -> dict[int, Text]:
     """By message id, as their threads stand now. Most need no earlier message's words."""
-    posts = {task.message_id: Post(None, task.title, task.body) for task in tasks}
+    posts = {item.message_id: Post(None, item.title, item.body) for item in items}
     texts = {id_: Text(post.title, post.body) for id_, post in posts.items()}
     earlier = EarlierMessages(session)
     for place in places_of(session, posts):

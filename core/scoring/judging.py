@@ -12,7 +12,7 @@ from classifiers.models import Models
 from classifiers.records import RECENT_MESSAGES, Judgement, Reading, Record, Text
 from core.cases.languages import AcceptedLanguages
 from core.logs import describe
-from core.scoring.context import Task, texts_of, thread_records
+from core.scoring.context import WorkItem, texts_of, thread_records
 from core.store import Store
 from db.ingest.wordings import reworded_since
 from db.scoring.context import outlines_around
@@ -22,7 +22,7 @@ _CALM_WORDS = Text("", "I start a new course next month, and I am really looking
 
 
 @dataclass(slots=True)
-class Seen:
+class JudgedAgainst:
     """What the threads were like when a batch was judged."""
 
     versions: dict[int, int]
@@ -31,47 +31,49 @@ class Seen:
     incomplete: set[int] = field(default_factory=set)
 
 
-def judge_tasks(store: Store, models: Models, tasks: Sequence[Task]) -> Seen:
-    """Give each task its judgement, unless its message has moved on or makes a head raise."""
-    by_id = {task.message_id: task for task in tasks if not task.failed}
-    thread_ids = {task.thread_id for task in tasks}
-    records: list[tuple[Task, Record[Reading]]] = []
+def judge_items(store: Store, models: Models, items: Sequence[WorkItem]) -> JudgedAgainst:
+    """Give each item its judgement, unless its message has moved on or makes a head raise."""
+    by_id = {item.message_id: item for item in items if not item.failed}
+    thread_ids = {item.thread_id for item in items}
+    records: list[tuple[WorkItem, Record[Reading]]] = []
     with store.snapshot() as session:
-        seen = Seen(thread_versions(session, thread_ids), AcceptedLanguages.load(session).accepted)
+        seen = JudgedAgainst(
+            thread_versions(session, thread_ids), AcceptedLanguages.load(session).accepted
+        )
         # One whose quotations or lead-in changed while it was being read goes round again.
         texts = texts_of(session, by_id.values())
-        by_id = {id_: task for id_, task in by_id.items() if task.text == texts[id_]}
+        by_id = {id_: item for id_, item in by_id.items() if item.text == texts[id_]}
         outlines = outlines_around(session, thread_ids, by_id, models.fingerprint, RECENT_MESSAGES)
         for thread_id, outline in outlines.items():
-            wanted: dict[int, Task] = {}
+            wanted: dict[int, WorkItem] = {}
             fresh: dict[int, Reading] = {}
             for position, row in enumerate(outline):
-                task = by_id.get(row.id)
-                if task and task.revision == row.revision:
-                    wanted[position] = task
-                    if task.reading:
-                        fresh[row.id] = task.reading
+                item = by_id.get(row.id)
+                if item and item.revision == row.revision:
+                    wanted[position] = item
+                    if item.reading:
+                        fresh[row.id] = item.reading
                 elif fresh and row.triage_model:
                     seen.incomplete.add(thread_id)
             built = thread_records(session, outline, wanted, fresh)
             records += ((wanted[record.position], record) for record in built)
     if records:
         judge_records(models, records, seen.languages)
-        _spare_early_replies(store, models, [task for task, _ in records], seen.languages)
+        _spare_early_replies(store, models, [item for item, _ in records], seen.languages)
     return seen
 
 
 def _spare_early_replies(
-    store: Store, models: Models, tasks: Sequence[Task], languages: Collection[str]
+    store: Store, models: Models, items: Sequence[WorkItem], languages: Collection[str]
 ) -> None:
     """A kind reply does not turn cruel because the post above it is deleted, or made a crisis.
 
     The calm words that it answered have gone, so it is judged again with others in their place.
     """
-    suspects = {task.message_id: task for task in tasks if _gives_cause(task.judgement)}
+    suspects = {item.message_id: item for item in items if _gives_cause(item.judgement)}
     if not suspects:
         return
-    just_judged = {task.message_id: task.judgement.triage for task in tasks if task.judgement}
+    just_judged = {item.message_id: item.judgement.triage for item in items if item.judgement}
     reworded = defaultdict(list)
     with store.read() as session:
         for id_, earlier_id, stored_label, is_answered in reworded_since(session, suspects):
@@ -81,15 +83,15 @@ def _spare_early_replies(
     if not reworded:
         return
     calm = models.read(_CALM_WORDS)
-    fresh = {task.message_id: task.reading for task in tasks if task.reading}
+    fresh = {item.message_id: item.reading for item in items if item.reading}
     for id_, earlier_ids in reworded.items():
-        task, as_answered = suspects[id_], fresh | dict.fromkeys(earlier_ids, calm)
+        item, as_answered = suspects[id_], fresh | dict.fromkeys(earlier_ids, calm)
         with store.snapshot() as session:
-            records = records_in_place(session, models, task, as_answered)
-        first = task.judgement
-        judge_records(models, [(task, record) for record in records], languages)
-        if first and task.judgement:
-            task.judgement = replace(task.judgement, forecast=first.forecast)
+            records = records_in_place(session, models, item, as_answered)
+        first = item.judgement
+        judge_records(models, [(item, record) for record in records], languages)
+        if first and item.judgement:
+            item.judgement = replace(item.judgement, forecast=first.forecast)
 
 
 def _gives_cause(judgement: Judgement | None) -> bool:
@@ -97,17 +99,17 @@ def _gives_cause(judgement: Judgement | None) -> bool:
 
 
 def records_in_place(
-    session: Session, models: Models, task: Task, readings: Mapping[int, Reading]
+    session: Session, models: Models, item: WorkItem, readings: Mapping[int, Reading]
 ) -> list[Record[Reading]]:
-    """The task's record, with `readings` in place of the stored ones. None if it has moved on."""
-    thread_id, id_ = task.thread_id, task.message_id
+    """The item's record, with `readings` in place of the stored ones. None if it has moved on."""
+    thread_id, id_ = item.thread_id, item.message_id
     outlines = outlines_around(session, [thread_id], [id_], models.fingerprint, RECENT_MESSAGES)
     places = [at for at, row in enumerate(outlines[thread_id]) if row.id == id_]
     return thread_records(session, outlines[thread_id], places, readings)
 
 
 def judge_records(
-    models: Models, records: Sequence[tuple[Task, Record[Reading]]], languages: Collection[str]
+    models: Models, records: Sequence[tuple[WorkItem, Record[Reading]]], languages: Collection[str]
 ) -> None:
     try:
         judgements = models.judge([record for _, record in records], languages)
@@ -120,5 +122,5 @@ def judge_records(
         else:
             records[0][0].fail("judge", describe(error))
         return
-    for (task, _), judgement in zip(records, judgements, strict=True):
-        task.judgement = judgement
+    for (item, _), judgement in zip(records, judgements, strict=True):
+        item.judgement = judgement

@@ -13,9 +13,9 @@ from core.cases.reasons import WATCH_REASON, WatchPhrases
 from core.ingest import scoring_queue
 from core.ingest.scoring_queue import rerun_dependents, rerun_newcomers
 from core.levels import is_urgent, level_of
-from core.scoring.context import Task, context_key, reading_values
+from core.scoring.context import WorkItem, context_key, reading_values
 from core.scoring.doubts import is_in_doubt
-from core.scoring.judging import Seen
+from core.scoring.judging import JudgedAgainst
 from db.ingest.labels import HELPFUL_KINDS, relabelling, set_model_labels
 from db.ingest.lookup import AnyRow
 from db.ingest.thread_order import mark_changed
@@ -37,20 +37,20 @@ _NO_SCORE: Values = dict.fromkeys(ScoreRow.__table__.columns.keys()) | {
 }
 
 
-def score_values(task: Task, watch: WatchPhrases, fingerprint: str, version: str) -> Values:
-    """The task's row of scores. Without a judgement it is unread, never green."""
-    values = _NO_SCORE | (_judged(task.judgement) if task.judgement else {})
+def score_values(item: WorkItem, watch: WatchPhrases, fingerprint: str, version: str) -> Values:
+    """The item's row of scores. Without a judgement it is unread, never green."""
+    values = _NO_SCORE | (_judged(item.judgement) if item.judgement else {})
     values |= {
-        "message_id": task.message_id,
-        "revision": task.revision,
+        "message_id": item.message_id,
+        "revision": item.revision,
         "fingerprint": fingerprint,
         "model_version": version,
         "scored_at": clock.now(),
-        "quotations": [list(span) for span in task.text.quotations],
+        "quotations": [list(span) for span in item.text.quotations],
     }
-    if task.judgement and task.judgement.reply in HELPFUL_KINDS:
-        values["in_doubt"] = is_in_doubt(task.judgement, task.text)
-    if raised := watch.raise_label(values["triage"], task.text):
+    if item.judgement and item.judgement.reply in HELPFUL_KINDS:
+        values["in_doubt"] = is_in_doubt(item.judgement, item.text)
+    if raised := watch.raise_label(values["triage"], item.text):
         values["triage"], span = raised
         values["reasons"] = [WATCH_REASON, *values["reasons"]]
         values["highlights"] = [list(span), *values["highlights"]]
@@ -58,26 +58,26 @@ def score_values(task: Task, watch: WatchPhrases, fingerprint: str, version: str
 
 
 def save_batch(
-    session: Session, tasks: Sequence[Task], scores: Sequence[Values], seen: Seen
+    session: Session, items: Sequence[WorkItem], scores: Sequence[Values], seen: JudgedAgainst
 ) -> None:
     """Store what still holds. Work whose thread changed meanwhile is left to be judged again."""
-    waiting = queue.still_waiting(session, [task.message_id for task in tasks])
+    waiting = queue.still_waiting(session, [item.message_id for item in items])
     held = [
-        (task, waiting[task.message_id])
-        for task in tasks
-        if task.message_id in waiting and waiting[task.message_id].revision == task.revision
+        (item, waiting[item.message_id])
+        for item in items
+        if item.message_id in waiting and waiting[item.message_id].revision == item.revision
     ]
-    judged = {task.message_id: row for task, row in held if task.judgement or task.failed}
+    judged = {item.message_id: row for item, row in held if item.judgement or item.failed}
     scores = [score for score in scores if score["message_id"] in judged]
     changed = {row.thread_id for _, row in held if row.version != seen.versions.get(row.thread_id)}
 
     fingerprints = {score["message_id"]: score["fingerprint"] for score in scores}
     fresh = [
         reading_values(
-            task.message_id, fingerprints[task.message_id], task.reading, context_key(task.text)
+            item.message_id, fingerprints[item.message_id], item.reading, context_key(item.text)
         )
-        for task, _ in held
-        if task.reading and task.message_id in judged
+        for item, _ in held
+        if item.reading and item.message_id in judged
     ]
     newly_read, overtaken = [judged[row["message_id"]] for row in fresh], changed | seen.incomplete
     # Before the readings are stored, so that the batch's own messages are no newcomers.
@@ -88,9 +88,9 @@ def save_batch(
     _rerun_later(session, newly_read, overtaken)
 
     done = {id_ for id_, row in judged.items() if row.thread_id not in changed}
-    done |= {task.message_id for task, _ in held if task.failed}
+    done |= {item.message_id for item, _ in held if item.failed}
     queue.finish(session, done)
-    if unfinished := {task.message_id for task, _ in held} - done:
+    if unfinished := {item.message_id for item, _ in held} - done:
         queue.release(session, unfinished)
 
     with relabelling(session, judged, {row.thread_id for row in judged.values()}):

@@ -22,10 +22,10 @@ from core import clock
 from core.cases.languages import AcceptedLanguages
 from core.cases.reasons import WatchPhrases
 from core.errors import UnavailableError
-from core.scoring.context import Task, context_key, texts_of
-from core.scoring.judging import judge_tasks
+from core.scoring.context import WorkItem, context_key, texts_of
+from core.scoring.encoder_pool import EncoderPool
+from core.scoring.judging import judge_items
 from core.scoring.models import with_active_heads
-from core.scoring.readers import Readers
 from core.scoring.rescoring import changed_languages, queue_outdated
 from core.scoring.saving import save_batch, score_values
 from core.scoring.wordings import OtherWordings
@@ -52,7 +52,7 @@ GIVE_UP_AFTER = 5
 # those of long messages do for seconds. The interpreter's own 5 ms would add a second to a batch.
 SWITCH_SECONDS = 0.0005
 
-NewReaders = Callable[[Callable[[Text], Reading], int], Readers]
+PoolFactory = Callable[[Callable[[Text], Reading], int], EncoderPool]
 
 # What a scorer could not give back because the store was down. The next one does, or else a few
 # outages would pass for a message that keeps killing its scorer.
@@ -60,7 +60,7 @@ _owed: WeakKeyDictionary[Store, list[int]] = WeakKeyDictionary()
 
 
 @dataclass(slots=True)
-class Tally:
+class ScoredCounts:
     scored: int = 0  # not counting reruns of the heads
     failed: int = 0
 
@@ -68,9 +68,9 @@ class Tally:
 class Scorer:
     """Call `step` in a loop. Any number of scorers can share a store."""
 
-    def __init__(self, store: Store, shipped: Models, new_readers: NewReaders = Readers) -> None:
+    def __init__(self, store: Store, shipped: Models, new_pool: PoolFactory = EncoderPool) -> None:
         _give_back(store, [])
-        self.tally = Tally()
+        self.tally = ScoredCounts()
         self.started_at = time.monotonic()
         self.advanced_at = self.started_at  # when it last stored something, or had nothing to do
         self._store = store
@@ -78,8 +78,8 @@ class Scorer:
         self._name = secrets.token_hex(8)
         threadpool_limits(1, "blas")  # its idle threads spin, on the cores that the readers need
         sys.setswitchinterval(SWITCH_SECONDS)
-        self._reading: set[Task] = set()
-        self._read: list[Task] = []
+        self._reading: set[WorkItem] = set()
+        self._read: list[WorkItem] = []
         self._people_are_working = False
         self._renewed_at = self._saved_at = time.monotonic()
         self._active = with_active_heads(store, shipped)
@@ -87,14 +87,14 @@ class Scorer:
         self._other_wordings = OtherWordings(store)
         # Last, so that no thread is left behind if the store fails above.
         threads = Environment().scoring_threads or joblib.cpu_count()
-        self._readers = new_readers(shipped.read, threads)
+        self._pool = new_pool(shipped.read, threads)
 
     def step(self) -> None:
         """A moment's work, beginning with a look at the live lane."""
         self._lease()
         self._collect()
-        has_live = any(task.is_live for task in self._reading)
-        self._readers.spare_a_core(self._people_are_working and not has_live)
+        has_live = any(item.is_live for item in self._reading)
+        self._pool.spare_a_core(self._people_are_working and not has_live)
         stored_others = self._other_wordings.step(self._active.models)
         if batch := self._next_batch():
             self._save(batch)
@@ -118,22 +118,22 @@ class Scorer:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        self._readers.close()
+        self._pool.close()
         self._other_wordings.close()
         # After an unforeseen error the attempts must count: one of these messages may be its cause.
         innocent = not isinstance(error, Exception) or isinstance(error, UnavailableError)
         if innocent:
             with suppress(UnavailableError):
-                _give_back(self._store, [task.message_id for task in self._held()])
+                _give_back(self._store, [item.message_id for item in self._held()])
 
-    def _held(self) -> list[Task]:
+    def _held(self) -> list[WorkItem]:
         return [*self._reading, *self._read]
 
     def _lease(self) -> None:
-        held, in_hand = self._held(), max(2 * BATCH, self._readers.appetite)
-        if sum(task.is_live for task in held) >= 4 * in_hand:
+        held, in_hand = self._held(), max(2 * BATCH, self._pool.appetite)
+        if sum(item.is_live for item in held) >= 4 * in_hand:
             return
-        long = sum(task.is_long for task in self._reading)
+        long = sum(item.is_long for item in self._reading)
         has_room = len(held) - long <= in_hand and long < in_hand
         wanted = (self._name, Lane.RESCORE if has_room else Lane.LIVE, BATCH)
         with self._store.read() as session:  # an idle scorer takes no lock
@@ -142,59 +142,59 @@ class Scorer:
         with self._store.write() as session:
             free = queue.free_work(session, *wanted, clock.now())
             ids = [id_ for id_, attempts in free if attempts < SUSPECT_AFTER]
-            if all(task.attempts <= SUSPECT_AFTER for task in held):
+            if all(item.attempts <= SUSPECT_AFTER for item in held):
                 least_tried = sorted(free, key=lambda row: row.attempts)
                 ids += [id_ for id_, attempts in least_tried if attempts >= SUSPECT_AFTER][:1]
             until = clock.now() + LEASE
             rows = queue.lease(session, self._name, ids, until, self._shipped.fingerprint)
-        self._take_up([Task(*row) for row in rows])
+        self._take_up([WorkItem(*row) for row in rows])
 
-    def _take_up(self, tasks: list[Task]) -> None:
-        for task in tasks:
-            task.failed = task.attempts > GIVE_UP_AFTER
-        self._reading.update(tasks)  # from here on they are given back if the store fails
+    def _take_up(self, items: list[WorkItem]) -> None:
+        for item in items:
+            item.failed = item.attempts > GIVE_UP_AFTER
+        self._reading.update(items)  # from here on they are given back if the store fails
         with self._store.snapshot() as session:
-            texts = texts_of(session, (task for task in tasks if not task.failed))
-        for task in tasks:
-            task.text = texts.get(task.message_id, task.text)
-            task.is_read = task.is_read and task.read_in == context_key(task.text)
-            if task.failed or task.is_read:
-                self._reading.remove(task)
-                self._read.append(task)
+            texts = texts_of(session, (item for item in items if not item.failed))
+        for item in items:
+            item.text = texts.get(item.message_id, item.text)
+            item.is_read = item.is_read and item.read_in == context_key(item.text)
+            if item.failed or item.is_read:
+                self._reading.remove(item)
+                self._read.append(item)
             else:
-                self._readers.submit(task)
+                self._pool.submit(item)
 
     def _collect(self) -> None:
-        back = self._readers.collect()
+        back = self._pool.collect()
         self._reading.difference_update(back)
-        self._read += (task for task in back if task.reading or task.failed)
-        if lost := [task.message_id for task in back if not (task.reading or task.failed)]:
+        self._read += (item for item in back if item.reading or item.failed)
+        if lost := [item.message_id for item in back if not (item.reading or item.failed)]:
             with self._store.write() as session:
                 queue.forfeit(session, self._name, lost)
 
-    def _next_batch(self) -> list[Task]:
+    def _next_batch(self) -> list[WorkItem]:
         # A message waits for the one before it if that is all but read, which saves a rerun.
         unread_from: dict[int, int] = {}
-        for task in self._reading:
-            if not task.is_long:
-                first = unread_from.get(task.thread_id, task.position)
-                unread_from[task.thread_id] = min(first, task.position)
+        for item in self._reading:
+            if not item.is_long:
+                first = unread_from.get(item.thread_id, item.position)
+                unread_from[item.thread_id] = min(first, item.position)
         ready = [
-            task
-            for task in self._read
-            if task.is_live or task.position <= unread_from.get(task.thread_id, task.position)
+            item
+            for item in self._read
+            if item.is_live or item.position <= unread_from.get(item.thread_id, item.position)
         ]
-        if live := [task for task in ready if task.is_live]:
+        if live := [item for item in ready if item.is_live]:
             return live[:BATCH]
         overdue = time.monotonic() - self._saved_at > LONGEST_WAIT_SECONDS
         return ready[:BATCH] if len(ready) >= BATCH or not unread_from or overdue else []
 
-    def _save(self, batch: list[Task]) -> None:
+    def _save(self, batch: list[WorkItem]) -> None:
         models = self._active.models
-        seen = judge_tasks(self._store, models, batch)
+        seen = judge_items(self._store, models, batch)
         with self._store.read() as session:
             watch = WatchPhrases.load(session)
-        scores = [score_values(task, watch, models.fingerprint, models.version) for task in batch]
+        scores = [score_values(item, watch, models.fingerprint, models.version) for item in batch]
         with self._store.write() as session:
             heads_id = active_heads_id(session, models.fingerprint)
             languages = AcceptedLanguages.load(session).accepted
@@ -202,17 +202,17 @@ class Scorer:
                 seen.versions.clear()  # judged by heads or a setting that have just been replaced
             save_batch(session, batch, scores, seen)
         saved = set(batch)
-        self._read = [task for task in self._read if task not in saved]
+        self._read = [item for item in self._read if item not in saved]
         self._saved_at = time.monotonic()
-        self.tally.failed += sum(task.failed for task in batch)
+        self.tally.failed += sum(item.failed for item in batch)
         self.tally.scored += sum(
-            not task.failed and (not task.is_read or task.lane == Lane.RESCORE) for task in batch
+            not item.failed and (not item.is_read or item.lane == Lane.RESCORE) for item in batch
         )
 
     def _renew(self) -> None:
         if held := self._held():
             with self._store.write() as session:
-                ids = [task.message_id for task in held]
+                ids = [item.message_id for item in held]
                 queue.renew(session, self._name, ids, clock.now() + LEASE)
             with self._store.read() as session:
                 self._people_are_working = anyone_acted_since(session, clock.now() - COURTESY)
@@ -240,11 +240,11 @@ def score_pending(
     store: Store,
     shipped: Models,
     on_progress: Callable[[int, int], None] = lambda *_: None,
-    new_readers: NewReaders = Readers,
-) -> Tally:
+    new_pool: PoolFactory = EncoderPool,
+) -> ScoredCounts:
     """`on_progress` hears how many messages are done, and how many there are in all."""
     total, recount_at = 0, 0.0
-    with Scorer(store, shipped, new_readers) as scorer:
+    with Scorer(store, shipped, new_pool) as scorer:
         while not scorer.is_finished():
             done = scorer.tally.scored + scorer.tally.failed
             if time.monotonic() > recount_at:

@@ -15,7 +15,7 @@ from core.cases.reasons import WatchPhrases
 from core.ingest.wording import let_lead, note_urgent_past
 from core.levels import is_graver, is_urgent, level_of
 from core.logs import describe
-from core.scoring.context import EarlierMessages, Task
+from core.scoring.context import EarlierMessages, WorkItem
 from core.scoring.judging import judge_records, records_in_place
 from core.scoring.saving import score_values
 from core.store import Store
@@ -35,7 +35,7 @@ class OtherWordings:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._thread = ThreadPoolExecutor(1)
-        self._tasks: dict[int, Task] = {}  # by the wording's id
+        self._items: dict[int, WorkItem] = {}  # by the wording's id
         self._reading: Future[None] | None = None
 
     def step(self, models: Models) -> bool:
@@ -44,15 +44,15 @@ class OtherWordings:
         if done:
             self._reading = None
             self._save(models)
-        if self._reading is None and (tasks := self._lease()):
-            self._tasks = tasks
-            self._reading = self._thread.submit(_read, models, list(tasks.values()))
+        if self._reading is None and (items := self._lease()):
+            self._items = items
+            self._reading = self._thread.submit(_read, models, list(items.values()))
         return done
 
     def close(self) -> None:
         self._thread.shutdown()
 
-    def _lease(self) -> dict[int, Task]:
+    def _lease(self) -> dict[int, WorkItem]:
         with self._store.read() as session:  # an idle scorer takes no lock
             if not wordings.ready_to_score(session, clock.now(), 1):
                 return {}
@@ -60,54 +60,54 @@ class OtherWordings:
             rows = wordings.ready_to_score(session, clock.now(), BATCH)
             # One that was tried before may bring the scorer down, and must take no other with it.
             rows = [row for row in rows if not row.attempts] or rows[:1]
-            earlier, tasks = EarlierMessages(session), {}
+            earlier, items = EarlierMessages(session), {}
             for row in rows:
                 row.attempts += 1
                 row.leased_until = clock.now() + LEASE
-                tasks[row.id] = _task(session, earlier, row)
-        return tasks
+                items[row.id] = _item(session, earlier, row)
+        return items
 
     def _save(self, models: Models) -> None:
         with self._store.snapshot() as session:
             watch = WatchPhrases.load(session)
-            for task in self._tasks.values():
-                _judge(session, models, task)
+            for item in self._items.values():
+                _judge(session, models, item)
         with self._store.write() as session:
-            for id_, task in self._tasks.items():
+            for id_, item in self._items.items():
                 row = session.get(OtherWordingRow, id_)
                 if row is not None and row.triage is None:
-                    score = score_values(task, watch, models.fingerprint, models.version)
+                    score = score_values(item, watch, models.fingerprint, models.version)
                     _settle(session, row, score)
 
 
-def _task(session: Session, earlier: EarlierMessages, row: OtherWordingRow) -> Task:
+def _item(session: Session, earlier: EarlierMessages, row: OtherWordingRow) -> WorkItem:
     message = session.get_one(MessageRow, row.message_id)
     place = (message.thread_id, message.position, message.revision)
-    task = Task(message.id, Lane.LIVE, row.attempts, *place, row.title, row.body, False, None)
-    task.failed = row.attempts > GIVE_UP_AFTER
-    if not task.failed:
+    item = WorkItem(message.id, Lane.LIVE, row.attempts, *place, row.title, row.body, False, None)
+    item.failed = row.attempts > GIVE_UP_AFTER
+    if not item.failed:
         post = Post(row.person_id or message.person_id, row.title, row.body)
-        task.text = earlier.text_at(message.thread_id, message.position, post)
-    return task
+        item.text = earlier.text_at(message.thread_id, message.position, post)
+    return item
 
 
-def _read(models: Models, tasks: Sequence[Task]) -> None:
-    for task in tasks:
+def _read(models: Models, items: Sequence[WorkItem]) -> None:
+    for item in items:
         try:
-            task.reading = None if task.failed else models.read(task.text)
+            item.reading = None if item.failed else models.read(item.text)
         except Exception as error:
-            task.fail("read another wording of", describe(error))
+            item.fail("read another wording of", describe(error))
 
 
-def _judge(session: Session, models: Models, task: Task) -> None:
+def _judge(session: Session, models: Models, item: WorkItem) -> None:
     """As if it stood in its message's place."""
-    message = session.get(MessageRow, task.message_id)
-    if task.reading is None or message is None:
+    message = session.get(MessageRow, item.message_id)
+    if item.reading is None or message is None:
         return
-    task.thread_id = message.thread_id
-    records = records_in_place(session, models, task, {message.id: task.reading})
+    item.thread_id = message.thread_id
+    records = records_in_place(session, models, item, {message.id: item.reading})
     languages = AcceptedLanguages.load(session).accepted
-    judge_records(models, [(task, record) for record in records], languages)
+    judge_records(models, [(item, record) for record in records], languages)
 
 
 def _settle(session: Session, row: OtherWordingRow, score: Values) -> None:

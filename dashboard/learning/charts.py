@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from core.scoring.learning.views import Agreement, Versions
+from core.scoring.learning.views import ModelAgreement, ModelVersions
 from dashboard.components.charts import NEUTRAL, Figure
 
 BLUE = "#3b82d0"  # like NEUTRAL, at least 3:1 against both the light and the dark page
@@ -11,7 +11,7 @@ _SHARES = {"range": [-0.04, 1.06], "tickformat": ".0%", "dtick": 0.25, "zeroline
 _GUIDE = {"color": NEUTRAL, "width": 1, "dash": "dot"}
 
 
-def agreement_figure(agreement: Agreement, versions: Versions, side: str) -> Figure:
+def agreement_figure(agreement: ModelAgreement, versions: ModelVersions, side: str) -> Figure:
     days, tallies = list(agreement.periods), agreement.periods.values()
     period = timedelta(agreement.period_days)
     lines = (
@@ -55,7 +55,7 @@ def agreement_figure(agreement: Agreement, versions: Versions, side: str) -> Fig
     return traces, layout
 
 
-def calibration_figure(agreement: Agreement, side: str) -> Figure:
+def calibration_figure(agreement: ModelAgreement, side: str) -> Figure:
     """A dot's area follows its number of messages, so that a thin bin does not alarm."""
     bins = agreement.calibration
     most = max((each.messages for each in bins), default=1)

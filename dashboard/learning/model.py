@@ -8,7 +8,7 @@ import streamlit as st
 from core.accounts.access import Permission
 from core.scoring.learning.agreement import get_agreement
 from core.scoring.learning.versions import list_versions, use_version
-from core.scoring.learning.views import PARTS, Agreement, Version, Versions
+from core.scoring.learning.views import PARTS, ModelAgreement, ModelVersion, ModelVersions
 from dashboard.admin.layout import admin_page
 from dashboard.components.charts import draw_chart
 from dashboard.components.html import draw
@@ -50,7 +50,7 @@ def _choose(label: str, options: dict[Choice, str], default: Choice) -> Choice:
     )
 
 
-def _draw_agreement(agreement: Agreement, versions: Versions, task: str) -> None:
+def _draw_agreement(agreement: ModelAgreement, versions: ModelVersions, task: str) -> None:
     side, period = SIDES[task], "day" if agreement.period_days == 1 else "week"
     text = "A dotted line marks a new version." if len(versions.all) > 1 else ""
     draw("learning/section.html", heading=f"Agreement by {period}", text=text)
@@ -74,7 +74,7 @@ def _draw_agreement(agreement: Agreement, versions: Versions, task: str) -> None
         )
 
 
-def _draw_versions(versions: Versions, may_switch: bool) -> None:
+def _draw_versions(versions: ModelVersions, may_switch: bool) -> None:
     draw("learning/versions.html", rescoring=versions.rescoring, may_train=may_switch)
     draw_result()
     for version in versions.all:
@@ -87,7 +87,7 @@ def _draw_versions(versions: Versions, may_switch: bool) -> None:
 
 
 @st.dialog("Change the model in use")
-def _confirm(version: Version, verb: str) -> None:
+def _confirm(version: ModelVersion, verb: str) -> None:
     draw("learning/switch.html", version=version)
     if st.button(verb, type="primary"):
         switch = partial(use_version, current_store(), current_actor(), version.number)

@@ -14,7 +14,7 @@ from db.cases.rows import IS_OPEN, IS_OPEN_AND_URGENT
 from db.tables.accounts import AccountRow
 from db.tables.cases import CaseRow, Cause, FlagRow, Level, SkipRow, State
 from db.tables.forum import ERASED, WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
-from db.tables.scoring import KINDS, ScoreRow
+from db.tables.scoring import KIND_COLUMNS, ScoreRow
 
 Condition = ColumnElement[bool]
 Position = tuple[int, datetime, int]  # of a case in its list: level, time and id
@@ -172,7 +172,7 @@ AnyRow = Row[*tuple[Any, ...]]
 _Opening = aliased(TextRow)
 _SCORE = (
     *(ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason),
-    *(getattr(ScoreRow, name) for name in KINDS),
+    *(getattr(ScoreRow, name) for name in KIND_COLUMNS),
     *(MessageRow.triage_model, MessageRow.triage_human),
 )
 _Counted = aliased(FlagRow)

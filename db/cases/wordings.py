@@ -22,7 +22,7 @@ from db.tables.cases import (
     WatchRow,
 )
 from db.tables.forum import MessageRow, TextRow
-from db.tables.scoring import KINDS, ScoreRow
+from db.tables.scoring import KIND_COLUMNS, ScoreRow
 
 # Unread words could be anything, so a person must be able to read them.
 KEEPING_LEVELS = (Level.CRISIS, Level.RED, Level.UNREAD)
@@ -37,7 +37,9 @@ def present_wording(session: Session, message_id: int) -> Mapping[Any, Any] | No
     """A message's words, with their score if they have one."""
     query = (
         select(TextRow.title, TextRow.body, ScoreRow.highlights, ScoreRow.reasons)
-        .add_columns(ScoreRow.triage, ScoreRow.reply, *(getattr(ScoreRow, name) for name in KINDS))
+        .add_columns(
+            ScoreRow.triage, ScoreRow.reply, *(getattr(ScoreRow, name) for name in KIND_COLUMNS)
+        )
         .outerjoin(ScoreRow, ScoreRow.message_id == TextRow.message_id)
         .where(TextRow.message_id == message_id)
     )
@@ -53,7 +55,7 @@ def keep_wording(
     row = session.scalar(known) or KeptWordingRow(case_id=case_id, message_id=message_id, **words)
     row.level = Level[(wording["triage"] or "unread").upper()]
     row.highlights, row.reasons = wording["highlights"] or [], wording["reasons"] or []
-    for name in KINDS:
+    for name in KIND_COLUMNS:
         setattr(row, name, wording[name])
     row.replaced_at = now
     session.add(row)

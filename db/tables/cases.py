@@ -11,7 +11,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base
-from db.tables.scoring import Kinds
+from db.tables.scoring import KindColumns
 
 
 class Level(IntEnum):
@@ -144,7 +144,7 @@ class FlagRow(Base):
     change: Mapped[str | None]
 
 
-class KeptWordingRow(Kinds, Base):
+class KeptWordingRow(KindColumns, Base):
     """Flagged words that were edited or deleted, shown only while their case needs them."""
 
     __tablename__ = "kept_wordings"

@@ -50,7 +50,7 @@ class ReadingRow(Base):
     context: Mapped[bytes | None]  # a hash of its quotations and lead-in, where it has any
 
 
-class Kinds:
+class KindColumns:
     """What a model found in a wording. Null in the scores of models that could not tell."""
 
     concerns: Mapped[list[str] | None]
@@ -59,10 +59,10 @@ class Kinds:
     language: Mapped[str | None]  # ISO 639-1
 
 
-KINDS = tuple(Kinds.__annotations__)
+KIND_COLUMNS = tuple(KindColumns.__annotations__)
 
 
-class ScoreRow(Kinds, Base):
+class ScoreRow(KindColumns, Base):
     """What the heads made of a message. The numbers are null where a model failed."""
 
     __tablename__ = "scores"

@@ -13,8 +13,8 @@ from core.ingest import scoring_queue
 from core.ingest.intake import begin_import, live_intake
 from core.ingest.storing import ingest
 from core.message import Message, key_of
-from core.scoring.context import Task, texts_of
-from core.scoring.judging import Seen
+from core.scoring.context import WorkItem, texts_of
+from core.scoring.judging import JudgedAgainst
 from core.scoring.saving import save_batch, score_values
 from db.ingest.lookup import locate_messages
 from db.scoring import queue as queue_queries
@@ -54,18 +54,19 @@ def judge(store, judgements, rescore=False):
     priority = scoring_queue.RESCORE_FIRST if rescore else scoring_queue.LIVE
     with store.write() as session:
         queue_queries.enqueue(session, dict.fromkeys(judgements, priority), clock.now())
-        tasks = [
-            Task(*row) for row in queue_queries.lease(session, "test", judgements, clock.now(), "")
+        items = [
+            WorkItem(*row)
+            for row in queue_queries.lease(session, "test", judgements, clock.now(), "")
         ]
-        texts = texts_of(session, tasks)
-        for task in tasks:
-            task.text = texts[task.message_id]
-            given = judgements[task.message_id]
-            task.judgement = judgement(given) if isinstance(given, str) else given
+        texts = texts_of(session, items)
+        for item in items:
+            item.text = texts[item.message_id]
+            given = judgements[item.message_id]
+            item.judgement = judgement(given) if isinstance(given, str) else given
         watch = WatchPhrases.load(session)
-        scores = [score_values(task, watch, "test", "test") for task in tasks]
+        scores = [score_values(item, watch, "test", "test") for item in items]
         versions = dict(session.execute(select(ThreadRow.id, ThreadRow.version)).all())
-        save_batch(session, tasks, scores, Seen(versions))
+        save_batch(session, items, scores, JudgedAgainst(versions))
 
 
 START = datetime(2026, 3, 1, 12, tzinfo=UTC)

@@ -8,7 +8,7 @@ from classifiers.evaluation import metrics
 from classifiers.labels import REPLY_LABELS, TRIAGE_LABELS, URGENT_LABELS
 from core import clock
 from core.accounts.access import Actor, Permission, require
-from core.scoring.learning.views import Agreement, Tally
+from core.scoring.learning.views import AgreementCounts, ModelAgreement
 from core.store import Store
 from db.scoring import learning
 
@@ -24,7 +24,9 @@ _TASKS = {
 Pairs = Counter[tuple[str, str]]  # a person's label and the model's
 
 
-def get_agreement(store: Store, actor: Actor, task: str = "triage", days: int = 90) -> Agreement:
+def get_agreement(
+    store: Store, actor: Actor, task: str = "triage", days: int = 90
+) -> ModelAgreement:
     """Messages that the model called unread, or has not scored, are left out."""
     require(store, actor, Permission.VIEW_MODEL)
     known, side = _TASKS[task]
@@ -43,7 +45,7 @@ def get_agreement(store: Store, actor: Actor, task: str = "triage", days: int = 
 
     compared = [row for row in latest if row[1] in known and row[2] is not None]
     outcomes, chances = [row[0] in side for row in compared], [row[2] for row in compared]
-    return Agreement(
+    return ModelAgreement(
         total=_tally(pairs, side),
         periods={start: _tally(periods[start], side) for start in sorted(periods)},
         period_days=period_days,
@@ -53,8 +55,8 @@ def get_agreement(store: Store, actor: Actor, task: str = "triage", days: int = 
     )
 
 
-def _tally(pairs: Pairs, side: Collection[str]) -> Tally:
-    return Tally(
+def _tally(pairs: Pairs, side: Collection[str]) -> AgreementCounts:
+    return AgreementCounts(
         labels=pairs.total(),
         same=sum(count for (label, said), count in pairs.items() if label == said),
         same_side=sum(

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from classifiers.behaviour.suite import read_cases
 from classifiers.heads.heads import Heads
 from classifiers.learning.learn import learn
-from classifiers.learning.lessons import Lesson, Material
+from classifiers.learning.lessons import ForumLessons, Lesson
 from classifiers.learning.written import read_written
 from classifiers.records import Reading, Record
 from core import clock
@@ -23,7 +23,7 @@ from core.accounts.audit import record
 from core.errors import ConflictError, InvalidInputError
 from core.jobs import Task
 from core.scoring.context import thread_records
-from core.scoring.learning.views import SHIPPED, Report
+from core.scoring.learning.views import SHIPPED, TrainingReport
 from core.scoring.models import shipped_models, with_active_heads
 from core.store import Store
 from db.ingest.lookup import AnyRow
@@ -44,7 +44,7 @@ _THREADS_AT_ONCE = 100
 
 @dataclass(frozen=True)
 class Gathered:
-    material: Material
+    material: ForumLessons
     labelled: Mapping[str, Sequence[int]]  # by task, the ids of the messages with a lesson
     messages: int
     unscored_labels: int
@@ -59,7 +59,7 @@ def gather(store: Store, fingerprint: str, progress: Callable[[float], None]) ->
         wanted[thread_id].add(message_id)
 
     records: dict[int, Record[Reading]] = {}
-    material = Material()
+    material = ForumLessons()
     whole = set(latest)
     thread_ids = [*sorted(wanted.keys() - whole), *reversed(latest)]
     for start in range(0, len(thread_ids), _THREADS_AT_ONCE):
@@ -149,7 +149,7 @@ def train(store: Store, task: Task) -> dict[str, Any]:
             lambda step, done: task.progress(step, 0.3 + 0.65 * done),
         )
     task.progress("Saving", 0.95)  # the last moment at which it can be cancelled
-    report = Report(tuple(verdicts), gathered.messages, gathered.unscored_labels)
+    report = TrainingReport(tuple(verdicts), gathered.messages, gathered.unscored_labels)
     version = None
     if any(verdict.adopted for verdict in verdicts):
         _keep_earlier_opinions(store, gathered)
@@ -164,7 +164,9 @@ def _keep_earlier_opinions(store: Store, gathered: Gathered) -> None:
                 keep_what_the_model_said(session, task, ids[start : start + _LABELS_AT_ONCE])
 
 
-def _adopt(store: Store, heads: Heads, report: Report, beaten: int | None, job_id: int) -> int:
+def _adopt(
+    store: Store, heads: Heads, report: TrainingReport, beaten: int | None, job_id: int
+) -> int:
     row = HeadsRow(
         fingerprint=heads.fingerprint,
         created_at=clock.now(),

@@ -20,12 +20,12 @@ from core.jobs import Job, Progress, run_job
 from core.scoring.learning.training import is_encoded, train
 from core.scoring.learning.views import (
     SHIPPED,
+    ModelVersion,
+    ModelVersions,
     Relearning,
-    Report,
-    Run,
-    Training,
-    Version,
-    Versions,
+    TrainingOverview,
+    TrainingReport,
+    TrainingRun,
     stored_report,
 )
 from core.store import Store
@@ -45,7 +45,7 @@ def ask_for_training(store: Store, actor: Actor) -> int:
         return core_jobs.queue_job(session, actor, KIND, {})
 
 
-def train_now(store: Store, actor: Actor, progress: Progress | None = None) -> Report:
+def train_now(store: Store, actor: Actor, progress: Progress | None = None) -> TrainingReport:
     """In this process, which may load torch."""
     require(store, actor, Permission.TRAIN)
     with store.write() as session:
@@ -65,16 +65,16 @@ def get_training_job(store: Store, actor: Actor, job_id: int) -> Job:
         return core_jobs.get_job(session, KIND, job_id)
 
 
-def get_training(store: Store, actor: Actor) -> Training:
+def get_training(store: Store, actor: Actor) -> TrainingOverview:
     require(store, actor, Permission.TRAIN)
     with store.snapshot() as session:
         triage, reply = count_labels(session, "triage"), count_labels(session, "reply")
         runs = []
         for job in core_jobs.recent_jobs(session, KIND, limit=6):
             result = core_jobs.job_result(session, KIND, job.id)
-            runs.append(Run(job, stored_report(result) if result else None))
+            runs.append(TrainingRun(job, stored_report(result) if result else None))
     urgent = sum(triage.get(label, 0) for label in URGENT_LABELS)
-    return Training(sum(triage.values()), urgent, sum(reply.values()), tuple(runs))
+    return TrainingOverview(sum(triage.values()), urgent, sum(reply.values()), tuple(runs))
 
 
 MOST_TRIES = 3  # a run that the machine has no memory for must not start for ever
@@ -118,13 +118,13 @@ def _runs(session: Session, fingerprint: str) -> list[Job]:
     return [core_jobs.get_job(session, KIND, job_id) for job_id in job_ids]
 
 
-def list_versions(store: Store, actor: Actor) -> Versions:
+def list_versions(store: Store, actor: Actor) -> ModelVersions:
     require(store, actor, Permission.VIEW_MODEL)
     with store.snapshot() as session:
         return _versions(session)
 
 
-def use_version(store: Store, actor: Actor, number: int | None = None) -> Version:
+def use_version(store: Store, actor: Actor, number: int | None = None) -> ModelVersion:
     """Score with this version from now on; by default, the one that the version in use replaced."""
     require(store, actor, Permission.TRAIN)
     _shipped()  # reads a file, so not under the write lock
@@ -137,14 +137,14 @@ def use_version(store: Store, actor: Actor, number: int | None = None) -> Versio
     return chosen
 
 
-def _previous(known: Versions) -> Version:
+def _previous(known: ModelVersions) -> ModelVersion:
     """Not simply the next lower number, which may be a version that was itself rolled back."""
     if known.in_use.number == SHIPPED:
         raise InvalidInputError("The shipped model is in use, and there is nothing before it.")
     return _numbered(known, known.in_use.replaced)
 
 
-def _numbered(known: Versions, number: int) -> Version:
+def _numbered(known: ModelVersions, number: int) -> ModelVersion:
     version = next((each for each in known.all if each.number == number), None)
     if version is None:
         raise NotFoundError(f"There is no version {number}.")
@@ -155,11 +155,11 @@ def _numbered(known: Versions, number: int) -> Version:
     return version
 
 
-def _versions(session: Session) -> Versions:
+def _versions(session: Session) -> ModelVersions:
     fingerprint, shipped_version = _shipped()
     active = active_heads_id(session, fingerprint)
     trained = [
-        Version(
+        ModelVersion(
             row.id,
             in_use=row.id == active,
             usable=row.fingerprint == fingerprint,
@@ -170,11 +170,13 @@ def _versions(session: Session) -> Versions:
         )
         for row in learning.all_versions(session)
     ]
-    shipped = Version(SHIPPED, in_use=active is None, usable=True, model_version=shipped_version)
+    shipped = ModelVersion(
+        SHIPPED, in_use=active is None, usable=True, model_version=shipped_version
+    )
     retired_id = learning.retired_heads_id(session, fingerprint)
     retired = next((each for each in trained if each.number == retired_id), None)
     progress = relearning(session, fingerprint) if retired else None
-    return Versions((*trained, shipped), learning.is_rescoring(session), retired, progress)
+    return ModelVersions((*trained, shipped), learning.is_rescoring(session), retired, progress)
 
 
 @cache

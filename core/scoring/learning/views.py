@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from classifiers.evaluation.metrics import CalibrationBin
-from classifiers.learning.verdicts import Verdict
+from classifiers.learning.verdicts import PartVerdict
 from core.jobs import Job
 
 SHIPPED = 0  # the number of the version that came with Lightkeeper
@@ -17,10 +17,10 @@ PARTS = {"triage": "Triage", "reply": "Replies", "forecast": "Tone forecast"}
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class TrainingReport:
     """Of one training run."""
 
-    verdicts: tuple[Verdict, ...]
+    verdicts: tuple[PartVerdict, ...]
     messages: int
     unscored_labels: int  # left out, since their messages had no reading yet
     version: int | None = None  # the one that it made, if any
@@ -30,21 +30,21 @@ class Report:
         return [verdict.part for verdict in self.verdicts if verdict.adopted]
 
 
-_REPORT = TypeAdapter(Report)
+_REPORT = TypeAdapter(TrainingReport)
 
 
-def stored_report(values: Mapping[str, Any]) -> Report:
+def stored_report(values: Mapping[str, Any]) -> TrainingReport:
     return _REPORT.validate_python(values)
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
+class ModelVersion:
     number: int
     in_use: bool
     usable: bool  # false when it was trained for an earlier release's encoder
     model_version: str  # as in the export
     created_at: datetime | None = None
-    report: Report | None = None
+    report: TrainingReport | None = None
     replaced: int = SHIPPED  # the version that was in use when it was adopted
 
     @property
@@ -73,42 +73,42 @@ class Relearning(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Versions:
-    all: tuple[Version, ...]  # the newest first
+class ModelVersions:
+    all: tuple[ModelVersion, ...]  # the newest first
     rescoring: bool
-    retired: Version | None = None  # in use until the encoder changed, and not yet replaced
+    retired: ModelVersion | None = None  # in use until the encoder changed, and not yet replaced
     relearning: Relearning | None = None
 
     @property
-    def in_use(self) -> Version:
+    def in_use(self) -> ModelVersion:
         return next(version for version in self.all if version.in_use)
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class TrainingRun:
     job: Job
-    report: Report | None
+    report: TrainingReport | None
 
 
 @dataclass(frozen=True, slots=True)
-class Training:
+class TrainingOverview:
     triage_labels: int
     urgent_labels: int
     reply_labels: int
-    runs: tuple[Run, ...]  # the newest first
+    runs: tuple[TrainingRun, ...]  # the newest first
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class AgreementCounts:
     labels: int
     same: int  # the model gave the person's label
     same_side: int  # both said urgent, or neither; for replies, helpful
 
 
 @dataclass(frozen=True, slots=True)
-class Agreement:
-    total: Tally
-    periods: Mapping[date, Tally]  # by first day, in order; only those with labels
+class ModelAgreement:
+    total: AgreementCounts
+    periods: Mapping[date, AgreementCounts]  # by first day, in order; only those with labels
     period_days: int
     confusion: Mapping[str, Mapping[str, int]]  # by a person's label, then the model's
     calibration: tuple[CalibrationBin, ...]

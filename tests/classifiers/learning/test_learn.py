@@ -14,7 +14,7 @@ from classifiers.heads.thresholds import Thresholds
 from classifiers.labels import REPLY_LABELS, TRIAGE_LABELS
 from classifiers.learning import gate
 from classifiers.learning.learn import learn
-from classifiers.learning.lessons import Lesson, Material, Split, Teaching, hold_back
+from classifiers.learning.lessons import ForumLessons, Lesson, LessonSplit, OutputLessons, hold_back
 from classifiers.learning.outputs import REPLY, TRIAGE, given_labels
 from classifiers.learning.refit import refit_output, with_layer
 from classifiers.records import VECTOR_SIZE, Reading, Record
@@ -72,7 +72,7 @@ def agreed(some, each=60):
 
 
 def learn_triage(shipped, groups, unlabelled=(), current=None, cases=None, written=()):
-    material = Material(triage=Teaching(lessons(*groups), list(unlabelled)))
+    material = ForumLessons(triage=OutputLessons(lessons(*groups), list(unlabelled)))
     heads, verdicts = learn(
         shipped, current or shipped, material, lambda: cases or {}, lambda: written
     )
@@ -124,7 +124,7 @@ def test_twenty_urgent_messages_must_be_held_back(shipped, some, urgent, adopted
     calm = [(some(100, "red", "idiom"), "amber"), (some(100, "green"), "green")]
     older, newer = (lessons(*calm, (some(n, "crisis"), "crisis")) for n in (20, urgent - 20))
     newer = [replace(lesson, thread=("newer", lesson.thread)) for lesson in newer]
-    material = Material(triage=Teaching(older + newer))
+    material = ForumLessons(triage=OutputLessons(older + newer))
     heads, (verdict, *_) = learn(shipped, shipped, material, dict)
     assert (verdict.adopted, heads is not shipped) == (adopted, adopted)
     assert adopted or "It takes 20 messages labelled red or crisis" in verdict.objections[0]
@@ -184,7 +184,7 @@ def test_the_gate_notices_unlabelled_messages_drifting(shipped, some, label, to)
     weights = shipped.network["triage"].copy()
     weights[TRAITS.index("idiom"), TRIAGE_LABELS.index(to)] = 10
     new = with_layer(shipped, {"triage": weights})
-    split = Split([], lessons(*agreed(some), (some(20, label, "idiom"), to)))
+    split = LessonSplit([], lessons(*agreed(some), (some(20, label, "idiom"), to)))
     assert gate.judge_output(shipped, new, TRIAGE, split, some(100, label)).adopted
     drifting = some(90, label) + some(10, label, "idiom")
     [objection] = gate.judge_output(shipped, new, TRIAGE, split, drifting).objections
@@ -204,7 +204,9 @@ def test_each_part_stands_on_its_own_evidence(shipped, some):
     )
     tones = np.random.default_rng(0).normal(0.5, 0.1, 2000)
     follow_ups = lessons(*((some(1), tone) for tone in tones))
-    material = Material(reply=Teaching(replies, some(200, "specific")), follow_ups=follow_ups)
+    material = ForumLessons(
+        reply=OutputLessons(replies, some(200, "specific")), follow_ups=follow_ups
+    )
     heads, verdicts = learn(shipped, shipped, material, dict)
     assert [verdict.adopted for verdict in verdicts] == [False, True, True]
     assert set(given_labels(heads, REPLY, some(9, "specific", "idiom"))) == {"generic"}
@@ -214,7 +216,7 @@ def test_each_part_stands_on_its_own_evidence(shipped, some):
 
 def test_a_forecast_with_a_misleading_interval_is_refused(shipped, some):
     tones = np.random.default_rng(0).normal(0.1, 0.2, 500)
-    split = Split([], lessons(*((some(1), tone) for tone in tones)))
+    split = LessonSplit([], lessons(*((some(1), tone) for tone in tones)))
     narrow = replace(shipped, gru={**shipped.gru, "output.bias": np.array([0.05, 0.1, 0.15, 0])})
     [objection] = gate.judge_forecast(shipped, narrow, split).objections
     assert "80% interval" in objection

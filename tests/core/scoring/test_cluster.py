@@ -13,7 +13,7 @@ from core.errors import InvalidInputError, UnavailableError
 from core.reporting.export.exporting import export_table
 from core.reporting.export.request import Order
 from core.scoring import cluster as scoring_cluster
-from core.scoring.cluster import Cluster, ClusterReaders, is_protected
+from core.scoring.cluster import Cluster, ClusterPool, is_protected
 from core.scoring.scorer import score_pending
 from db.tables.scoring import WorkRow
 from tests.support.cluster import DaskCluster
@@ -94,7 +94,7 @@ def test_a_cluster_that_cannot_do_the_work_says_why_and_loses_nothing(
     cluster, sqlite_store, models, monkeypatch, caplog
 ):
     def score(on_progress=lambda *_: None):
-        return score_pending(sqlite_store, models, on_progress, partial(ClusterReaders, cluster=to))
+        return score_pending(sqlite_store, models, on_progress, partial(ClusterPool, cluster=to))
 
     add(sqlite_store, *archive(300), live=False)
     add(sqlite_store, post("live", None, thread="live"))

@@ -15,7 +15,7 @@ from core.message import Message
 from core.scoring import scorer
 from core.scoring.coach import judge_draft
 from core.scoring.context import LONG_MESSAGE
-from core.scoring.readers import Readers
+from core.scoring.encoder_pool import EncoderPool
 from core.scoring.rescoring import queue_failed
 from core.scoring.scorer import Scorer, score_pending
 from db.tables.cases import CaseRow, Level
@@ -248,23 +248,23 @@ def test_an_outage_of_the_store_counts_against_no_message(sqlite_store, models):
 
 
 def test_a_message_that_keeps_killing_its_workers_fails_alone(sqlite_store, models):
-    class Dying(Readers):
+    class Dying(EncoderPool):
         """All that is out with the killer comes back unread, as from a cluster."""
 
         out = ()
 
-        def submit(self, task):
-            self.out += (task,)
+        def submit(self, item):
+            self.out += (item,)
 
         def collect(self):
             back, self.out = list(self.out), ()
-            if all(task.body != "Hello a1" for task in back):
-                for task in back:
-                    task.reading = models.read(Text(task.title, task.body))
+            if all(item.body != "Hello a1" for item in back):
+                for item in back:
+                    item.reading = models.read(Text(item.title, item.body))
             return back
 
     add(sqlite_store, *separate(4), live=False)
-    score_pending(sqlite_store, models, new_readers=Dying)
+    score_pending(sqlite_store, models, new_pool=Dying)
     assert column(sqlite_store, "unread_reason") == {"a0": "", "a1": "failed", "a2": "", "a3": ""}
 
 

@@ -5,7 +5,7 @@ import pytest
 from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.scoring.learning.agreement import get_agreement
-from core.scoring.learning.views import Tally
+from core.scoring.learning.views import AgreementCounts
 from db.tables.cases import Origin
 from tests.support.forum import add, judge, judgement, post
 from tests.support.learning import give_labels
@@ -30,8 +30,11 @@ def test_labels_are_compared_with_what_the_model_said_at_the_time(store):
         judge(store, {c: "crisis"}, rescore=True)
         daily, weekly = (get_agreement(store, COMMAND_LINE, days=days) for days in (30, 60))
 
-    assert daily.total == Tally(labels=4, same=2, same_side=3)
-    assert daily.periods == {date(2026, 3, 8): Tally(2, 1, 2), date(2026, 3, 10): Tally(2, 1, 1)}
+    assert daily.total == AgreementCounts(labels=4, same=2, same_side=3)
+    assert daily.periods == {
+        date(2026, 3, 8): AgreementCounts(2, 1, 2),
+        date(2026, 3, 10): AgreementCounts(2, 1, 1),
+    }
     assert list(weekly.periods) == [date(2026, 3, 2), date(2026, 3, 9)]
     assert daily.confusion["crisis"] == {"crisis": 0, "red": 1, "amber": 0, "green": 1}
     assert [(each.messages, each.observed) for each in daily.calibration] == [(2, 0.5), (2, 1)]
@@ -43,5 +46,5 @@ def test_replies_are_compared_apart(sqlite_store):
     judge(sqlite_store, {ids["b"]: judgement(reply="generic", helpfulness=0.75, p_harmful=0)})
     give_labels(sqlite_store, {ids["b"]: "specific"}, task="reply")
     replies, triage = (get_agreement(sqlite_store, COMMAND_LINE, t) for t in ("reply", "triage"))
-    assert (replies.total, replies.calibration_error) == (Tally(1, 0, 1), 0.25)
-    assert (triage.total, triage.calibration_error) == (Tally(0, 0, 0), None)
+    assert (replies.total, replies.calibration_error) == (AgreementCounts(1, 0, 1), 0.25)
+    assert (triage.total, triage.calibration_error) == (AgreementCounts(0, 0, 0), None)

@@ -9,15 +9,15 @@ from queue import Empty, PriorityQueue, SimpleQueue
 
 from classifiers.records import Reading, Text
 from core.logs import describe
-from core.scoring.context import LONG_MESSAGE, Task
+from core.scoring.context import LONG_MESSAGE, WorkItem
 
-_Waiting = PriorityQueue[tuple[int, int, Task | None]]
+_Waiting = PriorityQueue[tuple[int, int, WorkItem | None]]
 _STOP = -1
 # The most characters in each class of length but the last.
 _CLASSES = (LONG_MESSAGE, 4 * LONG_MESSAGE, 16 * LONG_MESSAGE)
 
 
-class Readers:
+class EncoderPool:
     """Reads the soonest lane first.
 
     Each class of length has its own threads, so no message waits for a much longer one.
@@ -28,7 +28,7 @@ class Readers:
         self._cores = threads
         self._order = itertools.count()
         self._classes: list[_Waiting] = [PriorityQueue() for _ in range(len(_CLASSES) + 1)]
-        self._done: SimpleQueue[Task] = SimpleQueue()
+        self._done: SimpleQueue[WorkItem] = SimpleQueue()
         short, *longer = self._classes
         self._every_core = threading.Event()
         self._every_core.set()
@@ -54,11 +54,11 @@ class Readers:
         else:
             self._every_core.set()
 
-    def submit(self, task: Task) -> None:
-        self._classes[bisect_left(_CLASSES, task.length)].put((task.lane, next(self._order), task))
+    def submit(self, item: WorkItem) -> None:
+        self._classes[bisect_left(_CLASSES, item.length)].put((item.lane, next(self._order), item))
 
-    def collect(self) -> list[Task]:
-        """The tasks that have been read, have failed or were lost, since the last call."""
+    def collect(self) -> list[WorkItem]:
+        """The items that have been read, have failed or were lost, since the last call."""
         done = []
         with suppress(Empty):
             while True:
@@ -74,11 +74,11 @@ class Readers:
             thread.join(timeout=30)
 
     def _work(self, waiting: _Waiting, spare: bool) -> None:
-        while task := waiting.get()[2]:
+        while item := waiting.get()[2]:
             try:
-                task.reading = self._read(task.text)
+                item.reading = self._read(item.text)
             except Exception as error:
-                task.fail("read", describe(error))
-            self._done.put(task)
+                item.fail("read", describe(error))
+            self._done.put(item)
             if spare:
                 self._every_core.wait()
