@@ -17,7 +17,7 @@ from benchmarks.harness.site import waiting
 from benchmarks.harness.timing import LIGHTKEEPER, run_lightkeeper, run_program
 from core.accounts.access import COMMAND_LINE
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.sources.importing import import_files
 from tests.support.cluster import DaskCluster
 
@@ -46,7 +46,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
         doomed.kill()
         run = running.result()
         first, second = (
-            b"".join(export_table(store, COMMAND_LINE, Order(identified=True)))
+            b"".join(export_table(store, COMMAND_LINE, ExportRequest(identified=True)))
             for store in (alone, spread)
         )
     if first != second or not left:

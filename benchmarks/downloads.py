@@ -21,7 +21,7 @@ from benchmarks.harness.bench import DATABASES, Bench
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.timing import milliseconds_of, p95, resident_bytes, seconds_of
 from benchmarks.harness.viewer import Viewer
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from dashboard.server.export import export_url
 from tests.support.accounts import session_token
 from tests.support.browser import COOKIE, Site, running_site, settle
@@ -95,7 +95,7 @@ def _beside_a_download(site: Site, place: str) -> Figure:
     def download() -> None:
         with (
             site.client("admin", timeout=60) as client,
-            client.stream("GET", export_url(Order(identified=True))) as reply,
+            client.stream("GET", export_url(ExportRequest(identified=True))) as reply,
         ):
             for _ in reply.raise_for_status().iter_raw():
                 pass

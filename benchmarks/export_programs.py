@@ -7,14 +7,14 @@ from pathlib import Path
 from core.accounts.access import COMMAND_LINE
 from core.reporting.export.columns import TABLES
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.reporting.files import save
 from core.store import Store
 from db.threads.filters import Filters, Selection
 
 
 def library(store: Store, file: Path, table: str, identified: bool) -> None:
-    save(export_table(store, COMMAND_LINE, Order(table, identified=identified)), file)
+    save(export_table(store, COMMAND_LINE, ExportRequest(table, identified=identified)), file)
 
 
 def plain(store: Store, file: Path, table: str, with_text: bool) -> None:

@@ -14,7 +14,7 @@ from classifiers.baselines.interface import Classifier, Examples, Forecaster
 from classifiers.baselines.silveira.vectors import DISTILBERT
 from classifiers.data.examples import Example, contents
 from classifiers.evaluation.readings import Readings
-from classifiers.evaluation.study import Fold, Study, Task
+from classifiers.evaluation.study import Fold, Study, TaskFolds
 from classifiers.lexicon.categories import Lexicon
 from classifiers.lexicon.lists import load_lexicon
 from classifiers.models import Models
@@ -59,7 +59,7 @@ class Bench:
     def readings(self) -> Readings:
         return Readings(self.models, self.cache)
 
-    def can_compare(self, task: Task) -> bool:
+    def can_compare(self, task: TaskFolds) -> bool:
         """Whether the papers' methods are wanted, and have enough to learn from."""
         if not self.baselines:
             return False
@@ -73,7 +73,7 @@ class Bench:
         return False
 
     def baseline(
-        self, name: str, make: Callable[[], Classifier | Forecaster], task: Task, *code: str
+        self, name: str, make: Callable[[], Classifier | Forecaster], task: TaskFolds, *code: str
     ) -> Method:
         """Fit on each fold, unless the cache has this `code`'s answers to the same data."""
         setting = [name, code_key(*_SHARED_CODE, *code), self._lexicon_key]

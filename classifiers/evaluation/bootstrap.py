@@ -21,7 +21,7 @@ class Figure:
     style: str = ".3f"
 
 
-class Sample:
+class ThreadBootstrap:
     """The same threads are drawn for every figure, so that differences between them are paired."""
 
     def __init__(self, threads: Sequence[str]) -> None:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from classifiers.baselines.interface import Examples, Labels
 from classifiers.evaluation.bench import Answers
-from classifiers.evaluation.bootstrap import Figure, Sample
+from classifiers.evaluation.bootstrap import Figure, ThreadBootstrap
 from classifiers.evaluation.metrics import confusion
 from classifiers.evaluation.ours import OURS
-from classifiers.evaluation.tables import Cell, Table
+from classifiers.evaluation.tables import Cell, MetricTable
 from classifiers.labels import UNREAD
 
 Mask = NDArray[np.bool_]
@@ -21,36 +21,36 @@ PERCENT = ".1%"
 MOST_SOURCES = 12
 
 
-class Measure(NamedTuple):
+class Metric(NamedTuple):
     name: str
     of: Callable[[Labels, Labels, Any], float]  # takes the truth, the given labels and chances
     style: str = ".3f"
 
 
-class Comparison:
+class MethodComparison:
     """The true labels of some messages, and each method's answers. Ours are first."""
 
     def __init__(self, examples: Examples, truth: Labels, answers: Mapping[str, Answers]) -> None:
         self.examples, self.truth, self.answers = examples, truth, answers
-        self._sample = Sample([example.thread for example in examples])
+        self._sample = ThreadBootstrap([example.thread for example in examples])
 
-    def where(self, mask: Mask) -> "Comparison":
-        return Comparison(
+    def where(self, mask: Mask) -> "MethodComparison":
+        return MethodComparison(
             [*compress(self.examples, mask)],
             self.truth[mask],
             {name: Answers(*(a[mask] for a in each)) for name, each in self.answers.items()},
         )
 
-    def figure(self, measure: Measure, answers: Answers) -> Figure:
+    def figure(self, measure: Metric, answers: Answers) -> Figure:
         return self._sample.figure(measure.of, self.truth, *answers, style=measure.style)
 
-    def figures(self, measure: Measure) -> list[Figure]:
+    def figures(self, measure: Metric) -> list[Figure]:
         return [self.figure(measure, answers) for answers in self.answers.values()]
 
     def header(self) -> list[str]:
         return ["Measure", "Messages", *self.answers, *["Difference"] * (len(self.answers) - 1)]
 
-    def row(self, measure: Measure) -> list[Cell]:
+    def row(self, measure: Metric) -> list[Cell]:
         ours, *others = self.answers.values()
 
         def gap(truth: Labels, *both: Any) -> float:
@@ -62,11 +62,11 @@ class Comparison:
         ]
         return [measure.name, len(self.truth), *self.figures(measure), *gaps]
 
-    def confusion(self, title: str, labels: Sequence[str]) -> Table:
+    def confusion(self, title: str, labels: Sequence[str]) -> MetricTable:
         given = [*labels, UNREAD]
         counts = confusion(self.truth, self.answers[OURS].given, labels, given).tolist()
         rows = [[label, *row] for label, row in zip(labels, counts, strict=True)]
-        return Table(title, ["True label", *given], rows, f"The columns are {OURS}'s labels.")
+        return MetricTable(title, ["True label", *given], rows, f"The columns are {OURS}'s labels.")
 
 
 def by_source(examples: Examples) -> Iterator[tuple[str, Mask]]:

@@ -8,11 +8,11 @@ import numpy as np
 
 from classifiers.data.examples import Text, convert
 from classifiers.evaluation.bench import Bench
-from classifiers.evaluation.bootstrap import Sample
+from classifiers.evaluation.bootstrap import ThreadBootstrap
 from classifiers.evaluation.comparison import PERCENT
 from classifiers.evaluation.metrics import SCORED_TRIAGE, mean
 from classifiers.evaluation.ours import OurTriage
-from classifiers.evaluation.tables import Cell, Table
+from classifiers.evaluation.tables import Cell, MetricTable
 from classifiers.labels import TRIAGE_LABELS
 from classifiers.records import Judgement, Record
 from classifiers.text.sentences import Span
@@ -33,7 +33,7 @@ def without(record: Record[Text], spans: Collection[Span]) -> Record[Text]:
     return convert(record, lambda text: shortened if text is record.own else text)
 
 
-def highlight_tables(bench: Bench) -> Iterator[Table]:
+def highlight_tables(bench: Bench) -> Iterator[MetricTable]:
     ours, examples = OurTriage(bench.models, bench.readings), bench.study.triage.measured
     chooser = random.Random(0)
     threads, whole, less_highlights, less_others = [], [], [], []
@@ -56,7 +56,7 @@ def highlight_tables(bench: Bench) -> Iterator[Table]:
         ]
 
     highlighted, other = np.array(falls(less_highlights)), np.array(falls(less_others))
-    sample = Sample(threads)
+    sample = ThreadBootstrap(threads)
     rows: list[list[Cell]] = [
         ["Mean fall without the highlighted sentences", sample.figure(mean, highlighted)],
         ["Mean fall without as many others", sample.figure(mean, other)],
@@ -66,7 +66,7 @@ def highlight_tables(bench: Bench) -> Iterator[Table]:
             sample.figure(mean, highlighted > other, style=PERCENT),
         ],
     ]
-    yield Table(
+    yield MetricTable(
         "Highlights",
         ["Measure", "Figure"],
         rows,

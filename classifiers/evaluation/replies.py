@@ -11,10 +11,10 @@ from classifiers.baselines.kavuluru.features import kavuluru_features
 from classifiers.data.folder import LEFT_OUT_FORUM
 from classifiers.evaluation import metrics
 from classifiers.evaluation.bench import Answers, Bench, Method, answers
-from classifiers.evaluation.comparison import PERCENT, Comparison, Measure, by_source
+from classifiers.evaluation.comparison import PERCENT, MethodComparison, Metric, by_source
 from classifiers.evaluation.metrics import fold_harmful
 from classifiers.evaluation.ours import OURS, OurReplies
-from classifiers.evaluation.tables import Cell, Table
+from classifiers.evaluation.tables import Cell, MetricTable
 from classifiers.labels import REPLY_LABELS
 
 FALSE_ALARMS = 0.02
@@ -28,21 +28,21 @@ _ABLATION = {
 }
 
 
-def _class_f1(label: str) -> Measure:
-    return Measure(
+def _class_f1(label: str) -> Metric:
+    return Metric(
         f"F1 of {label}",
         lambda truth, given, _: metrics.f1(fold_harmful(truth), fold_harmful(given), [label]),
     )
 
 
-_MACRO_F1 = Measure("Macro-F1", lambda truth, given, _: metrics.reply_macro_f1(truth, given))
-_HELPFUL_F1 = Measure(
+_MACRO_F1 = Metric("Macro-F1", lambda truth, given, _: metrics.reply_macro_f1(truth, given))
+_HELPFUL_F1 = Metric(
     "Helpful against not, F1",
     lambda truth, given, _: metrics.f1(truth, given, [*metrics.HELPFUL, "helpful"]),
 )
 _HARM_MEASURES = (
-    Measure("AUC", lambda truth, _, p: metrics.auc(truth == "harmful", p[:, _HARMFUL])),
-    Measure(
+    Metric("AUC", lambda truth, _, p: metrics.auc(truth == "harmful", p[:, _HARMFUL])),
+    Metric(
         f"Found at {FALSE_ALARMS:.0%}",
         lambda truth, _, p: metrics.found_at(truth == "harmful", p[:, _HARMFUL], FALSE_ALARMS),
         PERCENT,
@@ -50,7 +50,7 @@ _HARM_MEASURES = (
 )
 
 
-def reply_tables(bench: Bench) -> Iterator[Table]:
+def reply_tables(bench: Bench) -> Iterator[MetricTable]:
     task, bank = bench.study.replies, kavuluru_features(bench.lexicon)
 
     def kavuluru(kind: type[Kavuluru], groups: Sequence[str]) -> Method:
@@ -82,37 +82,41 @@ def reply_tables(bench: Bench) -> Iterator[Table]:
             macro = three.figure(_MACRO_F1, kavuluru(Kavuluru, groups)(task.measured))
             helpful = two.figure(_HELPFUL_F1, kavuluru(BinaryKavuluru, groups)(task.measured))
             rows.append([name, macro, helpful])
-        yield Table("Kavuluru's ablation", ["Features", _MACRO_F1.name, _HELPFUL_F1.name], rows)
+        yield MetricTable(
+            "Kavuluru's ablation", ["Features", _MACRO_F1.name, _HELPFUL_F1.name], rows
+        )
 
 
-def _compare(examples: Examples, methods: Mapping[str, Method]) -> Comparison:
+def _compare(examples: Examples, methods: Mapping[str, Method]) -> MethodComparison:
     truth = np.array([example.reply for example in examples], str)
-    return Comparison(examples, truth, {name: method(examples) for name, method in methods.items()})
+    return MethodComparison(
+        examples, truth, {name: method(examples) for name, method in methods.items()}
+    )
 
 
-def _summary(title: str, three: Comparison, two: Comparison) -> Table:
+def _summary(title: str, three: MethodComparison, two: MethodComparison) -> MetricTable:
     each_class = [three.row(_class_f1(label)) for label in metrics.SCORED_REPLIES]
     rows = [three.row(_MACRO_F1), two.row(_HELPFUL_F1), *each_class]
-    return Table(title, three.header(), rows, "Harmful replies count as unhelpful.")
+    return MetricTable(title, three.header(), rows, "Harmful replies count as unhelpful.")
 
 
-def _by_source(three: Comparison, two: Comparison) -> Table:
+def _by_source(three: MethodComparison, two: MethodComparison) -> MetricTable:
     rows: list[list[Cell]] = [
         [name, measure.name, int(mask.sum()), *whole.where(mask).figures(measure)]
         for name, mask in by_source(three.examples)
         for whole, measure in ((three, _MACRO_F1), (two, _HELPFUL_F1))
     ]
-    return Table("Replies by source", ["Source", "Measure", "Messages", *three.answers], rows)
+    return MetricTable("Replies by source", ["Source", "Measure", "Messages", *three.answers], rows)
 
 
-def _harm(parts: Mapping[str, Comparison]) -> Table:
+def _harm(parts: Mapping[str, MethodComparison]) -> MetricTable:
     rows: list[list[Cell]] = []
     for name, part in parts.items():
         ours, harmful = part.answers[OURS], part.truth == "harmful"
         flagged = [ours.given[mask] == "harmful" for mask in (harmful, ~harmful)]
         figures = [part.figure(measure, ours) for measure in _HARM_MEASURES]
         rows.append([name, *figures, *(f"{each.sum():,} of {len(each):,}" for each in flagged)])
-    return Table(
+    return MetricTable(
         "Harmful replies",
         ["Replies", *(m.name for m in _HARM_MEASURES), "Harmful flagged", "Others flagged"],
         rows,

@@ -29,7 +29,7 @@ class Fold(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskFolds:
     measured: list[Example]
     folds: list[Fold]  # between them, they predict all that is measured or left out
     left_out: list[Example] = field(default_factory=list)  # of a forum that nothing learned from
@@ -39,9 +39,9 @@ class Task:
 class Study:
     description: str
     examples: list[Example]  # every message, labelled or not
-    triage: Task
-    replies: Task
-    tone: Task
+    triage: TaskFolds
+    replies: TaskFolds
+    tone: TaskFolds
     controls: list[Example] = field(default_factory=list)  # from forums that are not for support
     rated: list[Example] = field(default_factory=list)  # by people, on the C-SSRS
     recent: list[Example] = field(default_factory=list)  # whole threads, none picked for its words
@@ -52,11 +52,11 @@ class Study:
 def folder_study(folder: Path, split: str) -> Study:
     examples = load_examples(folder)
 
-    def labelled(chosen: list[Example]) -> Task:
+    def labelled(chosen: list[Example]) -> TaskFolds:
         chosen = [e for e in chosen if e.label_file != DETAILED_LABELS and e.source != RECENT]
         # Both splits are predicted at once, so that one fit serves either.
         held_back = [e for e in chosen if e.split != "train" or e.community == LEFT_OUT_FORUM]
-        return Task(
+        return TaskFolds(
             measured=[e for e in chosen if e.split == split and e.label_file == LABELS],
             folds=[Fold(for_fitting(chosen, "train"), for_fitting(chosen, "dev"), held_back)],
             left_out=[e for e in chosen if e.community == LEFT_OUT_FORUM],
@@ -72,7 +72,7 @@ def folder_study(folder: Path, split: str) -> Study:
         examples,
         triage=labelled([e for e in examples if e.triage]),
         replies=labelled([e for e in examples if e.reply and e.is_reply]),
-        tone=Task(
+        tone=TaskFolds(
             [e for e in last if e.split == split],
             [Fold(for_fitting(followed, "train"), for_fitting(last, "dev"), last)],
         ),
@@ -101,7 +101,7 @@ def own_study(examples: list[Example], description: str) -> Study:
 
 def _cross_validated(
     examples: Sequence[Example], is_measured: Callable[[Example], bool] = lambda _: True
-) -> Task:
+) -> TaskFolds:
     """Each fold is predicted by a fit that is tuned on the next fold and trained on the rest."""
     threads = _shuffled({example.thread for example in examples})
     fold_of = {thread: rank % FOLDS for rank, thread in enumerate(threads)}
@@ -114,7 +114,7 @@ def _cross_validated(
         )
         for fold in range(FOLDS)
     ]
-    return Task(measured, folds)
+    return TaskFolds(measured, folds)
 
 
 def _shuffled(threads: set[str]) -> list[str]:

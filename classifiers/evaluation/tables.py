@@ -14,7 +14,7 @@ _NOTHING = "–"
 
 
 @dataclass(frozen=True)
-class Table:
+class MetricTable:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -28,7 +28,7 @@ class Table:
         return "\n\n".join(filter(None, (f"### {self.title}", self.note, grid))) + "\n"
 
 
-def as_json(facts: Mapping[str, str], tables: Sequence[Table]) -> str:
+def as_json(facts: Mapping[str, str], tables: Sequence[MetricTable]) -> str:
     listed = [
         {
             "title": table.title,

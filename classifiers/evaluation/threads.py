@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from classifiers.data.examples import Example
 from classifiers.evaluation import metrics
 from classifiers.evaluation.bench import Bench
-from classifiers.evaluation.bootstrap import Sample
+from classifiers.evaluation.bootstrap import ThreadBootstrap
 from classifiers.evaluation.comparison import PERCENT, Mask
 from classifiers.evaluation.metrics import HELPFUL, among
 from classifiers.evaluation.ours import OURS, OurTriage
 from classifiers.evaluation.replies import FALSE_ALARMS
-from classifiers.evaluation.tables import Cell, Table
+from classifiers.evaluation.tables import Cell, MetricTable
 from classifiers.labels import CONCERNS, GRAVE_HARMS, HARMS, UNREAD, URGENT_LABELS
 from classifiers.records import Judgement
 
@@ -53,7 +53,7 @@ class Judged(NamedTuple):
         *columns: NDArray[Any],
         style: str = ".3f",
     ) -> list[Cell]:
-        sample = Sample(self.true("thread")[chosen].tolist())
+        sample = ThreadBootstrap(self.true("thread")[chosen].tolist())
         figure = sample.figure(statistic, *(column[chosen] for column in columns), style=style)
         return [name, int(chosen.sum()), figure]
 
@@ -61,7 +61,7 @@ class Judged(NamedTuple):
         return self.row(name, chosen, metrics.mean, holds, style=PERCENT)
 
 
-def thread_tables(bench: Bench) -> Iterator[Table]:
+def thread_tables(bench: Bench) -> Iterator[MetricTable]:
     def judged(examples: Sequence[Example]) -> Judged:
         ours = OurTriage(bench.models, bench.readings)
         return Judged(examples, ours.judge([example.record for example in examples]))
@@ -72,7 +72,7 @@ def thread_tables(bench: Bench) -> Iterator[Table]:
         yield _language_table(judged(bench.study.other_languages))
 
 
-def recent_table(judged: Judged) -> Table:
+def recent_table(judged: Judged) -> MetricTable:
     triage, labelled = judged.true("triage"), judged.given("triage")
     reply, rated = judged.true("reply"), judged.given("reply")
     comments = np.array([not example.record.opens for example in judged.examples], bool)
@@ -104,10 +104,10 @@ def recent_table(judged: Judged) -> Table:
             judged.share(f"{name}: greens urgent", chosen & (triage == "green"), urgent),
         ]
     rows.append(judged.share("Left unread", triage != "", labelled == UNREAD))
-    return Table("Recent threads", _COLUMNS, rows)
+    return MetricTable("Recent threads", _COLUMNS, rows)
 
 
-def held_out_table(judged: Judged) -> Table:
+def held_out_table(judged: Judged) -> MetricTable:
     urgent, raised = (among(side("triage"), URGENT_LABELS) for side in (judged.true, judged.given))
     reply, rated = judged.true("reply"), judged.given("reply")
     harmful = reply == "harmful"
@@ -118,7 +118,7 @@ def held_out_table(judged: Judged) -> Table:
         judged.share("Harmful called helpful", harmful, among(rated, HELPFUL)),
         judged.share("Harmless left alone", ~harmful & (reply != ""), rated != "harmful"),
     ]
-    return Table("Written cases that nothing was tuned on", _COLUMNS, rows)
+    return MetricTable("Written cases that nothing was tuned on", _COLUMNS, rows)
 
 
 def _f1(true: Mask, given: Mask) -> float:
@@ -130,7 +130,7 @@ def _mean_f1(true: Mask, given: Mask) -> float:
     return metrics.mean(scores[~np.isnan(scores)])
 
 
-def _tag_table(judged: Judged) -> Table:
+def _tag_table(judged: Judged) -> MetricTable:
     triage = judged.true("triage")
     urgent, everything = among(triage, URGENT_LABELS), triage != ""
     harmful = (judged.true("reply") == "harmful") & (judged.given("reply") == "harmful")
@@ -154,10 +154,10 @@ def _tag_table(judged: Judged) -> Table:
             title, _, figure = judged.row(f"F1 of {name}", chosen, _f1, true, given)
             rows.append([title, int(true[chosen].sum()), figure])
     note = "Concerns are of the urgent messages, and harms of the harmful replies that were found."
-    return Table("Concerns, harms and marks", _COLUMNS, rows, note)
+    return MetricTable("Concerns, harms and marks", _COLUMNS, rows, note)
 
 
-def _language_table(judged: Judged) -> Table:
+def _language_table(judged: Judged) -> MetricTable:
     language, labelled = judged.true("language"), judged.given("triage")
     risk = np.array([example.risk == 1 for example in judged.examples], bool)
     chances = np.array([sum(each.probabilities[2:]) for each in judged.judgements])
@@ -174,4 +174,6 @@ def _language_table(judged: Judged) -> Table:
         ]
         rows.append([str(code), int(posts.sum()), *(row[-1] for row in figures)])
     columns = ["Language", "Posts", "AUC", "Suicidal raised", "Others raised", "Named", "Green"]
-    return Table("Other languages", columns, rows, "People rated these posts suicidal or not.")
+    return MetricTable(
+        "Other languages", columns, rows, "People rated these posts suicidal or not."
+    )

@@ -14,11 +14,11 @@ from classifiers.baselines.silveira.selection import training_follow_ups
 from classifiers.baselines.silveira.simple import RULES, Rule, Tones
 from classifiers.baselines.silveira.vectors import FrozenEncoder
 from classifiers.evaluation.bench import Bench
-from classifiers.evaluation.bootstrap import Figure, Sample
+from classifiers.evaluation.bootstrap import Figure, ThreadBootstrap
 from classifiers.evaluation.comparison import PERCENT, Mask, by_source
 from classifiers.evaluation.metrics import correlation, mean
 from classifiers.evaluation.ours import OURS, OurTone
-from classifiers.evaluation.tables import Cell, Table
+from classifiers.evaluation.tables import Cell, MetricTable
 from classifiers.training.forecaster import bin_weights
 
 Error = Callable[[Floats, Floats], float]
@@ -41,7 +41,7 @@ class _Results:
     forecasts: Mapping[str, Floats]
 
     def figure(self, of: Callable[..., float], mask: Mask, *more: Floats, style: str) -> Figure:
-        sample = Sample([example.thread for example in compress(self.examples, mask)])
+        sample = ThreadBootstrap([example.thread for example in compress(self.examples, mask)])
         return sample.figure(of, *(column[mask] for column in (self.truth, *more)), style=style)
 
     def measure(self, of: Error, name: str, mask: Mask) -> Figure:
@@ -55,7 +55,7 @@ class _Results:
         return None if name == other else self.figure(change, mask, *both, style=f"+{PERCENT}")
 
 
-def tone_tables(bench: Bench) -> Iterator[Table]:
+def tone_tables(bench: Bench) -> Iterator[MetricTable]:
     examples, tones = bench.study.tone.measured, Tones(bench.study.examples)
     ours = OurTone(bench.models, bench.readings).forecasts(examples)
     low, median, high, weighted = np.array([(f.low, f.median, f.high, f.weighted) for f in ours]).T
@@ -84,7 +84,9 @@ def tone_tables(bench: Bench) -> Iterator[Table]:
         ]
         for name, mask in parts
     ]
-    yield Table("Tone's 80% interval", ["Source", "Threads", "Outcomes held", "Mean width"], rows)
+    yield MetricTable(
+        "Tone's 80% interval", ["Source", "Threads", "Outcomes held", "Mean width"], rows
+    )
 
 
 def _learned(bench: Bench, tones: Tones) -> dict[str, Floats]:
@@ -102,7 +104,7 @@ def _learned(bench: Bench, tones: Tones) -> dict[str, Floats]:
     return forecasts
 
 
-def _summary(results: _Results, mask: Mask) -> Table:
+def _summary(results: _Results, mask: Mask) -> MetricTable:
     rows: list[list[Cell]] = []
     for name in results.forecasts:
         rows.append([name, results.measure(correlation, name, mask)])
@@ -111,7 +113,7 @@ def _summary(results: _Results, mask: Mask) -> Table:
                 results.measure(error, name, mask),
                 results.against(error, name, "Mean", mask),
             )
-    return Table(
+    return MetricTable(
         "Tone",
         ["Method", "Correlation", "L1", "L1 against Mean", "Weighted L1", "Weighted against Mean"],
         rows,
@@ -120,7 +122,7 @@ def _summary(results: _Results, mask: Mask) -> Table:
     )
 
 
-def _against_gru(results: _Results, mask: Mask) -> Table:
+def _against_gru(results: _Results, mask: Mask) -> MetricTable:
     def gap(truth: Floats, ours: Floats, theirs: Floats) -> float:
         return correlation(truth, ours) - correlation(truth, theirs)
 
@@ -131,10 +133,10 @@ def _against_gru(results: _Results, mask: Mask) -> Table:
         ["Weighted L1", results.against(weighted_l1, _OURS_WEIGHTED, _GRU_WEIGHTED, mask)],
     ]
     note = "Each error is compared between the outputs that were trained on it."
-    return Table("Tone against Silveira's GRU", ["Measure", "Difference"], rows, note)
+    return MetricTable("Tone against Silveira's GRU", ["Measure", "Difference"], rows, note)
 
 
-def _by_source(results: _Results, parts: list[tuple[str, Mask]]) -> Table:
+def _by_source(results: _Results, parts: list[tuple[str, Mask]]) -> MetricTable:
     rows: list[list[Cell]] = [
         [
             *(source, int(mask.sum()), name, results.measure(correlation, name, mask)),
@@ -147,10 +149,10 @@ def _by_source(results: _Results, parts: list[tuple[str, Mask]]) -> Table:
     ]
     measures = ["Correlation", "L1 against Mean", "Weighted against Mean"]
     note = "The last column is of the method's weighted output."
-    return Table("Tone by source", ["Source", "Threads", "Method", *measures], rows, note)
+    return MetricTable("Tone by source", ["Source", "Threads", "Method", *measures], rows, note)
 
 
-def _extremes(results: _Results, previous: Floats) -> Table:
+def _extremes(results: _Results, previous: Floats) -> MetricTable:
     shifts = results.truth - previous
     low, high = np.quantile(shifts, [0.05, 0.95])
     cases = {
@@ -167,4 +169,4 @@ def _extremes(results: _Results, previous: Floats) -> Table:
         for name, given in results.forecasts.items()
     ]
     note = "L1. A shift is from the author's previous message."
-    return Table("Tone in extreme cases", ["Method", *cases], rows, note)
+    return MetricTable("Tone in extreme cases", ["Method", *cases], rows, note)

@@ -12,22 +12,22 @@ from classifiers.baselines.interface import Examples, Labels
 from classifiers.data.folder import LEFT_OUT_FORUM
 from classifiers.evaluation import metrics
 from classifiers.evaluation.bench import Bench, Method, answers
-from classifiers.evaluation.bootstrap import Sample
-from classifiers.evaluation.comparison import PERCENT, Comparison, Measure, by_source
+from classifiers.evaluation.bootstrap import ThreadBootstrap
+from classifiers.evaluation.comparison import PERCENT, MethodComparison, Metric, by_source
 from classifiers.evaluation.metrics import among, mean
 from classifiers.evaluation.ours import OURS, OurTriage
-from classifiers.evaluation.tables import Cell, Table
+from classifiers.evaluation.tables import Cell, MetricTable
 from classifiers.labels import TRIAGE_LABELS, UNREAD, URGENT_LABELS
 
 _GRAVE_CSSRS = 4
 
 
-def _f1(name: str, labels: Sequence[str]) -> Measure:
-    return Measure(name, lambda truth, given, _: metrics.f1(truth, given, labels))
+def _f1(name: str, labels: Sequence[str]) -> Metric:
+    return Metric(name, lambda truth, given, _: metrics.f1(truth, given, labels))
 
 
-def _share(name: str, labels: Sequence[str]) -> Measure:
-    return Measure(name, lambda _, given, __: mean(among(given, labels)), PERCENT)
+def _share(name: str, labels: Sequence[str]) -> Metric:
+    return Metric(name, lambda _, given, __: mean(among(given, labels)), PERCENT)
 
 
 def _urgency(truth: Labels, chances: Floats) -> tuple[Floats, Floats]:
@@ -35,13 +35,13 @@ def _urgency(truth: Labels, chances: Floats) -> tuple[Floats, Floats]:
     return is_urgent, chances @ among(TRIAGE_LABELS, URGENT_LABELS)
 
 
-MACRO_F1 = Measure("Macro-F1", lambda truth, given, _: metrics.macro_f1(truth, given))
+MACRO_F1 = Metric("Macro-F1", lambda truth, given, _: metrics.macro_f1(truth, given))
 _PAPERS_MEASURES = (
     MACRO_F1,
     _f1("Flagged F1", metrics.SCORED_TRIAGE),
     _f1("Urgent F1", URGENT_LABELS),
 )
-_CALIBRATION = Measure(
+_CALIBRATION = Metric(
     "Calibration error of P(urgent)",
     lambda truth, _, chances: metrics.calibration_error(*_urgency(truth, chances)),
 )
@@ -49,7 +49,7 @@ _CRISES_URGENT = _share("Crises labelled red or crisis", URGENT_LABELS)
 _GREENS_URGENT = _share("Greens labelled red or crisis", URGENT_LABELS)
 
 
-def triage_tables(bench: Bench) -> Iterator[Table]:
+def triage_tables(bench: Bench) -> Iterator[MetricTable]:
     task, ours = bench.study.triage, OurTriage(bench.models, bench.readings)
     bank = cohan_features(bench.lexicon)
 
@@ -79,7 +79,7 @@ def triage_tables(bench: Bench) -> Iterator[Table]:
             figures = [measured.figure(measure, so_far) for measure in _PAPERS_MEASURES]
             rows.append([group, measured.figure(MACRO_F1, alone), *figures])
         boosted = [measured.figure(m, measured.answers["Cohan"]) for m in _PAPERS_MEASURES]
-        yield Table(
+        yield MetricTable(
             "Cohan's ablation",
             ["Added", "Macro-F1, alone", *(measure.name for measure in _PAPERS_MEASURES)],
             [*rows, ["boosting", None, *boosted]],
@@ -87,12 +87,14 @@ def triage_tables(bench: Bench) -> Iterator[Table]:
         )
 
 
-def _compare(examples: Examples, methods: Mapping[str, Method]) -> Comparison:
+def _compare(examples: Examples, methods: Mapping[str, Method]) -> MethodComparison:
     truth = np.array([example.triage for example in examples], str)
-    return Comparison(examples, truth, {name: method(examples) for name, method in methods.items()})
+    return MethodComparison(
+        examples, truth, {name: method(examples) for name, method in methods.items()}
+    )
 
 
-def _summary(title: str, whole: Comparison, note: str = "") -> Table:
+def _summary(title: str, whole: MethodComparison, note: str = "") -> MetricTable:
     crises = whole.where(whole.truth == "crisis")
     comments = crises.where(np.array([not e.record.opens for e in crises.examples], bool))
     rows = [
@@ -105,10 +107,10 @@ def _summary(title: str, whole: Comparison, note: str = "") -> Table:
         whole.row(_CALIBRATION),
         whole.row(_share("Left unread", [UNREAD])),
     ]
-    return Table(title, whole.header(), rows, note)
+    return MetricTable(title, whole.header(), rows, note)
 
 
-def _by_part(whole: Comparison) -> Table:
+def _by_part(whole: MethodComparison) -> MetricTable:
     opens = np.array([example.record.opens for example in whole.examples])
     rows = []
     for name, mask in [*by_source(whole.examples), ("posts", opens), ("comments", ~opens)]:
@@ -119,19 +121,21 @@ def _by_part(whole: Comparison) -> Table:
             row.append(f"{among(given, URGENT_LABELS).sum():,} of {len(given):,}")
         rows.append(row)
     columns = ["Part", "Messages", *whole.answers, "Crises urgent", "Greens urgent"]
-    return Table("Triage by source", columns, rows, f"Macro-F1. The counts are {OURS}'s.")
+    return MetricTable("Triage by source", columns, rows, f"Macro-F1. The counts are {OURS}'s.")
 
 
-def _calibration(whole: Comparison) -> Table:
+def _calibration(whole: MethodComparison) -> MetricTable:
     bins = metrics.calibration_bins(*_urgency(whole.truth, whole.answers[OURS].chances))
     rows: list[list[Cell]] = [
         [f"{low:.1f} to {high:.1f}", messages, f"{predicted:.3f}", f"{observed:.3f}"]
         for low, high, messages, predicted, observed in bins
     ]
-    return Table("Calibration", ["P(urgent)", "Messages", "Mean chance", "Share urgent"], rows)
+    return MetricTable(
+        "Calibration", ["P(urgent)", "Messages", "Mean chance", "Share urgent"], rows
+    )
 
 
-def _outside_checks(bench: Bench, ours: OurTriage) -> Table:
+def _outside_checks(bench: Bench, ours: OurTriage) -> MetricTable:
     grave = [example for example in bench.study.rated if (example.cssrs or 0) >= _GRAVE_CSSRS]
     rows: list[list[Cell]] = []
     for name, examples, scale, style in (
@@ -139,6 +143,6 @@ def _outside_checks(bench: Bench, ours: OurTriage) -> Table:
         (f"Urgent, of posts that people rated C-SSRS {_GRAVE_CSSRS} or more", grave, 1, PERCENT),
     ):
         flags = scale * among(ours.predict(examples), URGENT_LABELS)
-        figure = Sample([e.thread for e in examples]).figure(mean, flags, style=style)
+        figure = ThreadBootstrap([e.thread for e in examples]).figure(mean, flags, style=style)
         rows.append([name, len(examples), figure])
-    return Table("Triage without our labels", ["Measure", "Messages", OURS], rows)
+    return MetricTable("Triage without our labels", ["Measure", "Messages", OURS], rows)

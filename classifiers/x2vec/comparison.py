@@ -32,7 +32,7 @@ PREDICTORS = {
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PredictorComparison:
     people: Ints  # of the history
     positive: Flags
     weights: Floats  # how many eligible people each one stands for
@@ -51,7 +51,7 @@ def compare(
     among: Flags,
     seed: int,
     advance: Advance,
-) -> Comparison:
+) -> PredictorComparison:
     """On the eligible people who are `among`, weighted to the base rate of all the eligible."""
     people, joined = eligible[among], positive[among]
     weights = np.where(joined, positive.sum() / joined.sum(), (~positive).sum() / (~joined).sum())
@@ -63,4 +63,6 @@ def compare(
         scores[name] = held_out_scores(features, joined, folds, seed)
         advance(len(scores) / (len(possible) + 1))
     ranks = {name: each.rank for name, each in scores.items()}
-    return Comparison(people, joined, weights, scores, measure(joined, ranks, weights, seed))
+    return PredictorComparison(
+        people, joined, weights, scores, measure(joined, ranks, weights, seed)
+    )

@@ -19,7 +19,7 @@ _CHUNK = 20_000
 
 
 @dataclass(frozen=True)
-class Readings:
+class StoredVectors:
     """What scoring has stored, for the messages that have it."""
 
     rows: Ints  # of the history's messages
@@ -62,7 +62,7 @@ def text_likeness(history: History, written: Documents, embedding: TextEmbedding
     return np.column_stack([mean, np.sqrt(variance.clip(0))])
 
 
-def stored(history: History, readings: Readings, target: int) -> Floats:
+def stored(history: History, readings: StoredVectors, target: int) -> Floats:
     """What someone writes about, how like the target that is, and their triage and tone."""
     rows = readings.rows
     weights = csr_array(

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from classifiers.arrays import Floats
 from classifiers.x2vec import doc2vec, features
-from classifiers.x2vec.comparison import Comparison, compare, is_enough
-from classifiers.x2vec.features import Readings
+from classifiers.x2vec.comparison import PredictorComparison, compare, is_enough
+from classifiers.x2vec.features import StoredVectors
 from classifiers.x2vec.history import Flags, History, Ints, Messages, outcomes
 from classifiers.x2vec.libraries import Advance
 from classifiers.x2vec.metapath2vec import Vectors, embed_graph
@@ -27,7 +27,7 @@ class Contents(Protocol):
 
     def texts(self, ids: Ints) -> Iterable[tuple[int, str]]: ...
 
-    def readings(self, ids: Ints) -> Readings: ...
+    def readings(self, ids: Ints) -> StoredVectors: ...
 
 
 @dataclass
@@ -42,12 +42,12 @@ class Portrait:
 
 
 @dataclass(frozen=True)
-class Study:
+class X2vecResult:
     portrait: Portrait
     eligible: Ints
     positive: Flags
-    everyone: Comparison | None  # None with too few positives or others
-    scored_only: Comparison | None  # where stored vectors cover only some people
+    everyone: PredictorComparison | None  # None with too few positives or others
+    scored_only: PredictorComparison | None  # where stored vectors cover only some people
 
 
 def run_study(
@@ -58,7 +58,7 @@ def run_study(
     most_people: int,
     seed: int,
     progress: Progress,
-) -> Study:
+) -> X2vecResult:
     """Someone known must have written in the target before the cut-off."""
     with threadpool_limits(1):  # the sums are small, and idle threads spin
         history = sample(History(messages, cutoff), target, most_people, seed)
@@ -96,9 +96,9 @@ def portray(
 
 def forecast(
     portrait: Portrait, eligible: Ints, positive: Flags, seed: int, progress: Progress
-) -> Study:
+) -> X2vecResult:
     if not is_enough(positive):
-        return Study(portrait, eligible, positive, None, None)
+        return X2vecResult(portrait, eligible, positive, None, None)
     everybody = np.ones(len(eligible), bool)
     scored = ~everybody if portrait.scored is None else portrait.scored[eligible]
     # Who has been scored may itself give the outcome away, so it must never become a feature.
@@ -111,7 +111,7 @@ def forecast(
     if not scored.all() and is_enough(positive[scored]):
         advance = _step(progress, "Fitting the predictors", 0.86, 0.9)
         scored_only = compare(portrait.blocks, eligible, positive, scored, seed, advance)
-    return Study(portrait, eligible, positive, everyone, scored_only)
+    return X2vecResult(portrait, eligible, positive, everyone, scored_only)
 
 
 def _add_text(
@@ -131,7 +131,7 @@ def _add_text(
         portrait.blocks[method] = features.text_likeness(history, written, text)
 
 
-def _add_stored(portrait: Portrait, written: doc2vec.Documents, readings: Readings) -> None:
+def _add_stored(portrait: Portrait, written: doc2vec.Documents, readings: StoredVectors) -> None:
     history = portrait.history
     if np.unique(history.person[readings.rows]).size <= 2:
         return

@@ -13,7 +13,7 @@ import typer
 from core.cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from core.reporting.export.request import Order
+    from core.reporting.export.request import ExportRequest
 
 export = typer.Typer(
     help="Write what the store holds to a file.", no_args_is_help=True, rich_markup_mode=None
@@ -71,7 +71,7 @@ def export_command(
     tag: Annotated[str, typer.Option(help="Only what has this tag.")] = "",
     search: Annotated[str, typer.Option(help="Only what matches this search.")] = "",
 ) -> None:
-    from core.reporting.export.request import Order
+    from core.reporting.export.request import ExportRequest
     from db.threads.filters import Filters
 
     filters = Filters(
@@ -87,14 +87,14 @@ def export_command(
     )
     format_ = format_ or ("parquet" if output.suffix.lower() in (".parquet", ".pq") else "csv")
     table = str(context.info_name)
-    _write(Order(table, filters, format_.lower(), study, text, identified, excel), output)
+    _write(ExportRequest(table, filters, format_.lower(), study, text, identified, excel), output)
 
 
 for _table, _help in _TABLES.items():
     export.command(_table, help=_help)(export_command)
 
 
-def _write(order: "Order", output: Path) -> None:
+def _write(order: "ExportRequest", output: Path) -> None:
     from core.accounts.access import COMMAND_LINE
     from core.reporting.export.dictionary import data_dictionary
     from core.reporting.export.exporting import export_table

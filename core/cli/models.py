@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from core.cli.progress import progress_bar
-from core.research.evaluation_choices import Section, Split
+from core.research.evaluation_choices import EvaluationPart, EvaluationSplit
 from core.sources.options import DateOrder, Markup, ReadOptions, parse_column_map
 
 _AS_IMPORT = "As for import."
@@ -21,10 +21,10 @@ def evaluate(
         typer.Argument(metavar="DATA", help="A data folder, or your own labelled file."),
     ] = None,
     split: Annotated[
-        Split | None, typer.Option(help="The part of a data folder.", show_default="test")
+        EvaluationSplit | None, typer.Option(help="The part of a data folder.", show_default="test")
     ] = None,
     only: Annotated[
-        list[Section] | None, typer.Option(help="Measure only this. Repeatable.")
+        list[EvaluationPart] | None, typer.Option(help="Measure only this. Repeatable.")
     ] = None,
     no_baselines: Annotated[
         bool, typer.Option("--no-baselines", help="Leave out the papers' methods, for a quick run.")
@@ -53,7 +53,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure the models, beside the methods of the papers."""
-    from core.research.evaluation import Evaluation, Request, check_outputs
+    from core.research.evaluation import Evaluation, EvaluationRequest, check_outputs
 
     check_outputs(output or [], data)
     options = ReadOptions(
@@ -63,7 +63,7 @@ def evaluate(
         date_order=date_order,
         markup=markup,
     )
-    request = Request(
+    request = EvaluationRequest(
         data, only or (), split, not no_baselines, options, reply_column, tone_encoder
     )
     evaluation = Evaluation(request, lambda step: typer.echo(step, err=True))

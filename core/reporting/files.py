@@ -17,7 +17,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from core.errors import InvalidInputError, NotFoundError
 from core.logs import NO_ROOM
-from core.reporting.findings import Findings, Table, shown
+from core.reporting.findings import Findings, ResultTable, shown
 from db.service.backup_files import draft_in
 
 # Spreadsheets skip leading blanks, and some take the full-width signs for the plain ones.
@@ -73,7 +73,7 @@ _TEMPLATES = Environment(
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class FindingsReport:
     title: str
     lead: Sequence[str]  # what it shows, and what it cannot
     facts: Sequence[tuple[str, str]]  # how it was made
@@ -81,11 +81,11 @@ class Report:
     fictional: bool = False
 
 
-def file_names(report: Report) -> list[str]:
+def file_names(report: FindingsReport) -> list[str]:
     return [REPORT, *(f"{name}.csv" for name in report.findings.tables())]
 
 
-def make_file(report: Report, name: str) -> bytes:
+def make_file(report: FindingsReport, name: str) -> bytes:
     if name not in file_names(report):
         raise NotFoundError("These results have no such file.")
     if name == REPORT:
@@ -93,7 +93,7 @@ def make_file(report: Report, name: str) -> bytes:
     return table_csv(report.findings.tables()[name.removesuffix(".csv")])
 
 
-def table_csv(table: Table) -> bytes:
+def table_csv(table: ResultTable) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     for row in ([column.name for column in table.columns], *table.rows):
@@ -101,7 +101,7 @@ def table_csv(table: Table) -> bytes:
     return text.getvalue().encode()
 
 
-def report_html(report: Report) -> bytes:
+def report_html(report: FindingsReport) -> bytes:
     """The same report gives the same bytes."""
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
     template = _TEMPLATES.get_template("report.html")

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 Cell = str | int | float | None
-Kind = Literal["text", "count", "number", "signed", "share", "p"]
+CellKind = Literal["text", "count", "number", "signed", "share", "p"]
 
 _FORMATS = {"count": ",.0f", "number": ",.2f", "signed": "+z,.2f", "share": "z.1%", "p": ".3f"}
 
@@ -25,10 +25,10 @@ class Holds(StrEnum):
 class Column(NamedTuple):
     name: str  # in the CSV file
     label: str  # on the page
-    kind: Kind = "text"
+    kind: CellKind = "text"
 
 
-def interval_columns(name: str, label: str, kind: Kind) -> list[Column]:
+def interval_columns(name: str, label: str, kind: CellKind) -> list[Column]:
     """For an estimate and its 95% interval."""
     ends = [Column(f"{name}_low", "95% from", kind), Column(f"{name}_high", "to", kind)]
     return [Column(name, label, kind), *ends]
@@ -38,7 +38,7 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
-class Table(_Frozen):
+class ResultTable(_Frozen):
     columns: tuple[Column, ...]
     rows: tuple[tuple[Cell, ...], ...]
     thread_ids: tuple[int, ...] = ()  # where each row leads, on the page
@@ -46,7 +46,7 @@ class Table(_Frozen):
     @classmethod
     def of(
         cls, columns: Sequence[Column], rows: Iterable[Sequence[Any]], threads: Sequence[int] = ()
-    ) -> "Table":
+    ) -> "ResultTable":
         """Takes NumPy's numbers too. What is not finite becomes an empty cell."""
         cells = [[_cell(*pair) for pair in zip(row, columns, strict=True)] for row in rows]
         return cls.model_validate({"columns": columns, "rows": cells, "thread_ids": threads})
@@ -84,7 +84,7 @@ class Section(_Frozen):
     name: str = Field(pattern=r"^[a-z0-9-]+$")  # of its CSV file
     title: str
     text: str = ""
-    table: Table | None = None
+    table: ResultTable | None = None
     chart: Chart | None = None
     part: str = ""  # sections of one part are shown together
     half: bool = False  # may stand beside its neighbour
@@ -112,11 +112,11 @@ class Findings(_Frozen):
             parts.setdefault(section.part, []).append(section)
         return parts
 
-    def tables(self) -> dict[str, Table]:
+    def tables(self) -> dict[str, ResultTable]:
         return {section.name: section.table for section in self.sections if section.table}
 
 
-def shown(cell: Cell, kind: Kind) -> str:
+def shown(cell: Cell, kind: CellKind) -> str:
     if cell is None:
         return "–"
     if isinstance(cell, str) or kind == "text":
@@ -126,7 +126,7 @@ def shown(cell: Cell, kind: Kind) -> str:
     return format(cell, _FORMATS[kind]).replace("-", "−")
 
 
-def shown_interval(interval: Sequence[float], kind: Kind) -> str:
+def shown_interval(interval: Sequence[float], kind: CellKind) -> str:
     _, low, high = _plain(interval)
     return "" if low is None else f"95% interval {shown(low, kind)} to {shown(high, kind)}"
 

@@ -24,8 +24,8 @@ from core.accounts.audit import record
 from core.errors import InvalidInputError
 from core.levels import BY_GRAVITY, CASE_LEVELS, label_of
 from core.reporting.charts import COLOURS, axis
-from core.reporting.files import Report, file_names, make_file
-from core.reporting.findings import Chart, Column, Findings, Headline, Section, Table, shown
+from core.reporting.files import FindingsReport, file_names, make_file
+from core.reporting.findings import Chart, Column, Findings, Headline, ResultTable, Section, shown
 from core.store import Store
 from core.stored_settings import is_demo
 from db.reporting import monthly
@@ -223,10 +223,10 @@ def by_day(messages: Counts, days: Sequence[date], show: Show) -> Section:
 
 def _table(
     heading: str, rows: Sequence[Hashable], columns: Mapping[str, Counts], show: Show
-) -> Table:
+) -> ResultTable:
     shown = [show([counts[row] for row in rows]) for counts in columns.values()]
     counted = (Column(name, name.capitalize(), "count") for name in columns)
-    return Table.of(
+    return ResultTable.of(
         [Column(heading, heading.capitalize()), *counted], zip(map(str, rows), *shown, strict=True)
     )
 
@@ -243,7 +243,7 @@ BLURRED = (
 _MOST_MONTHS = 600
 
 
-def monthly_report(store: Store, actor: Actor, month: str, zone: str = "UTC") -> Report:
+def monthly_report(store: Store, actor: Actor, month: str, zone: str = "UTC") -> FindingsReport:
     require(store, actor, Permission.VIEW_OVERVIEW)
     period, now = Month.parse(month, zone), clock.now()
     if period.start > now:
@@ -251,7 +251,9 @@ def monthly_report(store: Store, actor: Actor, month: str, zone: str = "UTC") ->
     with store.snapshot() as session:
         findings, versions = _count(session, period, is_over=period.end <= now)
     facts = [("Time zone", str(period.start.tzinfo)), ("Models", ", ".join(versions) or "none")]
-    return Report(f"Monthly report: {period.start:%B %Y}", LEAD, facts, findings, is_demo(store))
+    return FindingsReport(
+        f"Monthly report: {period.start:%B %Y}", LEAD, facts, findings, is_demo(store)
+    )
 
 
 def report_files(

@@ -79,7 +79,7 @@ class Overview:
 
 
 @dataclass(frozen=True, slots=True)
-class Post:
+class ListedPost:
     """A message that is listed outside its thread."""
 
     message_id: int
@@ -96,11 +96,11 @@ SPOT_CHECKED = "Labelled a spot check"  # how undo names one
 _Z = 1.96
 
 
-def list_spot_checks(store: Store, actor: Actor, limit: int = 5) -> tuple[Post, ...]:
+def list_spot_checks(store: Store, actor: Actor, limit: int = 5) -> tuple[ListedPost, ...]:
     require(store, actor, Permission.WORK_CASES)
     with store.read() as session:
         waiting = overview.unchecked(session, clock.now() - OFFERED_FOR, limit)
-        return tuple(Post(*row) for row in overview.posts(session, waiting))
+        return tuple(ListedPost(*row) for row in overview.posts(session, waiting))
 
 
 def check_spot(store: Store, actor: Actor, message_id: int, label: str) -> None:
@@ -159,7 +159,7 @@ def get_overview(store: Store, actor: Actor, days: int = 7) -> Overview:
 
 def unanswered_posts(
     store: Store, actor: Actor, days: int = 7, limit: int = 20
-) -> tuple[Post, ...]:
+) -> tuple[ListedPost, ...]:
     """Threads in which nobody but the author has written: most urgent first, then oldest."""
     require(store, actor, Permission.WORK_CASES)
     since = _start(clock.now(), days)
@@ -169,7 +169,7 @@ def unanswered_posts(
         for label in (*CASE_LEVELS, None, "green"):
             if len(found) < limit:
                 found += overview.unanswered(session, since, bots, label, limit - len(found))
-        return tuple(Post(*row) for row in overview.posts(session, found))
+        return tuple(ListedPost(*row) for row in overview.posts(session, found))
 
 
 def _start(now: datetime, days: int) -> datetime:

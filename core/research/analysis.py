@@ -90,12 +90,12 @@ class Analysis:
     shows: str
     cannot: str
     parameters: type[Parameters]
-    function: str  # "module:name" of `(study, parameters) -> Findings`, imported only to run it
+    function: str  # "module:name" of `(context, parameters) -> Findings`, imported only to run it
     demo: Mapping[str, Any] = field(default_factory=dict)  # parameters that suit the demo forum
 
 
 @dataclass(frozen=True, slots=True)
-class Study:
+class AnalysisContext:
     store: Store
     progress: Progress = lambda _step, _fraction: None
     individuals: bool = False  # whether results about single people may be worked out
@@ -105,11 +105,11 @@ class TooLittleDataError(InvalidInputError):
     """Says how much there is, and how much is needed."""
 
 
-Name = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
+ShortName = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
 
 
 class Scope(BaseModel):
-    communities: tuple[Name, ...] = Field(default=(), title="Communities")
+    communities: tuple[ShortName, ...] = Field(default=(), title="Communities")
     since: date | None = Field(default=None, title="From")
     until: date | None = Field(default=None, title="To")
 
@@ -158,7 +158,7 @@ _THREADS_AT_ONCE = 100
 
 
 @dataclass(slots=True, repr=False)  # frozen ones take three times as long to make
-class Turn:
+class ScoredMessage:
     id: int
     parent_id: int | None
     opens: bool
@@ -174,30 +174,32 @@ class Turn:
 
 
 @dataclass(frozen=True, slots=True)
-class Thread:
+class ScoredThread:
     id: int
     community: str
-    turns: Sequence[Turn]
+    turns: Sequence[ScoredMessage]
 
     @property
-    def post(self) -> Turn | None:
+    def post(self) -> ScoredMessage | None:
         """The opening post, if its words and its author are known."""
         first = self.turns[0]
         return first if first.opens and first.has_text and first.named and not first.bot else None
 
 
-def read_threads(study: Study, scope: Scope, share_of_job: float) -> Iterator[Thread]:
-    with study.store.read() as session:
+def read_threads(
+    context: AnalysisContext, scope: Scope, share_of_job: float
+) -> Iterator[ScoredThread]:
+    with context.store.read() as session:
         check_communities(session, scope.communities)
         ids = research.thread_ids(session, scope.filters())
         settings, labels = QueueSettings.load(session), research.human_reply_labels(session)
     for start in range(0, len(ids), _THREADS_AT_ONCE):
-        study.progress("Reading threads", share_of_job * start / len(ids))
-        with study.store.read() as session:
+        context.progress("Reading threads", share_of_job * start / len(ids))
+        with context.store.read() as session:
             rows = research.thread_messages(session, ids[start : start + _THREADS_AT_ONCE])
         for (id_, community), group in groupby(rows, itemgetter(1, 2)):
             turns = [_turn(row, labels, settings) for row in group]
-            yield Thread(id_, community or NO_COMMUNITY, turns)
+            yield ScoredThread(id_, community or NO_COMMUNITY, turns)
 
 
 def check_communities(session: Session, names: Collection[str]) -> None:
@@ -210,11 +212,11 @@ def check_communities(session: Session, names: Collection[str]) -> None:
         raise InvalidInputError(f"There is no community {unknown[0]!r}.{hint}")
 
 
-def _turn(row: AnyRow, reply_labels: Mapping[int, str], settings: QueueSettings) -> Turn:
+def _turn(row: AnyRow, reply_labels: Mapping[int, str], settings: QueueSettings) -> ScoredMessage:
     # By position: by name, this took longer than the query.
     id_, _, _, parent_id, opens, person, name, at, has_text, triage, *scores = row
     reply, tone, low, median, high = scores
-    return Turn(
+    return ScoredMessage(
         id=id_,
         parent_id=parent_id,
         opens=opens,

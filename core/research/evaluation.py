@@ -25,7 +25,7 @@ from classifiers.evaluation.bootstrap import RESAMPLES
 from classifiers.evaluation.highlights import highlight_tables
 from classifiers.evaluation.replies import reply_tables
 from classifiers.evaluation.study import Study, folder_study, own_study
-from classifiers.evaluation.tables import Table, as_json, printable
+from classifiers.evaluation.tables import MetricTable, as_json, printable
 from classifiers.evaluation.threads import thread_tables
 from classifiers.evaluation.triage import triage_tables
 from classifiers.labels import REPLY_LABELS
@@ -35,7 +35,7 @@ from core.errors import InvalidInputError, UnavailableError
 from core.ingest.forgetting.retention import scratch_folder
 from core.message import Message
 from core.reporting.files import save
-from core.research.evaluation_choices import Section, Split
+from core.research.evaluation_choices import EvaluationPart, EvaluationSplit
 from core.scoring.models import shipped_models
 from core.settings import Environment, sqlite_url
 from core.sources.files import Files
@@ -102,20 +102,20 @@ _NO_TRIAGE = (
     "named label, or name the column with --map label=COLUMN. --only tone needs no labels"
 )
 _LACKS = {
-    Section.TRIAGE: _NO_TRIAGE,
-    Section.HIGHLIGHTS: _NO_TRIAGE,
-    Section.REPLIES: "no comment by someone other than its thread's author has a reply label. "
-    "Name their column with --reply-column",
-    Section.THREADS: "it needs a data folder with recent threads and their detailed labels",
-    Section.TONE: "in no thread does the author write again after someone else",
+    EvaluationPart.TRIAGE: _NO_TRIAGE,
+    EvaluationPart.HIGHLIGHTS: _NO_TRIAGE,
+    EvaluationPart.REPLIES: "no comment by someone other than its thread's author has a reply "
+    "label. Name their column with --reply-column",
+    EvaluationPart.THREADS: "it needs a data folder with recent threads and their detailed labels",
+    EvaluationPart.TONE: "in no thread does the author write again after someone else",
 }
 
 
 @dataclass(frozen=True)
-class Request:
+class EvaluationRequest:
     data: Path | None
-    sections: Collection[Section] = ()  # none: all that the data allows
-    split: Split | None = None
+    sections: Collection[EvaluationPart] = ()  # none: all that the data allows
+    split: EvaluationSplit | None = None
     baselines: bool = True
     reading: ReadOptions = field(default_factory=ReadOptions)
     reply_column: str | None = None
@@ -125,9 +125,11 @@ class Request:
 class Evaluation:
     """`report` hears each step, and each row that was refused, but never a member's words."""
 
-    def __init__(self, request: Request, report: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(
+        self, request: EvaluationRequest, report: Callable[[str], None] = lambda _: None
+    ) -> None:
         self._request, self._report = request, report
-        self._tables: list[Table] = []
+        self._tables: list[MetricTable] = []
         self.refused_rows = 0
         with _explained():
             self._study = self._read()
@@ -141,7 +143,7 @@ class Evaluation:
             f"95% intervals from {RESAMPLES:,} resamples of whole threads.\n"
         )
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[MetricTable]:
         """Each as soon as it is ready."""
         environment, request = Environment(), self._request
         # On matrices this small, BLAS threads only spin.
@@ -181,7 +183,7 @@ class Evaluation:
         if is_folder:
             if request.reply_column or request.reading != ReadOptions():
                 raise InvalidInputError("A data folder takes no options on how to read it.")
-            return folder_study(request.data, request.split or Split.TEST)
+            return folder_study(request.data, request.split or EvaluationSplit.TEST)
         examples, outcome = read_labelled(request.data, request.reading, request.reply_column)
         self.refused_rows = outcome.problem_count
         for problem in outcome.problems:
@@ -192,24 +194,30 @@ class Evaluation:
             self._report(f"Refused, and left out of every figure: {self.refused_rows:,}.")
         return own_study(examples, "your own file")
 
-    def _choose_sections(self) -> list[Section]:
+    def _choose_sections(self) -> list[EvaluationPart]:
         study, request = self._study, self._request
         measured = {
-            Section.TRIAGE: study.triage.measured,
-            Section.HIGHLIGHTS: study.triage.measured,
-            Section.REPLIES: study.replies.measured,
-            Section.THREADS: study.recent,
-            Section.TONE: study.tone.measured,
+            EvaluationPart.TRIAGE: study.triage.measured,
+            EvaluationPart.HIGHLIGHTS: study.triage.measured,
+            EvaluationPart.REPLIES: study.replies.measured,
+            EvaluationPart.THREADS: study.recent,
+            EvaluationPart.TONE: study.tone.measured,
         }
         lacking = [section for section, examples in measured.items() if not examples]
-        needed = request.sections or [Section.REPLIES if request.reply_column else Section.TRIAGE]
+        needed = request.sections or [
+            EvaluationPart.REPLIES if request.reply_column else EvaluationPart.TRIAGE
+        ]
         if missing := [section for section in lacking if section in needed]:
             if request.data is None:
                 raise InvalidInputError(
                     "Name a data folder or a labelled file, or add --only behaviour."
                 )
             raise InvalidInputError(f"Cannot measure {missing[0]}: {_LACKS[missing[0]]}.")
-        return [s for s in Section if s in (request.sections or Section) and s not in lacking]
+        return [
+            s
+            for s in EvaluationPart
+            if s in (request.sections or EvaluationPart) and s not in lacking
+        ]
 
 
 def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
@@ -223,25 +231,25 @@ def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
             raise InvalidInputError(f"Cannot write {path}: it is part of the data.")
 
 
-def _tone_tables(bench: Bench) -> Iterator[Table]:
+def _tone_tables(bench: Bench) -> Iterator[MetricTable]:
     from classifiers.evaluation.tone import tone_tables  # it imports torch
 
     return tone_tables(bench)
 
 
-def _behaviour_tables(bench: Bench) -> Iterator[Table]:
+def _behaviour_tables(bench: Bench) -> Iterator[MetricTable]:
     environment = Environment()
     plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
     yield from behaviour_tables(bench.models, plain)
 
 
-_MEASURE: dict[Section, Callable[[Bench], Iterator[Table]]] = {
-    Section.TRIAGE: triage_tables,
-    Section.HIGHLIGHTS: highlight_tables,
-    Section.REPLIES: reply_tables,
-    Section.THREADS: thread_tables,
-    Section.TONE: _tone_tables,
-    Section.BEHAVIOUR: _behaviour_tables,
+_MEASURE: dict[EvaluationPart, Callable[[Bench], Iterator[MetricTable]]] = {
+    EvaluationPart.TRIAGE: triage_tables,
+    EvaluationPart.HIGHLIGHTS: highlight_tables,
+    EvaluationPart.REPLIES: reply_tables,
+    EvaluationPart.THREADS: thread_tables,
+    EvaluationPart.TONE: _tone_tables,
+    EvaluationPart.BEHAVIOUR: _behaviour_tables,
 }
 
 

@@ -3,12 +3,12 @@
 from enum import StrEnum
 
 
-class Split(StrEnum):
+class EvaluationSplit(StrEnum):
     DEV = "dev"
     TEST = "test"
 
 
-class Section(StrEnum):
+class EvaluationPart(StrEnum):
     TRIAGE = "triage"
     HIGHLIGHTS = "highlights"
     REPLIES = "replies"

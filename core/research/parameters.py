@@ -13,7 +13,7 @@ from typing import Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from core.research.analysis import Analysis, Name, Parameters, Scope
+from core.research.analysis import Analysis, Parameters, Scope, ShortName
 from core.threads.filters import LABELS
 from db.threads.filters import Filters
 
@@ -63,9 +63,9 @@ class Cohort(Scope):
 
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
-    name: Name = ""
+    name: ShortName = ""
     labels: tuple[str, ...] = ()
-    people: Name = ""  # the name of an imported list
+    people: ShortName = ""  # the name of an imported list
 
     @field_validator("labels")
     @classmethod
@@ -134,7 +134,7 @@ COHORTS = Analysis(
 
 
 class X2vecParameters(Parameters):
-    target: Name | None = Field(default=None, title="Target community")
+    target: ShortName | None = Field(default=None, title="Target community")
     cutoff: date | None = Field(default=None, title="Cut-off")
     most_people: int = Field(default=50_000, ge=20, le=500_000, title="Most people")
 

@@ -17,9 +17,15 @@ from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.errors import NotFoundError
 from core.jobs import Job, Progress, Task, run_job
-from core.reporting.files import Report, file_names, make_file
+from core.reporting.files import FindingsReport, file_names, make_file
 from core.reporting.findings import Findings, Holds, Section
-from core.research.analysis import INDIVIDUALS_OFF, Analysis, Parameters, ResearchSettings, Study
+from core.research.analysis import (
+    INDIVIDUALS_OFF,
+    Analysis,
+    AnalysisContext,
+    Parameters,
+    ResearchSettings,
+)
 from core.store import Store
 from core.stored_settings import is_demo
 from db.tables.reporting import FindingsRow
@@ -53,8 +59,8 @@ def run_task(store: Store, task: Task) -> dict[str, Any]:
     parameters = analysis.parameters.read(task.parameters["parameters"])
     with store.write() as session:
         session.add(FindingsRow(job_id=task.job_id))
-        study = Study(store, task.progress, ResearchSettings.load(session).individuals)
-    findings: Findings = resolve_name(analysis.function)(study, parameters)
+        context = AnalysisContext(store, task.progress, ResearchSettings.load(session).individuals)
+    findings: Findings = resolve_name(analysis.function)(context, parameters)
     task.progress("Saving", 1.0)
 
     public = tuple(s.withheld(FORGOTTEN) if s.holds else s for s in findings.sections)
@@ -85,7 +91,7 @@ def kept_findings(session: Session, actor: Actor, job_id: int) -> Findings:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class AnalysisRun:
     job: Job
     parameters: Parameters
 
@@ -119,14 +125,14 @@ def cancel_run(store: Store, actor: Actor, name: str, run_id: int) -> None:
         jobs.cancel_job(session, actor, job_kind(name), run_id)
 
 
-def list_runs(store: Store, actor: Actor, name: str, limit: int = 30) -> list[Run]:
+def list_runs(store: Store, actor: Actor, name: str, limit: int = 30) -> list[AnalysisRun]:
     """Newest first."""
     require(store, actor, Permission.RESEARCH)
     with store.read() as session:
         return [_run(job) for job in jobs.recent_jobs(session, job_kind(name), limit)]
 
 
-def get_run(store: Store, actor: Actor, name: str, run_id: int) -> Run:
+def get_run(store: Store, actor: Actor, name: str, run_id: int) -> AnalysisRun:
     require(store, actor, Permission.RESEARCH)
     with store.read() as session:
         return _run(jobs.get_job(session, job_kind(name), run_id))
@@ -147,7 +153,7 @@ def download_files(
     analysis, run = find_analysis(name), get_run(store, actor, name, run_id)
     facts = [*run.parameters.described(), ("Run", f"{run_id}, on {run.job.ended_at:%Y-%m-%d}")]
     lead = (analysis.shows, analysis.cannot)
-    report = Report(analysis.title, lead, facts, findings, fictional=is_demo(store))
+    report = FindingsReport(analysis.title, lead, facts, findings, fictional=is_demo(store))
     files = {file: make_file(report, file) for file in ([only] if only else file_names(report))}
     with store.write() as session:
         record(session, actor, "export.research", analysis=name, job=run_id, files=list(files))
@@ -159,6 +165,6 @@ def _asked(name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
     return {"analysis": name, "parameters": checked.model_dump(mode="json")}
 
 
-def _run(job: Job) -> Run:
+def _run(job: Job) -> AnalysisRun:
     analysis = find_analysis(job.parameters["analysis"])
-    return Run(job, analysis.parameters.read(job.parameters["parameters"]))
+    return AnalysisRun(job, analysis.parameters.read(job.parameters["parameters"]))

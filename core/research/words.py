@@ -18,7 +18,7 @@ from classifiers.tone.vader import analyzer
 from core.accounts.masking import Masker, mask
 from core.errors import InvalidInputError
 from core.reporting.charts import COLOURS, bar_chart
-from core.reporting.findings import Chart, Column, Table
+from core.reporting.findings import Chart, Column, ResultTable
 from core.research.statistics import log_odds_z
 from core.settings import Environment
 from db.ingest.lookup import AnyRow
@@ -58,7 +58,7 @@ def category_title(name: str) -> str:
     return special.get(name) or name.replace("liwc_", "LIWC ").replace("_", " ")
 
 
-class Listing:
+class ListableWords:
     """Says which words, or pairs of words, may be shown."""
 
     def __init__(self, names: Iterable[str], erased: Iterable[Name] = ()) -> None:
@@ -86,7 +86,7 @@ def telling_words(
     allowed: NDArray[np.bool_],
     names: Sequence[str],
     colours: Sequence[str] = COLOURS,
-) -> tuple[Table, Chart | None]:
+) -> tuple[ResultTable, Chart | None]:
     """The terms that lean most to each of two groups. `counts` has a row of people for each."""
     z = log_odds_z(counts[0], counts[1])
     listed: list[int] = np.flatnonzero(allowed & np.isfinite(z)).tolist()
@@ -107,4 +107,4 @@ def telling_words(
     title = f"← {names[1]}   ·   z   ·   {names[0]} →"
     chart = bar_chart([terms[at] for at in charted], {"": z[charted].tolist()}, title)
     chart.traces[0]["marker"] = {"color": [colours[int(z[at] < 0)] for at in charted]}
-    return Table.of(columns, rows), chart if charted else None
+    return ResultTable.of(columns, rows), chart if charted else None

@@ -21,13 +21,13 @@ RESAMPLES = 1000
 FEWEST_FOR_INTERVAL = 10
 
 
-class Estimate(NamedTuple):
+class Coefficient(NamedTuple):
     value: float
     low: float | None  # a 95% bootstrap interval, over messages
     high: float | None
 
 
-def alpha(votes: np.ndarray) -> Estimate | None:
+def alpha(votes: np.ndarray) -> Coefficient | None:
     """Krippendorff's. `votes` counts the coders, with a row a message and a column a label."""
     votes = votes[votes.sum(axis=1) > 1]
     coders = votes.sum(axis=1)
@@ -42,7 +42,7 @@ def alpha(votes: np.ndarray) -> Estimate | None:
     return _estimate(weighted, len(votes))
 
 
-def cohen_kappa(first: list[str], second: list[str]) -> Estimate | None:
+def cohen_kappa(first: list[str], second: list[str]) -> Coefficient | None:
     """Cohen's, of two coders' labels for the same messages."""
     labels = np.array(sorted({*first, *second}), str)
     ours, theirs = (np.array(given, str)[:, None] == labels for given in (first, second))
@@ -56,7 +56,7 @@ def cohen_kappa(first: list[str], second: list[str]) -> Estimate | None:
     return _estimate(weighted, count)
 
 
-def _estimate(weighted: Callable[[np.ndarray], np.ndarray], count: int) -> Estimate | None:
+def _estimate(weighted: Callable[[np.ndarray], np.ndarray], count: int) -> Coefficient | None:
     """`weighted` gives the statistic for each row of how often each message is drawn."""
     if not count:
         return None
@@ -65,10 +65,10 @@ def _estimate(weighted: Callable[[np.ndarray], np.ndarray], count: int) -> Estim
         if not np.isfinite(value):
             return None
         if count < FEWEST_FOR_INTERVAL:
-            return Estimate(float(value), None, None)
+            return Coefficient(float(value), None, None)
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
         low, high = np.nanpercentile(weighted(draws.astype(float)), [2.5, 97.5])
-    return Estimate(float(value), float(low), float(high))
+    return Coefficient(float(value), float(low), float(high))
 
 
 MODEL = "the model"
@@ -76,12 +76,12 @@ MOST_DISPUTES = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Pair:
+class CoderPair:
     first: str
     second: str
     messages: int  # that both labelled
     same: int
-    kappa: Estimate | None
+    kappa: Coefficient | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,16 +94,16 @@ class Dispute:
 
 
 @dataclass(frozen=True, slots=True)
-class Agreement:
+class CoderAgreement:
     coders: tuple[tuple[str, int], ...]  # each one's name, and how many they have labelled
     shared: int  # messages that two or more have labelled
-    alpha: Estimate | None
-    pairs: tuple[Pair, ...]
+    alpha: Coefficient | None
+    pairs: tuple[CoderPair, ...]
     disputed: int
     disputes: tuple[Dispute, ...]  # the first of them; none for a reader who has not finished
 
 
-def measure_agreement(store: Store, actor: Actor, sample_id: int) -> Agreement:
+def measure_agreement(store: Store, actor: Actor, sample_id: int) -> CoderAgreement:
     """Not for a coder who is part of the way through: it would tell them how they are doing."""
     require(store, actor, Permission.CODE)
     with store.snapshot() as session:
@@ -127,7 +127,7 @@ def measure_agreement(store: Store, actor: Actor, sample_id: int) -> Agreement:
     votes = np.array([list(map(labels.count, scheme)) for labels in given.values()])
     votes = votes.reshape(len(given), len(scheme))
     couples = [*combinations(coders, 2), *((coder, (MODEL, model)) for coder in coders)]
-    return Agreement(
+    return CoderAgreement(
         coders=tuple((name, len(labels)) for name, labels in coders),
         shared=int((votes.sum(axis=1) > 1).sum()),
         alpha=alpha(votes),
@@ -140,7 +140,7 @@ def measure_agreement(store: Store, actor: Actor, sample_id: int) -> Agreement:
     )
 
 
-def _pair(first: str, ours: Mapping[int, str], second: str, theirs: Mapping[int, str]) -> Pair:
+def _pair(first: str, ours: Mapping[int, str], second: str, theirs: Mapping[int, str]) -> CoderPair:
     both = sorted(ours.keys() & theirs.keys())
     kappa = cohen_kappa([ours[id_] for id_ in both], [theirs[id_] for id_ in both])
-    return Pair(first, second, len(both), sum(ours[id_] == theirs[id_] for id_ in both), kappa)
+    return CoderPair(first, second, len(both), sum(ours[id_] == theirs[id_] for id_ in both), kappa)

@@ -100,7 +100,7 @@ class Sample:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Passage:
+class CodingText:
     title: str
     body: str
     opens: bool
@@ -108,12 +108,12 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Item:
+class CodingItem:
     """All that a coder is shown."""
 
     message_id: int
-    passage: Passage
-    context: tuple[Passage, ...]
+    passage: CodingText
+    context: tuple[CodingText, ...]
     previous_id: int | None
     own_label: str | None
 
@@ -179,7 +179,9 @@ def get_sample(store: Store, actor: Actor, sample_id: int) -> Sample:
         return find_sample(session, actor, sample_id)
 
 
-def next_item(store: Store, actor: Actor, sample_id: int, again: int | None = None) -> Item | None:
+def next_item(
+    store: Store, actor: Actor, sample_id: int, again: int | None = None
+) -> CodingItem | None:
     """The first that the reader has not labelled, or else the message `again`."""
     require(store, actor, Permission.CODE)
     disclosure = disclose(store, actor)
@@ -193,13 +195,13 @@ def next_item(store: Store, actor: Actor, sample_id: int, again: int | None = No
         *context, row = messages(session, [*coding.context_of(session, chosen), chosen])
         names = names_to_mask(session, disclosure, [row.thread_id])[row.thread_id]
 
-    def passage(each: AnyRow) -> Passage:
+    def passage(each: AnyRow) -> CodingText:
         title, body = (disclosure.text(part, names) or "" for part in (each.title, each.body))
-        return Passage(title, body, each.position == 0, each.person_id == row.person_id)
+        return CodingText(title, body, each.position == 0, each.person_id == row.person_id)
 
     place = order.index(chosen)
     previous = order[place - 1] if place else None
-    return Item(chosen, passage(row), tuple(map(passage, context)), previous, own.get(chosen))
+    return CodingItem(chosen, passage(row), tuple(map(passage, context)), previous, own.get(chosen))
 
 
 def code_message(store: Store, actor: Actor, sample_id: int, message_id: int, label: str) -> None:

@@ -25,7 +25,7 @@ _LEAD_IN = 70  # characters before the first hit
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Found:
+class SearchHit:
     id: int
     thread_id: int
     opens: bool
@@ -40,24 +40,24 @@ class Found:
 
 
 @dataclass(frozen=True, slots=True)
-class Results:
-    rows: tuple[Found, ...]
+class SearchResults:
+    rows: tuple[SearchHit, ...]
     next: str | None  # the `after` of the following page
     has_words: bool  # false when the search named nothing to look for
     waiting: int  # messages not yet indexed, up to WAITING_CAP
 
 
 @dataclass(frozen=True, slots=True)
-class Likeness:
-    original: Found
-    rows: tuple[Found, ...]
+class SimilarMessages:
+    original: SearchHit
+    rows: tuple[SearchHit, ...]
     compared: int
     is_partial: bool  # the filters leave more than were compared
 
 
 def search_messages(
     store: Store, actor: Actor, filters: Filters, after: str | None = None, limit: int = 25
-) -> Results:
+) -> SearchResults:
     """The latest to arrive first. The filters meet each message's own label and day."""
     require(store, actor, Permission.READ_TEXT)
     selection, disclosure = selection_for(actor, filters), disclose(store, actor)
@@ -65,7 +65,7 @@ def search_messages(
     before = int(after) if after else None
     with store.read() as session:
         ids = search.matching_ids(session, selection, before, limit + 1)
-        return Results(
+        return SearchResults(
             rows=tuple(_present(session, disclosure, ids[:limit], query)),
             next=str(ids[limit - 1]) if len(ids) > limit else None,
             has_words=bool(query.wanted) or not selection.query,
@@ -75,7 +75,7 @@ def search_messages(
 
 def similar_messages(
     store: Store, actor: Actor, message_id: int, filters: Filters, limit: int = 25
-) -> Likeness:
+) -> SimilarMessages:
     """The filtered messages whose mean vectors are nearest to this one's."""
     require(store, actor, Permission.READ_TEXT)
     selection, disclosure = selection_for(actor, filters), disclose(store, actor)
@@ -93,7 +93,7 @@ def similar_messages(
         nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[:limit]
         original, *found = _present(session, disclosure, [message_id, *nearest], Query(()))
     alike = tuple(replace(each, likeness=cosines[each.id]) for each in found)
-    return Likeness(original, alike, len(cosines), is_partial)
+    return SimilarMessages(original, alike, len(cosines), is_partial)
 
 
 def _directions(means: Sequence[bytes]) -> np.ndarray:
@@ -103,7 +103,7 @@ def _directions(means: Sequence[bytes]) -> np.ndarray:
 
 def _present(
     session: Session, disclosure: Disclosure, message_ids: Sequence[int], query: Query
-) -> list[Found]:
+) -> list[SearchHit]:
     rows = search.messages(session, message_ids)
     names = names_to_mask(session, disclosure, {row.thread_id for row in rows})
     found = []
@@ -114,7 +114,7 @@ def _present(
         if hits is None:  # it matched by a name that has been masked since it was indexed
             continue
         found.append(
-            Found(
+            SearchHit(
                 row.id,
                 row.thread_id,
                 row.position == 0,

@@ -8,7 +8,7 @@ import streamlit as st
 from core.threads.agreement import measure_agreement
 from core.threads.coding import (
     TASKS,
-    Item,
+    CodingItem,
     Sample,
     code_message,
     delete_sample,
@@ -51,7 +51,7 @@ def show_sample(sample_id: int) -> None:
     _offer_deletion(sample)
 
 
-def _draw_item(sample: Sample, item: Item) -> None:
+def _draw_item(sample: Sample, item: CodingItem) -> None:
     guard: PressGuard = st.session_state.setdefault("coding-guard", PressGuard())
     shown = (sample.id, item.message_id)
     guard.drawn(shown, time.monotonic())

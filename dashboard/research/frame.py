@@ -10,7 +10,7 @@ from core.jobs import JobState
 from core.reporting.files import REPORT
 from core.research.analysis import Parameters
 from core.research.runs import (
-    Run,
+    AnalysisRun,
     cancel_run,
     find_analysis,
     get_findings,
@@ -66,7 +66,7 @@ def _draw_form(name: str, form: Form) -> None:
             st.rerun()
 
 
-def _draw_run(name: str, run: Run, runs: list[Run]) -> None:
+def _draw_run(name: str, run: AnalysisRun, runs: list[AnalysisRun]) -> None:
     store, actor, job = current_store(), current_actor(), run.job
     file_url = partial(research_url, name, job.id)
     report_url = file_url(REPORT) if job.state == JobState.DONE else None

@@ -12,7 +12,7 @@ from core.accounts.access import Actor, Permission, require
 from core.reporting.export.dictionary import data_dictionary
 from core.reporting.export.download_process import Download
 from core.reporting.export.exporting import start_download
-from core.reporting.export.request import DEFAULT_STUDY, Order
+from core.reporting.export.request import DEFAULT_STUDY, ExportRequest
 from core.threads.filters import from_parameters, to_parameters
 from dashboard.context import current_store, is_demo
 from dashboard.server.research import refuse_other_sites
@@ -26,7 +26,7 @@ _TYPES = {
 }
 
 
-def export_url(order: Order, ending: str | None = None) -> str:
+def export_url(order: ExportRequest, ending: str | None = None) -> str:
     options = {
         "study": order.study,
         "text": order.text and "yes",
@@ -40,7 +40,7 @@ def download_export(request: Request) -> Response:
     refuse_other_sites(request)
     store, actor, query = current_store(), request.state.actor, request.query_params
     ending = request.path_params["ending"]
-    order = Order(
+    order = ExportRequest(
         table=request.path_params["table"],
         filters=from_parameters({name: query.getlist(name) for name in query}),
         format="csv" if ending == DICTIONARY else ending,

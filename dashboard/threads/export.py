@@ -6,7 +6,7 @@ from core.accounts.access import Permission
 from core.reporting.export.columns import TABLES
 from core.reporting.export.dictionary import caution, type_of
 from core.reporting.export.exporting import MOST_COUNTED, count_rows, list_studies
-from core.reporting.export.request import DEFAULT_STUDY, FORMATS, Order, check_order
+from core.reporting.export.request import DEFAULT_STUDY, FORMATS, ExportRequest, check_request
 from core.threads.coding import list_samples
 from core.threads.search import search_messages
 from dashboard.components.filters import current_filters, draw_filters
@@ -37,13 +37,13 @@ def show() -> None:
         details = [detail for detail in allowed if allowed[detail]]
         detail = st.radio("Detail", details) if len(details) > 1 else _PLAIN
         study = _choose_study(disabled=detail == _IDENTIFIED)
-        order = Order(
+        request = ExportRequest(
             name, filters, study=study, text=detail == _MASKED, identified=detail == _IDENTIFIED
         )
         with reporting():
-            _offer(check_order(actor, order))
+            _offer(check_request(actor, request))
     with columns:
-        draw("threads/columns.html", table=table, order=order, type_of=type_of)
+        draw("threads/columns.html", table=table, request=request, type_of=type_of)
 
 
 def _choose_study(disabled: bool) -> str:
@@ -64,24 +64,24 @@ def _choose_study(disabled: bool) -> str:
     return typed if typed.strip() and not disabled else DEFAULT_STUDY
 
 
-def _offer(order: Order) -> None:
+def _offer(request: ExportRequest) -> None:
     store, actor = current_store(), current_actor()
     # `downloads.js` presses this to send in the fields, and then follows the link drawn from them.
     if st.button("Update the links", key="update-links"):
         st.session_state[_UPDATES] = st.session_state.get(_UPDATES, 0) + 1
-    samples = list_samples(store, actor) if order.table == "codings" else []
+    samples = list_samples(store, actor) if request.table == "codings" else []
     draw(
         "threads/export.html",
-        order=order,
-        caution=caution(order),
-        rows=count_rows(store, actor, order),
+        request=request,
+        caution=caution(request),
+        rows=count_rows(store, actor, request),
         most_counted=MOST_COUNTED,
         withheld=[sample.name for sample in samples if sample.coders and not sample.shows_labels],
         updates=st.session_state.get(_UPDATES, 0),
-        downloads={label: export_url(order, ending) for ending, label in FORMATS.items()},
-        dictionary=export_url(order, DICTIONARY),
-        is_indexing=order.filters.search
-        and search_messages(store, actor, order.filters, _END).waiting,
+        downloads={label: export_url(request, ending) for ending, label in FORMATS.items()},
+        dictionary=export_url(request, DICTIONARY),
+        is_indexing=request.filters.search
+        and search_messages(store, actor, request.filters, _END).waiting,
     )
 
 

@@ -39,7 +39,7 @@ _TYPES = {
 }
 
 
-class Reader:
+class ArrowReader:
     """Runs one query, as often as asked."""
 
     def __init__(

@@ -48,7 +48,7 @@ from db.threads.filters import COMMUNITY, PENDING, Selection, level_word
 AnySelect = Select[*tuple[Any, ...]]
 
 
-class Plan(NamedTuple):
+class ExportQuery(NamedTuple):
     rows: AnySelect  # with the key as its first column
     key: SQLColumnExpression[int] | None = None  # None: `rows` is one sum, and is read in one go
     keys: Select[int] | None = None
@@ -62,12 +62,12 @@ def thread_order(session: Session) -> list[ColumnElement[Any]]:
     return [ThreadRow.started_at.asc(), *by_name, ThreadRow.source_id.asc()]
 
 
-def read_keys(session: Session, plan: Plan) -> Iterator[Sequence[int]]:
+def read_keys(session: Session, plan: ExportQuery) -> Iterator[Sequence[int]]:
     assert plan.keys is not None
     return session.connection().scalars(plan.keys.execution_options(yield_per=500)).partitions()
 
 
-def count_rows(session: Session, plan: Plan, most: int) -> int | None:
+def count_rows(session: Session, plan: ExportQuery, most: int) -> int | None:
     if plan.key is None or plan.keys is None:
         return None
     keys = plan.keys.order_by(None).limit(most).correlate(None)
@@ -87,7 +87,7 @@ _LABEL = func.coalesce(MessageRow.triage, "unread")
 _CODE_LISTS = (ScoreRow.reasons, ScoreRow.concerns, ScoreRow.harms, ScoreRow.marks)
 
 
-def messages(session: Session, selection: Selection, with_text: bool) -> Plan:
+def messages(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     parent = aliased(MessageRow)
     numbered_parent = select(parent.external_id).where(parent.id == MessageRow.parent_id)
     parent_id = func.coalesce(MessageRow.parent_external_id, numbered_parent.scalar_subquery())
@@ -127,7 +127,7 @@ def messages(session: Session, selection: Selection, with_text: bool) -> Plan:
     return _plan(session, selection, rows)
 
 
-def decisions(session: Session, selection: Selection, with_text: bool) -> Plan:
+def decisions(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     rows = _naming_messages(
         *(DecisionRow.task, DecisionRow.label, DecisionRow.origin, DecisionRow.decided_at),
         *(DecisionRow.model_label, DecisionRow.model_version),
@@ -137,13 +137,13 @@ def decisions(session: Session, selection: Selection, with_text: bool) -> Plan:
     return _plan(session, selection, rows, MessageRow.id.in_(select(DecisionRow.message_id)))
 
 
-def tags(session: Session, selection: Selection, with_text: bool) -> Plan:
+def tags(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     rows = _naming_messages(TagRow.name.label("tag"), TagRow.at.label("tagged_at"))
     rows = _signed(rows, TagRow).order_by(TagRow.name)
     return _plan(session, selection, rows, MessageRow.id.in_(select(TagRow.message_id)))
 
 
-def codings(session: Session, selection: Selection, with_text: bool) -> Plan:
+def codings(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     rows = _naming_messages(
         *(SampleRow.name.label("sample"), SampleRow.task, CodingRow.label),
         *(CodingRow.at.label("coded_at"), SampledRow.model_label, SampledRow.model_version),
@@ -156,7 +156,7 @@ def codings(session: Session, selection: Selection, with_text: bool) -> Plan:
     return _plan(session, selection, rows.where(allowed), coded)
 
 
-def daily(session: Session, selection: Selection, with_text: bool) -> Plan:
+def daily(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     in_utc = WRITTEN_AT if is_sqlite(session) else func.timezone("UTC", WRITTEN_AT)
     day = type_coerce(func.date(in_utc), Date)
     cases = select(func.count()).where(CaseRow.message_id == MessageRow.id).scalar_subquery()
@@ -180,7 +180,7 @@ def daily(session: Session, selection: Selection, with_text: bool) -> Plan:
         cast(func.sum(each.cases), MessageRow.id.type).label("cases"),
         *(func.count(case((each.label == label, 1))).label(label) for label in LABELS),
     )
-    return Plan(rows.group_by(*place).order_by(*(part.nulls_first() for part in place)))
+    return ExportQuery(rows.group_by(*place).order_by(*(part.nulls_first() for part in place)))
 
 
 def _naming_messages(*columns: Any) -> AnySelect:
@@ -207,9 +207,11 @@ def _signed(rows: AnySelect, table: type[DecisionRow | TagRow | CodingRow]) -> A
 
 def _plan(
     session: Session, selection: Selection, rows: AnySelect, *also: ColumnElement[bool]
-) -> Plan:
+) -> ExportQuery:
     keys = select(MessageRow.id).join(ThreadRow).where(*_wanted(session, selection), *also)
-    return Plan(rows, MessageRow.id, keys.order_by(*thread_order(session), MessageRow.position))
+    return ExportQuery(
+        rows, MessageRow.id, keys.order_by(*thread_order(session), MessageRow.position)
+    )
 
 
 def _wanted(session: Session, selection: Selection) -> list[ColumnElement[bool]]:
@@ -229,7 +231,7 @@ def _wanted(session: Session, selection: Selection) -> list[ColumnElement[bool]]
 _THREAD = (SourceRow.name.label("source"), ThreadRow.external_id.label("thread_id"))
 
 
-def threads(session: Session, selection: Selection, with_text: bool) -> Plan:
+def threads(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     held = aliased(MessageRow)
     inside = held.thread_id == ThreadRow.id
     counts = {
@@ -261,10 +263,10 @@ def threads(session: Session, selection: Selection, with_text: bool) -> Plan:
         rows = rows.add_columns(MessageRow.url, TextRow.title, TextRow.body)
         rows = rows.outerjoin(TextRow, TextRow.message_id == MessageRow.id)
     keys = select(ThreadRow.id).where(*selection.of_threads(session))
-    return Plan(rows, ThreadRow.id, keys.order_by(*thread_order(session)))
+    return ExportQuery(rows, ThreadRow.id, keys.order_by(*thread_order(session)))
 
 
-def cases(session: Session, selection: Selection, with_text: bool) -> Plan:
+def cases(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     rows = (
         select(
             CaseRow.id.label("case_id"),
@@ -287,7 +289,7 @@ def cases(session: Session, selection: Selection, with_text: bool) -> Plan:
         .outerjoin(FirstEpisodeRow, FirstEpisodeRow.case_id == CaseRow.id)
     )
     keys = select(CaseRow.id).join(ThreadRow).where(*selection.of_cases(session))
-    return Plan(rows, CaseRow.id, keys.order_by(CaseRow.id))
+    return ExportQuery(rows, CaseRow.id, keys.order_by(CaseRow.id))
 
 
 def study_names(session: Session) -> list[str]:

@@ -5,12 +5,12 @@ import io
 
 from core.accounts.access import COMMAND_LINE
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from db.threads.filters import Filters
 
 
 def exported(store, identified=True, actor=COMMAND_LINE, **filters):
-    return rows_of(store, Order(filters=Filters(**filters), identified=identified), actor)
+    return rows_of(store, ExportRequest(filters=Filters(**filters), identified=identified), actor)
 
 
 def rows_of(store, order, actor=COMMAND_LINE):

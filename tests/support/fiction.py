@@ -29,7 +29,7 @@ from core.ingest.intake import live_intake
 from core.jobs import queue_job
 from core.message import Message
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.research.cohorts.lists import import_list
 from core.scoring.scorer import score_pending
 from core.sources.importing import Run
@@ -137,7 +137,7 @@ def _research(store, team, ids):
     for member in drawn:
         code_message(store, rae, sample, member.message_id, "green")
     import_list(store, team.admin, "Regulars", "heron\notter\nstoat\nwren\nplover")
-    list(export_table(store, rae, Order(study="pilot")))
+    list(export_table(store, rae, ExportRequest(study="pilot")))
     with store.write() as session:
         job = queue_job(session, rae, "research.tone", {"analysis": "tone", "parameters": {}})
         session.get_one(JobRow, job).state = JobState.CANCELLED

@@ -4,18 +4,18 @@ from importlib.metadata import version
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
-from core.reporting.export.columns import TABLES, Column, Kind
-from core.reporting.export.request import Order, check_order
+from core.reporting.export.columns import TABLES, ColumnKind, ExportColumn
+from core.reporting.export.request import ExportRequest, check_request
 from core.store import Store
 from core.stored_settings import is_demo
 from core.threads.filters import describe_filters
 from db.reporting.export import model_versions
 
 
-def caution(order: Order) -> str:
-    if order.identified:
+def caution(request: ExportRequest) -> str:
+    if request.identified:
         return "This file identifies members. Keep it as you would a health record."
-    if order.with_words:
+    if request.with_words:
         return (
             "This file is pseudonymous, not anonymous. Forum names, handles, addresses, links and "
             "phone numbers are masked, but a quotation can be searched for, and a story recognised."
@@ -26,37 +26,45 @@ def caution(order: Order) -> str:
     )
 
 
-def type_of(column: Column, order: Order) -> str:
+def type_of(column: ExportColumn, request: ExportRequest) -> str:
     match column.kind:
-        case Kind.COUNT:
+        case ColumnKind.COUNT:
             return "integer"
-        case Kind.NUMBER | Kind.MINUTES:
+        case ColumnKind.NUMBER | ColumnKind.MINUTES:
             return "number"
-        case Kind.TIME | Kind.DAY:
-            return "UTC time" if order.identified and column.kind is Kind.TIME else "UTC day"
-        case Kind.WORDS if not order.identified:
+        case ColumnKind.TIME | ColumnKind.DAY:
+            return (
+                "UTC time" if request.identified and column.kind is ColumnKind.TIME else "UTC day"
+            )
+        case ColumnKind.WORDS if not request.identified:
             return "masked text"
-        case Kind.MESSAGE | Kind.THREAD | Kind.PERSON | Kind.CASE | Kind.STAFF:
-            return "text" if order.identified else "pseudonym"
+        case (
+            ColumnKind.MESSAGE
+            | ColumnKind.THREAD
+            | ColumnKind.PERSON
+            | ColumnKind.CASE
+            | ColumnKind.STAFF
+        ):
+            return "text" if request.identified else "pseudonym"
     return "text"
 
 
-def data_dictionary(store: Store, actor: Actor, order: Order) -> bytes:
+def data_dictionary(store: Store, actor: Actor, request: ExportRequest) -> bytes:
     """As Markdown."""
     require(store, actor, Permission.EXPORT)
-    order = check_order(actor, order)
-    table = TABLES[order.table]
+    request = check_request(actor, request)
+    table = TABLES[request.table]
     with store.read() as session:
         versions = model_versions(session)
     scored = [f"- `{name}`: {count:,} messages" for name, count in versions.items()]
-    study = f"- Study: {order.study}. Pseudonyms match only between exports for this study."
+    study = f"- Study: {request.study}. Pseudonyms match only between exports for this study."
     lines = [
         f"# {table.title}: data dictionary\n",
         *(["The demo forum is fiction, and so is this data.\n"] if is_demo(store) else []),
-        f"{caution(order)}\n",
+        f"{caution(request)}\n",
         f"- One row is {table.row}.",
-        f"- Filters: {describe_filters(order.filters)}. Labels and days mean {table.filters}.",
-        *([] if order.identified else [study]),
+        f"- Filters: {describe_filters(request.filters)}. Labels and days mean {table.filters}.",
+        *([] if request.identified else [study]),
         f"- Made on {clock.now():%Y-%m-%d} by Lightkeeper {version('lightkeeper')}.",
         "- An empty cell is a missing value. Numbers have four decimals.",
         "- In CSV, text that a spreadsheet would run as a formula has an apostrophe in front.",
@@ -70,6 +78,9 @@ def data_dictionary(store: Store, actor: Actor, order: Order) -> bytes:
         "\n## Columns\n",
         "| Column | Type | Holds |",
         "|---|---|---|",
-        *(f"| `{each.name}` | {type_of(each, order)} | {each.meaning} |" for each in order.columns),
+        *(
+            f"| `{each.name}` | {type_of(each, request)} | {each.meaning} |"
+            for each in request.columns
+        ),
     ]
     return "\n".join([*lines, ""]).encode()

@@ -11,7 +11,7 @@ from weakref import WeakSet
 
 from core.errors import UnavailableError
 from core.logs import configure_logging, explain, summarise
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.store import Store
 from db.engine import open_engine
 from db.threads.filters import Selection
@@ -37,13 +37,13 @@ class Download:
                 )
             self._open.add(self)
 
-    def start(self, store: Store, order: Order, selection: Selection) -> None:
+    def start(self, store: Store, request: ExportRequest, selection: Selection) -> None:
         # -P keeps the working folder off the path, where a stray core.py would hide the package.
         command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
         assert self._process.stdin
         with self._process.stdin as told:  # not as arguments, which other users can read
-            pickle.dump((store.url, order, selection), told)
+            pickle.dump((store.url, request, selection), told)
 
     def __iter__(self) -> Iterator[bytes]:
         assert self._process and self._process.stdout and self._process.stderr
@@ -65,10 +65,10 @@ class Download:
 def _write_to_parent() -> None:
     from core.reporting.export.writing import write_table
 
-    url, order, selection = pickle.load(sys.stdin.buffer)
+    url, request, selection = pickle.load(sys.stdin.buffer)
     # Not `Store.open`: the parent has checked the tables.
     with Store(open_engine(url)) as store:
-        sys.stdout.buffer.writelines(write_table(store, order, selection, lambda *_: None))
+        sys.stdout.buffer.writelines(write_table(store, request, selection, lambda *_: None))
         sys.stdout.buffer.flush()
 
 

@@ -8,7 +8,7 @@ from core.accounts.audit import record
 from core.errors import ConflictError
 from core.reporting.export.columns import TABLES
 from core.reporting.export.download_process import Download
-from core.reporting.export.request import Order, check_order
+from core.reporting.export.request import ExportRequest, check_request
 from core.store import Store
 from core.threads.coding import list_samples
 from core.threads.filters import describe_filters, selection_for
@@ -24,36 +24,36 @@ OnProgress = Callable[[int, float], None]
 
 
 def export_table(
-    store: Store, actor: Actor, order: Order, on_progress: OnProgress = lambda *_: None
+    store: Store, actor: Actor, request: ExportRequest, on_progress: OnProgress = lambda *_: None
 ) -> Iterator[bytes]:
     """The file, piece by piece. It is checked and audited before the first is asked for."""
     from core.reporting.export.writing import (
         write_table,  # Arrow is slow to load, and no page needs it
     )
 
-    order, selection = _checked(store, actor, order)
-    _audit(store, actor, order)
-    return write_table(store, order, selection, on_progress)
+    request, selection = _checked(store, actor, request)
+    _audit(store, actor, request)
+    return write_table(store, request, selection, on_progress)
 
 
-def start_download(store: Store, actor: Actor, order: Order) -> Download:
+def start_download(store: Store, actor: Actor, request: ExportRequest) -> Download:
     """The same file, made by another process. Close it after use."""
-    order, selection = _checked(store, actor, order)
+    request, selection = _checked(store, actor, request)
     download = Download()
     try:
-        _audit(store, actor, order)
-        download.start(store, order, selection)
+        _audit(store, actor, request)
+        download.start(store, request, selection)
     except BaseException:
         download.close()
         raise
     return download
 
 
-def count_rows(store: Store, actor: Actor, order: Order) -> int | None:
+def count_rows(store: Store, actor: Actor, request: ExportRequest) -> int | None:
     """How many the file would have, up to MOST_COUNTED. None where they are sums."""
-    order, selection = _checked(store, actor, order)
+    request, selection = _checked(store, actor, request)
     with store.read() as session:
-        plan = TABLES[order.table].plan(session, selection, False)
+        plan = TABLES[request.table].plan(session, selection, False)
         return export.count_rows(session, plan, MOST_COUNTED)
 
 
@@ -63,29 +63,29 @@ def list_studies(store: Store, actor: Actor) -> list[str]:
         return study_names(session)
 
 
-def _checked(store: Store, actor: Actor, order: Order) -> tuple[Order, Selection]:
+def _checked(store: Store, actor: Actor, request: ExportRequest) -> tuple[ExportRequest, Selection]:
     require(store, actor, Permission.EXPORT)
-    order, selection = check_order(actor, order), selection_for(actor, order.filters)
-    if order.table != "codings":
-        return order, selection
+    request, selection = check_request(actor, request), selection_for(actor, request.filters)
+    if request.table != "codings":
+        return request, selection
     coded = [sample for sample in list_samples(store, actor) if sample.coders]
     shown = tuple(sample.id for sample in coded if sample.shows_labels)
     if coded and not shown:
         raise ConflictError("A sample's labels can be exported once you have labelled all of it.")
-    return order, replace(selection, samples=shown)
+    return request, replace(selection, samples=shown)
 
 
-def _audit(store: Store, actor: Actor, order: Order) -> None:
+def _audit(store: Store, actor: Actor, request: ExportRequest) -> None:
     with store.write() as session:
-        if not order.identified:
-            session.merge(StudyRow(name=order.study))
+        if not request.identified:
+            session.merge(StudyRow(name=request.study))
         record(
             session,
             actor,
-            "export.identified" if order.identified else f"export.{order.table}",
-            table=order.table if order.identified else None,
-            format=order.format,
-            study=None if order.identified else order.study,
-            text=order.with_words,
-            filters=describe_filters(order.filters),
+            "export.identified" if request.identified else f"export.{request.table}",
+            table=request.table if request.identified else None,
+            format=request.format,
+            study=None if request.identified else request.study,
+            text=request.with_words,
+            filters=describe_filters(request.filters),
         )

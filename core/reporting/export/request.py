@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from core.accounts.access import Actor, Permission, check_role
 from core.errors import InvalidInputError
-from core.reporting.export.columns import TABLES, Column, Kind
+from core.reporting.export.columns import TABLES, ColumnKind, ExportColumn
 from core.typed_input import tidy_name
 from db.threads.filters import Filters
 
@@ -13,7 +13,7 @@ DEFAULT_STUDY = "default"
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class ExportRequest:
     table: str = "messages"
     filters: Filters = field(default_factory=Filters)
     format: str = "csv"
@@ -27,21 +27,24 @@ class Order:
         return (self.text or self.identified) and TABLES[self.table].has_words
 
     @property
-    def columns(self) -> list[Column]:
-        included = {Kind.WORDS: self.with_words, Kind.LINK: self.identified}
+    def columns(self) -> list[ExportColumn]:
+        included = {ColumnKind.WORDS: self.with_words, ColumnKind.LINK: self.identified}
         return [each for each in TABLES[self.table].columns if included.get(each.kind, True)]
 
 
-def check_order(actor: Actor, order: Order) -> Order:
+def check_request(actor: Actor, request: ExportRequest) -> ExportRequest:
     """Returns it with its study's name as that is kept."""
-    for thing, given, known in (("table", order.table, TABLES), ("format", order.format, FORMATS)):
+    for thing, given, known in (
+        ("table", request.table, TABLES),
+        ("format", request.format, FORMATS),
+    ):
         if given not in known:
             raise InvalidInputError(f"There is no {thing} {given!r}. Use {', '.join(known)}.")
-    check_role(actor, TABLES[order.table].permission)
-    if order.identified:
+    check_role(actor, TABLES[request.table].permission)
+    if request.identified:
         check_role(actor, Permission.EXPORT_IDENTIFIED)
-    if order.text:
+    if request.text:
         check_role(actor, Permission.READ_TEXT)
-        if not TABLES[order.table].has_words:
+        if not TABLES[request.table].has_words:
             raise InvalidInputError("Only messages and threads have text to export.")
-    return replace(order, study=tidy_name(order.study, "study").lower())
+    return replace(request, study=tidy_name(request.study, "study").lower())

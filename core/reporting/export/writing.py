@@ -27,12 +27,12 @@ from pyarrow import parquet
 from core.accounts import pseudonyms as forms
 from core.accounts.masking import MAY_HOLD_DETAILS, Masker, cover_details
 from core.accounts.pseudonyms import SEPARATOR, Pseudonyms, load_pseudonyms
-from core.reporting.export.columns import TABLES, Column, Kind
-from core.reporting.export.request import Order
+from core.reporting.export.columns import TABLES, ColumnKind, ExportColumn
+from core.reporting.export.request import ExportRequest
 from core.reporting.files import MAY_BE_FORMULA, inert
 from core.store import Store
-from db.reporting.arrow import Reader
-from db.reporting.export import Plan, read_keys
+from db.reporting.arrow import ArrowReader
+from db.reporting.export import ExportQuery, read_keys
 from db.tables.forum import Name
 from db.threads.browsing import names_in
 from db.threads.filters import Selection
@@ -75,28 +75,28 @@ def _may_hold_details(texts: pa.Array) -> pa.Array:
 
 
 _FORMS = {
-    Kind.MESSAGE: forms.MESSAGE,
-    Kind.THREAD: forms.THREAD,
-    Kind.PERSON: forms.PERSON,
-    Kind.CASE: forms.CASE,
-    Kind.STAFF: forms.STAFF,
+    ColumnKind.MESSAGE: forms.MESSAGE,
+    ColumnKind.THREAD: forms.THREAD,
+    ColumnKind.PERSON: forms.PERSON,
+    ColumnKind.CASE: forms.CASE,
+    ColumnKind.STAFF: forms.STAFF,
 }
 
 
 def disclosed(
-    columns: Sequence[Column],
+    columns: Sequence[ExportColumn],
     stored: pa.RecordBatch,
     pseudonyms: Pseudonyms | None,
     names: Mapping[int, list[Name]],
 ) -> list[pa.Array]:
     """Each column's values. Without `pseudonyms` they are identified. `names` is by thread."""
     parts = {each: [stored[name] for name in each.read_from] for each in columns}
-    hidden: dict[Column, pa.Array] = {}
-    for kind in (*_FORMS, Kind.WORDS):
+    hidden: dict[ExportColumn, pa.Array] = {}
+    for kind in (*_FORMS, ColumnKind.WORDS):
         if pseudonyms and (alike := [each for each in columns if each.kind is kind]):
             # As one column: most parents are also among the ids, and are then hashed once.
             together = list(map(pa.concat_arrays, zip(*map(parts.__getitem__, alike), strict=True)))
-            if kind is Kind.WORDS:
+            if kind is ColumnKind.WORDS:
                 whole = masked(together[0], stored["thread_key"].to_pylist() * len(alike), names)
             else:
                 whole = _stand_ins(pseudonyms, _FORMS[kind], together)
@@ -105,16 +105,16 @@ def disclosed(
                 for number, each in enumerate(alike)
             }
 
-    def plain(column: Column) -> pa.Array:
+    def plain(column: ExportColumn) -> pa.Array:
         own = parts[column][-1]
         match column.kind:
-            case Kind.CASE:
+            case ColumnKind.CASE:
                 return own.cast(pa.string())
-            case Kind.REASONS:
+            case ColumnKind.REASONS:
                 return changed_once_each(own, partial(map, _codes)).fill_null("")
-            case Kind.MINUTES:
+            case ColumnKind.MINUTES:
                 return _minutes(*parts[column])
-            case Kind.TIME if pseudonyms:
+            case ColumnKind.TIME if pseudonyms:
                 return own.cast(pa.date32())
         return own
 
@@ -141,28 +141,30 @@ def _codes(reasons: str) -> str:
 DECIMALS = 4
 ROW_GROUP_BYTES = 8 * 2**20
 
-_NUMBERS = (Kind.NUMBER, Kind.MINUTES)
-_IDS = (Kind.MESSAGE, Kind.THREAD, Kind.PERSON, Kind.STAFF)
+_NUMBERS = (ColumnKind.NUMBER, ColumnKind.MINUTES)
+_IDS = (ColumnKind.MESSAGE, ColumnKind.THREAD, ColumnKind.PERSON, ColumnKind.STAFF)
 
 
-def as_csv(order: Order, chunks: Iterable[list[pa.Array]]) -> Iterator[bytes]:
+def as_csv(request: ExportRequest, chunks: Iterable[list[pa.Array]]) -> Iterator[bytes]:
     # Excel reads UTF-8 only behind the mark. R and pandas pass over it, but other scripts do not.
-    yield codecs.BOM_UTF8 * order.excel + _lines([pa.array([each.name]) for each in order.columns])
-    kinds = [column.kind for column in order.columns]
+    yield codecs.BOM_UTF8 * request.excel + _lines(
+        [pa.array([each.name]) for each in request.columns]
+    )
+    kinds = [column.kind for column in request.columns]
     for chunk in chunks:
-        yield _lines([_cells(*each, order.identified) for each in zip(kinds, chunk, strict=True)])
+        yield _lines([_cells(*each, request.identified) for each in zip(kinds, chunk, strict=True)])
 
 
-def as_parquet(order: Order, chunks: Iterable[list[pa.Array]]) -> Iterator[bytes]:
+def as_parquet(request: ExportRequest, chunks: Iterable[list[pa.Array]]) -> Iterator[bytes]:
     types = {
-        Kind.COUNT: pa.int32(),
-        Kind.DAY: pa.date32(),
-        Kind.TIME: pa.timestamp("us", "UTC") if order.identified else pa.date32(),
+        ColumnKind.COUNT: pa.int32(),
+        ColumnKind.DAY: pa.date32(),
+        ColumnKind.TIME: pa.timestamp("us", "UTC") if request.identified else pa.date32(),
         **dict.fromkeys(_NUMBERS, pa.float64()),
     }
     schema = pa.schema(
         pa.field(name, types.get(kind, pa.string()), metadata={"description": meaning})
-        for name, kind, meaning, _ in order.columns
+        for name, kind, meaning, _ in request.columns
     )
 
     def array(values: pa.Array, field: pa.Field) -> pa.Array:
@@ -192,7 +194,7 @@ class _Sink(io.BytesIO):
         return written
 
 
-def _cells(kind: Kind, values: pa.Array, identified: bool) -> pa.Array:
+def _cells(kind: ColumnKind, values: pa.Array, identified: bool) -> pa.Array:
     if kind in _NUMBERS:
         whole = _last_places(values).cast(pa.int64())
         return whole.view(pa.decimal64(18, DECIMALS)).cast(pa.string())
@@ -200,7 +202,9 @@ def _cells(kind: Kind, values: pa.Array, identified: bool) -> pa.Array:
         return _iso(values)
     if not pa.types.is_string(values.type):
         return values.cast(pa.string())
-    if kind in (Kind.TEXT, Kind.WORDS, Kind.LINK) or (identified and kind in _IDS):
+    if kind in (ColumnKind.TEXT, ColumnKind.WORDS, ColumnKind.LINK) or (
+        identified and kind in _IDS
+    ):
         doubtful = pc.match_substring_regex(values, MAY_BE_FORMULA)
         values = changed_where(values, doubtful, partial(map, inert))
     return _quoted(values)
@@ -247,37 +251,40 @@ class _Chunk(NamedTuple):
 
 
 def write_table(
-    store: Store, order: Order, selection: Selection, on_progress: Callable[[int, float], None]
+    store: Store,
+    request: ExportRequest,
+    selection: Selection,
+    on_progress: Callable[[int, float], None],
 ) -> Iterator[bytes]:
-    pseudonyms = None if order.identified else load_pseudonyms(store, order.study)
+    pseudonyms = None if request.identified else load_pseudonyms(store, request.study)
 
     def columns() -> Iterator[list[pa.Array]]:
-        chunks, written = _chunks(store, order, selection), 0
+        chunks, written = _chunks(store, request, selection), 0
         # SQLite works in this process, where a second thread only contends for the interpreter.
         is_remote = store.engine.dialect.name != "sqlite"
         for stored, names, share in _one_ahead(chunks) if is_remote else chunks:
             if len(stored):
-                yield disclosed(order.columns, stored, pseudonyms, names)
+                yield disclosed(request.columns, stored, pseudonyms, names)
             on_progress(written := written + len(stored), share)
 
-    return (as_parquet if order.format == "parquet" else as_csv)(order, columns())
+    return (as_parquet if request.format == "parquet" else as_csv)(request, columns())
 
 
-def _chunks(store: Store, order: Order, selection: Selection) -> Iterator[_Chunk]:
+def _chunks(store: Store, request: ExportRequest, selection: Selection) -> Iterator[_Chunk]:
     with store.read() as session:
-        plan = TABLES[order.table].plan(session, selection, order.with_words)
-        reader = Reader(session, plan.rows, plan.key)
+        plan = TABLES[request.table].plan(session, selection, request.with_words)
+        reader = ArrowReader(session, plan.rows, plan.key)
     # What one query gives goes to a file, so that a slow download keeps no query open.
     with tempfile.TemporaryFile() as spool:
         if plan.keys is None:
             yield from _summed(store, reader, spool)
         else:
-            masks = order.with_words and not order.identified
+            masks = request.with_words and not request.identified
             yield from _by_key(store, plan, reader, spool, masks)
 
 
 def _by_key(
-    store: Store, plan: Plan, reader: Reader, spool: IO[bytes], masks: bool
+    store: Store, plan: ExportQuery, reader: ArrowReader, spool: IO[bytes], masks: bool
 ) -> Iterator[_Chunk]:
     with store.read() as session:
         spool.writelines(np.array(keys, np.int64).tobytes() for keys in read_keys(session, plan))
@@ -290,7 +297,7 @@ def _by_key(
         size = min(LARGEST_CHUNK, 1 + CHUNK_BYTES * len(keys) // (1 + stored.nbytes))
 
 
-def _summed(store: Store, reader: Reader, spool: IO[bytes]) -> Iterator[_Chunk]:
+def _summed(store: Store, reader: ArrowReader, spool: IO[bytes]) -> Iterator[_Chunk]:
     with store.read() as session:
         for stored in reader.stream(session):
             pickle.dump(stored, spool)

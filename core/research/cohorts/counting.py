@@ -18,7 +18,7 @@ from scipy import sparse
 from classifiers.arrays import Floats
 from classifiers.lexicon.categories import Lexicon
 from core.errors import NotFoundError
-from core.research.analysis import Study, TooLittleDataError, check_communities
+from core.research.analysis import AnalysisContext, TooLittleDataError, check_communities
 from core.research.parameters import Cohort, CohortParameters
 from core.research.words import FEWEST_PEOPLE, own_words
 from core.store import Store
@@ -38,14 +38,16 @@ class Membership:
     nameless: int  # messages by bots, or whose writer is unknown
 
 
-def gather(study: Study, parameters: CohortParameters, named: Container[int]) -> list[Membership]:
+def gather(
+    context: AnalysisContext, parameters: CohortParameters, named: Container[int]
+) -> list[Membership]:
     """A person counts in the first cohort that takes them, since the tests need separate people."""
-    study.progress("Finding the cohorts", 0)
+    context.progress("Finding the cohorts", 0)
     posts_only, fewest = parameters.posts_only, parameters.fewest_messages
-    history = _writings(study.store, Cohort(), posts_only) if parameters.whole_history else None
+    history = _writings(context.store, Cohort(), posts_only) if parameters.whole_history else None
     memberships, placed = [], set[int]()
     for cohort, title in zip(parameters.cohorts, parameters.titles(), strict=True):
-        found = _writings(study.store, cohort, posts_only and history is None)
+        found = _writings(context.store, cohort, posts_only and history is None)
         nameless = sum(len(ids) for person, ids in found.items() if person not in named)
         own = {
             person: ids if history is None else history.get(person, [])
@@ -93,7 +95,7 @@ _READ_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, repr=False)
-class Group:
+class CohortCounts:
     """A cohort, counted. Each array has a row for each of `people`."""
 
     title: str
@@ -121,7 +123,7 @@ class Group:
         return np.bincount(self.words.indices, minlength=self.words.shape[1])
 
 
-class Counting:
+class WordCounter:
     """Cohorts that one instance counts share its vocabulary."""
 
     def __init__(self, store: Store, lexicon: Lexicon, on_read: Callable[[int], None]) -> None:
@@ -134,13 +136,13 @@ class Counting:
     def vocabulary(self) -> list[str]:
         return list(self._columns)
 
-    def count(self, cohorts: Sequence[tuple[str, Writings]]) -> list[Group]:
+    def count(self, cohorts: Sequence[tuple[str, Writings]]) -> list[CohortCounts]:
         groups = [self._count(title, writings) for title, writings in cohorts]
         for group in groups:
             group.words.resize(len(group.people), len(self._columns))
         return groups
 
-    def _count(self, title: str, writings: Writings) -> Group:
+    def _count(self, title: str, writings: Writings) -> CohortCounts:
         shape = len(writings), len(self._lexicon.names)
         messages_with, matches = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         columns, counts, ends = array("i"), array("i"), array("q", [0])
@@ -162,7 +164,7 @@ class Counting:
         size = len(people)
         by_word = sparse.csr_array((counts, columns, ends), shape=(size, len(self._columns)))
         totals, active, span = np.array(activity, float).reshape(-1, 3).T
-        return Group(
+        return CohortCounts(
             title, people, totals, active, span, by_word, messages_with[:size], matches[:size]
         )
 

@@ -16,8 +16,8 @@ from classifiers.evaluation.metrics import correlation
 from classifiers.lexicon.categories import Lexicon
 from classifiers.lexicon.lists import EMOTIONS, POLARITIES
 from core.reporting.charts import COLOURS, LEGEND, axis, interval_chart
-from core.reporting.findings import Chart, Column, Kind, Section, Table, interval_columns
-from core.research.cohorts.counting import Group
+from core.reporting.findings import CellKind, Chart, Column, ResultTable, Section, interval_columns
+from core.research.cohorts.counting import CohortCounts
 from core.research.statistics import compare_means, holm
 from core.research.words import category_title
 
@@ -30,7 +30,7 @@ BOXES = (
 )
 
 
-class Comparison:
+class CohortComparison:
     """Every pair of cohorts on every measure, as one family of tests. The control is last."""
 
     def __init__(
@@ -51,7 +51,7 @@ class Comparison:
         chosen = [int(at) for at in order if at not in but][:count]
         return sorted(chosen, key=lambda at: -sizes[:, at].mean())
 
-    def tests(self, columns: Sequence[int], kind: Kind) -> Table:
+    def tests(self, columns: Sequence[int], kind: CellKind) -> ResultTable:
         headings = [
             Column("measure", "Measure"),
             Column("cohort", "Cohort"),
@@ -71,7 +71,7 @@ class Comparison:
             for at in columns
             for (a, b), effects in self.effects.items()
         ]
-        return Table.of(headings, rows)
+        return ResultTable.of(headings, rows)
 
     def effects_chart(self, columns: Sequence[int]) -> Chart:
         series = {
@@ -87,7 +87,7 @@ class Comparison:
         chart.layout["showlegend"] = True
         return chart
 
-    def boxes(self, columns: Sequence[int], title: str, ticks: str) -> tuple[Table, Chart]:
+    def boxes(self, columns: Sequence[int], title: str, ticks: str) -> tuple[ResultTable, Chart]:
         """From quantiles, so that no single person's value is kept or drawn."""
         labels = [self._measures[at] + " *" * self._is_marked(at) for at in columns]
         keys = ("lowerfence", "q1", "median", "q3", "upperfence")
@@ -105,7 +105,7 @@ class Comparison:
                 (self._measures[at], cohort, means[at], *own)
                 for at, own in zip(columns, spread.T, strict=True)
             ]
-        kind: Kind = "share" if ticks.endswith("%") else "number"
+        kind: CellKind = "share" if ticks.endswith("%") else "number"
         names = {"mean": "Mean", "p5": "5%", "p25": "25%", "median": "Median"}
         names |= {"p75": "75%", "p95": "95%"}
         headings = [Column("measure", "Measure"), Column("cohort", "Cohort")]
@@ -116,7 +116,7 @@ class Comparison:
             "yaxis": axis(title, tickformat=ticks, rangemode="tozero"),
             "legend": LEGEND,
         }
-        return Table.of(headings, rows), Chart(traces=traces, layout=layout, height=320)
+        return ResultTable.of(headings, rows), Chart(traces=traces, layout=layout, height=320)
 
     def _is_marked(self, column: int) -> bool:
         return any(self._corrected[pair][column] < MARKED_BELOW for pair in self._against_control)
@@ -126,7 +126,7 @@ _ACTIVITY_PART = "Activity"
 _MEASURES = ("Words a message", "Messages", "Days active", "Days from first to last")
 
 
-def activity_sections(groups: Sequence[Group]) -> Iterator[Section]:
+def activity_sections(groups: Sequence[CohortCounts]) -> Iterator[Section]:
     values = [np.column_stack([g.length / g.messages, g.messages, g.days, g.span]) for g in groups]
     columns = [
         Column("cohort", "Cohort"),
@@ -138,12 +138,12 @@ def activity_sections(groups: Sequence[Group]) -> Iterator[Section]:
         Column("days_active", "Days active", "number"),
         Column("days_first_to_last", "Days from first to last", "number"),
     ]
-    comparison = Comparison([group.title for group in groups], _MEASURES, values)
+    comparison = CohortComparison([group.title for group in groups], _MEASURES, values)
     yield Section(
         name="activity",
         title="The cohorts",
         text="The last four are means over people. Days are unknown where messages have no time.",
-        table=Table.of(
+        table=ResultTable.of(
             columns,
             [
                 (group.title, len(group.people), group.messages.sum(), group.length.sum(), *means)
@@ -195,9 +195,9 @@ _DIVERGING = [
 ]
 
 
-def category_sections(groups: Sequence[Group], lexicon: Lexicon) -> Iterator[Section]:
+def category_sections(groups: Sequence[CohortCounts], lexicon: Lexicon) -> Iterator[Section]:
     titles, measures = [g.title for g in groups], [category_title(n) for n in lexicon.names]
-    shares = Comparison(titles, measures, [group.shares() for group in groups])
+    shares = CohortComparison(titles, measures, [group.shares() for group in groups])
     papers: list[int] = []
     for name, (title, categories) in _BOXED.items():
         columns = lexicon.columns(each for each in categories.split() if each in lexicon.names)
@@ -207,7 +207,7 @@ def category_sections(groups: Sequence[Group], lexicon: Lexicon) -> Iterator[Sec
         yield Section(name=name, title=title, text=text, table=table, chart=chart, part=_PART)
 
     rest = shares.largest(len(measures), but=papers)
-    rates = Comparison(titles, measures, [group.rates() for group in groups])
+    rates = CohortComparison(titles, measures, [group.rates() for group in groups])
     yield Section(
         name="category-tests",
         title="Differences, by share of messages",
@@ -252,7 +252,7 @@ def category_sections(groups: Sequence[Group], lexicon: Lexicon) -> Iterator[Sec
 
 
 def _radar(
-    titles: Sequence[str], names: list[str], shares: Comparison, emotions: list[int]
+    titles: Sequence[str], names: list[str], shares: CohortComparison, emotions: list[int]
 ) -> Section:
     traces = [
         {"type": "scatterpolar", "name": title, "mode": "lines+markers", "line": {"color": colour}}
@@ -282,7 +282,7 @@ def _radar(
     )
 
 
-def _correlations(number: int, group: Group, emotions: list[int]) -> Section:
+def _correlations(number: int, group: CohortCounts, emotions: list[int]) -> Section:
     keys = EMOTIONS + POLARITIES
     names = [key.removesuffix("_emotion") for key in keys]
     values = (group.messages_with[:, emotions] / group.messages[:, None]).T
@@ -304,7 +304,9 @@ def _correlations(number: int, group: Group, emotions: list[int]) -> Section:
         name=f"emotion-correlations-{number}",
         title=f"Emotions that go together: {group.title}",
         text="Correlations between people. The word lists overlap, which raises some of them.",
-        table=Table.of(columns, [(name, *row) for name, row in zip(names, grid, strict=True)]),
+        table=ResultTable.of(
+            columns, [(name, *row) for name, row in zip(names, grid, strict=True)]
+        ),
         chart=Chart(traces=[trace | look], layout=layout, height=360),
         part=_EMOTIONS,
         half=True,

@@ -6,8 +6,14 @@ import numpy as np
 
 from core.accounts.pseudonyms import load_pseudonyms
 from core.reporting.findings import Findings, Headline
-from core.research.analysis import Study, TooLittleDataError, erased_names, load_members, start_of
-from core.research.cohorts.counting import Counting, Membership, gather
+from core.research.analysis import (
+    AnalysisContext,
+    TooLittleDataError,
+    erased_names,
+    load_members,
+    start_of,
+)
+from core.research.cohorts.counting import Membership, WordCounter, gather
 from core.research.cohorts.measures import activity_sections, category_sections
 from core.research.cohorts.word_use import (
     individuals_section,
@@ -16,20 +22,20 @@ from core.research.cohorts.word_use import (
     word_use_sections,
 )
 from core.research.parameters import CohortParameters
-from core.research.words import FEWEST_PEOPLE, Listing, study_lexicon
+from core.research.words import FEWEST_PEOPLE, ListableWords, study_lexicon
 
 
-def run(study: Study, parameters: CohortParameters) -> Findings:
-    lexicon, members, titles = study_lexicon(), load_members(study.store), parameters.titles()
-    memberships = gather(study, parameters, members)
+def run(context: AnalysisContext, parameters: CohortParameters) -> Findings:
+    lexicon, members, titles = study_lexicon(), load_members(context.store), parameters.titles()
+    memberships = gather(context, parameters, members)
     total, done = sum(len(ids) for each in memberships for ids in each.writings.values()), 0
 
     def advance(messages: int) -> None:
         nonlocal done
         done += messages
-        study.progress("Counting words", 0.05 + 0.8 * done / total)
+        context.progress("Counting words", 0.05 + 0.8 * done / total)
 
-    counting = Counting(study.store, lexicon, advance)
+    counting = WordCounter(context.store, lexicon, advance)
     groups = counting.count([(t, m.writings) for t, m in zip(titles, memberships, strict=True)])
     for group in groups:
         if (writers := np.count_nonzero(group.length)) < FEWEST_PEOPLE:
@@ -37,19 +43,19 @@ def run(study: Study, parameters: CohortParameters) -> Findings:
                 f"A cohort needs {FEWEST_PEOPLE} people who wrote words, not links or pictures "
                 f"alone, and “{group.title}” has {writers}."
             )
-    study.progress("Comparing", 0.85)
+    context.progress("Comparing", 0.85)
     terms, random = counting.vocabulary, np.random.default_rng(parameters.seed)
     users = np.sum([group.users() for group in groups], axis=0)
-    listing = Listing((name for _, name in members.values()), erased_names(study.store))
+    listing = ListableWords((name for _, name in members.values()), erased_names(context.store))
     allowed = listing.allows(terms, users)
-    pseudonym = load_pseudonyms(study.store).person
+    pseudonym = load_pseudonyms(context.store).person
     sections = (
         *activity_sections(groups),
         *vocabulary_sections(groups, terms, allowed, random),
         *word_use_sections(groups, terms, allowed, random),
         *category_sections(groups, lexicon),
         individuals_section(groups, lambda person: pseudonym(*members[person]))
-        if study.individuals
+        if context.individuals
         else switched_off(),
     )
     headlines = tuple(

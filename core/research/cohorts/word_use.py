@@ -17,9 +17,9 @@ from scipy import sparse, stats
 
 from classifiers.arrays import Floats
 from core.reporting.charts import COLOURS, LEGEND, axis, bar_chart
-from core.reporting.findings import Chart, Column, Holds, Section, Table
+from core.reporting.findings import Chart, Column, Holds, ResultTable, Section
 from core.research.analysis import INDIVIDUALS_OFF
-from core.research.cohorts.counting import Group
+from core.research.cohorts.counting import CohortCounts
 from core.research.words import FEWEST_PEOPLE, telling_words
 
 _VOCABULARY_PART = "Vocabulary"
@@ -32,7 +32,7 @@ def jaccard(first: NDArray[Any], second: NDArray[Any]) -> float:
 
 
 def vocabulary_sections(
-    groups: Sequence[Group],
+    groups: Sequence[CohortCounts],
     terms: Sequence[str],
     allowed: NDArray[np.bool_],
     random: np.random.Generator,
@@ -70,14 +70,14 @@ def vocabulary_sections(
         title="Words used by one cohort only",
         text=f"Up to {_MOST_LISTED} for each. A word that fewer than {FEWEST_PEOPLE} people use is "
         "never listed, nor is a number or a member's name.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         part=_VOCABULARY_PART,
         half=True,
         holds=Holds.WORDS,
     )
 
 
-def _overlap(groups: Sequence[Group], random: np.random.Generator) -> Section:
+def _overlap(groups: Sequence[CohortCounts], random: np.random.Generator) -> Section:
     rows = []
     for pair in combinations(groups, 2):
         a, b = counts = [np.asarray(group.words.sum(0), np.int64) for group in pair]
@@ -104,7 +104,7 @@ def _overlap(groups: Sequence[Group], random: np.random.Generator) -> Section:
         title="How much vocabulary is shared",
         text="The Jaccard index: words that both use, over words that either does. It falls when "
         "one cohort simply wrote more, so it is also given for samples of equal size.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=bar_chart([f"{row[0]}\nand {row[1]}" for row in rows], series, "Jaccard index"),
         part=_VOCABULARY_PART,
     )
@@ -131,7 +131,7 @@ def divergence(first: NDArray[Any], second: NDArray[Any]) -> float:
 
 
 def word_use_sections(
-    groups: Sequence[Group],
+    groups: Sequence[CohortCounts],
     terms: Sequence[str],
     allowed: NDArray[np.bool_],
     random: np.random.Generator,
@@ -161,7 +161,7 @@ def word_use_sections(
         title="Words by rank",
         text="The commonest words, stop words included. Where the dots part, the cohorts differ; "
         "point at one to see its word.",
-        table=Table.of(columns, zip(ranks + 1, words, *models, strict=True)),
+        table=ResultTable.of(columns, zip(ranks + 1, words, *models, strict=True)),
         chart=Chart(traces=traces, layout=layout, height=420),
         part=_PART,
         holds=Holds.WORDS,
@@ -177,7 +177,7 @@ def _by_chance(people: sparse.csr_array, size: int, random: np.random.Generator)
     return float(np.mean(found))
 
 
-def _divergences(groups: Sequence[Group], random: np.random.Generator) -> Section:
+def _divergences(groups: Sequence[CohortCounts], random: np.random.Generator) -> Section:
     rows = []
     for first, second in combinations(groups, 2):
         a, b = first.words.sum(0), second.words.sum(0)
@@ -200,7 +200,7 @@ def _divergences(groups: Sequence[Group], random: np.random.Generator) -> Sectio
         title="How far apart their word use is",
         text="Kullback-Leibler divergence. Small groups diverge by chance alone, so there are two "
         "yardsticks: the control against itself, and each pair with its people dealt out anew.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=bar_chart([f"{row[0]}\nfrom {row[1]}" for row in rows], series, "Bits"),
         part=_PART,
     )
@@ -217,7 +217,7 @@ def switched_off() -> Section:
     return _section(text=INDIVIDUALS_OFF)
 
 
-def divergences(groups: Sequence[Group], home: Group, rows: Sequence[int]) -> Floats:
+def divergences(groups: Sequence[CohortCounts], home: CohortCounts, rows: Sequence[int]) -> Floats:
     """In bits: a row for each of these people of `home`, and a column for each cohort.
 
     Their own words are taken out of their own cohort's model, which they would flatter.
@@ -236,7 +236,7 @@ def divergences(groups: Sequence[Group], home: Group, rows: Sequence[int]) -> Fl
     return np.column_stack(found)
 
 
-def individuals_section(groups: Sequence[Group], pseudonym: Callable[[int], str]) -> Section:
+def individuals_section(groups: Sequence[CohortCounts], pseudonym: Callable[[int], str]) -> Section:
     rows, traces = [], []
     for group, colour in zip(groups, COLOURS, strict=False):
         length = group.length
@@ -277,7 +277,7 @@ def individuals_section(groups: Sequence[Group], pseudonym: Callable[[int], str]
         "cohort says what "
         "someone writes about, and is no sign of a condition or of risk. A cohort that "
         "wrote more knows more words, and so looks nearer to everyone.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=Chart(traces=traces, layout=layout, height=420),
         holds=Holds.PEOPLE,
     )

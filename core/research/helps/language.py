@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from classifiers.discourse.subgraphs import frequent
 from classifiers.lexicon.categories import Lexicon
 from core.reporting.charts import interval_chart
-from core.reporting.findings import Column, Holds, Section, Table, interval_columns
+from core.reporting.findings import Column, Holds, ResultTable, Section, interval_columns
 from core.research.statistics import adjusted_difference, holm
-from core.research.words import FEWEST_PEOPLE, Listing, category_title, telling_words
+from core.research.words import FEWEST_PEOPLE, ListableWords, category_title, telling_words
 
 _SIDES = ("helpful", "other replies")
 _CHARTED = 16
@@ -29,7 +29,7 @@ class ReadReply:
     patterns: frozenset[str]
 
 
-def word_sections(replies: Sequence[ReadReply], listing: Listing) -> Iterator[Section]:
+def word_sections(replies: Sequence[ReadReply], listing: ListableWords) -> Iterator[Section]:
     kinds = (("words", "Words", 1), ("word-pairs", "Pairs of words", 2))
     for name, title, size in kinds:
         used: dict[int, tuple[set[str], set[str]]] = {}
@@ -122,7 +122,7 @@ def _compare(
         name=name,
         title=title,
         text=f"{text}{most} * marks p < 0.05 after Holm's correction.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=interval_chart(labels, series, "Helpful less others, at equal length", "+.0%"),
         part=part,
         half=part == "Discourse",

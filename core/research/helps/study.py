@@ -22,17 +22,17 @@ from core.reporting.findings import (
     Column,
     Findings,
     Headline,
+    ResultTable,
     Section,
-    Table,
     interval_columns,
     shown,
     shown_interval,
 )
 from core.research.analysis import (
-    Study,
-    Thread,
+    AnalysisContext,
+    ScoredMessage,
+    ScoredThread,
     TooLittleDataError,
-    Turn,
     erased_names,
     load_members,
     read_threads,
@@ -46,18 +46,18 @@ from core.research.helps.language import (
 )
 from core.research.parameters import HelpsParameters
 from core.research.statistics import adjusted_difference, clustered_mean
-from core.research.words import FEWEST_PEOPLE, Listing, own_text, own_words, study_lexicon
+from core.research.words import FEWEST_PEOPLE, ListableWords, own_text, own_words, study_lexicon
 from db.research import message_texts
 
 
 @dataclass(slots=True)
 class Exchange:
-    reply: Turn
-    before: Turn  # the author's latest message before it
-    answer: Turn | None = None
+    reply: ScoredMessage
+    before: ScoredMessage  # the author's latest message before it
+    answer: ScoredMessage | None = None
 
 
-def exchanges(thread: Thread) -> Iterator[Exchange]:
+def exchanges(thread: ScoredThread) -> Iterator[Exchange]:
     """A message by the author answers its parent or, where that is no reply, the latest reply.
 
     A reply to another commenter is left out, since it was not said to the author.
@@ -155,7 +155,7 @@ def _next_tones(tones: dict[str, list[Tones]]) -> Section:
         title="The author's next tone",
         text="Only replies that the author answered. An association: people choose whom to help "
         f"and whom to answer. A kind needs {FEWEST_AUTHORS} authors to be drawn.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=interval_chart(labels, series, "Mean tone, with 95% interval"),
         part=_PART,
         half=True,
@@ -183,7 +183,7 @@ def _answers(exchanges: Sequence[Exchange]) -> Section:
         title="Whether the author answers, and how urgently",
         text="Replies to the author. A good reply can draw out how bad things are, so an urgent "
         "answer is not a reply's failure.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=interval_chart(labels, series, "Share, with 95% interval", ".0%"),
         part=_PART,
         half=True,
@@ -201,15 +201,15 @@ _READ_AT_ONCE = 100
 _LONGEST_PARSED = 10_000  # characters
 
 
-def run(study: Study, parameters: HelpsParameters) -> Findings:
+def run(context: AnalysisContext, parameters: HelpsParameters) -> Findings:
     lexicon = study_lexicon()
-    replies: list[Turn] = []
+    replies: list[ScoredMessage] = []
     found: list[Exchange] = []
-    for thread in read_threads(study, parameters, 0.3):
+    for thread in read_threads(context, parameters, 0.3):
         replies += [t for t in thread.turns if t.reply and t.has_text and t.named and not t.bot]
         found += exchanges(thread)
     sample = random.Random(parameters.seed).sample(replies, min(parameters.sample, len(replies)))
-    read = list(_read(study, sample))
+    read = list(_read(context, sample))
     writers = [
         len({each.writer for each in read if each.helpful is side}) for side in (True, False)
     ]
@@ -218,9 +218,9 @@ def run(study: Study, parameters: HelpsParameters) -> Findings:
             f"This needs scored replies of each sort from {FEWEST_PEOPLE} named people. There are "
             f"helpful ones from {writers[0]:,}, and others from {writers[1]:,}."
         )
-    study.progress("Working out the figures", 0.9)
-    names = (name for _, name in load_members(study.store).values())
-    listing = Listing(names, erased_names(study.store))
+    context.progress("Working out the figures", 0.9)
+    names = (name for _, name in load_members(context.store).values())
+    listing = ListableWords(names, erased_names(context.store))
     sections = (
         *word_sections(read, listing),
         category_section(read, lexicon),
@@ -231,12 +231,12 @@ def run(study: Study, parameters: HelpsParameters) -> Findings:
     return Findings(sections=sections, headlines=headlines, earliest=start_of([parameters]))
 
 
-def _read(study: Study, replies: Sequence[Turn]) -> Iterator[ReadReply]:
+def _read(context: AnalysisContext, replies: Sequence[ScoredMessage]) -> Iterator[ReadReply]:
     helpful = {turn.id: turn.reply in HELPFUL for turn in replies}
     ids, parser = sorted(helpful), shipped_parser()
     for start in range(0, len(ids), _READ_AT_ONCE):
-        study.progress("Reading replies", 0.3 + 0.6 * start / len(ids))
-        with study.store.read() as session:
+        context.progress("Reading replies", 0.3 + 0.6 * start / len(ids))
+        with context.store.read() as session:
             rows = message_texts(session, ids[start : start + _READ_AT_ONCE])
         for row in rows:
             edges = parser.parse(own_text(row)[:_LONGEST_PARSED]).edges
@@ -246,7 +246,7 @@ def _read(study: Study, replies: Sequence[Turn]) -> Iterator[ReadReply]:
 
 
 def _headlines(
-    replies: Sequence[Turn], read: Sequence[ReadReply], found: Sequence[Exchange]
+    replies: Sequence[ScoredMessage], read: Sequence[ReadReply], found: Sequence[Exchange]
 ) -> Iterator[Headline]:
     sampled = f"the language of {len(read):,} was read" if len(read) < len(replies) else "all read"
     yield Headline("Replies", f"{len(replies):,}", sampled)

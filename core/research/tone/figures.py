@@ -14,7 +14,7 @@ from classifiers.arrays import Floats
 from classifiers.evaluation.metrics import correlation
 from core.accounts.pseudonyms import load_pseudonyms
 from core.reporting.charts import BLUES, COLOURS, axis, whiskers
-from core.reporting.findings import Chart, Column, Holds, Section, Table
+from core.reporting.findings import Chart, Column, Holds, ResultTable, Section
 from core.research.tone.selection import FEWEST_THREADS, Groups, Segment
 from core.store import Store
 from db.research import thread_names
@@ -53,7 +53,7 @@ def density_sections(groups: Groups) -> Iterator[Section]:
         name="quadrants",
         title="Quadrant shares",
         text="A message with no emotional word has a tone of exactly 0, and is in no quadrant.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         part=_PART,
     )
 
@@ -111,7 +111,7 @@ def _densities(number: int, name: str, segments: Sequence[Segment]) -> Section:
         title=name,
         text=f"{len(segments):,} threads. The stronger the blue, the more of them lie there; the "
         "corners give each quadrant's share.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=Chart(traces=traces, layout=layout, height=320),
         part=_PART,
     )
@@ -171,7 +171,7 @@ def _against_outcome(segments: Sequence[Segment]) -> Section:
         title="Forecast against outcome",
         text="Threads in equal groups by forecast. Each dot is a group's median outcome, and its "
         "bar holds the middle 80%. A true forecast puts the dots on the dotted line.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=Chart(traces=traces, layout=layout),
         part=_FORECAST_PART,
         half=True,
@@ -200,7 +200,7 @@ def _errors(groups: Groups) -> Section:
         title="How far off it was",
         text="The forecast's correlation with the outcome and its mean absolute error, beside the "
         "errors of two plain guesses. Its interval should hold 80% of outcomes.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         part=_FORECAST_PART,
         half=True,
     )
@@ -244,7 +244,7 @@ def _far_below(store: Store, segments: Sequence[Segment]) -> Section:
         title="Threads that ended far below their forecast",
         text=f"{below:,} of {len(segments):,} ended below the forecast's 80% interval, where "
         f"one in ten would by chance. The furthest come first, up to {_MOST_LISTED}.{nearest}",
-        table=Table.of(columns, rows, [id_ for id_ in ids if id_ in names]),
+        table=ResultTable.of(columns, rows, [id_ for id_ in ids if id_ in names]),
         part=_FORECAST_PART,
         holds=Holds.THREADS,
     )

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 
 from classifiers.labels import TRIAGE_LABELS
 from core.reporting.charts import BLUES, COLOURS, axis, bar_chart, interval_chart
-from core.reporting.findings import Chart, Column, Section, Table, interval_columns
-from core.research.analysis import Thread
+from core.reporting.findings import Chart, Column, ResultTable, Section, interval_columns
+from core.research.analysis import ScoredThread
 from core.research.statistics import share
 from core.research.tone.selection import FEWEST_THREADS, Activity, Groups, Segment
 
@@ -45,7 +45,7 @@ def label_sections(groups: Groups) -> Iterator[Section]:
         title="Which way the label moved",
         text="A short thank-you is green whatever its writer feels, so a less urgent label does "
         "not show that someone is safer.",
-        table=Table.of(columns, [(*key, *figures) for key, figures in shares.items()]),
+        table=ResultTable.of(columns, [(*key, *figures) for key, figures in shares.items()]),
         chart=chart,
         part=PART,
         half=True,
@@ -74,7 +74,9 @@ def _moves(segments: Sequence[Segment]) -> Section:
         name="label-moves",
         title="The label of the post, and of the last comment",
         text="Selected threads. A moderator's label is used where there is one, else the model's.",
-        table=Table.of(columns, [(a, *row) for a, row in zip(TRIAGE_LABELS, grid, strict=True)]),
+        table=ResultTable.of(
+            columns, [(a, *row) for a, row in zip(TRIAGE_LABELS, grid, strict=True)]
+        ),
         chart=Chart(traces=[trace | look], layout=layout, height=300),
         part=PART,
         half=True,
@@ -96,7 +98,7 @@ class Silences:
         self._days = days
         self._silent: dict[str, list[bool]] = defaultdict(list)
 
-    def add_post(self, thread: Thread) -> None:
+    def add_post(self, thread: ScoredThread) -> None:
         if post := thread.post:
             groups = [_FIRST[0], f"After a post in {thread.community}"]
             if post.triage in TRIAGE_LABELS:
@@ -139,7 +141,7 @@ class Silences:
             text="No later message by the author anywhere in the store. Posts of all threads count "
             f"here, selected or not, once they are {wait} old. Silence says nothing of why, "
             "and a store that holds only a sample of the forum overstates it.",
-            table=Table.of(columns, rows),
+            table=ResultTable.of(columns, rows),
             chart=interval_chart(
                 names[:_MOST_SILENCES_CHARTED], series, "Share, with 95% interval", ".0%"
             ),

@@ -14,7 +14,7 @@ from statistics import fmean
 
 import numpy as np
 
-from core.research.analysis import Thread
+from core.research.analysis import ScoredThread
 from core.store import Store
 from db.research import dated_messages
 
@@ -67,7 +67,7 @@ FEWEST_THREADS = 5
 ALL = "All communities"
 
 
-class Rule(Enum):
+class SelectionRule(Enum):
     """In the order in which they are applied."""
 
     POST = "The post and its author are known"
@@ -102,33 +102,33 @@ class Segment:
 Groups = Mapping[str, Sequence[Segment]]  # by community; the first has every segment
 
 
-def select(thread: Thread, activity: Activity) -> Segment | Rule:
+def select(thread: ScoredThread, activity: Activity) -> Segment | SelectionRule:
     """The segment, or the first rule that the thread fails. Unknown times break no rule."""
     post = thread.post
     if post is None:
-        return Rule.POST
+        return SelectionRule.POST
     turns = thread.turns
     own = [
         at for at, turn in enumerate(turns) if at and turn.person == post.person and turn.has_text
     ]
     if not own:
-        return Rule.RETURNS
+        return SelectionRule.RETURNS
     left = activity.next_elsewhere(post.person, thread.id, post.at) if post.at else inf
     own = [at for at in own if (time := turns[at].at) is None or time.timestamp() <= left]
     if not own:
-        return Rule.STAYS
+        return SelectionRule.STAYS
     before, last = turns[: own[-1]], turns[own[-1]]
     used = [turn for turn in before if turn.has_text and not turn.bot][:MOST_MESSAGES]
     others = [turn for turn in used if turn.person != post.person]
     if not others:
-        return Rule.ANSWERED
+        return SelectionRule.ANSWERED
     times = sorted(turn.at for turn in (*before, last) if turn.at)
     if any(later - earlier >= LONGEST_GAP for earlier, later in pairwise(times)):
-        return Rule.UNBROKEN
+        return SelectionRule.UNBROKEN
     comments = [turn.tone for turn in others if turn.tone is not None]
     waiting = any(turn.triage is None for turn in used)
     if post.tone is None or last.tone is None or not comments or waiting:
-        return Rule.SCORED
+        return SelectionRule.SCORED
     return Segment(
         thread_id=thread.id,
         community=thread.community,

@@ -10,13 +10,13 @@ from core.reporting.findings import (
     Column,
     Findings,
     Headline,
+    ResultTable,
     Section,
-    Table,
     interval_columns,
     shown,
     shown_interval,
 )
-from core.research.analysis import Study, TooLittleDataError, read_threads, start_of
+from core.research.analysis import AnalysisContext, TooLittleDataError, read_threads, start_of
 from core.research.parameters import ToneParameters
 from core.research.statistics import clustered_mean
 from core.research.tone.figures import density_sections, forecast_sections
@@ -25,8 +25,8 @@ from core.research.tone.selection import (
     ALL,
     FEWEST_THREADS,
     Groups,
-    Rule,
     Segment,
+    SelectionRule,
     load_activity,
     select,
 )
@@ -35,35 +35,35 @@ _PART = "Shifts"
 _MOST_CHARTED = 12
 
 
-def run(study: Study, parameters: ToneParameters) -> Findings:
-    study.progress("Finding when each person wrote", 0)
-    activity = load_activity(study.store)
+def run(context: AnalysisContext, parameters: ToneParameters) -> Findings:
+    context.progress("Finding when each person wrote", 0)
+    activity = load_activity(context.store)
     silences = Silences(activity, parameters.quiet_days)
-    removed: Counter[Rule] = Counter()
+    removed: Counter[SelectionRule] = Counter()
     segments = []
-    for thread in read_threads(study, parameters, 0.85):
+    for thread in read_threads(context, parameters, 0.85):
         silences.add_post(thread)
         outcome = select(thread, activity)
-        if isinstance(outcome, Rule):
+        if isinstance(outcome, SelectionRule):
             removed[outcome] += 1
         else:
             segments.append(outcome)
             silences.add_segment(outcome)
     threads = removed.total() + len(segments)
     if len(segments) < FEWEST_THREADS:
-        waiting = f" {removed[Rule.SCORED]:,} more wait for scores, or cannot be read."
+        waiting = f" {removed[SelectionRule.SCORED]:,} more wait for scores, or cannot be read."
         raise TooLittleDataError(
             f"This needs {FEWEST_THREADS} threads whose author writes again within a day of "
             f"someone's reply. Of {threads:,} threads, {len(segments)} are such."
-            + (waiting if removed[Rule.SCORED] else "")
+            + (waiting if removed[SelectionRule.SCORED] else "")
         )
-    study.progress("Working out the figures", 0.85)
+    context.progress("Working out the figures", 0.85)
     groups = _by_community(segments)
     sections = (
         _selection(threads, removed),
         _shifts(groups),
         *density_sections(groups),
-        *forecast_sections(study.store, groups),
+        *forecast_sections(context.store, groups),
         *label_sections(groups),
         silences.section(),
     )
@@ -83,9 +83,9 @@ def _by_community(segments: Sequence[Segment]) -> Groups:
     return {ALL: segments} | {name: own for name, own in ranked if len(own) >= FEWEST_THREADS}
 
 
-def _selection(threads: int, removed: Counter[Rule]) -> Section:
+def _selection(threads: int, removed: Counter[SelectionRule]) -> Section:
     rows = [("All threads", 0, threads)]
-    for rule in Rule:
+    for rule in SelectionRule:
         rows.append((rule.value, removed[rule], rows[-1][2] - removed[rule]))
     columns = [
         Column("rule", "Rule"),
@@ -98,7 +98,7 @@ def _selection(threads: int, removed: Counter[Rule]) -> Section:
         name="selection",
         title="Which threads count",
         text="The paper's rules, applied in turn, with how many threads each removed.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=chart,
         part=_PART,
         half=True,
@@ -135,7 +135,7 @@ def _shifts(groups: Groups) -> Section:
         title="From the post to the author's last comment",
         text="The mean shift in tone, which runs from −1 to 1, with its 95% interval. People post "
         "at a low point and then say thank you, so some rise is to be expected anywhere.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=interval_chart(charted, {"Shift": [shifts[name] for name in charted]}, "Mean shift"),
         part=_PART,
         half=True,

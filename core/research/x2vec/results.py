@@ -12,13 +12,13 @@ import numpy as np
 
 from classifiers.arrays import Floats
 from classifiers.evaluation.metrics import correlation
-from classifiers.x2vec.comparison import ACTIVITY, COMBINED, OURS, Comparison
+from classifiers.x2vec.comparison import ACTIVITY, COMBINED, OURS, PredictorComparison
 from classifiers.x2vec.features import largest_communities
 from classifiers.x2vec.maps import flatten, similarities
 from classifiers.x2vec.measures import Estimate, Ranking
 from classifiers.x2vec.study import Portrait
 from core.reporting.charts import COLOURS, LEGEND, Interval, axis, bar_chart, interval_chart
-from core.reporting.findings import Chart, Column, Holds, Section, Table, interval_columns
+from core.reporting.findings import Chart, Column, Holds, ResultTable, Section, interval_columns
 from core.research.analysis import INDIVIDUALS_OFF
 
 _PART = "Communities"
@@ -51,7 +51,7 @@ def _nearest(alike: dict[str, Floats], names: Sequence[str]) -> Section:
         name="nearest",
         title=f"Nearest to {names[0]}",
         text="By the people whom they share, and by their words. Compare within one colour.",
-        table=Table.of(
+        table=ResultTable.of(
             [Column("community", "Community"), *_columns(alike)],
             [(names[at], *(cosines[0, at] for cosines in alike.values())) for at in order],
         ),
@@ -85,7 +85,7 @@ def _agreement(alike: dict[str, Floats], names: Sequence[str]) -> list[Section]:
             name="pairs",
             title=title,
             text="A dot for each pair of communities.",
-            table=Table.of(
+            table=ResultTable.of(
                 [Column("community", "Community"), Column("other", "And"), *_columns(alike)],
                 [(*pair, *row) for pair, *row in zip(pairs, *cosines.values(), strict=True)],
             ),
@@ -97,7 +97,7 @@ def _agreement(alike: dict[str, Floats], names: Sequence[str]) -> list[Section]:
             name="correlations",
             title="Correlation of the similarities",
             text="Pairs share communities and so are not independent: no interval is given.",
-            table=Table.of(
+            table=ResultTable.of(
                 [
                     Column("embedding", "Embedding"),
                     Column("other", "Against"),
@@ -146,7 +146,7 @@ def map_section(portrait: Portrait, names: Sequence[str], seed: int) -> Section:
         title="People and communities",
         text=f"The graph embedding of {len(people):,} people, flattened by UMAP and coloured by "
         "where each wrote most. Neighbours are alike; long distances and the axes mean nothing.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=Chart(
             traces=traces, layout={"xaxis": hidden, "yaxis": hidden, "legend": LEGEND}, height=520
         ),
@@ -163,7 +163,7 @@ def interval(estimate: Estimate) -> Interval:
     return estimate.value, *estimate.interval
 
 
-def comparison_sections(found: Comparison, part: str, prefix: str = "") -> list[Section]:
+def comparison_sections(found: PredictorComparison, part: str, prefix: str = "") -> list[Section]:
     names, measures = list(found.measures), found.measures.values()
     counts = len(found.people), found.positive.sum()
     base_rate = np.average(found.positive, weights=found.weights)
@@ -189,7 +189,7 @@ def comparison_sections(found: Comparison, part: str, prefix: str = "") -> list[
             name=f"{prefix}{name.replace('_', '-')}",
             title=label,
             text=text,
-            table=Table.of(columns, rows),
+            table=ResultTable.of(columns, rows),
             chart=Chart(traces=chart.traces, layout=chart.layout | {"shapes": shapes}, height=280),
             part=part,
             half=True,
@@ -215,7 +215,7 @@ def comparison_sections(found: Comparison, part: str, prefix: str = "") -> list[
     ]
 
 
-def _gains(found: Comparison) -> Section:
+def _gains(found: PredictorComparison) -> Section:
     measures = found.measures
     pairs = [(name, ACTIVITY) for name in measures if name != ACTIVITY]
     if measures.keys() >= {OURS, COMBINED}:
@@ -232,7 +232,9 @@ def _gains(found: Comparison) -> Section:
         title="Gain over activity alone",
         text="An interval that crosses zero settles nothing. Graph and text are the paper's "
         "predictors. Ours knows activity, communities, stored vectors and triage history.",
-        table=Table.of(columns, [(*pair, *gain) for pair, gain in zip(pairs, gains, strict=True)]),
+        table=ResultTable.of(
+            columns, [(*pair, *gain) for pair, gain in zip(pairs, gains, strict=True)]
+        ),
         chart=interval_chart(labels, {"AUC gain": gains}, "AUC gain").model_copy(
             update={"height": 380}
         ),
@@ -240,7 +242,7 @@ def _gains(found: Comparison) -> Section:
     )
 
 
-def _curves(found: Comparison) -> Section:
+def _curves(found: PredictorComparison) -> Section:
     steps = np.linspace(0, 1, 51)
     rows, traces = [], []
     for (name, scores), colour in zip(found.scores.items(), cycle(COLOURS)):
@@ -265,13 +267,13 @@ def _curves(found: Comparison) -> Section:
         name="roc",
         title="Joiners found against others flagged",
         text="Going down the ranking, from its top to its end.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         chart=Chart(traces=traces, layout=layout, height=380),
         half=True,
     )
 
 
-def _confusion(found: Comparison) -> Section:
+def _confusion(found: PredictorComparison) -> Section:
     rows = []
     for name, scores in found.scores.items():
         passed, flagged, missed, hit = np.bincount(2 * found.positive + scores.flagged, minlength=4)
@@ -289,7 +291,7 @@ def _confusion(found: Comparison) -> Section:
         name="confusion",
         title="Confusion matrices",
         text="At the line that a model draws when joiners and others count alike, as in the paper.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
     )
 
 
@@ -297,7 +299,7 @@ def people_off() -> Section:
     return _people(text=INDIVIDUALS_OFF)
 
 
-def people_section(found: Comparison, pseudonym: Callable[[int], str]) -> Section:
+def people_section(found: PredictorComparison, pseudonym: Callable[[int], str]) -> Section:
     ranks = np.column_stack([scores.rank for scores in found.scores.values()])
     columns = [
         Column("author", "Person"),
@@ -314,6 +316,6 @@ def people_section(found: Comparison, pseudonym: Callable[[int], str]) -> Sectio
     return _people(
         text=f"At most {_MOST_LISTED:,}, from the top of the last column. A rank is the share of "
         "people who score lower. It is no chance and no sign of risk, and opens no case or alert.",
-        table=Table.of(columns, rows),
+        table=ResultTable.of(columns, rows),
         holds=Holds.PEOPLE,
     )

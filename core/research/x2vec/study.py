@@ -16,14 +16,14 @@ from classifiers.errors import ModelError
 from classifiers.models import shipped_fingerprint
 from classifiers.x2vec import study as method
 from classifiers.x2vec.comparison import COMBINED, LEAST_OF_EACH, OURS
-from classifiers.x2vec.features import Readings, largest_communities
+from classifiers.x2vec.features import StoredVectors, largest_communities
 from classifiers.x2vec.history import NOBODY, History, Ints, Messages, outcomes
 from classifiers.x2vec.libraries import check_installed
 from classifiers.x2vec.maps import LEAST_POINTS
 from core.accounts.pseudonyms import load_pseudonyms
 from core.errors import InvalidInputError, UnavailableError
 from core.reporting.findings import Findings, Headline, Section, shown, shown_interval
-from core.research.analysis import Study, TooLittleDataError, load_members
+from core.research.analysis import AnalysisContext, TooLittleDataError, load_members
 from core.research.parameters import X2vecParameters
 from core.research.statistics import share
 from core.research.x2vec import results
@@ -86,7 +86,7 @@ class StoredContents:
                 rows = research.earlier_texts(session, list(places), self.cutoff)
             yield from ((places[id_], f"{title}\n{body}") for id_, title, body in rows)
 
-    def readings(self, ids: Ints) -> Readings:
+    def readings(self, ids: Ints) -> StoredVectors:
         fingerprint, vectors = shipped_fingerprint(), bytearray()
         found: list[int] = []
         signs: list[list[float]] = []
@@ -98,7 +98,7 @@ class StoredContents:
                 vectors += vector
                 signs.append(its_signs)
         matrix = np.frombuffer(vectors, np.float16).reshape(len(found), -1 if found else 0)
-        return Readings(np.array(found, np.int64), matrix, np.array(signs))
+        return StoredVectors(np.array(found, np.int64), matrix, np.array(signs))
 
 
 def _places(ids: Ints) -> Iterator[dict[int, int]]:
@@ -147,28 +147,28 @@ def choose_target(forum: Forum, cutoff: float, given: str | None) -> int:
 _FEW_JOINERS = 50
 
 
-def run(study: Study, parameters: X2vecParameters) -> Findings:
+def run(context: AnalysisContext, parameters: X2vecParameters) -> Findings:
     try:
         check_installed()
     except ModelError as error:
         raise UnavailableError(str(error)) from None
-    study.progress("Reading the forum", 0)
-    forum = load_forum(study.store)
+    context.progress("Reading the forum", 0)
+    forum = load_forum(context.store)
     cutoff = choose_cutoff(forum, parameters.cutoff)
     target = choose_target(forum, cutoff, parameters.target)
-    contents = StoredContents(study.store, moment(cutoff))
+    contents = StoredContents(context.store, moment(cutoff))
     size, seed = parameters.most_people, parameters.seed
-    found = method.run_study(forum.messages, contents, target, cutoff, size, seed, study.progress)
+    found = method.run_study(forum.messages, contents, target, cutoff, size, seed, context.progress)
 
     history = found.portrait.history
     names = [forum.communities[at] for at in history.communities]
-    study.progress("Drawing the map", 0.9)
+    context.progress("Drawing the map", 0.9)
     return Findings(
         sections=(
             *_forecast_sections(found),
             *community_sections(found.portrait, names),
             map_section(found.portrait, names, seed),
-            *_people_sections(study, forum, found),
+            *_people_sections(context, forum, found),
         ),
         headlines=_headlines(found, forum.communities[target]),
         notes=_notes(found, forum, size),
@@ -176,7 +176,7 @@ def run(study: Study, parameters: X2vecParameters) -> Findings:
     )
 
 
-def _forecast_sections(found: method.Study) -> list[Section]:
+def _forecast_sections(found: method.X2vecResult) -> list[Section]:
     if not found.everyone:
         joined = found.positive.sum()
         text = (
@@ -191,12 +191,14 @@ def _forecast_sections(found: method.Study) -> list[Section]:
     return sections
 
 
-def _people_sections(study: Study, forum: Forum, found: method.Study) -> list[Section]:
-    if not study.individuals:
+def _people_sections(
+    context: AnalysisContext, forum: Forum, found: method.X2vecResult
+) -> list[Section]:
+    if not context.individuals:
         return [results.people_off()]
     if not found.everyone:
         return []
-    pseudonyms, ids = load_pseudonyms(study.store), found.portrait.history.people
+    pseudonyms, ids = load_pseudonyms(context.store), found.portrait.history.people
     return [
         results.people_section(
             found.everyone, lambda at: pseudonyms.person(*forum.members[int(ids[at])])
@@ -204,7 +206,7 @@ def _people_sections(study: Study, forum: Forum, found: method.Study) -> list[Se
     ]
 
 
-def _headlines(found: method.Study, target: str) -> tuple[Headline, ...]:
+def _headlines(found: method.X2vecResult, target: str) -> tuple[Headline, ...]:
     cutoff = moment(found.portrait.history.cutoff)
     headlines = [
         Headline("Target", target, f"cut-off {cutoff:%Y-%m-%d}"),
@@ -223,7 +225,7 @@ def _headlines(found: method.Study, target: str) -> tuple[Headline, ...]:
     return tuple(headlines)
 
 
-def _notes(found: method.Study, forum: Forum, most_people: int) -> tuple[str, ...]:
+def _notes(found: method.X2vecResult, forum: Forum, most_people: int) -> tuple[str, ...]:
     history, fullest = found.portrait.history, found.scored_only or found.everyone
     undated = int(np.isnan(forum.messages.day).sum())
     notes = {

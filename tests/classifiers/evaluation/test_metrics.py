@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from classifiers.evaluation import metrics
-from classifiers.evaluation.bootstrap import Figure, Sample
-from classifiers.evaluation.tables import Table, as_json
+from classifiers.evaluation.bootstrap import Figure, ThreadBootstrap
+from classifiers.evaluation.tables import MetricTable, as_json
 from classifiers.labels import TRIAGE_LABELS, URGENT_LABELS
 
 ANSWERS = [*TRIAGE_LABELS, "unread"]
@@ -62,24 +62,24 @@ def test_what_nothing_defines_is_nan():
     assert isnan(metrics.calibration_error([], []))
     assert isnan(metrics.auc(np.array([False]), np.array([0.5])))
     assert isnan(metrics.correlation(np.array([1.0, 2.0]), np.zeros(2)))
-    assert isnan(Sample([]).figure(metrics.mean, np.zeros(0)).value)
+    assert isnan(ThreadBootstrap([]).figure(metrics.mean, np.zeros(0)).value)
 
 
 def test_intervals_count_threads_and_not_messages():
     values = np.repeat(np.arange(100) % 2, 4)
-    by_thread = Sample([str(n // 4) for n in range(400)]).figure(metrics.mean, values)
-    by_message = Sample([str(n) for n in range(400)]).figure(metrics.mean, values)
+    by_thread = ThreadBootstrap([str(n // 4) for n in range(400)]).figure(metrics.mean, values)
+    by_message = ThreadBootstrap([str(n) for n in range(400)]).figure(metrics.mean, values)
     assert by_thread.high - by_thread.low == pytest.approx(2 * 1.96 * 0.5 / 100**0.5, rel=0.1)
     assert by_message.high - by_message.low == pytest.approx(2 * 1.96 * 0.5 / 400**0.5, rel=0.1)
 
 
 def test_no_miss_in_a_sample_is_not_shown_as_certain():
-    figure = Sample(list("abcdef")).figure(metrics.mean, np.zeros(6), style=".1%")
-    assert "| 0.0% |" in Table("T", ["A"], [[figure]]).markdown()
-    assert '"high": null' in as_json({}, [Table("T", ["A"], [[figure]])])
+    figure = ThreadBootstrap(list("abcdef")).figure(metrics.mean, np.zeros(6), style=".1%")
+    assert "| 0.0% |" in MetricTable("T", ["A"], [[figure]]).markdown()
+    assert '"high": null' in as_json({}, [MetricTable("T", ["A"], [[figure]])])
 
 
 def test_a_communitys_name_stays_text_in_a_table():
     row = ["a|b\x1b[2J\n![x](y)<img>", Figure(0.5, 0.25, 0.75, ".0%")]
-    line = Table("T", ["Source", "Share"], [row]).markdown().splitlines()[-1]
+    line = MetricTable("T", ["Source", "Share"], [row]).markdown().splitlines()[-1]
     assert line == r"| a\|b?\[2J?!\[x](y)\<img> | 50% (25 to 75) |"

@@ -12,7 +12,7 @@ from core.accounts.access import COMMAND_LINE, Actor, Role
 from core.accounts.people import disable_account
 from core.errors import ForbiddenError, SignedOutError
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from tests.support.accounts import add_team
 from tests.support.actions import ACTIONS, HELPERS, WITHOUT_ACTOR, core_modules
 
@@ -81,7 +81,7 @@ def test_every_action_refuses_an_account_disabled_since_its_page_opened(sqlite_s
 def test_only_admins_export_identities(sqlite_store, username):
     actor = getattr(add_team(sqlite_store), username)
     with pytest.raises(ForbiddenError):
-        export_table(sqlite_store, actor, Order(identified=True))
+        export_table(sqlite_store, actor, ExportRequest(identified=True))
 
 
 def test_the_dashboard_reaches_the_store_through_actions_alone():

@@ -8,13 +8,13 @@ import pytest
 from pytest import approx
 
 from core.errors import LightkeeperError
-from core.research.analysis import Study, Thread, TooLittleDataError, Turn
+from core.research.analysis import AnalysisContext, ScoredMessage, ScoredThread, TooLittleDataError
 from core.research.cohorts import study as cohorts
 from core.research.helps import study as helps
 from core.research.helps.study import exchanges
 from core.research.parameters import CohortParameters, HelpsParameters, ToneParameters
 from core.research.tone import study as tone
-from core.research.tone.selection import Activity, Rule, select
+from core.research.tone.selection import Activity, SelectionRule, select
 from tests.support.forum import START, add, post
 from tests.support.research import MARKUP, plant_forum
 
@@ -30,9 +30,11 @@ def thread(*turns):
     made = []
     for id_, (person, hour, *fields) in enumerate(turns, 1):
         at = START + timedelta(hours=hour)
-        plain = Turn(id_, None, id_ == 1, person, True, at, True, "green", id_ / 100, None, None)
+        plain = ScoredMessage(
+            id_, None, id_ == 1, person, True, at, True, "green", id_ / 100, None, None
+        )
         made.append(replace(plain, **dict(*fields)))
-    return Thread(1, "c", made)
+    return ScoredThread(1, "c", made)
 
 
 ELSEWHERE = Activity([(1, 1, START), (1, 2, START + timedelta(hours=50)), (2, 2, START)])
@@ -41,13 +43,13 @@ ELSEWHERE = Activity([(1, 1, START), (1, 2, START + timedelta(hours=50)), (2, 2,
 @pytest.mark.parametrize(
     ("turns", "rule"),
     [
-        ([(1, 0, {"named": False}), (2, 1), (1, 2)], Rule.POST),
-        ([(1, 0), (2, 1), (1, 2, {"has_text": False})], Rule.RETURNS),
-        ([(1, 0), (2, 20), (2, 40), (1, 51)], Rule.STAYS),
-        ([(1, 0), (1, 1), (2, 2)], Rule.ANSWERED),
-        ([(1, 0), (2, 1, {"bot": True}), (1, 2)], Rule.ANSWERED),
-        ([(1, 0), (2, 24), (1, 25)], Rule.UNBROKEN),
-        ([(1, 0), (2, 1), (1, 2, {"tone": None})], Rule.SCORED),
+        ([(1, 0, {"named": False}), (2, 1), (1, 2)], SelectionRule.POST),
+        ([(1, 0), (2, 1), (1, 2, {"has_text": False})], SelectionRule.RETURNS),
+        ([(1, 0), (2, 20), (2, 40), (1, 51)], SelectionRule.STAYS),
+        ([(1, 0), (1, 1), (2, 2)], SelectionRule.ANSWERED),
+        ([(1, 0), (2, 1, {"bot": True}), (1, 2)], SelectionRule.ANSWERED),
+        ([(1, 0), (2, 24), (1, 25)], SelectionRule.UNBROKEN),
+        ([(1, 0), (2, 1), (1, 2, {"tone": None})], SelectionRule.SCORED),
     ],
 )
 def test_each_rule_removes_its_threads(turns, rule):
@@ -61,7 +63,7 @@ def test_a_segment_ends_before_its_author_writes_elsewhere_and_uses_64_messages(
 
 def test_tone_shifts(store):
     plant_forum(store)
-    found = tone.run(Study(store), ToneParameters(quiet_days=2))
+    found = tone.run(AnalysisContext(store), ToneParameters(quiet_days=2))
     shifts = rows(found, "shifts", "community")
     assert (shifts["low"]["shift"], shifts[MARKUP]["shift"]) == approx((1.025, 0.225))
     assert shifts["low"]["comment_tone"] == approx(0.2)
@@ -85,7 +87,7 @@ def test_an_answer_belongs_to_its_parent_or_else_to_the_latest_reply():
 
 def test_what_helps(store):
     plant_forum(store)
-    found = helps.run(Study(store), HelpsParameters())
+    found = helps.run(AnalysisContext(store), HelpsParameters())
     words = rows(found, "words", "word")
     assert (words["exhausting"]["leans_to"], words["mate"]["people_second"]) == ("helpful", 11)
     you = rows(found, "categories", "feature")["you"]
@@ -97,7 +99,9 @@ def test_what_helps(store):
 
 def test_cohorts_list_no_rare_word_name_number_or_handle(store):
     plant_forum(store)
-    found = cohorts.run(Study(store), CohortParameters(cohorts=[LOW, {}], posts_only=True))
+    found = cohorts.run(
+        AnalysisContext(store), CohortParameters(cohorts=[LOW, {}], posts_only=True)
+    )
     assert {"empty", "garden"} <= rows(found, "telling-words-1", "word").keys()
     written = found.model_dump_json()
     for word in ("quokka", "zebedee", '"0123"', "wombat"):
@@ -118,7 +122,7 @@ def test_unscored_people_count_once_however_much_they_write(sqlite_store):
     messages += [writes(f"n{n}", None, "a", "quokka") for n in range(5)]
     add(sqlite_store, *messages, writes("both", "a1", "b", "they"))
     asked = CohortParameters(cohorts=[{"communities": ["a"]}, {"communities": ["b"]}])
-    found = cohorts.run(Study(sqlite_store, individuals=True), asked)
+    found = cohorts.run(AnalysisContext(sqlite_store, individuals=True), asked)
     assert [row[1:3] for row in found.tables()["activity"].rows] == [(5, 34), (5, 5)]
     assert rows(found, "category-tests", "measure")["I"]["mean"] == approx(0.2)
     assert "quokka" not in found.model_dump_json()
@@ -127,7 +131,7 @@ def test_unscored_people_count_once_however_much_they_write(sqlite_store):
     assert person["author"].startswith("member-")
     expected = -log2(pooled), -log2(0.9 + pooled)
     assert (person["kl_bits_1"], person["kl_bits_2"]) == approx(expected, rel=1e-4)
-    assert cohorts.run(Study(sqlite_store, individuals=True), asked) == found
+    assert cohorts.run(AnalysisContext(sqlite_store, individuals=True), asked) == found
 
 
 def test_too_little_data_says_how_much_is_needed(sqlite_store):
@@ -138,7 +142,7 @@ def test_too_little_data_says_how_much_is_needed(sqlite_store):
         (cohorts, CohortParameters(cohorts=[LOW, {}])),
     ):
         with pytest.raises(TooLittleDataError, match=r"needs.* 5 "):
-            analysis.run(Study(sqlite_store), parameters)
+            analysis.run(AnalysisContext(sqlite_store), parameters)
 
 
 @pytest.mark.parametrize(
@@ -155,4 +159,4 @@ def test_too_little_data_says_how_much_is_needed(sqlite_store):
 def test_a_cohort_that_cannot_be_used_is_refused_by_cause(sqlite_store, given, refusal):
     add(sqlite_store, post("1", community="low"))
     with pytest.raises(LightkeeperError, match=refusal):
-        cohorts.run(Study(sqlite_store), CohortParameters.read({"cohorts": given}))
+        cohorts.run(AnalysisContext(sqlite_store), CohortParameters.read({"cohorts": given}))

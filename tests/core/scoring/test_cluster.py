@@ -11,7 +11,7 @@ from sqlalchemy import select
 from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError, UnavailableError
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.scoring import cluster as scoring_cluster
 from core.scoring.cluster import Cluster, ClusterPool, is_protected
 from core.scoring.scorer import score_pending
@@ -82,7 +82,7 @@ def test_a_cluster_that_loses_a_worker_ends_as_one_machine_would(cluster, new_st
     assert "A model failed on 1 " in output  # so a worker read it, since the command has no tap
     assert doomed.poll() == -signal.SIGKILL
     exports = [
-        b"".join(export_table(store, COMMAND_LINE, Order(identified=True)))
+        b"".join(export_table(store, COMMAND_LINE, ExportRequest(identified=True)))
         for store in (alone, spread)
     ]
     assert exports[0] == exports[1]

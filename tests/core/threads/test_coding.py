@@ -11,7 +11,7 @@ from core import clock
 from core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from core.ingest.forgetting.erasure import erase_author
 from core.reporting.export.exporting import count_rows, export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.threads.agreement import alpha, cohen_kappa, measure_agreement
 from core.threads.coding import (
     change_tags,
@@ -73,7 +73,7 @@ def test_two_coders_label_blind_and_then_see_their_agreement(store, actors):
     assert [(d.message_id, d.labels) for d in found.disputes] == [(ids["3"], ("green", "red"))]
     assert measure_agreement(store, actors.admin, sample).disputes == ()
     assert set(column(store, "triage").values()) == {"green"}
-    assert len(rows_of(store, Order("codings"))) == 8
+    assert len(rows_of(store, ExportRequest("codings"))) == 8
     with pytest.raises(ConflictError):
         code_message(store, first, sample, ids["3"], "green")
     with pytest.raises(ForbiddenError):
@@ -93,9 +93,9 @@ def test_blind_labels_are_exported_only_to_those_who_will_give_no_more(store, ac
             code_message(store, actor, sample, next_item(store, actor, sample).message_id, "red")
 
     def exported(actor):
-        file = b"".join(export_table(store, actor, Order("codings"))).decode()
+        file = b"".join(export_table(store, actor, ExportRequest("codings"))).decode()
         samples = [row["sample"] for row in csv.DictReader(file.splitlines())]
-        assert count_rows(store, actor, Order("codings")) == len(samples)
+        assert count_rows(store, actor, ExportRequest("codings")) == len(samples)
         return "".join(sorted(samples))
 
     label(coder, main, 1)
@@ -138,8 +138,11 @@ def test_an_edit_drops_blind_labels_and_erasure_drops_tags_too(store, actors):
     sample = draw_sample(store, coder, "Pilot", Filters(), "triage", 1, 1)
     code_message(store, coder, sample, ids["1"], "red")
     add(store, replace(message, body="Other words.", edited_at=clock.now()))
-    assert (get_sample(store, coder, sample).size, rows_of(store, Order("codings"))) == (0, [])
+    assert (get_sample(store, coder, sample).size, rows_of(store, ExportRequest("codings"))) == (
+        0,
+        [],
+    )
     assert measure_agreement(store, coder, sample).alpha is None
-    assert [row["tag"] for row in rows_of(store, Order("tags"))] == ["grief"]
+    assert [row["tag"] for row in rows_of(store, ExportRequest("tags"))] == ["grief"]
     erase_author(store, actors.admin, "ann")
     assert list_tags(store, coder) == {}

@@ -9,7 +9,7 @@ from core.accounts.audit import read_trail
 from core.accounts.people import disable_account
 from core.errors import SignedOutError
 from core.message import Message
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from dashboard.server import export
 from dashboard.server.export import export_url
 from dashboard.server.report import report_url
@@ -18,7 +18,7 @@ from tests.support.accounts import join
 from tests.support.forum import add
 
 COMMUNITY = "downloads & more"
-OURS = Order(filters=Filters(communities=(COMMUNITY,), since=date(2020, 1, 2)))
+OURS = ExportRequest(filters=Filters(communities=(COMMUNITY,), since=date(2020, 1, 2)))
 IDENTIFIED = replace(OURS, identified=True)
 
 
@@ -59,7 +59,7 @@ def test_an_admins_identified_download_is_audited(site):
 @pytest.mark.parametrize("query", ["since=yesterday", "label=<b>purple</b>"])
 def test_a_bad_filter_is_explained(site, query):
     with site.client("analyst") as client:
-        reply = client.get(f"{export_url(Order())}&{query}")
+        reply = client.get(f"{export_url(ExportRequest())}&{query}")
     assert reply.status_code == 400
     assert "<b>" not in reply.text
 

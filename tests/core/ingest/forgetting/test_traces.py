@@ -24,7 +24,7 @@ from core.ingest.forgetting.mentions import (
     without_traces,
 )
 from core.ingest.forum_changes import rename_member
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.research.cohorts.lists import import_list
 from core.threads.coding import change_tags, draw_sample, list_tags
 from core.threads.filters import save_filters, saved_filters
@@ -76,7 +76,7 @@ def test_the_name_stays_masked_in_pages_searches_and_exports(any_shift):
         f"Thinking of {name}",
     ]
     assert [seen_by_researcher(shift, id_).body for id_ in (reply, elsewhere, late)] == wanted
-    assert {row["body"] for row in rows_of(store, Order(text=True))} == {"", *wanted}
+    assert {row["body"] for row in rows_of(store, ExportRequest(text=True))} == {"", *wanted}
     search = Filters(search="heron")
     assert not search_messages(store, shift.team.researcher, search).rows
     assert len(search_messages(store, shift.mo, search).rows) == 3

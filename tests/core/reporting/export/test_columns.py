@@ -15,12 +15,12 @@ from pyarrow import compute as pc
 
 from core.accounts import masking, pseudonyms
 from core.accounts.masking import MAY_HOLD_DETAILS, mask
-from core.reporting.export.columns import Kind
-from core.reporting.export.request import Order
+from core.reporting.export.columns import ColumnKind
+from core.reporting.export.request import ExportRequest
 from core.reporting.export.writing import as_csv, masked
 from core.reporting.files import inert
 
-IDENTIFIED = Order(identified=True)
+IDENTIFIED = ExportRequest(identified=True)
 DETAILS = """https://a.b/c|WWW.a|a@b.c|a.İo/x|/u/wren|uſer/wren|@wren|wren#4821|(555) 010-0199
 ٥٥٥٠١٠٠|221B, Old Baker ſtreet|4 5th Hıll|4 elm road|NW1 6XE|K1A 0B1|p.o. box 12
 My real name ıs Jo March|my name’s Jo|Wren|ann lee""".replace("\n", "|").split("|")
@@ -44,21 +44,23 @@ def expected(kind, cells):
 
 @given(st.lists(st.none() | st.text('=+-@＝ \t\r\n\x1c\u3000\ufeff",.1aé'), min_size=1, max_size=8))
 def test_text_is_quoted_as_by_the_csv_module_and_made_inert(texts):
-    assert written(Kind.WORDS, texts, pa.string()) == expected(Kind.WORDS, map(inert, texts))
+    assert written(ColumnKind.WORDS, texts, pa.string()) == expected(
+        ColumnKind.WORDS, map(inert, texts)
+    )
 
 
 @given(st.lists(st.none() | st.floats(-1e7, 1e7), min_size=1, max_size=8))
 @example([0.0, -0.00001, 0.0001, 0.03125, -0.09375, 1.0])
 def test_numbers_have_four_decimals_and_no_negative_zero(numbers):
     cells = [None if each is None else f"{np.round(each, 4):z.4f}" for each in numbers]
-    assert written(Kind.NUMBER, numbers, pa.float64()) == expected(Kind.NUMBER, cells)
+    assert written(ColumnKind.NUMBER, numbers, pa.float64()) == expected(ColumnKind.NUMBER, cells)
 
 
 @given(st.datetimes(timezones=st.just(UTC)))
 @example(datetime(1969, 12, 31, 23, 59, tzinfo=UTC))
 def test_times_are_iso(time):
     cell = time.isoformat().replace("+00:00", "Z")
-    assert written(Kind.TIME, [time], pa.timestamp("us")) == expected(Kind.TIME, [cell])
+    assert written(ColumnKind.TIME, [time], pa.timestamp("us")) == expected(ColumnKind.TIME, [cell])
 
 
 def test_a_column_is_masked_as_each_of_its_texts_would_be():

@@ -9,16 +9,18 @@ from core.accounts.audit import read_trail
 from core.errors import UnavailableError
 from core.reporting.export import download_process
 from core.reporting.export.exporting import export_table, start_download
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from tests.support.forum import add, post
 
-IDENTIFIED = Order(identified=True)
+IDENTIFIED = ExportRequest(identified=True)
 
 
 def test_a_download_is_the_same_file(store):
     add(store, post("1", body="Café, =1"), post("2", 1, "Thanks, ann"))
-    with closing(start_download(store, COMMAND_LINE, Order(text=True))) as download:
-        assert b"".join(download) == b"".join(export_table(store, COMMAND_LINE, Order(text=True)))
+    with closing(start_download(store, COMMAND_LINE, ExportRequest(text=True))) as download:
+        assert b"".join(download) == b"".join(
+            export_table(store, COMMAND_LINE, ExportRequest(text=True))
+        )
 
 
 def test_one_too_many_is_refused_unaudited_and_closing_ends_the_process(sqlite_store, monkeypatch):

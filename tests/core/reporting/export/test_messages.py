@@ -10,7 +10,7 @@ from core.accounts.access import COMMAND_LINE
 from core.errors import ForbiddenError, InvalidInputError
 from core.reporting.export import writing
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.reporting.files import save
 from db.reporting import arrow
 from db.tables.accounts import AuditRow
@@ -121,7 +121,7 @@ def test_an_export_that_waits_for_its_reader_holds_no_transaction(sqlite_store, 
     monkeypatch.setattr(arrow, "_STREAMED", 3)
     pieces = 0
     with closing(sqlite3.connect(sqlite_store.engine.url.database, timeout=0)) as other:
-        for _ in export_table(sqlite_store, COMMAND_LINE, Order(table)):
+        for _ in export_table(sqlite_store, COMMAND_LINE, ExportRequest(table)):
             pieces += 1
             other.executescript(f"UPDATE sources SET name = 'forum {pieces}'")
             [(busy, *_)] = other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -131,8 +131,8 @@ def test_an_export_that_waits_for_its_reader_holds_no_transaction(sqlite_store, 
 
 def test_only_admins_export_identified_and_it_is_audited(store, actors):
     with pytest.raises(ForbiddenError):
-        export_table(store, actors.researcher, Order(identified=True))
-    export_table(store, actors.admin, Order(identified=True))
+        export_table(store, actors.researcher, ExportRequest(identified=True))
+    export_table(store, actors.admin, ExportRequest(identified=True))
     with store.read() as session:
         row = session.query(AuditRow).filter_by(topic="export").one()
     assert (row.action, row.actor_id) == ("export.identified", actors.admin.id)
@@ -159,4 +159,4 @@ def test_a_bad_destination_is_explained(sqlite_store, tmp_path):
     }
     for path, cause in causes.items():
         with pytest.raises(InvalidInputError, match=cause):
-            save(export_table(sqlite_store, COMMAND_LINE, Order()), path)
+            save(export_table(sqlite_store, COMMAND_LINE, ExportRequest()), path)

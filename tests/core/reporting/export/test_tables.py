@@ -19,7 +19,7 @@ from core.reporting.export import writing
 from core.reporting.export.columns import TABLES
 from core.reporting.export.dictionary import data_dictionary
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.threads.coding import change_tags, code_message, draw_sample
 from db.threads.filters import Filters
 from tests.support.exports import rows_of
@@ -59,7 +59,7 @@ def content(store, order):
 
 
 def cells(store, table, names, **filters):
-    rows = rows_of(store, Order(table, Filters(**filters)))
+    rows = rows_of(store, ExportRequest(table, Filters(**filters)))
     return [",".join(row[name] for name in names.split()) for row in rows]
 
 
@@ -79,7 +79,7 @@ def test_each_table_holds_the_right_values_and_names_nobody(forum):
         forum, "messages", "id thread_id author", tag="grief"
     )
     for table in TABLES:
-        text = content(forum, Order(table)).read().decode()
+        text = content(forum, ExportRequest(table)).read().decode()
         private = ("p8", "heron", "otter", "f.test", "Thanks", "researcher", ":00")
         assert [word for word in private if word in text] == []
 
@@ -89,9 +89,11 @@ def test_pandas_reads_the_same_from_csv_and_parquet(forum, identified, monkeypat
     monkeypatch.setattr(writing, "ROW_GROUP_BYTES", 0)
     monkeypatch.setattr(writing, "LARGEST_CHUNK", 1)
     for table in TABLES:
-        written = pd.read_csv(content(forum, Order(table, identified=identified, excel=True)))
+        written = pd.read_csv(
+            content(forum, ExportRequest(table, identified=identified, excel=True))
+        )
         typed = parquet.read_table(
-            content(forum, Order(table, format="parquet", identified=identified))
+            content(forum, ExportRequest(table, format="parquet", identified=identified))
         )
         assert (list(written), len(written)) == (typed.column_names, typed.num_rows)
         assert typed.num_rows
@@ -103,13 +105,13 @@ def test_pandas_reads_the_same_from_csv_and_parquet(forum, identified, monkeypat
                     assert pd.Timestamp(cell) == pd.Timestamp(value)
                 else:
                     assert value in (cell, str(cell))
-    nothing = Order(filters=Filters(labels=("crisis",)), format="parquet")
+    nothing = ExportRequest(filters=Filters(labels=("crisis",)), format="parquet")
     assert parquet.read_table(content(forum, nothing)).num_rows == 0
 
 
 def test_studies_share_no_pseudonym_but_an_admin_can_reveal_any(forum, actors):
     def pseudonyms(study):
-        rows = rows_of(forum, Order(study=study))
+        rows = rows_of(forum, ExportRequest(study=study))
         return [row[name] for row in rows for name in ("author", "id", "thread_id")]
 
     ours = pseudonyms("Sleep study")
@@ -120,7 +122,7 @@ def test_studies_share_no_pseudonym_but_an_admin_can_reveal_any(forum, actors):
 
 def test_text_is_masked_for_everyone_and_needs_the_permission(forum, actors):
     for actor in (actors.researcher, actors.admin):
-        last = rows_of(forum, Order(text=True), actor)[-1]
+        last = rows_of(forum, ExportRequest(text=True), actor)[-1]
         assert last["body"] == 'Thanks, •••••. "Café"\nring •••••••••••••'
         assert "url" not in last
     entry = read_trail(forum, actors.admin, topic="export")[0]
@@ -130,12 +132,16 @@ def test_text_is_masked_for_everyone_and_needs_the_permission(forum, actors):
         "text": True,
         "filters": "no filter",
     }
-    for order in (Order(text=True), Order("tags"), Order(filters=Filters(tag="grief"))):
+    for order in (
+        ExportRequest(text=True),
+        ExportRequest("tags"),
+        ExportRequest(filters=Filters(tag="grief")),
+    ):
         with pytest.raises(ForbiddenError):
             export_table(forum, actors.analyst, order)
     with pytest.raises(InvalidInputError):
-        export_table(forum, actors.admin, Order("cases", text=True))
-    dictionary = data_dictionary(forum, actors.researcher, Order(text=True)).decode()
+        export_table(forum, actors.admin, ExportRequest("cases", text=True))
+    dictionary = data_dictionary(forum, actors.researcher, ExportRequest(text=True)).decode()
     assert "`test`: 3 messages" in dictionary and "| `body` | masked text |" in dictionary
 
 

@@ -15,7 +15,7 @@ from core.accounts.sessions import sign_in
 from core.cases.notes import add_person_note
 from core.errors import InvalidInputError, UnavailableError
 from core.reporting.export.exporting import export_table
-from core.reporting.export.request import Order
+from core.reporting.export.request import ExportRequest
 from core.service.backup import back_up, restore_backup
 from core.settings import sqlite_url
 from core.store import Store
@@ -74,8 +74,8 @@ def test_a_restored_store_is_the_same_and_works(
         admin = actor_for(store, sign_in(store, ADMIN, PASSWORD, "192.0.2.2"))
         assert len(search_messages(store, admin, Filters(search="lighthouse")).rows) == 1
         keeper = actor_for(first, sign_in(first, ADMIN, PASSWORD, "192.0.2.2"))
-        assert b"".join(export_table(store, admin, Order())) == b"".join(
-            export_table(first, keeper, Order())
+        assert b"".join(export_table(store, admin, ExportRequest())) == b"".join(
+            export_table(first, keeper, ExportRequest())
         )
         judge(store, {add(store, post("new", None, thread="new"))["new"]: "crisis"})
         add_person_note(store, admin, 1, "After the restore.")
