@@ -14,8 +14,8 @@ from core.errors import ConflictError, InvalidInputError, UnavailableError
 from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
 
 if TYPE_CHECKING:
-    from core.sources.importing import Report
-    from core.sources.taking_back import Fates, PastImport
+    from core.sources.importing import ImportReport
+    from core.sources.taking_back import PastImport, TakeBackEffects
 
 _DAY = ["%Y-%m-%d"]
 
@@ -168,7 +168,7 @@ def take_back(
     _print_fates(past, fates, "Removed:", "Kept:")
 
 
-def _print_fates(past: "PastImport", fates: "Fates", going: str, staying: str) -> None:
+def _print_fates(past: "PastImport", fates: "TakeBackEffects", going: str, staying: str) -> None:
     from core.sources import summary
 
     parts = {going: summary.describe_going(fates), staying: summary.describe_staying(past, fates)}
@@ -181,7 +181,7 @@ def _print_fates(past: "PastImport", fates: "Fates", going: str, staying: str) -
 
 def _import_files(
     files: list[Path], options: ReadOptions, source: str, queue: bool, afresh: bool
-) -> "Report":
+) -> "ImportReport":
     from core.accounts.access import COMMAND_LINE
     from core.sources.importing import import_files
     from core.store import Store
@@ -202,7 +202,7 @@ def _import_files(
 
 def _import_query(
     database: str, query: str, options: ReadOptions, source: str, queue: bool
-) -> "Report":
+) -> "ImportReport":
     from core.accounts.access import COMMAND_LINE
     from core.sources.live.database import import_query
     from core.store import Store
@@ -224,7 +224,7 @@ def _resumable() -> Iterator[None]:
         ) from None
 
 
-def _print(report: "Report") -> None:
+def _print(report: "ImportReport") -> None:
     from core.sources import summary
 
     unlisted = report.problem_count - len(report.problems)

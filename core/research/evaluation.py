@@ -38,10 +38,10 @@ from core.reporting.files import save
 from core.research.evaluation_choices import EvaluationPart, EvaluationSplit
 from core.scoring.models import shipped_models
 from core.settings import Environment, sqlite_url
-from core.sources.files import Files
-from core.sources.importing import Report, Run
+from core.sources.files import ImportFiles
+from core.sources.importing import ImportReport, ImportRun
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
-from core.sources.outcomes import Outcome, Problem
+from core.sources.outcomes import ReadOutcome, ReadProblem
 from core.store import Store
 from db.ingest.lookup import AnyRow
 from db.threads.browsing import all_messages
@@ -49,13 +49,13 @@ from db.threads.browsing import all_messages
 
 def read_labelled(
     path: Path, options: ReadOptions, reply_column: str | None = None
-) -> tuple[list[Example], Report]:
+) -> tuple[list[Example], ImportReport]:
     """The file's messages, and what became of its rows."""
     # A message has no field for a reply's label, so that travels in the role, which no model reads.
     role = {"author_role": reply_column} if reply_column else {}
-    files = Files([path], replace(options, labels=True, columns={**options.columns, **role}))
+    files = ImportFiles([path], replace(options, labels=True, columns={**options.columns, **role}))
     with scratch_folder() as folder, Store.open(sqlite_url(folder / "evaluation.db")) as store:
-        run = Run(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
+        run = ImportRun(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
         for file in files.paths:
             run.take(str(file), _with_reply_labels(files.read(file), reply_column))
         report = run.finish()
@@ -64,15 +64,19 @@ def read_labelled(
             return [each for _, rows in threads for each in _examples([*rows])], report
 
 
-def _with_reply_labels(outcomes: Iterable[Outcome], column: str | None) -> Iterator[Outcome]:
+def _with_reply_labels(
+    outcomes: Iterable[ReadOutcome], column: str | None
+) -> Iterator[ReadOutcome]:
     for outcome in outcomes:
         if isinstance(outcome, Message):
             label = (outcome.author_role or "").lower() if column else ""
             if label and label not in REPLY_LABELS:
-                outcome = Problem(outcome.line, f"{column} is not one of {', '.join(REPLY_LABELS)}")
+                outcome = ReadProblem(
+                    outcome.line, f"{column} is not one of {', '.join(REPLY_LABELS)}"
+                )
             else:
                 outcome = replace(outcome, author_role=label or None)
-        elif isinstance(outcome, Problem) and column:
+        elif isinstance(outcome, ReadProblem) and column:
             outcome = replace(outcome, cause=outcome.cause.replace("author_role", "reply labels"))
         yield outcome
 

@@ -40,7 +40,7 @@ from core.service import health
 from core.service.address import Listening
 from core.service.health import LEAST_ROOM
 from core.settings import Environment
-from core.sources.live.admin import Status, feed_states
+from core.sources.live.admin import FeedStatus, feed_states
 from core.sources.live.config import SECRET_PREFIX, is_local
 from core.store import explained
 from db.accounts import active_accounts, has_role
@@ -296,13 +296,13 @@ def check_alerts(session: Session) -> Iterator[Problem]:
 def check_sources(session: Session) -> Iterator[Problem]:
     for state in feed_states(session):
         source = f"The source {state.source!r}"
-        if state.status is Status.PAUSED:
+        if state.status is FeedStatus.PAUSED:
             yield warning(f"{source} is paused.", "Resume it on the Sources page.")
             continue
-        if state.status is Status.STOPPED:
+        if state.status is FeedStatus.STOPPED:
             since = f"since {_shown(state.polled_at)}" if state.polled_at else "yet"
             yield Problem(f"{source} has not been read {since}.", _SEE_SOURCES)
-        elif state.status is Status.RETRYING:
+        elif state.status is FeedStatus.RETRYING:
             yield warning(f"{source} failed at its last poll.", _SEE_SOURCES)
         if state.refusals:
             yield Problem(f"{source} sent messages that could not be read.", _SEE_SOURCES)

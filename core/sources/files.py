@@ -12,7 +12,7 @@ from core.sources import json_unwrapping
 from core.sources.formats import convokit, discourse, research
 from core.sources.json_records import read_json
 from core.sources.options import ReadOptions
-from core.sources.outcomes import FILTERED, BadFile, BadRow, Outcome, Problem, Skipped
+from core.sources.outcomes import FILTERED, BadFile, BadRow, ReadOutcome, ReadProblem, Skipped
 from core.sources.streams import PACKED_SUFFIXES, InputFile, is_fence
 from core.sources.tables.delimited import read_delimited
 
@@ -23,13 +23,13 @@ SUFFIXES = (*_JSON_SUFFIXES, *_TABLE_SUFFIXES, ".xlsx", ".xml", *PACKED_SUFFIXES
 _OTHER_FILE = Skipped("a file in the folder that holds no messages")
 
 
-def read_file(path: Path, options: ReadOptions | None = None) -> Iterator[Outcome]:
+def read_file(path: Path, options: ReadOptions | None = None) -> Iterator[ReadOutcome]:
     """Everything in one file or folder."""
-    files = Files([path], options or ReadOptions())
+    files = ImportFiles([path], options or ReadOptions())
     return (outcome for file in files.paths for outcome in files.read(file))
 
 
-class Files:
+class ImportFiles:
     """The files of one import."""
 
     def __init__(self, paths: Iterable[Path], options: ReadOptions) -> None:
@@ -42,7 +42,7 @@ class Files:
 
     def read(
         self, path: Path, on_progress: Callable[[int], None] | None = None
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[ReadOutcome]:
         """`on_progress` hears how many of the file's bytes have been read."""
         if self._is_companion(path):
             return
@@ -59,19 +59,19 @@ class Files:
                 else:
                     yield outcome
         except (BadFile, BadRow) as error:
-            yield Problem(None, str(error))
+            yield ReadProblem(None, str(error))
         except OSError as error:
-            yield Problem(None, f"the file cannot be read ({error.strerror})")
+            yield ReadProblem(None, f"the file cannot be read ({error.strerror})")
 
     def read_as(
         self, options: ReadOptions, path: Path, on_progress: Callable[[int], None] | None = None
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[ReadOutcome]:
         """With other options than the rest."""
         files = copy.copy(self)
         files.options = options
         return files.read(path, on_progress)
 
-    def _choose(self, file: InputFile) -> Iterator[Outcome]:
+    def _choose(self, file: InputFile) -> Iterator[ReadOutcome]:
         with file.path.open("rb") as stream:
             magic = stream.read(8)
         if magic.startswith(b"PK\x03\x04"):

@@ -22,11 +22,11 @@ from core.errors import ConflictError
 from core.ingest.intake import IngestResult, Intake, begin_import
 from core.ingest.storing import BATCH_SIZE, Copies, ingest
 from core.message import Message
-from core.sources.files import Files
+from core.sources.files import ImportFiles
 from core.sources.options import DEFAULT_SOURCE, ReadOptions, source_name
-from core.sources.outcomes import Layout, Outcome, Problem, Skipped
-from core.sources.remembering import Memory, Reading, Recipe
-from core.sources.rereading import Rereading
+from core.sources.outcomes import DetectedFormat, ReadOutcome, ReadProblem, Skipped
+from core.sources.remembering import FileSettings, ImportSettings, RememberedSettings
+from core.sources.rereading import ImportCorrector
 from core.store import Store
 from db.ingest.lookup import Key, StoredMessage
 from db.sources.imports import update_import
@@ -38,7 +38,7 @@ _MOST_MESSAGES, _MOST_CHARACTERS = 100_000, 50_000_000
 Origin = TypeVar("Origin")
 
 
-class Holding(Generic[Origin]):
+class _LongThreadBuffer(Generic[Origin]):
     def __init__(self) -> None:
         self._stored: Counter[str | None] = Counter()
         self._held: list[tuple[Message, Origin]] = []
@@ -121,14 +121,14 @@ _MOST_RECIPES = 20
 
 
 @dataclass
-class Report:
+class ImportReport:
     """What became of an import. It holds no member's words."""
 
     stored: IngestResult = field(default_factory=IngestResult)
     skipped: Counter[str] = field(default_factory=Counter)
     problem_count: int = 0
     problems: list[str] = field(default_factory=list)  # the first KEPT_PROBLEMS
-    layouts: list[Layout] = field(default_factory=list)
+    layouts: list[DetectedFormat] = field(default_factory=list)
     import_id: int | None = None  # by which it can be taken back
     corrected: int = 0  # of those already there, the ones that an earlier import misread
     future: int = 0  # messages with a time that has not come yet
@@ -154,10 +154,10 @@ class Report:
         }
         self.remembered |= {name: value for name, value in found.items() if value}
 
-    def note(self, name: str, unit: str, outcome: Problem | Skipped | Layout) -> None:
+    def note(self, name: str, unit: str, outcome: ReadProblem | Skipped | DetectedFormat) -> None:
         if isinstance(outcome, Skipped):
             self.skipped[outcome.reason] += 1
-        elif isinstance(outcome, Layout):
+        elif isinstance(outcome, DetectedFormat):
             if outcome.format and outcome not in self.layouts:
                 self.layouts.append(outcome)
         else:
@@ -178,15 +178,15 @@ def import_files(
     afresh: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
     name_of: Callable[[Path], str] = str,
-) -> Report:
+) -> ImportReport:
     """What `options` leave unsaid is as in the source's earlier imports, unless `afresh`.
 
     `on_progress` hears the bytes read so far, and how many there are in all.
     """
     require(store, actor, Permission.IMPORT)
     given = options or ReadOptions()
-    memory = Memory() if afresh else Memory.of(store, source_name(source))
-    files = Files(paths, memory.with_times(given))
+    memory = RememberedSettings() if afresh else RememberedSettings.of(store, source_name(source))
+    files = ImportFiles(paths, memory.with_times(given))
     sizes = [path.stat().st_size for path in files.paths]
     total, done = sum(sizes), 0
 
@@ -194,7 +194,7 @@ def import_files(
         if on_progress:
             on_progress(done + position, total)
 
-    run = Run(store, actor, source, queue=queue, options=files.options, from_files=True)
+    run = ImportRun(store, actor, source, queue=queue, options=files.options, from_files=True)
     for path, size in zip(files.paths, sizes, strict=True):
         used, outcomes = memory.read(files, path, advance)
         run.report.note_options(given, used)
@@ -204,7 +204,7 @@ def import_files(
     return run.finish()
 
 
-class Run:
+class ImportRun:
     """One import. Each batch is committed by itself, so a stopped import can be run again."""
 
     def __init__(
@@ -223,26 +223,26 @@ class Run:
         self._queue = queue
         self._intake: Intake = begin_import(store, self._source, queue=queue)
         self._options = options = options or ReadOptions()
-        self._reading = Reading(
+        self._reading = ImportSettings(
             timezone=options.timezone,
             date_order=options.date_order or options.usual_date_order,
             time_column=options.columns.get("created_at"),
             from_files=from_files,
         )
-        self._rereading: Rereading | None = None
-        self.report = Report()
+        self._rereading: ImportCorrector | None = None
+        self.report = ImportReport()
         self._batch: list[Message] = []
         self._places: list[tuple[str, str]] = []
         self._characters = 0
-        self._holding: Holding[tuple[str, str]] = Holding()
+        self._holding: _LongThreadBuffer[tuple[str, str]] = _LongThreadBuffer()
 
     def take(
-        self, name: str, outcomes: Iterable[Outcome], options: ReadOptions | None = None
+        self, name: str, outcomes: Iterable[ReadOutcome], options: ReadOptions | None = None
     ) -> None:
         place = (name, "line")
         for outcome in outcomes:
             if not isinstance(outcome, Message):
-                if isinstance(outcome, Layout):
+                if isinstance(outcome, DetectedFormat):
                     place = (name, outcome.unit)
                     self._learn(outcome, options or self._options)
                 self.report.note(*place, outcome)
@@ -256,7 +256,7 @@ class Run:
                 self._release()
         self._release()  # so that where two files use one id, the first keeps it
 
-    def finish(self) -> Report:
+    def finish(self) -> ImportReport:
         self._flush()
         stored = self.report.stored
         with self._store.write() as session:
@@ -273,8 +273,8 @@ class Run:
             )
         return self.report
 
-    def _learn(self, layout: Layout, options: ReadOptions) -> None:
-        recipe, known = Recipe.of(layout, options), self._reading.recipes
+    def _learn(self, layout: DetectedFormat, options: ReadOptions) -> None:
+        recipe, known = FileSettings.of(layout, options), self._reading.recipes
         if layout.format and recipe not in known and len(known) < _MOST_RECIPES:
             known.append(recipe)
             self._reading.time_column = options.columns.get("created_at", self._reading.time_column)
@@ -303,7 +303,9 @@ class Run:
         self._batch, self._places, self._characters = [], [], 0
         if not batch:
             return
-        self._rereading = self._rereading or Rereading(self._store, self._intake, self._reading)
+        self._rereading = self._rereading or ImportCorrector(
+            self._store, self._intake, self._reading
+        )
         self._reading.without_ids |= any(message.id is None for message in batch)
         self.report.note_times(batch)
         start = 0
@@ -324,7 +326,7 @@ class Run:
         for refusal in result.refusals:
             at = (refusal.line or 0) if mixed else 0
             line = batch[at].line if mixed else refusal.line
-            self.report.note(*places[at], Problem(line, refusal.cause))
+            self.report.note(*places[at], ReadProblem(line, refusal.cause))
 
     def _correct(
         self, session: Session, copies: Copies, stored: Mapping[Key, StoredMessage]

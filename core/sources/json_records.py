@@ -17,16 +17,16 @@ from core.sources.outcomes import (
     RESTRICTED,
     BadFile,
     BadRow,
-    Layout,
-    Outcome,
-    Problem,
+    DetectedFormat,
+    ReadOutcome,
+    ReadProblem,
     Skipped,
     attempt,
 )
 from core.sources.streams import InputFile
 from core.sources.tables import columns
 from core.sources.tables.fields import lenient_id
-from core.sources.tables.table import Table
+from core.sources.tables.table import RowReader
 from core.sources.tables.unread import UnreadProse
 from core.sources.text.prose import is_personal, is_prose
 from core.sources.times import TimeReader
@@ -36,24 +36,24 @@ _NATIVE_KEYS = frozenset({"thread_id", "community", "created_at"})
 _NESTED = "comment"
 _ANNOUNCED_NAMES = 200
 
-Reader = Callable[[Any, int], Outcome]
+Reader = Callable[[Any, int], ReadOutcome]
 
 
 @dataclass(frozen=True)
 class _Shape:
     """How to read the records that have one set of keys."""
 
-    layout: Layout
+    layout: DetectedFormat
     read: Reader
     unread: Callable[[Sequence[Any], Message], list[str]]
     nests: list[int]  # the places of the keys that may hold replies
     always_unread: list[str]
-    table: Table | None = None  # if it is Discourse's
+    table: RowReader | None = None  # if it is Discourse's
 
 
 def read_json(
     file: InputFile, options: ReadOptions, categories: Mapping[str, discourse.Category]
-) -> Iterator[Outcome]:
+) -> Iterator[ReadOutcome]:
     document = json_unwrapping.is_document(file)
 
     def numbered(*, reporting: bool = False) -> Iterator[tuple[int, Any]]:
@@ -105,11 +105,11 @@ class RecordReader:
         self._announced: set[str] = set()
         self._withheld = False
 
-    def read_all(self, records: Iterable[tuple[int, Any]], unit: str) -> Iterator[Outcome]:
+    def read_all(self, records: Iterable[tuple[int, Any]], unit: str) -> Iterator[ReadOutcome]:
         """A record may yield several messages, and problems beside them."""
-        yield Layout("", unit)  # for the problems that come before the first record
+        yield DetectedFormat("", unit)  # for the problems that come before the first record
         for line, record in records:
-            waiting: list[tuple[Any, Outcome | None]] = [(record, None)]
+            waiting: list[tuple[Any, ReadOutcome | None]] = [(record, None)]
             while waiting:
                 record, above = waiting.pop()
                 if not isinstance(record, dict):
@@ -126,14 +126,16 @@ class RecordReader:
                         cells[place] = None
                 if isinstance(outcome, Message):
                     for cause in shape.unread(cells, outcome) + shape.always_unread:
-                        yield Problem(line, cause)
+                        yield ReadProblem(line, cause)
                 yield outcome
         if self._withheld:
-            yield Problem(None, discourse.UNKNOWN_PRIVACY)
+            yield ReadProblem(None, discourse.UNKNOWN_PRIVACY)
         for key in sorted(self._unseen_keys):
-            yield Problem(None, f"no record has the key {key!r}, which was mapped to a field")
+            yield ReadProblem(None, f"no record has the key {key!r}, which was mapped to a field")
 
-    def _read(self, shape: _Shape, record: Any, above: Outcome | None, line: int) -> Outcome:
+    def _read(
+        self, shape: _Shape, record: Any, above: ReadOutcome | None, line: int
+    ) -> ReadOutcome:
         """`above` is what came of the record that holds this one."""
         if above is PRIVATE or above is RESTRICTED:
             return above
@@ -145,16 +147,16 @@ class RecordReader:
             return _as_reply(outcome, above)
         return outcome
 
-    def _no_record(self, value: Any, line: int, unit: str) -> Iterator[Outcome]:
-        if isinstance(value, Problem | Skipped):
+    def _no_record(self, value: Any, line: int, unit: str) -> Iterator[ReadOutcome]:
+        if isinstance(value, ReadProblem | Skipped):
             yield value
         elif not isinstance(value, Wrapper):
-            yield Problem(line, "is not a JSON object")
+            yield ReadProblem(line, "is not a JSON object")
         elif value.rest:
             rest = UnreadProse(list(value.rest), self._options, value.metadata)
             causes = rest.causes([*value.rest.values()], Message())
             for cause in causes + self._sentences_for_keys(value.rest):
-                yield Problem(line if unit == "line" else None, cause)
+                yield ReadProblem(line if unit == "line" else None, cause)
 
     def _learn(self, record: dict[str, Any], unit: str) -> _Shape:
         if len(self._shapes) > 1_000:
@@ -162,7 +164,7 @@ class RecordReader:
         shape = self._shapes[tuple(record)] = self._choose(record, unit)
         return shape
 
-    def _announce(self, layout: Layout) -> Iterator[Layout]:
+    def _announce(self, layout: DetectedFormat) -> Iterator[DetectedFormat]:
         """Each way of reading once, and again when it leaves a key unused for the first time."""
         news = {layout.format, *layout.unused, *map(str, layout.columns.items())} - self._announced
         if layout.format and news and len(self._announced) < _ANNOUNCED_NAMES:
@@ -177,7 +179,7 @@ class RecordReader:
         def known(name: str, read: Reader, metadata: re.Pattern[str], *texts: str) -> _Shape:
             places = [at for at, key in enumerate(record) if key in texts]
             rest = UnreadProse(list(record), self._options, metadata, texts=places)
-            return _Shape(Layout(name, unit), read, rest.causes, nests, in_keys)
+            return _Shape(DetectedFormat(name, unit), read, rest.causes, nests, in_keys)
 
         if not self._options.columns:
             is_post = discourse.is_post(record) and type(record) is not ResultRow
@@ -197,7 +199,11 @@ class RecordReader:
         except (BadFile, BadRow) as error:
             cause = str(error)
             return _Shape(
-                Layout("", unit), lambda _, line: Problem(line, cause), lambda *_: [], nests, []
+                DetectedFormat("", unit),
+                lambda _, line: ReadProblem(line, cause),
+                lambda *_: [],
+                nests,
+                [],
             )
         layout = table.layout(container, unit)
         unused = tuple(
@@ -219,7 +225,7 @@ class RecordReader:
         found = any(is_personal(key) and key not in named for key in record)
         return ["has a sentence in place of a key, which was not read"] if found else []
 
-    def _table_for(self, record: dict[str, Any]) -> Table:
+    def _table_for(self, record: dict[str, Any]) -> RowReader:
         if record.keys() & {"error", "errors"} and "id" not in record:
             raise BadRow("is a saved error from the forum, and holds no messages")
         # A record may leave out a key that others have.
@@ -231,7 +237,7 @@ class RecordReader:
         if self._options.columns.get("body") and not mapping["body"]:
             del mapping["body"]  # its words may be under a usual name
         self._unseen_keys -= set(mapping.values())
-        table = Table(
+        table = RowReader(
             list(record),
             replace(self._options, columns=mapping),
             sample=[list(record.values())],

@@ -11,7 +11,7 @@ from itertools import chain, count, islice
 from typing import Any
 
 from core.sources.formats import discourse
-from core.sources.outcomes import PRIVATE, BadFile, BadRow, Problem, Skipped
+from core.sources.outcomes import PRIVATE, BadFile, BadRow, ReadProblem, Skipped
 from core.sources.streams import ENCODING_ADVICE, InputFile, is_fence, undecoded
 from core.sources.tables import columns, unread
 from core.sources.text.prose import is_personal
@@ -54,7 +54,7 @@ def is_document(file: InputFile) -> bool:
 
 
 def line_values(file: InputFile, *, reporting: bool = False) -> Iterator[tuple[int, Any]]:
-    """A line that cannot be read has a Problem for its value."""
+    """A line that cannot be read has a ReadProblem for its value."""
     for number, line in enumerate(file.lines(reporting=reporting), 1):
         if not (text := line.strip(" \t\r\n,\ufeff")) or is_fence(text):
             continue
@@ -63,7 +63,7 @@ def line_values(file: InputFile, *, reporting: bool = False) -> Iterator[tuple[i
                 raise BadRow(ENCODING_ADVICE)
             yield number, parse_json(text)
         except BadRow as error:
-            yield number, Problem(number, str(error))
+            yield number, ReadProblem(number, str(error))
 
 
 def document_values(text: str) -> Iterator[Any]:
@@ -107,7 +107,7 @@ class ResultRow(dict[str, Any]):
 
 
 def unwrap(value: Any) -> Iterable[Any]:
-    """The records, among which may be a Wrapper, a Problem or a Skipped."""
+    """The records, among which may be a Wrapper, a ReadProblem or a Skipped."""
     if isinstance(value, list):
         return (record for item in value for record in _unwrap_object(item))
     return _unwrap_object(value)

@@ -22,7 +22,7 @@ class BadFile(InvalidInputError):
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class ReadProblem:
     """A row that was refused or, with no line, the rest of a file."""
 
     line: int | None
@@ -37,7 +37,7 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class DetectedFormat:
     """How the rows that follow were understood."""
 
     format: str
@@ -47,18 +47,18 @@ class Layout:
     notes: tuple[str, ...] = ()
 
 
-Outcome = Message | Problem | Skipped | Layout
+ReadOutcome = Message | ReadProblem | Skipped | DetectedFormat
 
 FILTERED = Skipped("outside the chosen communities or dates")
 PRIVATE = Skipped("a private message")
 RESTRICTED = Skipped("in a restricted category")
 
 
-def attempt(read: Callable[[Any, int], Outcome], row: Any, line: int) -> Outcome:
+def attempt(read: Callable[[Any, int], ReadOutcome], row: Any, line: int) -> ReadOutcome:
     try:
         return read(row, line)
     except BadRow as error:
-        return Problem(line, str(error))
+        return ReadProblem(line, str(error))
 
 
 _QUOTED = r"""(?:'[^']*'|"'")+"""
@@ -66,7 +66,7 @@ _OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
 
 
 @dataclass(frozen=True)
-class Terms:
+class OptionWording:
     """What someone who has no command line can do in place of each option."""
 
     controls: Mapping[str, str] = field(default_factory=dict)  # stands in the option's place
@@ -91,7 +91,7 @@ class Terms:
         return f"{typed} in {name}" if typed else name
 
 
-UPLOAD_TERMS = Terms(
+UPLOAD_TERMS = OptionWording(
     controls={
         "--encoding": "“Encoding”",
         "--date-order day-first or --date-order month-first": "“Order of dates”",
@@ -107,7 +107,7 @@ UPLOAD_TERMS = Terms(
     },
     fields={"--map": "“Columns”", "--ignore": "“Ignore columns”"},
 )
-SETTINGS_TERMS = Terms(
+SETTINGS_TERMS = OptionWording(
     remedies={
         "--map": "Name the right column in Settings, under “Columns with unusual names”",
         "--ignore": "Add a column that holds no member's words to “Columns to ignore”",
@@ -116,7 +116,7 @@ SETTINGS_TERMS = Terms(
         "--private": "Have the query return each topic's archetype",
     }
 )
-API_TERMS = Terms(
+API_TERMS = OptionWording(
     remedies={
         "--map": 'Send the words under the keys "title" and "body"',
         "--ignore": (

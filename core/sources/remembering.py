@@ -9,9 +9,9 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from core.message import Message
-from core.sources.files import Files
+from core.sources.files import ImportFiles
 from core.sources.options import DateOrder, Markup, ReadOptions
-from core.sources.outcomes import Layout, Outcome, Problem
+from core.sources.outcomes import DetectedFormat, ReadOutcome, ReadProblem
 from core.sources.tables.columns import simplify
 from core.store import Store
 from db.sources.imports import imports_of
@@ -19,7 +19,7 @@ from db.sources.imports import imports_of
 _MOST_TRIED = 5  # kinds of file, for one forum
 
 
-class Recipe(BaseModel):
+class FileSettings(BaseModel):
     """How one kind of file was read."""
 
     model_config = ConfigDict(frozen=True)
@@ -32,7 +32,7 @@ class Recipe(BaseModel):
     ignored: tuple[str, ...]
 
     @classmethod
-    def of(cls, layout: Layout, options: ReadOptions) -> "Recipe":
+    def of(cls, layout: DetectedFormat, options: ReadOptions) -> "FileSettings":
         return cls(
             shape=_shape(layout),
             found=dict(layout.columns),
@@ -47,43 +47,43 @@ class Recipe(BaseModel):
         return self.header and not (self.columns or self.markup or self.ignored)
 
 
-class Reading(BaseModel):
+class ImportSettings(BaseModel):
     """How one import was read."""
 
     timezone: str | None = None
     date_order: DateOrder | None = None
     time_column: str | None = None  # where a person chose it
-    recipes: list[Recipe] = []
+    recipes: list[FileSettings] = []
     from_files: bool = False
     without_ids: bool = False  # whether any row had none
 
-    def reads_times_as(self, other: "Reading") -> bool:
+    def reads_times_as(self, other: "ImportSettings") -> bool:
         return all(
             getattr(self, name) == getattr(other, name)
             for name in ("timezone", "date_order", "time_column")
         )
 
-    def reads_all_as(self, other: "Reading") -> bool:
+    def reads_all_as(self, other: "ImportSettings") -> bool:
         return self.reads_times_as(other) and all(each in other.recipes for each in self.recipes)
 
 
-class Memory:
+class RememberedSettings:
     """Fills in what was not said about a forum's files. Imports taken back do not count."""
 
-    def __init__(self, readings: Iterable[Reading] = ()) -> None:
+    def __init__(self, readings: Iterable[ImportSettings] = ()) -> None:
         newest_first = [each for each in readings if each.from_files]
-        self._latest = newest_first[0] if newest_first else Reading()
-        by_shape: dict[str, Recipe] = {}
+        self._latest = newest_first[0] if newest_first else ImportSettings()
+        by_shape: dict[str, FileSettings] = {}
         for recipe in chain.from_iterable(each.recipes for each in newest_first):
             by_shape.setdefault(recipe.shape, recipe)
         self._plain_shapes = {shape for shape, recipe in by_shape.items() if recipe.is_plain}
         self._recipes = [each for each in by_shape.values() if not each.is_plain][:_MOST_TRIED]
 
     @classmethod
-    def of(cls, store: Store, source: str) -> "Memory":
+    def of(cls, store: Store, source: str) -> "RememberedSettings":
         with store.read() as session:
             kept = [row.reading for row in imports_of(session, source) if not row.taken_back_at]
-        return cls(map(Reading.model_validate, filter(None, kept)))
+        return cls(map(ImportSettings.model_validate, filter(None, kept)))
 
     def with_times(self, given: ReadOptions) -> ReadOptions:
         """These fit any file, since they settle only what it leaves open."""
@@ -94,15 +94,15 @@ class Memory:
         )
 
     def read(
-        self, files: Files, path: Path, on_progress: Callable[[int], None] | None = None
-    ) -> tuple[ReadOptions, Iterator[Outcome]]:
+        self, files: ImportFiles, path: Path, on_progress: Callable[[int], None] | None = None
+    ) -> tuple[ReadOptions, Iterator[ReadOutcome]]:
         """The file's contents, and the options with which they are being read."""
         given = files.options
         if not self._recipes:
             return given, files.read(path, on_progress)
-        tried: list[tuple[ReadOptions, Layout | None, Iterator[Outcome]]] = []
+        tried: list[tuple[ReadOptions, DetectedFormat | None, Iterator[ReadOutcome]]] = []
 
-        def attempt(options: ReadOptions) -> tuple[Layout | None, Iterator[Outcome]]:
+        def attempt(options: ReadOptions) -> tuple[DetectedFormat | None, Iterator[ReadOutcome]]:
             if not any(options == each[0] for each in tried):
                 tried.append((options, *_opened(files.read_as(options, path, on_progress))))
             return next(each[1:] for each in tried if each[0] == options)
@@ -124,19 +124,19 @@ class Memory:
         return given, attempt(given)[1]
 
 
-def _opened(outcomes: Iterator[Outcome]) -> tuple[Layout | None, Iterator[Outcome]]:
+def _opened(outcomes: Iterator[ReadOutcome]) -> tuple[DetectedFormat | None, Iterator[ReadOutcome]]:
     """Look at how a file is understood, without using up any of it."""
     start = []
     for outcome in outcomes:
         start.append(outcome)
-        if isinstance(outcome, Layout) and outcome.format:
+        if isinstance(outcome, DetectedFormat) and outcome.format:
             return outcome, chain(start, outcomes)
-        if isinstance(outcome, Message) or (isinstance(outcome, Problem) and len(start) > 100):
+        if isinstance(outcome, Message) or (isinstance(outcome, ReadProblem) and len(start) > 100):
             break
     return None, chain(start, outcomes)
 
 
-def _merged(given: ReadOptions, recipe: Recipe, columns: dict[str, str]) -> ReadOptions:
+def _merged(given: ReadOptions, recipe: FileSettings, columns: dict[str, str]) -> ReadOptions:
     taken = {simplify(column) for column in given.columns.values()} - {""}
     free = {name: column for name, column in columns.items() if simplify(column) not in taken}
     ignored = [name for name in recipe.ignored if simplify(name) not in taken]
@@ -149,7 +149,7 @@ def _merged(given: ReadOptions, recipe: Recipe, columns: dict[str, str]) -> Read
     )
 
 
-def _fitted(given: ReadOptions, recipe: Recipe, layout: Layout) -> ReadOptions:
+def _fitted(given: ReadOptions, recipe: FileSettings, layout: DetectedFormat) -> ReadOptions:
     """For a file with other columns: as much of the recipe as is about columns that it has."""
     names = _names(layout)
     columns = {name: column for name, column in recipe.columns.items() if simplify(column) in names}
@@ -161,9 +161,9 @@ def _fitted(given: ReadOptions, recipe: Recipe, layout: Layout) -> ReadOptions:
     return _merged(given, recipe.model_copy(update=part), columns)
 
 
-def _names(layout: Layout) -> set[str]:
+def _names(layout: DetectedFormat) -> set[str]:
     return {simplify(name) for name in (*layout.columns.values(), *layout.unused)} - {""}
 
 
-def _shape(layout: Layout) -> str:
+def _shape(layout: DetectedFormat) -> str:
     return hashlib.sha256(" ".join(sorted(_names(layout))).encode()).hexdigest()[:16]

@@ -13,7 +13,7 @@ from core.ingest.intake import Intake
 from core.ingest.storing import Copies
 from core.message import Message, has_text, key_of
 from core.sources.options import Markup
-from core.sources.remembering import Reading
+from core.sources.remembering import ImportSettings
 from core.sources.text.markup import to_text
 from core.store import Store
 from db.ingest import lookup
@@ -23,13 +23,13 @@ from db.sources import imports
 _BETWEEN_ZONES, _ZONE_STEP = timedelta(hours=26), timedelta(minutes=15)
 _HASH_LENGTH = len(key_of(Message())[1])
 _MOST_ALIKE = 50  # stored messages with a row's words that are compared with it
-_UNKNOWN = Reading(without_ids=True)  # of an import from before readings were kept
+_UNKNOWN = ImportSettings(without_ids=True)  # of an import from before readings were kept
 
 
-class Rereading:
+class ImportCorrector:
     """Corrects what earlier imports stored, as the same rows come by in this one."""
 
-    def __init__(self, store: Store, intake: Intake, reading: Reading) -> None:
+    def __init__(self, store: Store, intake: Intake, reading: ImportSettings) -> None:
         self._intake = intake
         self._markups = {each.markup for each in reading.recipes if each.markup} - {Markup.PLAIN}
         self._zone = ZoneInfo(reading.timezone or "UTC")
@@ -37,7 +37,7 @@ class Rereading:
         self._without_ids: defaultdict[int, list[int]] = defaultdict(list)
         with store.read() as session:
             earlier = {
-                row.id: Reading.model_validate(row.reading) if row.reading else _UNKNOWN
+                row.id: ImportSettings.model_validate(row.reading) if row.reading else _UNKNOWN
                 for row in imports.imports_of(session, intake.source_name)
                 if row.id != intake.import_id
             }

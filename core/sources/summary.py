@@ -5,9 +5,9 @@ import shlex
 from collections import defaultdict
 
 from core.phrasing import counted
-from core.sources.importing import Report
-from core.sources.outcomes import Layout
-from core.sources.taking_back import Fates, PastImport
+from core.sources.importing import ImportReport
+from core.sources.outcomes import DetectedFormat
+from core.sources.taking_back import PastImport, TakeBackEffects
 
 _THREAD = r"thread|topic|conversation|discussion"
 _PARENT = r"parent|answer(?:s|ing)? ?(?:to)?$|repl(?:y|ies|ying|ied) ?to|respon\w* ?to|refers"
@@ -31,7 +31,7 @@ _NEEDED = {
 _MOST_CASES_NAMED = 20
 
 
-def describe_layouts(report: Report) -> list[str]:
+def describe_layouts(report: ImportReport) -> list[str]:
     lines = list(dict.fromkeys(line for layout in report.layouts for line in _describe(layout)))
     if report.remembered:
         settings = "; ".join(f"{name}: {value}" for name, value in report.remembered.items())
@@ -39,7 +39,7 @@ def describe_layouts(report: Report) -> list[str]:
     return lines
 
 
-def describe_warnings(report: Report) -> list[str]:
+def describe_warnings(report: ImportReport) -> list[str]:
     """Signs that the files were misunderstood, though every row could be read."""
     found: defaultdict[str, set[str]] = defaultdict(set)
     unused: defaultdict[str, list[str]] = defaultdict(list)
@@ -87,11 +87,11 @@ def _missed(fields: set[str], unused: list[str]) -> list[str]:
     return lines
 
 
-def describe_skipped(report: Report) -> list[str]:
+def describe_skipped(report: ImportReport) -> list[str]:
     return [f"Left out {count:,}: {reason}." for reason, count in report.skipped.items()]
 
 
-def _describe(layout: Layout) -> list[str]:
+def _describe(layout: DetectedFormat) -> list[str]:
     renamed = [f"{field}={column}" for field, column in layout.columns.items() if field != column]
     lines = [f"Read as {layout.format}" + (f": {', '.join(renamed)}." if renamed else ".")]
     if layout.unused:
@@ -99,7 +99,7 @@ def _describe(layout: Layout) -> list[str]:
     return [*lines, *layout.notes]
 
 
-def describe_result(report: Report) -> list[str]:
+def describe_result(report: ImportReport) -> list[str]:
     stored = report.stored
     counts = {"edited": stored.edited, "deleted": stored.deleted, "already there": stored.unchanged}
     others = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
@@ -123,7 +123,7 @@ def describe_result(report: Report) -> list[str]:
     return lines
 
 
-def describe_age(report: Report, remedy: str) -> list[str]:
+def describe_age(report: ImportReport, remedy: str) -> list[str]:
     if not report.stored.too_old:
         return []
     return [
@@ -138,7 +138,7 @@ def describe_import(past: PastImport) -> str:
     return f"{counted(past.new, 'new message')}{others}"
 
 
-def describe_going(fates: Fates) -> list[str]:
+def describe_going(fates: TakeBackEffects) -> list[str]:
     lines = [f"{counted(len(fates.going), 'message')}."]
     if fates.unscored:
         lines.append(f"Of these, not scored yet: {len(fates.unscored):,}. Any could be urgent.")
@@ -149,7 +149,7 @@ def describe_going(fates: Fates) -> list[str]:
     return lines
 
 
-def describe_staying(past: PastImport, fates: Fates) -> list[str]:
+def describe_staying(past: PastImport, fates: TakeBackEffects) -> list[str]:
     reasons = {
         "that another import or a live source also brought": fates.shared,
         "that someone has labelled or worked on": fates.worked_on,

@@ -35,7 +35,7 @@ class PastImport:
 
 
 @dataclass
-class Fates:
+class TakeBackEffects:
     """What becomes of an import's messages, by their ids, and of their cases."""
 
     going: set[int] = field(default_factory=set)
@@ -49,7 +49,7 @@ class Fates:
     urgent_staying: set[int] = field(default_factory=set)
     urgent_unattended: set[int] = field(default_factory=set)  # which go only if they are named
 
-    def add(self, other: "Fates") -> None:
+    def add(self, other: "TakeBackEffects") -> None:
         for name, ids in vars(other).items():
             getattr(self, name).update(ids)
 
@@ -63,10 +63,10 @@ def list_imports(store: Store, actor: Actor, limit: int = 20) -> list[PastImport
 
 def preview_take_back(
     store: Store, actor: Actor, import_id: int, *, urgent_cases: Collection[int] = ()
-) -> tuple[PastImport, Fates]:
+) -> tuple[PastImport, TakeBackEffects]:
     """What `take_back` would do now. Nothing is changed."""
     require(store, actor, Permission.IMPORT)
-    fates = Fates()
+    fates = TakeBackEffects()
     with store.read() as session:
         past = _find(session, import_id)
         for ids in _batches(imports.messages_of(session, import_id), _COUNTED_AT_ONCE):
@@ -81,7 +81,7 @@ def take_back(
     *,
     urgent_cases: Collection[int] = (),
     on_progress: Callable[[int, int], None] | None = None,
-) -> tuple[PastImport, Fates]:
+) -> tuple[PastImport, TakeBackEffects]:
     """If it is stopped, running it again finishes it.
 
     An open urgent case goes only if it is among `urgent_cases`, so one that opens after the
@@ -95,7 +95,7 @@ def take_back(
     with store.read() as session:
         # The newest first, so that few of the replies that are about to go are rearranged.
         brought = imports.messages_of(session, import_id)[::-1]
-    fates = Fates()
+    fates = TakeBackEffects()
     for number, ids in enumerate(_batches(brought, _REMOVED_AT_ONCE)):
         with store.write() as session:
             batch = _decide(session, import_id, ids, urgent_cases)
@@ -112,13 +112,13 @@ def take_back(
 
 def _decide(
     session: Session, import_id: int, ids: Collection[int], urgent_cases: Collection[int]
-) -> Fates:
+) -> TakeBackEffects:
     """A case goes or stays whole, with every message that it is about."""
     about = _cases_around(session, ids)
     messages = imports.present(session, {*ids}.union(*about.values()))
     present = {message.id for message in messages}
     alone = imports.brought_by_it_alone(session, import_id, present)
-    fates = Fates(shared=present.intersection(ids) - alone)
+    fates = TakeBackEffects(shared=present.intersection(ids) - alone)
     fates.forgotten = {message.id for message in messages if message.forgotten_at} & alone
     alone -= fates.forgotten
     fates.worked_on = imports.messages_worked_on(session, alone)
@@ -158,7 +158,7 @@ def _without_split_cases(going: set[int], cases: Collection[set[int]]) -> set[in
     return going
 
 
-def _remove(session: Session, actor: Actor, fates: Fates) -> None:
+def _remove(session: Session, actor: Actor, fates: TakeBackEffects) -> None:
     if not fates.going:
         return
     messages = imports.present(session, fates.going)

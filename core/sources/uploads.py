@@ -13,11 +13,11 @@ from core.errors import InvalidInputError
 from core.ingest.forgetting.retention import scratch_folder
 from core.message import Message
 from core.sources import options as sources_options
-from core.sources.files import Files
-from core.sources.importing import Report, import_files
+from core.sources.files import ImportFiles
+from core.sources.importing import ImportReport, import_files
 from core.sources.options import ReadOptions, source_name
-from core.sources.outcomes import Layout
-from core.sources.remembering import Memory
+from core.sources.outcomes import DetectedFormat
+from core.sources.remembering import RememberedSettings
 from core.store import Store
 
 PREVIEW_ROWS = 2_000
@@ -31,8 +31,8 @@ class Upload(NamedTuple):
 
 
 @dataclass(repr=False)
-class Preview:
-    report: Report = field(default_factory=Report)
+class UploadPreview:
+    report: ImportReport = field(default_factory=ImportReport)
     shown: list[Message] = field(default_factory=list)
     readable: int = 0
     whole: bool = True  # whether every row was looked at
@@ -43,10 +43,10 @@ def recall_options(
 ) -> ReadOptions:
     """The settings of the source's earlier imports that fit every one of these files."""
     require(store, actor, Permission.IMPORT)
-    memory = Memory.of(store, source_name(source))
+    memory = RememberedSettings.of(store, source_name(source))
     times = memory.with_times(ReadOptions(encoding=encoding))
     with _saved(uploads) as paths:
-        files = Files(paths, times)
+        files = ImportFiles(paths, times)
         fitting = [memory.read(files, path)[0] for path in files.paths]
     return fitting[0] if fitting and fitting.count(fitting[0]) == len(fitting) else times
 
@@ -58,17 +58,17 @@ def preview_uploads(
     options: ReadOptions,
     *,
     source: str | None = None,
-) -> Preview:
+) -> UploadPreview:
     """How the first rows of each file would be read. Nothing is stored.
 
     With a `source`, what `options` leave unsaid is as in its earlier imports.
     """
     require(store, actor, Permission.IMPORT)
-    preview = Preview()
+    preview = UploadPreview()
     share = max(PREVIEW_ROWS // max(len(uploads), 1), 10)
-    memory = Memory.of(store, source_name(source)) if source else Memory()
+    memory = RememberedSettings.of(store, source_name(source)) if source else RememberedSettings()
     with _saved(uploads) as paths:
-        files = Files(paths, memory.with_times(options))
+        files = ImportFiles(paths, memory.with_times(options))
         for path in files.paths:
             unit, (used, outcomes) = "line", memory.read(files, path)
             preview.report.note_options(options, used)
@@ -79,7 +79,7 @@ def preview_uploads(
                     if len(preview.shown) < _SHOWN:
                         preview.shown.append(outcome)
                 else:
-                    unit = outcome.unit if isinstance(outcome, Layout) else unit
+                    unit = outcome.unit if isinstance(outcome, DetectedFormat) else unit
                     preview.report.note(path.name, unit, outcome)
             until = time.monotonic() + _SCAN_SECONDS / len(files.paths)
             for outcome in outcomes:
@@ -100,7 +100,7 @@ def import_uploads(
     queue: bool = False,
     afresh: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
-) -> Report:
+) -> ImportReport:
     require(store, actor, Permission.IMPORT)
     with _saved(uploads) as paths:
         return import_files(

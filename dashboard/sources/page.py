@@ -6,7 +6,7 @@ from urllib.parse import quote
 import streamlit as st
 
 from core.sources.live import admin, tokens
-from core.sources.live.admin import FeedState, Status
+from core.sources.live.admin import FeedState, FeedStatus
 from core.sources.options import DEFAULT_SOURCE
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
@@ -51,7 +51,7 @@ def _feeds() -> None:
 
 def _controls(state: FeedState) -> None:
     store, actor, source = current_store(), current_actor(), state.source
-    paused = state.status is Status.PAUSED
+    paused = state.status is FeedStatus.PAUSED
     question = f"No new message from {source} will reach the queue. Those already here stay."
     with st.container(horizontal=True):
         if st.button("Settings", key=f"feed-edit-{source}"):

@@ -13,19 +13,31 @@ import streamlit as st
 
 from core.errors import LightkeeperError
 from core.sources import summary
-from core.sources.importing import Report
+from core.sources.importing import ImportReport
 from core.sources.live.admin import list_source_names
 from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
 from core.sources.outcomes import UPLOAD_TERMS
-from core.sources.taking_back import Fates, PastImport, list_imports, preview_take_back, take_back
-from core.sources.uploads import Preview, Upload, import_uploads, preview_uploads, recall_options
+from core.sources.taking_back import (
+    PastImport,
+    TakeBackEffects,
+    list_imports,
+    preview_take_back,
+    take_back,
+)
+from core.sources.uploads import (
+    Upload,
+    UploadPreview,
+    import_uploads,
+    preview_uploads,
+    recall_options,
+)
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store
 
 Value = TypeVar("Value")
-Outcome = Report | tuple[PastImport, Fates]
+_Finished = ImportReport | tuple[PastImport, TakeBackEffects]
 
 # Off the page's own thread, which stops at the next click or when the tab closes.
 _WORKER = ThreadPoolExecutor(1, "upload")
@@ -41,7 +53,7 @@ _ENCODINGS = {
 class _Running:
     doing: str
     share: float = 0.0
-    outcome: Future[Outcome] = field(init=False)
+    outcome: Future[_Finished] = field(init=False)
 
     def advance(self, done: int, total: int) -> None:
         self.share = min(done / max(total, 1), 1.0)
@@ -199,7 +211,7 @@ def _zones() -> list[str]:
     return sorted(available_timezones())
 
 
-def _draw_preview(preview: Preview) -> None:
+def _draw_preview(preview: UploadPreview) -> None:
     report = preview.report
     found = summary.counted(preview.readable, "message")
     _draw_report(
@@ -212,11 +224,11 @@ def _draw_preview(preview: Preview) -> None:
 
 
 def _draw_report(
-    report: Report,
+    report: ImportReport,
     headline: str,
     lines: list[str],
     most_problems: int | None = None,
-    preview: Preview | None = None,
+    preview: UploadPreview | None = None,
 ) -> None:
     draw(
         "sources/preview.html",
@@ -264,7 +276,9 @@ def _review(import_id: int) -> None:
         st.rerun()
 
 
-def _draw_fates(past: PastImport, fates: Fates, headline: str, going: str, staying: str) -> None:
+def _draw_fates(
+    past: PastImport, fates: TakeBackEffects, headline: str, going: str, staying: str
+) -> None:
     parts = {going: summary.describe_going(fates), staying: summary.describe_staying(past, fates)}
     draw("sources/fates.html", headline=headline, parts=parts)
 
@@ -275,7 +289,7 @@ def _turn_to(import_id: int | None) -> None:
         st.session_state.pop(key, None)
 
 
-def _start(doing: str, work: Callable[..., Outcome]) -> None:
+def _start(doing: str, work: Callable[..., _Finished]) -> None:
     if "upload-running" not in st.session_state:
         st.session_state["upload-running"] = running = _Running(doing)
         running.outcome = _WORKER.submit(work, on_progress=running.advance)
@@ -293,7 +307,7 @@ def _follow(running: _Running) -> None:
     buttons.button("Upload more", on_click=_turn_to, args=(None,))  # also after a failure
     outcome = running.outcome.result()
     with result:
-        if not isinstance(outcome, Report):
+        if not isinstance(outcome, ImportReport):
             _draw_fates(*outcome, "Taken back", "Removed", "Kept")
             return
         remedy = "upload them again with --queue"

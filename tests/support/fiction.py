@@ -32,7 +32,7 @@ from core.reporting.export.exporting import export_table
 from core.reporting.export.request import ExportRequest
 from core.research.cohorts.lists import import_list
 from core.scoring.scorer import score_pending
-from core.sources.importing import Run
+from core.sources.importing import ImportRun
 from core.sources.live.admin import pause_feed, save_feed
 from core.sources.live.tokens import create_token
 from core.sources.taking_back import take_back
@@ -158,6 +158,6 @@ def _add_sources(store, team):
     archived = post("10", 8, "An archived post, not yet scored.", "10")
     take_in(store, archived, live=False)
     take_in(store, archived)
-    mistake = Run(store, team.admin, "forum", queue=False)
+    mistake = ImportRun(store, team.admin, "forum", queue=False)
     mistake.take("wrong.csv", [post("11", 9, "From the wrong file.", "11")])
     take_back(store, team.admin, mistake.finish().import_id)

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from core.message import Message
 from core.sources.files import read_file
 from core.sources.options import ReadOptions
-from core.sources.outcomes import Layout, Problem, Skipped
+from core.sources.outcomes import DetectedFormat, ReadProblem, Skipped
 from db.tables.forum import MessageRow, OtherWordingRow, PersonRow, TextRow
 
 
@@ -22,7 +22,7 @@ class Reading:
 
     @property
     def problems(self):
-        return [(problem.line, problem.cause) for problem in self._of(Problem)]
+        return [(problem.line, problem.cause) for problem in self._of(ReadProblem)]
 
     @property
     def skipped(self):
@@ -30,7 +30,7 @@ class Reading:
 
     @property
     def layout(self):
-        return self._of(Layout)[-1]
+        return self._of(DetectedFormat)[-1]
 
     @property
     def kept(self):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from core.message import Message
 from core.sources import values
 from core.sources.options import Markup, ReadOptions
-from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Problem, Skipped
+from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, ReadProblem, Skipped
 from core.sources.text.markup import to_text
 from core.sources.text.prose import with_emoji
 from core.sources.times import TimeReader
@@ -40,10 +40,10 @@ def is_post(record: Mapping[str, Any]) -> bool:
     return "topic_id" in record and "post_number" in record
 
 
-def cut_short(rows: int, limit: Any = None) -> Iterator[Problem]:
+def cut_short(rows: int, limit: Any = None) -> Iterator[ReadProblem]:
     """Data Explorer gives no sign when a result has reached its limit."""
     if rows in (*_EXPLORER_LIMITS, limit):
-        yield Problem(
+        yield ReadProblem(
             None,
             f"Data Explorer stops at {rows:,} rows, so later posts may be missing. Run the query "
             "again for the rest, such as with WHERE id > the last id",

@@ -11,7 +11,7 @@ from lxml import etree
 from core.message import Message
 from core.sources import values
 from core.sources.options import ReadOptions
-from core.sources.outcomes import BadFile, Layout, Outcome, Problem, attempt
+from core.sources.outcomes import BadFile, DetectedFormat, ReadOutcome, ReadProblem, attempt
 from core.sources.streams import InputFile
 from core.sources.tables.fields import REPLY_SUBJECT
 from core.sources.text.html import html_to_text
@@ -36,7 +36,7 @@ class ResearchReader:
     options: ReadOptions
     _tables: dict[tuple[Path, str], dict[str, str]] = field(default_factory=dict)
 
-    def read(self, file: InputFile) -> Iterator[Outcome]:
+    def read(self, file: InputFile) -> Iterator[ReadOutcome]:
         text = _DECLARATION.sub("", clean(file.whole()), count=1)
         if "<INDIVIDUAL" in text[:500]:
             # Many of these files are ill-formed. lxml's own recovery would drop words.
@@ -47,7 +47,7 @@ class ResearchReader:
             return self._read_posts(_parse(text), file.path)
         raise BadFile("this is HTML or XML, but neither CLPsych's nor eRisk's")
 
-    def _read_posts(self, root: Any, path: Path) -> Iterator[Outcome]:
+    def _read_posts(self, root: Any, path: Path) -> Iterator[ReadOutcome]:
         labels = self._beside(path, "labels.tsv", levels=2)
         times = TimeReader(self.options)
 
@@ -81,12 +81,12 @@ class ResearchReader:
             )
 
         notes = ("Labels from labels.tsv are imported as people's decisions.",) if labels else ()
-        yield Layout("CLPsych XML", notes=notes)
+        yield DetectedFormat("CLPsych XML", notes=notes)
         for post in root.iter("message"):
             yield attempt(read, post, post.sourceline)
         yield from _unread(root, "message", ("subject", "body"))
 
-    def _read_writer(self, root: Any, path: Path) -> Iterator[Outcome]:
+    def _read_writer(self, root: Any, path: Path) -> Iterator[ReadOutcome]:
         author = values.read_name(_text(root, "ID"), "ID")
         truth = self._beside(path, "*[Tt]ruth*.txt", levels=3)
         cohort = {"1": POSITIVE, "0": CONTROL}.get(truth.get(author or "", "")) or _cohort_of(path)
@@ -106,7 +106,9 @@ class ResearchReader:
             )
 
         note = f"Cohorts are the communities {POSITIVE} and {CONTROL}."
-        yield Layout("eRisk XML", notes=(note if cohort else "No truth file gives a cohort.",))
+        yield DetectedFormat(
+            "eRisk XML", notes=(note if cohort else "No truth file gives a cohort.",)
+        )
         for writing in root.iter("WRITING"):
             yield attempt(read, writing, writing.sourceline)
         yield from _unread(root, "WRITING", ("TITLE", "TEXT"))
@@ -136,7 +138,7 @@ def _parse(text: str) -> Any:
         raise BadFile(f"the XML is ill-formed or cut short at line {error.lineno}") from None
 
 
-def _unread(root: Any, record: str, fields: tuple[str, ...]) -> Iterator[Problem]:
+def _unread(root: Any, record: str, fields: tuple[str, ...]) -> Iterator[ReadProblem]:
     """Sentences that stand anywhere but in these fields of a record."""
     read = {each.find(name) for each in root.iter(record) for name in fields}
     inside = {each for field in read if field is not None for each in field.iterdescendants()}
@@ -148,7 +150,9 @@ def _unread(root: Any, record: str, fields: tuple[str, ...]) -> Iterator[Problem
         if element not in inside:
             texts.append(element.tail)
         if any(text and is_prose(text) for text in texts):
-            yield Problem(element.sourceline, "has sentences outside a title or a text, not read")
+            yield ReadProblem(
+                element.sourceline, "has sentences outside a title or a text, not read"
+            )
 
 
 def _text(element: Any, path: str) -> str:

@@ -27,7 +27,7 @@ from db.tables.sources import FeedRow
 _PATIENCE = timedelta(minutes=2)  # on top of two missed polls
 
 
-class Status(StrEnum):
+class FeedStatus(StrEnum):
     STARTING = "Starting"
     WORKING = "Working"
     CATCHING_UP = "Catching up"
@@ -40,7 +40,7 @@ class Status(StrEnum):
 class FeedState:
     source: str
     config: FeedConfig
-    status: Status
+    status: FeedStatus
     error: str | None
     polled_at: datetime | None
     due_at: datetime
@@ -61,7 +61,7 @@ def source_problems(session: Session) -> list[str]:
     """For the banner and /healthz, which anyone can read: no address and no cause."""
     problems, refusing = [], []
     for state in feed_states(session):
-        if state.status is Status.STOPPED:
+        if state.status is FeedStatus.STOPPED:
             problems.append(f"No messages are arriving from the source {state.source}.")
         elif state.refusals:
             refusing.append(state.source)
@@ -120,17 +120,17 @@ def _unseen(row: FeedRow, config: FeedConfig) -> Iterator[str]:
         yield "Private messages. They are chosen, but need the webhook."
 
 
-def _status(row: FeedRow, interval: timedelta) -> Status:
+def _status(row: FeedRow, interval: timedelta) -> FeedStatus:
     if row.paused:
-        return Status.PAUSED
+        return FeedStatus.PAUSED
     last_good = max(row.started_at, row.polled_at or row.started_at)
     if clock.now() - last_good > 2 * interval + _PATIENCE:
-        return Status.STOPPED
+        return FeedStatus.STOPPED
     if row.error:
-        return Status.RETRYING
+        return FeedStatus.RETRYING
     if row.polled_at is None or row.polled_at < row.started_at:
-        return Status.STARTING
-    return Status.CATCHING_UP if row.catching_up else Status.WORKING
+        return FeedStatus.STARTING
+    return FeedStatus.CATCHING_UP if row.catching_up else FeedStatus.WORKING
 
 
 # A change to any other setting leaves the cursor as good as it was.

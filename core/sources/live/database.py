@@ -15,13 +15,13 @@ from core.accounts.access import Actor, Permission, require
 from core.errors import InvalidInputError
 from core.message import Message
 from core.sources.formats.discourse import UNKNOWN_PRIVACY
-from core.sources.importing import Report, Run
+from core.sources.importing import ImportReport, ImportRun
 from core.sources.live.config import DatabaseConfig, read_secret
 from core.sources.live.feed import Delivery, Feed, PollError
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
-from core.sources.outcomes import FILTERED, BadFile, Outcome, Problem, Skipped, attempt
+from core.sources.outcomes import FILTERED, BadFile, ReadOutcome, ReadProblem, Skipped, attempt
 from core.sources.tables.fields import lenient_id
-from core.sources.tables.table import Table
+from core.sources.tables.table import RowReader
 from core.sources.times import TimeReader
 from core.store import Store
 from db.errors import StoreError
@@ -45,14 +45,14 @@ def import_query(
     *,
     source: str = DEFAULT_SOURCE,
     queue: bool = False,
-) -> Report:
+) -> ImportReport:
     require(store, actor, Permission.IMPORT)
     with _querying(store, address, query) as forum:
         rows = forum.everything()
         sample = list(islice(rows, _SAMPLE_ROWS))
         table = _table(forum, options, sample, whole=True)
 
-        def outcomes() -> Iterator[Outcome]:
+        def outcomes() -> Iterator[ReadOutcome]:
             yield table.layout("query", "row")
             for number, cells in enumerate(chain(sample, rows), 1):
                 read = attempt(table.read, cells, number)
@@ -61,9 +61,9 @@ def import_query(
                 )
                 yield FILTERED if unwanted else read
                 if isinstance(read, Message) and not unwanted:
-                    yield from (Problem(number, cause) for cause in table.unread(cells, read))
+                    yield from (ReadProblem(number, cause) for cause in table.unread(cells, read))
 
-        run = Run(store, actor, source, queue=queue, options=options)
+        run = ImportRun(store, actor, source, queue=queue, options=options)
         run.take("The query", outcomes())
     return run.finish()
 
@@ -75,7 +75,7 @@ def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
         key = config.cursor_column
         if key not in forum.names:
             raise PollError(f"The query has no column {key!r}. It has: {', '.join(forum.names)}.")
-        poll = _Poll(feed, config, forum)
+        poll = _DatabasePoll(feed, config, forum)
         if not poll.follow_cursor():
             return True
         if forum.lacks_value(key):
@@ -85,7 +85,7 @@ def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
     return False
 
 
-class _Poll:
+class _DatabasePoll:
     def __init__(self, feed: Feed, config: DatabaseConfig, forum: ForumQuery) -> None:
         self._feed = feed
         self._config = config
@@ -211,7 +211,7 @@ class _Poll:
         written_at = message.created_at if isinstance(message, Message) else None
         return _as_time(cells[self._place], self._config) or written_at
 
-    def _table(self, sample: list[Cells]) -> Table:
+    def _table(self, sample: list[Cells]) -> RowReader:
         return _table(self._forum, self._config.read_options(), sample, whole=False)
 
 
@@ -245,10 +245,12 @@ def _storable(value: Any) -> Any:
     return value if value is None or isinstance(value, int | float) else str(value)
 
 
-def _table(forum: ForumQuery, options: ReadOptions, sample: list[Cells], *, whole: bool) -> Table:
+def _table(
+    forum: ForumQuery, options: ReadOptions, sample: list[Cells], *, whole: bool
+) -> RowReader:
     try:
         all_rows = forum.everything if whole else None
-        table = Table(forum.names, options, all_rows=all_rows, sample=sample)
+        table = RowReader(forum.names, options, all_rows=all_rows, sample=sample)
         table.check_for_unnamed_body()
     except BadFile as error:
         raise InvalidInputError(f"The query's columns are unclear: {error}.") from None

@@ -11,8 +11,8 @@ from core import clock
 from core.message import Message
 from core.sources.formats.discourse import posts_of_topic
 from core.sources.live.config import DiscourseConfig
-from core.sources.live.discourse_api import Api, Refused
-from core.sources.live.discourse_posts import Post, Posts, checked, poll_review_queue
+from core.sources.live.discourse_api import DiscourseApi, Refused
+from core.sources.live.discourse_posts import PostJson, PostReceiver, checked, poll_review_queue
 from core.sources.live.feed import Feed
 from db.sources import feeds
 
@@ -29,9 +29,9 @@ _WIDEST_PAGE = 2_000  # ids, of which most may be of private messages
 
 def poll_discourse(feed: Feed, config: DiscourseConfig) -> bool:
     """Returns whether there is more to read."""
-    with closing(Api(config)) as api:
-        posts = Posts(feed, config, api)
-        poll = _Poll(posts)
+    with closing(DiscourseApi(config)) as api:
+        posts = PostReceiver(feed, config, api)
+        poll = _DiscoursePoll(posts)
         posts.categories.refresh()
         latest = poll.read_latest()
         poll_review_queue(posts)
@@ -45,8 +45,8 @@ def poll_discourse(feed: Feed, config: DiscourseConfig) -> bool:
     return bool(feed.cursor["gaps"])
 
 
-class _Poll:
-    def __init__(self, posts: Posts) -> None:
+class _DiscoursePoll:
+    def __init__(self, posts: PostReceiver) -> None:
         self._posts = posts
         self._feed = posts.feed
         self._below_latest = 0
@@ -136,7 +136,7 @@ class _Poll:
         for post_id in first:
             self._ask_for(post_id)
 
-    def _review_page(self, before: int) -> list[Post]:
+    def _review_page(self, before: int) -> list[PostJson]:
         if before <= 1:
             return []
         posts = self._page(before=before)
@@ -146,7 +146,7 @@ class _Poll:
         self._compare(posts, self._posts.deliver(wanted).messages if wanted else [], before)
         return posts
 
-    def _compare(self, page: list[Post], messages: list[Message], before: int) -> None:
+    def _compare(self, page: list[PostJson], messages: list[Message], before: int) -> None:
         """Doubt the posts that the page lacks, and those that it has though they were deleted."""
         listed = {post["id"] for post in page}
         lowest = min(listed, default=before - _PAGE) - (0 if len(page) >= _PAGE else _PAGE)
@@ -162,11 +162,11 @@ class _Poll:
             self._reread.add(post_id)
             self._posts.reread(post_id)
 
-    def _page(self, **parameters: Any) -> list[Post]:
+    def _page(self, **parameters: Any) -> list[PostJson]:
         return checked(self._posts.api.get("/posts.json", **parameters).get("latest_posts"))
 
-    def _all_old(self, posts: list[Post]) -> bool:
+    def _all_old(self, posts: list[PostJson]) -> bool:
         return bool(posts) and all(self._is_old(post, "created_at") for post in posts)
 
-    def _is_old(self, post: Post, time: str) -> bool:
+    def _is_old(self, post: PostJson, time: str) -> bool:
         return str(post.get(time)) < (clock.now() - self._feed.intake.old_after).isoformat()

@@ -39,7 +39,7 @@ class Refused(PollError):
         self.gone = status in (404, 410)
 
 
-class Api:
+class DiscourseApi:
     """Errors never repeat the reply, or httpx's own message, which can quote a header."""
 
     def __init__(self, config: DiscourseConfig, patience_seconds: float = 20) -> None:
@@ -129,16 +129,16 @@ def _wait_asked(response: httpx.Response, reply: Any) -> float | None:
 _FRESH_SECONDS = 300
 
 
-class Access(StrEnum):
+class _CategoryAccess(StrEnum):
     PUBLIC = "public"
     RESTRICTED = "restricted"
     UNSEEN = "unseen"  # the forum does not show it to the API key's user
 
 
 class Categories:
-    """The cursor's "categories" has each id's slug, and "access" its Access as last listed."""
+    """The cursor's "categories" has each id's slug, and "access" its access as last listed."""
 
-    def __init__(self, feed: Feed, config: DiscourseConfig, api: Api) -> None:
+    def __init__(self, feed: Feed, config: DiscourseConfig, api: DiscourseApi) -> None:
         self._feed = feed
         self._config = config
         self._api = api
@@ -164,9 +164,11 @@ class Categories:
         access = self._access(id_, post.get("category_slug"))
         # A forum that has never listed its categories gives nothing to go by, and to drop all its
         # posts would be the worse mistake.
-        if access in (Access.PUBLIC, None) or self._config.chooses(id_, self.slugs.get(id_)):
+        if access in (_CategoryAccess.PUBLIC, None) or self._config.chooses(
+            id_, self.slugs.get(id_)
+        ):
             return True
-        return access == Access.UNSEEN and self._feed.polling
+        return access == _CategoryAccess.UNSEEN and self._feed.polling
 
     def only_by_webhook(self, community: str | None) -> bool:
         """Whether a poll cannot see such posts, so that not finding one proves nothing."""
@@ -174,7 +176,7 @@ class Categories:
             return self._config.private_messages
         return community.casefold() in chosen_but_unseen(self._config, self._feed.cursor)
 
-    def _access(self, id_: str, slug: Any) -> Access | None:
+    def _access(self, id_: str, slug: Any) -> _CategoryAccess | None:
         if id_ not in self._feed.cursor.get("access", {}) and not self._asked:
             try:
                 self._list()
@@ -184,14 +186,14 @@ class Categories:
         if (known := self._feed.cursor.get("access")) is None:
             return None
         if id_ not in known:  # the list leaves some out, such as muted ones
-            slugs, access = {id_: str(slug)} if slug else {}, {id_: Access.UNSEEN}
+            slugs, access = {id_: str(slug)} if slug else {}, {id_: _CategoryAccess.UNSEEN}
             with suppress(Refused):
                 if id_.isdecimal():
                     found = self._api.get(f"/c/{id_}/show.json").get("category")
                     for each_id, each_slug, each_access in _walk([found]):
                         slugs[each_id], access[each_id] = each_slug, each_access
             self._feed.note(categories={**self.slugs, **slugs}, access={**known, **access})
-        return Access(self._feed.cursor["access"][id_])
+        return _CategoryAccess(self._feed.cursor["access"][id_])
 
     def _list(self) -> None:
         self._asked = True
@@ -218,18 +220,18 @@ def left_out(config: DiscourseConfig, cursor: Mapping[str, Any]) -> list[str]:
     return sorted(
         slugs.get(id_, f"category {id_}")
         for id_, access in cursor.get("access", {}).items()
-        if access != Access.PUBLIC and not config.chooses(id_, slugs.get(id_))
+        if access != _CategoryAccess.PUBLIC and not config.chooses(id_, slugs.get(id_))
     )
 
 
 def chosen_but_unseen(config: DiscourseConfig, cursor: Mapping[str, Any]) -> list[str]:
     if "access" not in cursor:
         return []
-    seen = {id_ for id_, access in cursor["access"].items() if access != Access.UNSEEN}
+    seen = {id_ for id_, access in cursor["access"].items() if access != _CategoryAccess.UNSEEN}
     seen |= {cursor["categories"].get(id_, "").casefold() for id_ in seen}
     return sorted(config.chosen_categories - seen)
 
 
-def _walk(categories: Any) -> Iterator[tuple[str, str, Access]]:
+def _walk(categories: Any) -> Iterator[tuple[str, str, _CategoryAccess]]:
     for id_, (slug, restricted) in walk_categories(categories).items():
-        yield id_, slug, Access.RESTRICTED if restricted else Access.PUBLIC
+        yield id_, slug, _CategoryAccess.RESTRICTED if restricted else _CategoryAccess.PUBLIC

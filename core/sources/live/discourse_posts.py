@@ -14,7 +14,7 @@ from core.ingest.forum_changes import rename_member
 from core.message import HELD_KIND, Message
 from core.sources.formats.discourse import Category, DiscourseReader
 from core.sources.live.config import DiscourseConfig
-from core.sources.live.discourse_api import Api, Categories, Refused
+from core.sources.live.discourse_api import Categories, DiscourseApi, Refused
 from core.sources.live.feed import Delivery, Feed, PollError
 from core.sources.options import ReadOptions
 from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Skipped
@@ -22,13 +22,13 @@ from core.sources.times import TimeReader
 from db.ingest.lookup import former_names
 from db.sources import feeds
 
-Post = Mapping[str, Any]
+PostJson = Mapping[str, Any]
 
 _MOST_DOUBTS = 500  # any beyond these are noticed again when a poll next looks back
 
 
-class Posts:
-    def __init__(self, feed: Feed, config: DiscourseConfig, api: Api) -> None:
+class PostReceiver:
+    def __init__(self, feed: Feed, config: DiscourseConfig, api: DiscourseApi) -> None:
         self.feed = feed
         self.config = config
         self.api = api
@@ -36,7 +36,7 @@ class Posts:
         some_chosen = config.private_messages or bool(config.chosen_categories)
         self._options = ReadOptions(private=some_chosen, last_words=True)
 
-    def leaves_out(self, post: Post) -> Skipped | None:
+    def leaves_out(self, post: PostJson) -> Skipped | None:
         archetype = post.get("topic_archetype")
         # Old versions name no archetype. Every topic but a private message has a category.
         no_category = not archetype and post.get("category_id", "unsaid") is None
@@ -44,7 +44,7 @@ class Posts:
             return None if self.config.private_messages else PRIVATE
         return None if self.categories.watches(post) else RESTRICTED
 
-    def read(self, post: Post, *, current: bool = False) -> Message | Skipped:
+    def read(self, post: PostJson, *, current: bool = False) -> Message | Skipped:
         if reason := self.leaves_out(post):
             return reason
         named = {id_: Category(slug) for id_, slug in self.categories.slugs.items()}
@@ -55,7 +55,7 @@ class Posts:
         return outcome
 
     def deliver(
-        self, posts: Iterable[Post], cursor: Post | None = None, *, current: bool = False
+        self, posts: Iterable[PostJson], cursor: PostJson | None = None, *, current: bool = False
     ) -> Delivery:
         """`current` is for a post asked for by its id: lists are cached, and webhooks are late."""
         delivery, names = Delivery(), {}
@@ -111,7 +111,7 @@ class Posts:
         if new := [id_ for id_ in post_ids if id_.isdecimal()]:
             self.feed.change_list("doubts", lambda ids: [*dict.fromkeys(ids + new)][:_MOST_DOUBTS])
 
-    def _topic_of(self, post: Post) -> dict[str, Any]:
+    def _topic_of(self, post: PostJson) -> dict[str, Any]:
         """A post by itself does not say where it stands, nor whether that is private."""
         topic = self.api.get(f"/t/{_number(post.get('topic_id'))}.json")
         names = {
@@ -123,7 +123,7 @@ class Posts:
         return {name: topic[key] for key, name in names.items() if topic.get(key) is not None}
 
 
-def checked(posts: Any) -> list[Post]:
+def checked(posts: Any) -> list[PostJson]:
     if not isinstance(posts, list):
         raise PollError("The reply is not Discourse's list of posts. Check the forum's address.")
     for post in posts:
@@ -145,7 +145,7 @@ _REMEMBERED_FLAGS = 200
 _FLAGS_A_POLL = 2
 
 
-def poll_review_queue(posts: Posts) -> None:
+def poll_review_queue(posts: PostReceiver) -> None:
     """The newest ten each time, the others in turn, and one that may have been decided."""
     feed, now = posts.feed, clock.now().timestamp()
     refused_at = feed.cursor.get("review_refused_at") or 0
@@ -171,7 +171,7 @@ def poll_review_queue(posts: Posts) -> None:
     _follow_decision(posts, {str(each["id"]) for each in pending})
 
 
-def take_reviewable(posts: Posts, reviewable: Post) -> Delivery:
+def take_reviewable(posts: PostReceiver, reviewable: PostJson) -> Delivery:
     if reviewable.get("type") == _HELD:
         return take_held(posts, [reviewable])
     if _is_flagged_post(reviewable):
@@ -179,14 +179,14 @@ def take_reviewable(posts: Posts, reviewable: Post) -> Delivery:
     return Delivery(left_out=["not about a post"])
 
 
-def take_held(posts: Posts, reviewables: list[Post]) -> Delivery:
+def take_held(posts: PostReceiver, reviewables: list[PostJson]) -> Delivery:
     delivery = Delivery()
     for reviewable in reviewables:
         delivery.read(f"held {reviewable.get('id')}", partial(_read_held, posts, reviewable))
     return posts.feed.deliver(delivery) if reviewables else delivery
 
 
-def take_flagged(posts: Posts, reviewable: Post) -> Delivery:
+def take_flagged(posts: PostReceiver, reviewable: PostJson) -> Delivery:
     """A post that was hidden before a poll came round is in no list but this."""
     post_id = str(reviewable["post_id"])
     if reason := posts.leaves_out({"category_id": reviewable.get("category_id")}):
@@ -203,11 +203,11 @@ def take_flagged(posts: Posts, reviewable: Post) -> Delivery:
     return posts.deliver([post | {name: reviewable.get(name) for name in said}])
 
 
-def _is_flagged_post(reviewable: Post) -> bool:
+def _is_flagged_post(reviewable: PostJson) -> bool:
     return reviewable.get("type") != _HELD and isinstance(reviewable.get("post_id"), int)
 
 
-def _read_held(posts: Posts, reviewable: Post) -> Message | Skipped:
+def _read_held(posts: PostReceiver, reviewable: PostJson) -> Message | Skipped:
     """It has no post's id or number until it is approved, and a new topic has no topic's id."""
     id_, payload = reviewable.get("id"), reviewable.get("payload")
     if not (isinstance(id_, int) and isinstance(payload, dict) and payload.get("raw")):
@@ -237,14 +237,14 @@ def _read_held(posts: Posts, reviewable: Post) -> Message | Skipped:
     return replace(message, deleted=True, edited_at=clock.now())
 
 
-def _writer_id(reviewable: Post) -> Any:
+def _writer_id(reviewable: PostJson) -> Any:
     """Older versions name the writer of a held post as the one who made the reviewable."""
     return reviewable.get("target_created_by_id") or (
         reviewable.get("created_by_id") if reviewable.get("type") == _HELD else None
     )
 
 
-def _known_name(posts: Posts, user_id: Any) -> str | None:
+def _known_name(posts: PostReceiver, user_id: Any) -> str | None:
     """A webhook gives only the writer's id."""
     source_id = posts.feed.intake.source_id
     with posts.feed.store.read() as session:
@@ -252,7 +252,7 @@ def _known_name(posts: Posts, user_id: Any) -> str | None:
     return found[0].name if found else None
 
 
-def _page(posts: Posts, offset: int) -> tuple[list[Post], int]:
+def _page(posts: PostReceiver, offset: int) -> tuple[list[PostJson], int]:
     reply = posts.api.get(
         "/review.json", status="pending", priority="low", sort_order="created_at", offset=offset
     )
@@ -260,12 +260,12 @@ def _page(posts: Posts, offset: int) -> tuple[list[Post], int]:
     return [_with_name(each, reply) for each in checked(reply.get("reviewables"))], total
 
 
-def _with_name(reviewable: Post, reply: Mapping[str, Any]) -> Post:
+def _with_name(reviewable: PostJson, reply: Mapping[str, Any]) -> PostJson:
     names = {user["id"]: user.get("username") for user in checked(reply.get("users", []))}
     return {**reviewable, "username": names.get(_writer_id(reviewable))}
 
 
-def _follow_decision(posts: Posts, pending: set[str]) -> None:
+def _follow_decision(posts: PostReceiver, pending: set[str]) -> None:
     feed = posts.feed
     source_id = feed.intake.source_id
     with feed.store.read() as session:

@@ -24,11 +24,11 @@ from core.sources import json_unwrapping
 from core.sources.json_records import RecordReader
 from core.sources.json_unwrapping import Wrapper, unwrap
 from core.sources.live.config import DiscourseConfig
-from core.sources.live.discourse_api import Api
-from core.sources.live.discourse_posts import Post, Posts, take_reviewable
+from core.sources.live.discourse_api import DiscourseApi
+from core.sources.live.discourse_posts import PostJson, PostReceiver, take_reviewable
 from core.sources.live.feed import Delivery, Feed, PollError, Superseded, with_refusals
 from core.sources.options import ReadOptions
-from core.sources.outcomes import API_TERMS, BadFile, BadRow, Problem, Skipped
+from core.sources.outcomes import API_TERMS, BadFile, BadRow, ReadProblem, Skipped
 from core.sources.tables.fields import lenient_id
 from core.sources.times import TimeReader
 from core.store import Store
@@ -119,11 +119,11 @@ def _read(records: list[Any]) -> tuple[list[Message], list[Refusal], list[Refusa
         try:
             outcomes = list(reader.read_all([(line, record)], "record"))
         except BadFile as error:  # what would end a file must not cost the other records
-            outcomes = [Problem(line, str(error))]
+            outcomes = [ReadProblem(line, str(error))]
         for outcome in outcomes:
             if isinstance(outcome, Message):
                 messages.append(outcome)
-            elif isinstance(outcome, Problem):
+            elif isinstance(outcome, ReadProblem):
                 refused.append(Refusal(outcome.line, outcome.cause))
             elif isinstance(outcome, Skipped):
                 left_out.append(Refusal(line, f"was left out: {outcome.reason}"))
@@ -154,13 +154,13 @@ def receive_webhook(store: Store, source: str, event: str, signature: str, body:
     try:
         with feed.writing() as (_, current):
             current.webhook_at = clock.now()
-        with closing(Api(config, _WEBHOOK_PATIENCE_SECONDS)) as api:
-            return _apply_event(Posts(feed, config, api), event, payload)
+        with closing(DiscourseApi(config, _WEBHOOK_PATIENCE_SECONDS)) as api:
+            return _apply_event(PostReceiver(feed, config, api), event, payload)
     except Superseded:  # the source has just been removed
         raise ForbiddenError(_NOT_SIGNED) from None
 
 
-def _apply_event(posts: Posts, event: str, payload: dict[str, Any]) -> Delivery:
+def _apply_event(posts: PostReceiver, event: str, payload: dict[str, Any]) -> Delivery:
     match payload:
         case {"post": dict(post)}:
             return _take_post(posts, event, post)
@@ -180,7 +180,7 @@ def _apply_event(posts: Posts, event: str, payload: dict[str, Any]) -> Delivery:
     return Delivery()
 
 
-def _take_post(posts: Posts, event: str, post: Post) -> Delivery:
+def _take_post(posts: PostReceiver, event: str, post: PostJson) -> Delivery:
     post_id = lenient_id(post.get("id"))
     post = {"category_id": None, **post}  # unlike a reread post, this one says if it has any
     stored = posts.feed.stored([post_id]).get(post_id)

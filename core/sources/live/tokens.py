@@ -18,7 +18,7 @@ from db.tables.sources import IngestTokenRow
 
 
 @dataclass(frozen=True, slots=True)
-class Token:
+class IngestToken:
     id: int
     source: str
     ending: str
@@ -27,11 +27,11 @@ class Token:
     refusals: tuple[str, ...]  # those that no admin has dismissed
 
 
-def list_tokens(store: Store, actor: Actor) -> list[Token]:
+def list_tokens(store: Store, actor: Actor) -> list[IngestToken]:
     require(store, actor, Permission.MANAGE_SOURCES)
     with store.read() as session:
         return [
-            Token(
+            IngestToken(
                 row.id, row.source, row.ending, row.created_at, row.used_at, waiting(row.refusals)
             )
             for row in feeds.tokens(session)

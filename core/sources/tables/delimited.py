@@ -9,9 +9,9 @@ from itertools import chain, dropwhile, islice
 
 from core.sources import options as sources_options
 from core.sources.options import ReadOptions
-from core.sources.outcomes import BadFile, Outcome, Problem
+from core.sources.outcomes import BadFile, ReadOutcome, ReadProblem
 from core.sources.streams import ENCODING_ADVICE, InputFile, is_fence, undecoded
-from core.sources.tables.grid import HEADER_WITHIN, Row, find_header, read_grid
+from core.sources.tables.grid import HEADER_WITHIN, GridRow, find_header, read_grid
 
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
 _SEPARATORS = {_ONE_COLUMN: "text", ",": "CSV", ";": "CSV", "\t": "TSV", "|": "CSV"}
@@ -29,7 +29,7 @@ class _Dialect:
     escaped: bool = False  # a line break is written \n, as by MySQL and Postgres
 
 
-def read_delimited(file: InputFile, options: ReadOptions) -> Iterator[Outcome]:
+def read_delimited(file: InputFile, options: ReadOptions) -> Iterator[ReadOutcome]:
     top = _top_lines(file)
     # The header is the row that names the most known columns, and settles the separator.
     scores = {mark: find_header(_rows(top, _Dialect(mark)), options)[0] for mark in _SEPARATORS}
@@ -87,7 +87,7 @@ def _dialect_of_tabs(file: InputFile, usual: _Dialect) -> _Dialect:
 
 def _rows(
     lines: Iterable[str], dialect: _Dialect, *, check_encoding: bool = False
-) -> Iterator[Row]:
+) -> Iterator[GridRow]:
     source = iter(lines)
     again: deque[str] = deque()
     taken: list[str] = []
@@ -137,12 +137,14 @@ def _rows(
         if is_fence(taken[0]):
             yield number, []
         elif not cells and taken[0].strip():
-            yield Problem(number, "has a quotation mark that is never closed")
+            yield ReadProblem(number, "has a quotation mark that is never closed")
         elif len(taken) > 1 and _are_whole_rows(taken, dialect):
             last = number + len(taken) - 1
-            yield Problem(number, f"has a quotation mark that joins it to the rows down to {last}")
+            yield ReadProblem(
+                number, f"has a quotation mark that joins it to the rows down to {last}"
+            )
         elif check_encoding and any(map(undecoded, taken)):
-            yield Problem(number, ENCODING_ADVICE)
+            yield ReadProblem(number, ENCODING_ADVICE)
         else:
             yield number, cells
         number += len(taken)

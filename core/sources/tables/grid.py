@@ -9,13 +9,13 @@ from typing import Any
 from core.message import Message
 from core.sources.formats import discourse
 from core.sources.options import ReadOptions
-from core.sources.outcomes import BadFile, BadRow, Outcome, Problem, Skipped, attempt
+from core.sources.outcomes import BadFile, BadRow, ReadOutcome, ReadProblem, Skipped, attempt
 from core.sources.tables import columns
 from core.sources.tables.fields import lenient_id
-from core.sources.tables.table import Table
+from core.sources.tables.table import RowReader
 from core.sources.text.prose import is_personal, is_prose
 
-Row = tuple[int, list[Any]] | Problem
+GridRow = tuple[int, list[Any]] | ReadProblem
 
 HEADER_WITHIN = 50  # rows
 
@@ -32,12 +32,12 @@ _ZEROED = (
 )
 
 
-def find_header(rows: Iterable[Row], options: ReadOptions) -> tuple[int, int, list[Any]]:
+def find_header(rows: Iterable[GridRow], options: ReadOptions) -> tuple[int, int, list[Any]]:
     """The header's score, line and cells. A score of 0 means that there is none."""
     best: tuple[int, int, list[Any]] = (0, 0, [])
     widest = 0
     for row in islice(rows, HEADER_WITHIN):
-        if isinstance(row, Problem) or _is_blank(row[1]):
+        if isinstance(row, ReadProblem) or _is_blank(row[1]):
             continue
         if not options.header:
             width = len(row[1])
@@ -53,15 +53,15 @@ def find_header(rows: Iterable[Row], options: ReadOptions) -> tuple[int, int, li
 
 
 def read_grid(
-    rows: Iterable[Row],
-    again: Callable[[], Iterable[Row]],
+    rows: Iterable[GridRow],
+    again: Callable[[], Iterable[GridRow]],
     options: ReadOptions,
     container: str,
     unit: str = "line",
     *,
     ragged: bool = False,
     from_explorer: bool = False,
-) -> Iterator[Outcome]:
+) -> Iterator[ReadOutcome]:
     """`ragged` says that a row's length means nothing, as in a workbook.
 
     `from_explorer` says that Discourse's Data Explorer wrote the file.
@@ -74,20 +74,20 @@ def read_grid(
     def all_rows() -> Iterator[list[Any]]:
         try:
             for row in again():
-                if isinstance(row, Problem) or not any(row[1]):
+                if isinstance(row, ReadProblem) or not any(row[1]):
                     continue
                 if row[0] > header_line and row[1] != names:
                     yield [None if cell in _NULLS else cell for cell in _padded(row[1], width)]
         except BadFile:
             return  # reported when the reading proper gets there
 
-    table = Table(names, options, all_rows=all_rows)
+    table = RowReader(names, options, all_rows=all_rows)
     table.check_for_unnamed_body()
     blanks = [(place, _blanks_of(field)) for field, place in table.places.items()]
     texts = [place for field, place in table.places.items() if field in _TEXTS]
     needed = 1 + max(place for field, place in table.places.items() if field not in _OPTIONAL)
 
-    def read(cells: list[Any], line: int) -> Outcome:
+    def read(cells: list[Any], line: int) -> ReadOutcome:
         beyond = cells[width:]
         overflows = beyond and (_has_prose(beyond) if ragged else not _is_blank(beyond))
         if overflows or (not ragged and len(cells) < needed):
@@ -106,14 +106,14 @@ def read_grid(
     yield table.layout(container, unit)
     withheld = table.must_be_withheld(from_explorer=from_explorer)
     if withheld:
-        yield Problem(None, discourse.UNKNOWN_PRIVACY)
+        yield ReadProblem(None, discourse.UNKNOWN_PRIVACY)
     if zeroed := _has_zeroed_ids(table.sample_of("id")):
-        yield Problem(None, _ZEROED)
+        yield ReadProblem(None, _ZEROED)
     count = 0
     ids: set[str | None] = set()
     reported: set[str] = set()
     for row in rows:
-        if isinstance(row, Problem):
+        if isinstance(row, ReadProblem):
             yield row
             continue
         line, cells = row
@@ -134,7 +134,7 @@ def read_grid(
             for cause in table.unread(cells, outcome):
                 if cause not in reported:  # a column is named once, at its first such row
                     reported.add(cause)
-                    yield Problem(line, cause)
+                    yield ReadProblem(line, cause)
         yield outcome
     if table.kind == "Discourse":
         yield from discourse.cut_short(count)
@@ -148,9 +148,9 @@ def speaks_of_self(cells: Iterable[Any]) -> bool:
     return any(isinstance(cell, str) and is_personal(cell) for cell in cells)
 
 
-def _passed_over(cells: list[Any], line: int, what: str) -> Problem | Skipped:
+def _passed_over(cells: list[Any], line: int, what: str) -> ReadProblem | Skipped:
     if speaks_of_self(cells):
-        return Problem(line, f"has sentences that were not read, as it seems to be {what}")
+        return ReadProblem(line, f"has sentences that were not read, as it seems to be {what}")
     return Skipped(what)
 
 

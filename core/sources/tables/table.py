@@ -10,7 +10,7 @@ from typing import Any
 from core.message import Message
 from core.sources.formats import discourse, reddit
 from core.sources.options import Markup, ReadOptions
-from core.sources.outcomes import BadFile, Layout, Skipped
+from core.sources.outcomes import BadFile, DetectedFormat, Skipped
 from core.sources.tables import columns
 from core.sources.tables.fields import (
     FieldReader,
@@ -63,7 +63,7 @@ _REDDIT_NAMES = {
 }
 
 
-class Table:
+class RowReader:
     """`all_rows` starts again from the first row, for what one row alone cannot tell.
 
     Without it the rows are taken to be a part of the whole, and each must speak for itself.
@@ -123,9 +123,9 @@ class Table:
             fields["created_at"] = _join_clock(fields["created_at"], fields["clock"])
         return self._read_fields(fields, line)
 
-    def layout(self, container: str, unit: str = "line") -> Layout:
+    def layout(self, container: str, unit: str = "line") -> DetectedFormat:
         used = {*self.places.values(), *self._spare_bodies}
-        return Layout(
+        return DetectedFormat(
             f"{self.kind} {container}".strip(),
             unit,
             {field: str(self._names[place]) for field, place in self.places.items()},

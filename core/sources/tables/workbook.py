@@ -12,13 +12,13 @@ from openpyxl.utils.escape import unescape
 
 from core.sources import options as sources_options
 from core.sources.options import ReadOptions
-from core.sources.outcomes import BadFile, Outcome, Problem, Skipped
+from core.sources.outcomes import BadFile, ReadOutcome, ReadProblem, Skipped
 from core.sources.streams import InputFile, check_unpacking
 from core.sources.tables import columns
-from core.sources.tables.grid import Row, find_header, read_grid, speaks_of_self
+from core.sources.tables.grid import GridRow, find_header, read_grid, speaks_of_self
 
 
-def read_workbook(file: InputFile, options: ReadOptions) -> Iterator[Outcome]:
+def read_workbook(file: InputFile, options: ReadOptions) -> Iterator[ReadOutcome]:
     with ExitStack() as stack:
         book = _Workbook(file, stack)
         scores = {name: find_header(book.rows(name), options)[0] for name in book.heights}
@@ -35,10 +35,10 @@ def read_workbook(file: InputFile, options: ReadOptions) -> Iterator[Outcome]:
             yield from read_grid(rows(reporting=True), rows, options, "workbook", unit, ragged=True)
 
 
-def _passed_over(sheet: str, rows: Iterator[Row]) -> Problem | Skipped:
-    if any(not isinstance(row, Problem) and speaks_of_self(row[1]) for row in rows):
+def _passed_over(sheet: str, rows: Iterator[GridRow]) -> ReadProblem | Skipped:
+    if any(not isinstance(row, ReadProblem) and speaks_of_self(row[1]) for row in rows):
         cause = "has sentences that were not read, as no row of it names their columns"
-        return Problem(None, f"sheet {sheet} {cause}")
+        return ReadProblem(None, f"sheet {sheet} {cause}")
     return Skipped("a sheet with no table of messages")
 
 
@@ -64,7 +64,7 @@ class _Workbook:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=results)
         return self._stack.enter_context(closing(book))
 
-    def rows(self, name: str, *, reporting: bool = False) -> Iterator[Row]:
+    def rows(self, name: str, *, reporting: bool = False) -> Iterator[GridRow]:
         size = self._file.path.stat().st_size
         height = self.heights[name]
         results = None
@@ -80,7 +80,7 @@ class _Workbook:
                     results = _cells(self._results[name], number)
                 shown = cells if results is None else next(results)
                 if any(cell.data_type == "e" and cell.value != "#N/A" for cell in cells):
-                    yield Problem(number, "has a cell that holds only an error, such as #NAME?")
+                    yield ReadProblem(number, "has a cell that holds only an error, such as #NAME?")
                 else:
                     yield number, list(map(_value, cells, shown))
 

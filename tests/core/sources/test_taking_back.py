@@ -11,7 +11,7 @@ from core.errors import ConflictError, NotFoundError
 from core.ingest.forgetting.erasure import erase_author
 from core.message import Message
 from core.sources import taking_back
-from core.sources.importing import Run, import_files
+from core.sources.importing import ImportRun, import_files
 from core.sources.options import ReadOptions
 from core.sources.taking_back import list_imports, preview_take_back, take_back
 from db.tables import metadata
@@ -148,7 +148,7 @@ def test_a_case_keeps_all_its_messages_and_an_erasure_its_empty_rows(store, load
 
 
 def test_an_import_that_is_taken_back_as_it_runs_stops(store):
-    run = Run(store, COMMAND_LINE, "forum", queue=False)
+    run = ImportRun(store, COMMAND_LINE, "forum", queue=False)
     run.take("file", [Message(str(n), body="Words.") for n in range(501)])
     take_back(store, COMMAND_LINE, run.report.import_id)
     with pytest.raises(ConflictError):

@@ -7,7 +7,7 @@ from sqlalchemy import create_engine, event, make_url, text
 from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError, LightkeeperError
 from core.sources.live import admin, database
-from core.sources.live.admin import Status
+from core.sources.live.admin import FeedStatus
 from core.sources.options import ReadOptions
 from tests.support.forum import add, judge, post
 from tests.support.reading import bodies, other_wordings, stored, utc
@@ -255,9 +255,9 @@ def test_a_long_backlog_shows_as_catching_up(store, forum, poller, monkeypatch):
     monkeypatch.setattr(database, "_PASS_SECONDS", 0)
     watch(store, forum, "id")
     forum.add(*range(1, 7))
-    assert poller.poll().status is Status.CATCHING_UP
+    assert poller.poll().status is FeedStatus.CATCHING_UP
     state = poller.poll(after=0)
-    assert (state.status, state.received) == (Status.WORKING, 6)
+    assert (state.status, state.received) == (FeedStatus.WORKING, 6)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from sqlalchemy import event
 from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError
 from core.sources.live import admin
-from core.sources.live.admin import Status, source_problems
+from core.sources.live.admin import FeedStatus, source_problems
 from core.sources.live.polling import Poller
 from tests.support.discourse import JSON, post, running_forum
 from tests.support.forum import judge
@@ -40,7 +40,7 @@ def ids(store):
 def test_new_posts_arrive_live_and_whispers_do_not(store, forum, poller):
     forum.add(post(1, "Low"), post(2, "Psst", topic=1, number=2, post_type=4))
     state = poller.poll()
-    assert (state.status, state.received) == (Status.WORKING, 1)
+    assert (state.status, state.received) == (FeedStatus.WORKING, 1)
     [row] = stored(store).values()
     assert (row.body, row.community, row.url) == ("Low", "low-days", f"{forum.url}/t/1/1")
     assert row.import_id is None
@@ -57,11 +57,11 @@ def test_it_catches_up_after_downtime_newest_first(store, forum, poller, windowe
     poller.poll()
     missed = [*range(2, 200), *range(320, 500)]
     forum.add(*map(post, missed))
-    assert poller.poll(after=3600).status is Status.CATCHING_UP
+    assert poller.poll(after=3600).status is FeedStatus.CATCHING_UP
     assert 499 in ids(store)
     forum.add(post(500))
     poller.poll()
-    assert poller.poll().status is Status.WORKING
+    assert poller.poll().status is FeedStatus.WORKING
     assert ids(store) == [1, *missed, 500]
 
 
@@ -87,7 +87,7 @@ def test_a_kill_between_pages_misses_and_doubles_nothing(store, forum, poller):
 def test_the_first_poll_stops_at_old_posts(store, forum, poller):
     long_ago = poller.now - timedelta(days=30)
     forum.add(*(post(n, at=long_ago) for n in range(1, 200)), post(200))
-    assert poller.poll().status is Status.WORKING
+    assert poller.poll().status is FeedStatus.WORKING
     assert ids(store) == list(range(101, 201))
 
 
@@ -136,10 +136,10 @@ def test_open_cases_posts_are_read_again(store, forum, poller):
 def test_every_form_of_429_is_waited_out(store, forum, poller, headers, body, seconds):
     forum.add(post(1))
     forum.replies = [(429, headers, body)]
-    assert poller.poll().status is Status.RETRYING
+    assert poller.poll().status is FeedStatus.RETRYING
     poller.poll(after=seconds - 1)
     assert len(forum.requests) == 1
-    assert poller.poll(after=1).status is Status.WORKING
+    assert poller.poll(after=1).status is FeedStatus.WORKING
     assert ids(store) == [1]
 
 
@@ -160,10 +160,10 @@ def test_a_failing_forum_is_reported_and_recovers(store, forum, poller, caplog, 
     assert cause in state.error
     assert KEY not in repr(state) + caplog.text
     assert problems(store) == []
-    assert poller.poll(after=200).status is Status.STOPPED
+    assert poller.poll(after=200).status is FeedStatus.STOPPED
     assert problems(store) == ["No messages are arriving from the source forum."]
     forum.replies = []
-    assert poller.poll(after=200).status is Status.WORKING
+    assert poller.poll(after=200).status is FeedStatus.WORKING
     assert problems(store) == []
 
 
@@ -181,7 +181,7 @@ def test_a_post_that_cannot_be_read_is_shown_until_dismissed(store, forum, polle
 @sqlite_only
 def test_a_paused_source_is_left_alone(store, forum, poller):
     admin.pause_feed(store, COMMAND_LINE, "forum")
-    assert poller.poll(after=9999).status is Status.PAUSED
+    assert poller.poll(after=9999).status is FeedStatus.PAUSED
     assert (forum.requests, problems(store)) == ([], [])
 
 
