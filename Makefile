@@ -15,13 +15,16 @@ define need
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(2); }
 endef
 
-.PHONY: run test lint bench test-tools chromium nginx pgbouncer
+.PHONY: run test quick lint bench test-tools chromium nginx pgbouncer
 
 run: .venv/.installed
 	$(BIN)/lightkeeper demo $(ARGS)
 
 test: lint test-tools
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+quick: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not (browser or postgres or model)' $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -25,6 +25,24 @@ settings.load_profile("seeded")
 MODEL_CACHE = Environment().model_cache
 
 
+# A test gets its marker from the fixtures that it uses, so that none can be forgotten.
+MARKED_FIXTURES = {
+    "browser": "browser",
+    "site": "browser",
+    "postgres": "postgres",
+    "models": "model",
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        given = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        used = {*item.fixturenames, *(str(value) for value in given if str(value) == "postgres")}
+        for fixture in used & MARKED_FIXTURES.keys():
+            item.add_marker(MARKED_FIXTURES[fixture])
+
+
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
     """Keeps every test, and each process that it starts, away from the user's own store."""

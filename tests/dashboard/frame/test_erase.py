@@ -22,6 +22,7 @@ def test_an_admin_sees_what_goes_erases_once_and_open_pages_follow(forum, visit)
     for page in (thread, queue):
         expect(page.locator("body")).to_contain_text("lantern")
 
+    erasures = len(read_trail(forum.store, forum.actors.admin, topic="erase"))
     page = visit("admin", "/erase")
     for name, said in (("Sanderling", "No one has that name"), ("sanderling", "What will stay")):
         page.get_by_label("Name on the forum").fill(name)
@@ -41,7 +42,7 @@ def test_an_admin_sees_what_goes_erases_once_and_open_pages_follow(forum, visit)
     expect(page.get_by_role("link", name=f"Note on case #{forum.case(reply).id}")).to_be_visible()
     expect(page.get_by_label("Name on the forum")).to_have_value("")
     expect(page.get_by_role("alert")).to_have_count(0)
-    assert len(read_trail(forum.store, forum.actors.admin, topic="erase")) == 1
+    assert len(read_trail(forum.store, forum.actors.admin, topic="erase")) == erasures + 1
 
     for page in (thread, queue):
         expect(page.get_by_text("Erased on request.").first).to_be_visible()

@@ -4,6 +4,8 @@ import importlib
 from dataclasses import replace
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import delete, select
@@ -97,7 +99,8 @@ def test_names_erased_by_an_earlier_release_are_masked_again(any_shift):
     migration = importlib.import_module("db.migrations.versions.0003_wordings_imports_and_erasure")
     with shift.store.write() as session:
         session.execute(delete(ErasedNameRow))
-        migration.mask_names_erased_earlier(session.connection())
+        with Operations.context(MigrationContext.configure(session.connection())):
+            migration.mask_names_erased_earlier()
     assert seen_by_researcher(shift, reply).body == f"Stay, {MASK * 10}."
 
 
