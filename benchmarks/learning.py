@@ -58,6 +58,7 @@ from core.message import Message
 from core.scoring.learning.versions import get_training
 from core.scoring.models import shipped_models
 from core.scoring.scorer import score_pending
+from core.settings import Environment
 from core.sources.files import read_file
 from core.store import Store
 from db.cases.labels import save_labels
@@ -302,7 +303,7 @@ def main() -> None:
     parser.add_argument("--messages", type=int, help="in the store, or for anchors and the GRU")
     options = parser.parse_args()
     measure, messages = measures[options.measure]
-    models = shipped_models()
+    models = shipped_models(Environment())
     reading_once = replace(models, reader=SimpleNamespace(read=cache(models.reader.read)))
     with threadpool_limits(1, "blas"):
         measure(reading_once, options.data, options.messages or messages)

@@ -76,7 +76,7 @@ def replay(store: Store, minutes: dict[int, list[Message]], resolve_after: int) 
     with (
         running_receiver() as first,
         running_receiver() as second,
-        Scorer(store, shipped_models()) as scorer,
+        Scorer(store, shipped_models(store.environment)) as scorer,
     ):
         add_channel(store, COMMAND_LINE, "Team", first.url)
         add_channel(store, COMMAND_LINE, "Duty lead", second.url, second_contact=True)

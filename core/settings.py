@@ -1,6 +1,12 @@
-"""The LIGHTKEEPER_* environment variables."""
+"""The LIGHTKEEPER_* environment variables.
 
+A process reads them once, where it starts, and passes them on: mostly as `store.environment`.
+"""
+
+import os
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any, Self
 from urllib.parse import quote
 
 import platformdirs
@@ -9,12 +15,16 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from core.errors import InvalidInputError
 
+PREFIX = "LIGHTKEEPER_"
+# An admin names a source's variable and the address that it is sent to, so it must not be just any.
+SECRET_PREFIX = "LIGHTKEEPER_SECRET_"
+
 
 class Environment(BaseSettings):
-    """Read afresh each time that it is made. Each field has a row in docs/settings.md."""
+    """The settings as they were when it was made. Each field has a row in docs/settings.md."""
 
     model_config = SettingsConfigDict(
-        env_prefix="LIGHTKEEPER_", env_ignore_empty=True, hide_input_in_errors=True
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
     )
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("lightkeeper"))
@@ -28,14 +38,23 @@ class Environment(BaseSettings):
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
 
-    def __init__(self) -> None:
+    _secrets: dict[str, str]
+
+    def __init__(self, *, only: Collection[str] | None = None) -> None:
+        """With `only`, the other fields and the sources' secrets are left unset."""
+        unset: dict[str, Any] = dict.fromkeys(type(self).model_fields.keys() - only) if only else {}
         try:
-            super().__init__()
+            super().__init__(**unset)
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].removeprefix("Value error, ")
-            name = f"LIGHTKEEPER_{first['loc'][0]}".upper()
+            name = variable_of(str(first["loc"][0]))
             raise InvalidInputError(f"{name} cannot be used. {cause}.") from None
+        self._secrets = {
+            name: value.strip()
+            for name, value in os.environ.items()
+            if name.startswith(SECRET_PREFIX) and not only
+        }
 
     @field_validator("public_url")
     @classmethod
@@ -70,6 +89,36 @@ class Environment(BaseSettings):
     @property
     def evaluation_cache(self) -> Path:
         return self.home / "evaluation"
+
+    @property
+    def dashboard_url(self) -> str:
+        """For links."""
+        return self.public_url or "http://127.0.0.1:8501"
+
+    def secret(self, variable: str) -> str:
+        """What a LIGHTKEEPER_SECRET_* variable holds: "" if it is not set."""
+        return self._secrets.get(variable, "")
+
+    def changed(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
+
+    def for_child(self) -> dict[str, str]:
+        """The variables of a child process: these settings, and all that is not Lightkeeper's."""
+        others = {
+            name: value for name, value in os.environ.items() if not name.upper().startswith(PREFIX)
+        }
+        own = {
+            variable_of(name): value.get_secret_value()
+            if isinstance(value, SecretStr)
+            else str(value)
+            for name, value in self
+            if value is not None
+        }
+        return others | own | self._secrets
+
+
+def variable_of(field: str) -> str:
+    return PREFIX + field.upper()
 
 
 def sqlite_url(path: Path) -> str:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Self
 
+from pydantic import SecretStr
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -20,22 +21,27 @@ from db.settings import read_setting, write_setting
 
 
 class Store:
-    """A migrated database. Threads may share it; each process opens its own."""
+    """A migrated database, with the process's settings. Threads may share it, but not processes."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, environment: Environment) -> None:
         self.engine = engine
+        self.environment = environment.changed(db=SecretStr(self.url))
 
     @classmethod
-    def open(cls, url: str | None = None) -> Self:
-        """Open the store at `url`, else the configured one, creating or upgrading it."""
+    def open(cls, url: str | None = None, environment: Environment | None = None) -> Self:
+        """Open the store at `url`, else the configured one, creating or upgrading it.
+
+        Only an entry point leaves out `environment`, which is then read here.
+        """
+        environment = environment or Environment()
         with explained(to_operator=True):
-            engine = engines.open_engine(url or Environment().store_url)
+            engine = engines.open_engine(url or environment.store_url)
             try:
                 schema.prepare(engine)
             except BaseException:
                 engine.dispose()
                 raise
-        store = cls(engine)
+        store = cls(engine, environment)
         store.secret  # noqa: B018 (made now, so that its first use cannot fall inside a write)
         return store
 

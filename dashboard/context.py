@@ -12,7 +12,6 @@ from core.accounts.access import Actor
 from core.accounts.oidc import LOOPBACK_NAMES
 from core.accounts.sessions import find_actor
 from core.errors import SignedOutError
-from core.settings import Environment
 from core.store import Store
 
 # The guard sets this on the WebSocket's handshake, over anything that the browser sent.
@@ -51,7 +50,7 @@ def viewer_zone() -> tzinfo:
 
 def base_url() -> str:
     """The address to put in a link for a colleague."""
-    configured = Environment().public_url or ""
+    configured = current_store().environment.public_url or ""
     if urlsplit(configured).hostname in (None, *LOOPBACK_NAMES):
         return st.context.headers.get("origin", configured)
     return configured

@@ -36,12 +36,11 @@ class Provider:
     client_secret: str
 
 
-def configured_provider() -> Provider | None:
-    settings = Environment()
+def configured_provider(environment: Environment) -> Provider | None:
     issuer, client, secret = (
-        settings.oidc_issuer,
-        settings.oidc_client_id,
-        settings.oidc_client_secret,
+        environment.oidc_issuer,
+        environment.oidc_client_id,
+        environment.oidc_client_secret,
     )
     if not (issuer or client or secret):
         return None

@@ -62,10 +62,15 @@ def restore(
     from core.store import Store
     from core.threads.search_index import index_for_a_while, scrub_index
 
-    url = Environment().store_url
+    environment = Environment()
     with showing_steps() as progress:
         restored = restore_backup(
-            file, url, erasures_from=erasures_from, rehearsal=rehearsal, progress=progress
+            file,
+            environment.store_url,
+            environment.home,
+            erasures_from=erasures_from,
+            rehearsal=rehearsal,
+            progress=progress,
         )
     typer.echo(
         f"Restored {counted(restored.messages, 'message')}, as of "
@@ -83,7 +88,7 @@ def restore(
         typer.echo(f"Open in red or crisis: {counted(restored.urgent_cases, 'case')}. Look now.")
     if rehearsal:
         typer.echo("This store has no alert channels.")
-    with showing_steps() as progress, Store.open(url) as store:
+    with showing_steps() as progress, Store.open(environment=environment) as store:
         progress("Indexing for search, which `lightkeeper serve` can also finish", None)
         if restored.erased_again:
             scrub_index(store)
@@ -185,13 +190,11 @@ def recover(
     """Print a link that lets a locked-out admin choose a new password."""
     from core.accounts.access import COMMAND_LINE
     from core.accounts.people import recover_admin
-    from core.settings import Environment
     from core.store import Store
 
-    public_url = Environment().public_url
     with Store.open() as store:
-        base_url = public_url or "http://127.0.0.1:8501"
+        base_url = store.environment.dashboard_url
         link = recover_admin(store, COMMAND_LINE, username, base_url, make_admin)
     typer.echo(f"Open this link within a day. It works once.\n{link}")
-    if public_url is None:
+    if store.environment.public_url is None:
         typer.echo("If the dashboard has another address or port, put that in the link.")

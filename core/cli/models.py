@@ -54,6 +54,7 @@ def evaluate(
 ) -> None:
     """Measure the models, beside the methods of the papers."""
     from core.research.evaluation import Evaluation, EvaluationRequest, check_outputs
+    from core.settings import Environment
 
     check_outputs(output or [], data)
     options = ReadOptions(
@@ -66,7 +67,7 @@ def evaluate(
     request = EvaluationRequest(
         data, only or (), split, not no_baselines, options, reply_column, tone_encoder
     )
-    evaluation = Evaluation(request, lambda step: typer.echo(step, err=True))
+    evaluation = Evaluation(request, Environment(), lambda step: typer.echo(step, err=True))
     typer.echo(evaluation.heading)
     for table in evaluation.tables():
         typer.echo(table.markdown())

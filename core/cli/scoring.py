@@ -62,7 +62,7 @@ def _follow(store: "Store") -> None:
     from core.scoring.models import shipped_models
     from core.service.supervisor import follow
 
-    shipped_models()  # so that a machine that cannot build them says so, and ends
+    shipped_models(store.environment)  # a machine that cannot build them says so, and ends
     typer.echo("Scoring messages as they arrive. Ctrl+C stops it.")
     follow(store)
 
@@ -75,7 +75,7 @@ def score_with_progress(store: "Store", new_pool: "PoolFactory | None" = None) -
 
     with progress_bar() as bar:
         loading = bar.add_task("Loading the models (the first use builds them)", total=None)
-        models = shipped_models()
+        models = shipped_models(store.environment)
         bar.remove_task(loading)
         scoring = bar.add_task("Scoring", total=None)
         started = time.monotonic()

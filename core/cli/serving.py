@@ -19,6 +19,7 @@ def serve(host: Host = LOOPBACK, port: Port = PORT) -> None:
     from core.logs import configure_logging
     from core.service.address import Address, note_listening
     from core.service.supervisor import supervise
+    from core.settings import Environment
     from core.store import Store
 
     def announce() -> None:
@@ -27,9 +28,10 @@ def serve(host: Host = LOOPBACK, port: Port = PORT) -> None:
             typer.echo(f"Create the first admin with this link, which works once:\n\n  {link}\n")
 
     configure_logging()
-    address = Address(host, port)
+    environment = Environment()
+    address = Address(host, port, environment.public_url)
     address.check_free()
-    with Store.open() as store:
+    with Store.open(environment=environment) as store:
         note_listening(store, address)
         supervise(store, address, announce)
 

@@ -9,6 +9,7 @@ Running an evaluation, and saving its tables.
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -48,13 +49,16 @@ from db.threads.browsing import all_messages
 
 
 def read_labelled(
-    path: Path, options: ReadOptions, reply_column: str | None = None
+    path: Path, options: ReadOptions, environment: Environment, reply_column: str | None = None
 ) -> tuple[list[Example], ImportReport]:
     """The file's messages, and what became of its rows."""
     # A message has no field for a reply's label, so that travels in the role, which no model reads.
     role = {"author_role": reply_column} if reply_column else {}
     files = ImportFiles([path], replace(options, labels=True, columns={**options.columns, **role}))
-    with scratch_folder() as folder, Store.open(sqlite_url(folder / "evaluation.db")) as store:
+    with (
+        scratch_folder(environment) as folder,
+        Store.open(sqlite_url(folder / "evaluation.db"), environment) as store,
+    ):
         run = ImportRun(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
         for file in files.paths:
             run.take(str(file), _with_reply_labels(files.read(file), reply_column))
@@ -130,15 +134,18 @@ class Evaluation:
     """`report` hears each step, and each row that was refused, but never a member's words."""
 
     def __init__(
-        self, request: EvaluationRequest, report: Callable[[str], None] = lambda _: None
+        self,
+        request: EvaluationRequest,
+        environment: Environment,
+        report: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._request, self._report = request, report
+        self._request, self._environment, self._report = request, environment, report
         self._tables: list[MetricTable] = []
         self.refused_rows = 0
         with _explained():
             self._study = self._read()
         self._sections = self._choose_sections()
-        self._models = shipped_models()
+        self._models = shipped_models(environment)
 
     @property
     def heading(self) -> str:
@@ -149,7 +156,7 @@ class Evaluation:
 
     def tables(self) -> Iterator[MetricTable]:
         """Each as soon as it is ready."""
-        environment, request = Environment(), self._request
+        environment, request = self._environment, self._request
         # On matrices this small, BLAS threads only spin.
         with _explained(), threadpool_limits(1, "blas"):
             bench = Bench(
@@ -161,9 +168,10 @@ class Evaluation:
                 request.tone_encoder or DISTILBERT,
                 self._report,
             )
+            measure = _MEASURE | {EvaluationPart.BEHAVIOUR: partial(_behaviour_tables, environment)}
             for section in self._sections:
                 self._report(f"Measuring {section}")
-                for table in _MEASURE[section](bench):
+                for table in measure[section](bench):
                     self._tables.append(table)
                     yield table
 
@@ -188,7 +196,9 @@ class Evaluation:
             if request.reply_column or request.reading != ReadOptions():
                 raise InvalidInputError("A data folder takes no options on how to read it.")
             return folder_study(request.data, request.split or EvaluationSplit.TEST)
-        examples, outcome = read_labelled(request.data, request.reading, request.reply_column)
+        examples, outcome = read_labelled(
+            request.data, request.reading, self._environment, request.reply_column
+        )
         self.refused_rows = outcome.problem_count
         for problem in outcome.problems:
             self._report(printable(problem))
@@ -241,8 +251,7 @@ def _tone_tables(bench: Bench) -> Iterator[MetricTable]:
     return tone_tables(bench)
 
 
-def _behaviour_tables(bench: Bench) -> Iterator[MetricTable]:
-    environment = Environment()
+def _behaviour_tables(environment: Environment, bench: Bench) -> Iterator[MetricTable]:
     plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
     yield from behaviour_tables(bench.models, plain)
 
@@ -253,7 +262,6 @@ _MEASURE: dict[EvaluationPart, Callable[[Bench], Iterator[MetricTable]]] = {
     EvaluationPart.REPLIES: reply_tables,
     EvaluationPart.THREADS: thread_tables,
     EvaluationPart.TONE: _tone_tables,
-    EvaluationPart.BEHAVIOUR: _behaviour_tables,
 }
 
 

@@ -46,9 +46,9 @@ def own_words(message: AnyRow) -> list[str]:
     return words(text)
 
 
-def study_lexicon() -> Lexicon:
+def study_lexicon(environment: Environment) -> Lexicon:
     try:
-        return load_lexicon(Environment().liwc)
+        return load_lexicon(environment.liwc)
     except ModelError as error:
         raise InvalidInputError(str(error)) from None
 

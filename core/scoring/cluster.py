@@ -33,6 +33,7 @@ from core.logs import describe, summarise
 from core.scoring.context import WorkItem
 from core.scoring.encoder_pool import EncoderPool
 from core.scoring.models import shipped_models
+from core.settings import Environment
 
 try:
     from cryptography.fernet import Fernet
@@ -82,7 +83,7 @@ async def join_run(seal: Seal, fingerprint: str) -> str | None:
             "Install the same release of Lightkeeper on it."
         )
     try:
-        await asyncio.to_thread(shipped_models)  # the worker's heartbeat must go on meanwhile
+        await asyncio.to_thread(shipped_models, Environment())  # its heartbeat must go on
     except LightkeeperError as error:
         return str(error)
     threadpool_limits(1, "blas")
@@ -94,7 +95,7 @@ def read_parcel(run: str, parcel: bytes) -> bytes:
     """For each text, its reading, or else the place where the model failed."""
     seal = _seals[run]
     texts: Sequence[Text] = seal.open(parcel)
-    models = shipped_models()
+    models = shipped_models(Environment())
     outcomes: list[Reading | str] = []
     for text in texts:
         try:

@@ -27,6 +27,7 @@ from core.levels import is_graver, is_urgent
 from core.scoring.context import EarlierMessages, thread_records
 from core.scoring.doubts import find_warnings
 from core.scoring.models import current_models, shipped_models
+from core.settings import Environment
 from core.store import Store
 from core.typed_input import typed_text
 from db.cases.facts import gravest_level
@@ -224,16 +225,16 @@ def coach_reply(
 def prepare_coach(store: Store, actor: Actor) -> None:
     """Load the models in the background, so that the first draft does not wait for them."""
     require(store, actor, Permission.WORK_CASES)
-    _start_loading()
+    _start_loading(store.environment)
 
 
 @cache
-def _start_loading() -> None:
-    threading.Thread(target=_load, name="coach", daemon=True).start()
+def _start_loading(environment: Environment) -> None:
+    threading.Thread(target=_load, args=(environment,), name="coach", daemon=True).start()
 
 
-def _load() -> None:
+def _load(environment: Environment) -> None:
     try:
-        shipped_models().read(Text("", "Hello."))
+        shipped_models(environment).read(Text("", "Hello."))
     except LightkeeperError as error:  # asking for advice will raise it again, on screen
         log.warning("The reply coach is not available. %s", error)

@@ -25,15 +25,14 @@ _loading = threading.Lock()
 _site_models: WeakKeyDictionary[Store, ActiveModels] = WeakKeyDictionary()
 
 
-def shipped_models() -> Models:
+def shipped_models(environment: Environment) -> Models:
     """Loaded once in a process. The first use on a machine builds them, which takes a while."""
-    environment = Environment()
     with _loading:
         return _load(environment.model_cache.resolve(), environment.base_model)
 
 
 def current_models(store: Store) -> Models:
-    return with_active_heads(store, shipped_models()).models
+    return with_active_heads(store, shipped_models(store.environment)).models
 
 
 def with_active_heads(store: Store, shipped: Models) -> ActiveModels:

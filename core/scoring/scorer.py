@@ -29,7 +29,6 @@ from core.scoring.models import with_active_heads
 from core.scoring.rescoring import changed_languages, queue_outdated
 from core.scoring.saving import save_batch, score_values
 from core.scoring.wordings import OtherWordings
-from core.settings import Environment
 from core.store import Store
 from db.accounts import anyone_acted_since
 from db.ingest.wordings import any_unscored
@@ -86,7 +85,7 @@ class Scorer:
         self._sweep: Iterator[None] | None = queue_outdated(store, self._active.models.version)
         self._other_wordings = OtherWordings(store)
         # Last, so that no thread is left behind if the store fails above.
-        threads = Environment().scoring_threads or joblib.cpu_count()
+        threads = store.environment.scoring_threads or joblib.cpu_count()
         self._pool = new_pool(shipped.read, threads)
 
     def step(self) -> None:

@@ -9,7 +9,6 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from core.errors import InvalidInputError
-from core.settings import Environment
 from core.store import Store
 from core.stored_settings import StoredSettings
 
@@ -20,14 +19,13 @@ _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 class Address:
     host: str
     port: int
+    configured_url: str | None = None  # LIGHTKEEPER_PUBLIC_URL
 
     @property
     def public_url(self) -> str:
         """For links."""
         host = self._reachable_host
-        return (
-            Environment().public_url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
-        )
+        return self.configured_url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
 
     def check_free(self) -> None:
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET

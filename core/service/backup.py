@@ -101,15 +101,19 @@ class Restored:
 def restore_backup(
     path: Path,
     url: str,
+    home: Path,
     *,
     erasures_from: Path | None = None,
     rehearsal: bool = False,
     progress: Progress = unwatched,
 ) -> Restored:
-    """Into a store that does not exist or was never used. A rehearsal can alert nobody."""
+    """Into a store that does not exist or was never used. A rehearsal can alert nobody.
+
+    `home` is the data folder, which holds this machine's register of erasures.
+    """
 
     def settle(session: Session) -> None:
-        restored.erased_again = repeat_erasures(session, path, erasures)
+        restored.erased_again = repeat_erasures(session, path, erasures, home)
         if restored.is_stale:
             restored.dropped_alerts = backup_queries.drop_unsent_alerts(session)
             backup_queries.end_sessions_and_links(session)

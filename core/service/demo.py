@@ -8,7 +8,6 @@ A run of each analysis, so that the demo's research pages open on results.
 """
 
 import json
-import os
 import random
 import tempfile
 from collections.abc import Iterator
@@ -30,7 +29,7 @@ from core.ingest.intake import begin_import
 from core.ingest.storing import ingest
 from core.message import Message
 from core.research.runs import ANALYSES, find_analysis, start_run
-from core.settings import sqlite_url
+from core.settings import Environment, sqlite_url
 from core.store import Store
 from core.stored_settings import DemoMarker
 from core.threads.coding import TASKS, change_tags, code_message, draw_sample
@@ -43,17 +42,15 @@ from db.threads.filters import Filters
 
 SOURCE = "demo"
 # The demo shares the models with a real installation, and nothing else.
-_SHARED_SETTINGS = ("LIGHTKEEPER_HOME", "LIGHTKEEPER_BASE_MODEL", "LIGHTKEEPER_SCORING_THREADS")
+_SHARED_SETTINGS = ("home", "base_model", "scoring_threads")
 
 
 @contextmanager
 def demo_store() -> Iterator[Store]:
-    for name in list(os.environ):
-        if name.upper().startswith("LIGHTKEEPER_") and name.upper() not in _SHARED_SETTINGS:
-            del os.environ[name]
+    environment = Environment(only=_SHARED_SETTINGS)
     with (
         tempfile.TemporaryDirectory(prefix="lightkeeper-demo-") as folder,
-        Store.open(sqlite_url(Path(folder, "demo.db"))) as store,
+        Store.open(sqlite_url(Path(folder, "demo.db")), environment) as store,
     ):
         fill(store)
         yield store

@@ -39,9 +39,9 @@ from core.phrasing import counted
 from core.service import health
 from core.service.address import Listening
 from core.service.health import LEAST_ROOM
-from core.settings import Environment
+from core.settings import SECRET_PREFIX, Environment
 from core.sources.live.admin import FeedStatus, feed_states
-from core.sources.live.config import SECRET_PREFIX, is_local
+from core.sources.live.config import is_local
 from core.store import explained
 from db.accounts import active_accounts, has_role
 from db.cases.alerts import channels
@@ -81,7 +81,7 @@ def check_settings(environment: Environment) -> Iterator[Problem]:
             [nearest] = difflib.get_close_matches(name, known, n=1, cutoff=0)
             yield warning(f"{name} is no setting, and is ignored.", f"The nearest is {nearest}.")
     for read in (
-        configured_provider,
+        lambda: configured_provider(environment),
         lambda: environment.base_model and find_base(environment.base_model),
         lambda: environment.liwc and read_liwc(environment.liwc),
     ):
@@ -310,14 +310,14 @@ def check_sources(session: Session) -> Iterator[Problem]:
             yield warning(f"{source} needs {variable}, which is not set here.", "Set it for serve.")
 
 
-def check_address(session: Session) -> Iterator[Problem]:
+def check_address(public_url: str | None, session: Session) -> Iterator[Problem]:
     last = Listening.load(session)
     remedy = "Put a TLS proxy in front, with an https LIGHTKEEPER_PUBLIC_URL: see docs/deploy.md."
     exposed = "so passwords and members' words cross the network unencrypted."
     if last.host and not is_local(last.host) and not last.public_url.startswith("https:"):
         yield Problem(f"`serve` last listened on {last.host} without TLS, {exposed}", remedy)
         return
-    for address in (Environment().public_url or "", last.public_url):
+    for address in (public_url or "", last.public_url):
         if address.startswith("http:") and not is_local(urlsplit(address).hostname or ""):
             yield Problem(f"People open {address}, {exposed}", remedy)
             return
@@ -333,17 +333,20 @@ OF_MACHINE: dict[str, Callable[[Environment], Iterable[Problem]]] = {
     "File modes": check_files,
     "Models": check_models,
 }
-OF_STORE: dict[str, Callable[[Session], Iterable[Problem]]] = {
-    "Structure": check_structure,
-    "Workers": check_workers,
-    "Scoring": check_scoring,
-    "Alerts": check_alerts,
-    "Sources": check_sources,
-    "Admin": check_admin,
-    "TLS": check_address,
-    "Backups": check_backups,
-    "Integrity": check_integrity,  # last, since it reads everything
-}
+
+
+def store_checks(environment: Environment) -> dict[str, Callable[[Session], Iterable[Problem]]]:
+    return {
+        "Structure": check_structure,
+        "Workers": check_workers,
+        "Scoring": check_scoring,
+        "Alerts": check_alerts,
+        "Sources": check_sources,
+        "Admin": check_admin,
+        "TLS": partial(check_address, environment.public_url),
+        "Backups": check_backups,
+        "Integrity": check_integrity,  # last, since it reads everything
+    }
 
 
 class Result(NamedTuple):
@@ -362,7 +365,7 @@ def examine(*, quick: bool = False, progress: Progress = unwatched) -> Iterator[
         yield Result(name, _run(partial(check, environment)))
     unusable = _run(partial(_on_store, url, _check_schema))
     yield Result("Store", unusable)
-    for name, store_check in OF_STORE.items():
+    for name, store_check in store_checks(environment).items():
         if unusable or (quick and name == "Integrity"):
             yield Result(name, None)
         else:

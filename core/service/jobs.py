@@ -10,7 +10,6 @@ A job's libraries and memory then leave with it, and cancelling can stop it at a
 """
 
 import logging
-import os
 import pkgutil
 import signal
 import sys
@@ -47,7 +46,7 @@ def run_next_job(store: Store, stopping: threading.Event) -> None:
         job_id = take_next_job(session)
     if job_id is None:
         return
-    child = Child(JOB, {**os.environ, "LIGHTKEEPER_DB": store.url}, str(job_id))
+    child = Child(JOB, store.environment, str(job_id))
     try:
         while child.is_running and _is_wanted(store, job_id):
             if stopping.wait(_LOOK_SECONDS):

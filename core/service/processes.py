@@ -6,10 +6,10 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 
 from core.service.workers import DASHBOARD, GRACE_SECONDS
+from core.settings import Environment
 
 log = logging.getLogger(__name__)
 
@@ -18,12 +18,12 @@ LONGEST_PAUSE_SECONDS = 30
 
 
 class Child:
-    def __init__(self, name: str, environment: Mapping[str, str], *options: str) -> None:
+    def __init__(self, name: str, environment: Environment, *options: str) -> None:
         self.name = name
         self._quick_ends = 0
         # -P keeps the working folder off the path, where a stray core.py would hide the package.
         self._command = [sys.executable, "-P", "-m", "core.service.workers", name, *options]
-        self._environment = environment
+        self._environment = environment.for_child()
         self._restart_at: float | None = None
         self._start()
 

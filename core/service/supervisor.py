@@ -3,7 +3,6 @@
 An extra live scorer, beside the one that `serve` runs.
 """
 
-import os
 import signal
 import socket
 import threading
@@ -28,19 +27,17 @@ def supervise(store: Store, address: Address, on_ready: Callable[[], None]) -> N
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with store.write() as session:  # each part has the time of one silence in which to start
         beat(session, dict.fromkeys(STOPPED), clock.now())
-    environment = {**os.environ, "LIGHTKEEPER_DB": store.url}
     # Alerts need a link. The dashboard must not get this one: it tells it that it has a proxy.
-    with_link = {**environment, "LIGHTKEEPER_PUBLIC_URL": address.public_url}
+    with_link = store.environment.changed(public_url=address.public_url)
     options = ("--host", address.host, "--port", str(address.port))
-    children = {DASHBOARD: Child(DASHBOARD, environment, *options)}
+    children = {DASHBOARD: Child(DASHBOARD, store.environment, *options)}
     pulse = Pulse(store)
     try:
         with suppress(KeyboardInterrupt):
             children |= {name: Child(name, with_link) for name in WORKERS}
-            os.environ["LIGHTKEEPER_PUBLIC_URL"] = address.public_url  # for the watchdog's alerts
             _await_dashboard(children[DASHBOARD], address)
             on_ready()
-            _start_watchdog(store, children, address, pulse)
+            _start_watchdog(Store(store.engine, with_link), children, address, pulse)
             while True:
                 for child in children.values():
                     child.keep_running()

@@ -14,7 +14,6 @@ from core.service.address import Address
 from core.service.health import STORE, Trouble, health, silent_parts
 from core.service.processes import Child
 from core.service.workers import DASHBOARD, WORKERS
-from core.settings import Environment
 from core.store import Store
 from db.errors import LOCKED
 from db.service.health import beat, heartbeats
@@ -90,7 +89,7 @@ class Watchdog:
 
     def _ping(self) -> None:
         """Tell an outside monitor that all is well. It raises the alarm when this stops."""
-        url = Environment().heartbeat_url
+        url = self._store.environment.heartbeat_url
         if url is None or time.monotonic() < self._ping_at:
             return
         self._ping_at = time.monotonic() + PING_SECONDS

@@ -123,7 +123,7 @@ def score(store: Store, pulse: Pulse, part: str = "scorer") -> None:
     from core.scoring.scorer import Scorer
 
     def keep_scoring() -> None:
-        with Scorer(store, shipped_models()) as scorer:
+        with Scorer(store, shipped_models(store.environment)) as scorer:
             while not pulse.stopping.is_set():
                 scorer.step()
                 pulse.expect(part, 5 * MINUTE - (time.monotonic() - scorer.advanced_at))

@@ -45,7 +45,7 @@ def recall_options(
     require(store, actor, Permission.IMPORT)
     memory = RememberedSettings.of(store, source_name(source))
     times = memory.with_times(ReadOptions(encoding=encoding))
-    with _saved(uploads) as paths:
+    with _saved(store, uploads) as paths:
         files = ImportFiles(paths, times)
         fitting = [memory.read(files, path)[0] for path in files.paths]
     return fitting[0] if fitting and fitting.count(fitting[0]) == len(fitting) else times
@@ -67,7 +67,7 @@ def preview_uploads(
     preview = UploadPreview()
     share = max(PREVIEW_ROWS // max(len(uploads), 1), 10)
     memory = RememberedSettings.of(store, source_name(source)) if source else RememberedSettings()
-    with _saved(uploads) as paths:
+    with _saved(store, uploads) as paths:
         files = ImportFiles(paths, memory.with_times(options))
         for path in files.paths:
             unit, (used, outcomes) = "line", memory.read(files, path)
@@ -102,7 +102,7 @@ def import_uploads(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> ImportReport:
     require(store, actor, Permission.IMPORT)
-    with _saved(uploads) as paths:
+    with _saved(store, uploads) as paths:
         return import_files(
             store,
             actor,
@@ -117,7 +117,7 @@ def import_uploads(
 
 
 @contextmanager
-def _saved(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
+def _saved(store: Store, uploads: Sequence[Upload]) -> Iterator[list[Path]]:
     """Side by side under their own names, by which a collection's files find each other."""
     if sum(len(upload.content) for upload in uploads) > sources_options.UPLOAD_BYTES:
         raise InvalidInputError(
@@ -130,7 +130,7 @@ def _saved(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
         raise InvalidInputError("Two files have the same name. Upload them one after the other.")
     if not all(name and name.isprintable() and len(name.encode()) < 250 for name in names):
         raise InvalidInputError("A file's name is too long or cannot be used. Rename it.")
-    with scratch_folder() as folder:
+    with scratch_folder(store.environment) as folder:
         paths = [folder / name for name in names]
         for path, upload in zip(paths, uploads, strict=True):
             path.write_bytes(upload.content)

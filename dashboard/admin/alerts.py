@@ -6,7 +6,6 @@ import streamlit as st
 
 from core.cases.alerts import channels
 from core.cases.alerts.channels import Audience, Channel
-from core.cases.alerts.delivery import address
 from core.errors import LightkeeperError
 from core.phrasing import counted
 from dashboard.admin.layout import admin_page
@@ -30,7 +29,11 @@ def show() -> None:
     found = channels.list_channels(store, actor)
     lead = "An alert holds a level and a link, never a member's words or name."
     with admin_page("Alerts", lead):
-        draw("admin/alert_advice.html", channels=found, address=address())
+        draw(
+            "admin/alert_advice.html",
+            channels=found,
+            address=current_store().environment.dashboard_url,
+        )
         draw_result()
         for channel in found:
             _channel(channel, is_last=len(found) == 1)

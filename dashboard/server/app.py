@@ -1,6 +1,5 @@
 """Puts the server together, and closes what Streamlit leaves open."""
 
-import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,8 +13,7 @@ from core.accounts.oidc import configured_provider
 from core.errors import LightkeeperError
 from core.logs import configure_logging
 from core.service import address as service_address
-from core.settings import Environment
-from dashboard.context import SESSION_HEADER, is_demo
+from dashboard.context import SESSION_HEADER, current_store, is_demo
 from dashboard.errors import show_error
 from dashboard.frame import run_page
 from dashboard.server.address import Address
@@ -53,12 +51,14 @@ CONFIG: dict[str, Any] = {
 
 def serve(host: str, port: int) -> None:
     configure_logging()
-    address = Address(host, Environment().public_url)
-    # A test alert must carry the same link as the workers' real ones.
-    os.environ["LIGHTKEEPER_PUBLIC_URL"] = service_address.Address(host, port).public_url
     # A wrong setting or store stops the start, rather than the first visitor.
-    configured_provider()
+    store = current_store()
+    configured_provider(store.environment)
     is_demo()
+    address = Address(host, store.environment.public_url)
+    # A test alert must carry the same link as the workers' real ones.
+    link = service_address.Address(host, port, store.environment.public_url).public_url
+    store.environment = store.environment.changed(public_url=link)
     app = st.App(
         run_page,
         routes=[*OPEN_ROUTES, *GUARDED_ROUTES],

@@ -121,7 +121,7 @@ def _finish_sign_on(request: Request) -> Response:
 
 
 def _provider() -> oidc.Provider:
-    provider = oidc.configured_provider()
+    provider = oidc.configured_provider(current_store().environment)
     if provider is None:
         raise NotFoundError("Single sign-on is not set up here.")
     return provider
@@ -144,7 +144,7 @@ def _sign_in_page(wanted: str | None, status: int = 200, **shown: str) -> Respon
         status,
         next=local_path(wanted),
         needs_admin=links.needs_admin(current_store()),
-        single_sign_on=oidc.configured_provider() is not None,
+        single_sign_on=oidc.configured_provider(current_store().environment) is not None,
         **shown,
     )
 
@@ -156,7 +156,7 @@ def _welcome_page(token: str, status: int = 200, **shown: str) -> Response:
         token=token,
         link=links.describe_link(current_store(), token),
         min_length=MIN_LENGTH,
-        single_sign_on=oidc.configured_provider() is not None,
+        single_sign_on=oidc.configured_provider(current_store().environment) is not None,
         **shown,
     )
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from core.settings import SECRET_PREFIX
 from core.sources.live import admin
 from core.sources.live.admin import FeedState
-from core.sources.live.config import SECRET_PREFIX, DatabaseConfig, DiscourseConfig
+from core.sources.live.config import DatabaseConfig, DiscourseConfig
 from core.sources.options import DateOrder, Markup
 from dashboard.components.forms import EditForm
 from dashboard.components.presses import once

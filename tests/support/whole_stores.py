@@ -9,6 +9,8 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from core.cli.app import app
+from core.service import backup
+from core.settings import Environment
 from db.engine import looking, sqlite_file
 from db.tables import metadata
 
@@ -54,3 +56,7 @@ def damage_table(url, table):
     with sqlite_file(url).open("r+b") as file:
         file.seek(offset)
         file.write(b"\xff" * 64)
+
+
+def restore_backup(path, url, **options):
+    return backup.restore_backup(path, url, Environment().home, **options)

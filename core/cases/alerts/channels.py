@@ -142,7 +142,8 @@ def send_test(store: Store, actor: Actor, channel_id: int) -> None:
     require(store, actor, Permission.MANAGE_ALERTS)
     with store.read() as session:
         url = _find(session, channel_id).url
-    body = f"This is a test. Check that the link opens the queue. {delivery.address()}/queue"
+    link = f"{store.environment.dashboard_url}/queue"
+    body = f"This is a test. Check that the link opens the queue. {link}"
     missed = problem = None
     try:
         missed = sending.send(

@@ -24,7 +24,6 @@ from core.cases.languages import language_name
 from core.errors import LightkeeperError, UnavailableError
 from core.levels import gravest
 from core.logs import summarise
-from core.settings import Environment
 from core.store import Store
 from db.cases import alerts as alerts_queries
 from db.cases.alerts import Mail
@@ -65,23 +64,21 @@ def _event(alert: AlertRow) -> str:
     return _EVENTS[alert.kind].format(level=level, part=part)
 
 
-def compose(alerts: Sequence[AlertRow]) -> AlertText:
+def compose(alerts: Sequence[AlertRow], dashboard_url: str) -> AlertText:
     """One title and body for all that a channel is due, most urgent first."""
-    lines = list(dict.fromkeys(f"{headline(alert)}. {_link(alert)}" for alert in alerts))
+    lines = list(
+        dict.fromkeys(f"{headline(alert)}. {_link(alert, dashboard_url)}" for alert in alerts)
+    )
     if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES:] = [f"And {len(lines) - _MOST_LINES} more. {address()}/queue"]
+        lines[_MOST_LINES:] = [f"And {len(lines) - _MOST_LINES} more. {dashboard_url}/queue"]
     levels = [alert.level for alert in alerts if alert.level is not None]
     subject = gravest(*levels).label if levels else "needs attention"
     mentions = Level.CRISIS in levels or any(alert.part in _HIDES_EVERY_CRISIS for alert in alerts)
     return AlertText(f"Lightkeeper: {subject}", "\n".join(lines), mentions)
 
 
-def address() -> str:
-    return Environment().public_url or "http://127.0.0.1:8501"
-
-
-def _link(alert: AlertRow) -> str:
-    return f"{address()}/queue" + (f"?case={alert.case_id}" if alert.case_id else "")
+def _link(alert: AlertRow, dashboard_url: str) -> str:
+    return f"{dashboard_url}/queue" + (f"?case={alert.case_id}" if alert.case_id else "")
 
 
 log = logging.getLogger(__name__)
@@ -145,7 +142,7 @@ def _deliver(store: Store, mail: Mail) -> None:
     leased = mail.channel
     outcome: Receipt | Exception
     try:
-        notice = compose(mail.alerts)
+        notice = compose(mail.alerts, store.environment.dashboard_url)
         if leased.failures > 1:
             notice = replace(notice, body=f"{notice.body}\n{MAY_REPEAT}")
         outcome = sending.send(leased.url, notice, _timeout(leased), mail.skip or ())
@@ -222,7 +219,8 @@ class OutageNotices:
 
     def report_end(self) -> None:
         for channel_id in self._urls.keys() & self._told_at.copy():
-            notice = AlertText("Lightkeeper: working again", f"{BACK} {address()}/queue")
+            link = f"{self._store.environment.dashboard_url}/queue"
+            notice = AlertText("Lightkeeper: working again", f"{BACK} {link}")
             self._send(channel_id, notice, told_at=None)
 
     def _send(self, channel_id: int, notice: AlertText, told_at: datetime | None) -> None:

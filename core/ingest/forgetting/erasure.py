@@ -166,13 +166,13 @@ def read_erasures(path: Path) -> Erasures:
         return _erasures(session)
 
 
-def repeat_erasures(session: Session, backup: Path, given: Erasures | None) -> int:
+def repeat_erasures(session: Session, backup: Path, given: Erasures | None, home: Path) -> int:
     """Returns how many people were erased. Each keeps the time of their request, so that what
     they have written since still comes in."""
     own = _erasures(session)
     if given and own.secret != given.secret:
         raise InvalidInputError("Those erasures are another store's, so nothing was restored.")
-    registered = registered_erasures(own.secret, backup.parent)
+    registered = registered_erasures(own.secret, backup.parent, home)
     later = latest(
         [registered, *_in_other_backups(backup, own.secret), given.times if given else {}]
     )

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from core.accounts.access import Actor, Permission, require
 from core.errors import UnavailableError
-from core.settings import Environment
 from core.store import Store
 from db.accounts import entries_of, latest_id
 from db.ingest.erasure import all_erasures
 
 BACKED_UP, RESTORED = "backup.make", "backup.restore"
+_OWN_FOLDER = "erasures"  # in the data folder
 
 
 def series_of(secret: bytes) -> str:
@@ -36,7 +36,7 @@ def note_erasures(store: Store) -> None:
     for folder in filter(None, folders):
         with suppress(OSError):  # it may have been a disk that is put away
             _extend(_register_in(Path(folder), store.secret), times)
-    own = _register_in(_own_folder(), store.secret)
+    own = _register_in(store.environment.home / _OWN_FOLDER, store.secret)
     try:
         own.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _extend(own, times)
@@ -46,8 +46,8 @@ def note_erasures(store: Store) -> None:
         ) from None
 
 
-def registered_erasures(secret: bytes, backup_folder: Path) -> dict[str, datetime]:
-    paths = [_register_in(folder, secret) for folder in (_own_folder(), backup_folder)]
+def registered_erasures(secret: bytes, backup_folder: Path, home: Path) -> dict[str, datetime]:
+    paths = [_register_in(folder, secret) for folder in (home / _OWN_FOLDER, backup_folder)]
     try:
         return latest(map(_read, paths))
     except OSError as error:
@@ -66,10 +66,6 @@ def last_forgetting(store: Store, actor: Actor) -> int:
     require(store, actor, Permission.BROWSE)
     with store.read() as session:
         return latest_id(session, "erase")
-
-
-def _own_folder() -> Path:
-    return Environment().home / "erasures"
 
 
 def _register_in(folder: Path, secret: bytes) -> Path:

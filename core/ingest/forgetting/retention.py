@@ -32,9 +32,9 @@ _ABANDONED_AFTER = timedelta(hours=1)
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(environment: Environment) -> Iterator[Path]:
     """For a copy of a file that is being read. If the process is killed, a sweep will find it."""
-    parent = Environment().home / "uploads"
+    parent = environment.home / "uploads"
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(dir=parent) as folder:
         yield Path(folder)
@@ -44,19 +44,18 @@ def sweep_scratch(store: Store) -> None:
     """Remove the copies that a killed process left behind, and an upgrade's once it is old."""
     with explained():
         expire_upgrade_copy(store.engine)
-    _remove(Environment().home / "uploads", clock.now() - _ABANDONED_AFTER)
+    _remove(store.environment.home / "uploads", clock.now() - _ABANDONED_AFTER)
 
 
 def forget_copies(store: Store) -> None:
     """Nothing says whose words these came from, so all go whenever anyone's do."""
     with explained():
         drop_upgrade_copy(store.engine)
-    forget_vectors()
+    forget_vectors(store.environment)
     sweep_scratch(store)
 
 
-def forget_vectors(made_before: datetime | None = None) -> None:
-    environment = Environment()
+def forget_vectors(environment: Environment, made_before: datetime | None = None) -> None:
     # The first release kept them among the models.
     for folder in (environment.evaluation_cache, environment.model_cache / "evaluation"):
         _remove(folder, made_before)
@@ -114,7 +113,7 @@ def forget_expired(store: Store) -> int:
             erase_findings_before(session, cutoff)
             record(session, SYSTEM, "erase.expired", messages=removed)
     erasure.flush_old_pages(store.engine)
-    forget_vectors(made_before=cutoff)
+    forget_vectors(store.environment, made_before=cutoff)
     if removed:
         forget_copies(store)
     return removed

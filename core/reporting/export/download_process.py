@@ -43,7 +43,7 @@ class Download:
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
         assert self._process.stdin
         with self._process.stdin as told:  # not as arguments, which other users can read
-            pickle.dump((store.url, request, selection), told)
+            pickle.dump((store.environment, request, selection), told)
 
     def __iter__(self) -> Iterator[bytes]:
         assert self._process and self._process.stdout and self._process.stderr
@@ -65,9 +65,9 @@ class Download:
 def _write_to_parent() -> None:
     from core.reporting.export.writing import write_table
 
-    url, request, selection = pickle.load(sys.stdin.buffer)
+    environment, request, selection = pickle.load(sys.stdin.buffer)
     # Not `Store.open`: the parent has checked the tables.
-    with Store(open_engine(url)) as store:
+    with Store(open_engine(environment.store_url), environment) as store:
         sys.stdout.buffer.writelines(write_table(store, request, selection, lambda *_: None))
         sys.stdout.buffer.flush()
 

@@ -26,7 +26,8 @@ from core.research.words import FEWEST_PEOPLE, ListableWords, study_lexicon
 
 
 def run(context: AnalysisContext, parameters: CohortParameters) -> Findings:
-    lexicon, members, titles = study_lexicon(), load_members(context.store), parameters.titles()
+    lexicon = study_lexicon(context.store.environment)
+    members, titles = load_members(context.store), parameters.titles()
     memberships = gather(context, parameters, members)
     total, done = sum(len(ids) for each in memberships for ids in each.writings.values()), 0
 

@@ -202,7 +202,7 @@ _LONGEST_PARSED = 10_000  # characters
 
 
 def run(context: AnalysisContext, parameters: HelpsParameters) -> Findings:
-    lexicon = study_lexicon()
+    lexicon = study_lexicon(context.store.environment)
     replies: list[ScoredMessage] = []
     found: list[Exchange] = []
     for thread in read_threads(context, parameters, 0.3):

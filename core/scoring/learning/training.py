@@ -129,7 +129,7 @@ _LABELS_AT_ONCE = 2000
 
 def train(store: Store, task: Task) -> dict[str, Any]:
     task.progress("Loading the models", 0.0)
-    shipped = shipped_models()
+    shipped = shipped_models(store.environment)
     active = with_active_heads(store, shipped)
     gathered = gather(
         store, shipped.fingerprint, lambda done: task.progress("Gathering labels", 0.3 * done)

@@ -8,12 +8,10 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from core.errors import InvalidInputError
+from core.settings import SECRET_PREFIX
 from core.sources.options import DateOrder, Markup, ReadOptions, parse_column_map
 from db.errors import StoreError
 from db.sources.forum_database import parse_address
-
-# An admin names the variable and the address that it is sent to, so it must not be just any.
-SECRET_PREFIX = "LIGHTKEEPER_SECRET_"
 
 
 def read_secret(variable: str) -> str:

@@ -13,6 +13,7 @@ from core.accounts import oidc, people
 from core.accounts.access import COMMAND_LINE, Role
 from core.accounts.credentials import new_token
 from core.errors import InvalidInputError, SignInError, UnavailableError
+from core.settings import Environment
 from tests.support.accounts import actor_for, token_in
 from tests.support.oidc import PROVIDERS_OWN_WARNINGS, running_provider
 
@@ -162,11 +163,11 @@ def test_a_faulty_id_token_is_refused(
 
 
 def test_half_a_configuration_or_plain_http_is_refused(monkeypatch):
-    assert oidc.configured_provider() is None
+    assert oidc.configured_provider(Environment()) is None
     monkeypatch.setenv("LIGHTKEEPER_OIDC_ISSUER", "http://id.example")
     with pytest.raises(InvalidInputError, match="needs all"):
-        oidc.configured_provider()
+        oidc.configured_provider(Environment())
     monkeypatch.setenv("LIGHTKEEPER_OIDC_CLIENT_ID", "keeper")
     monkeypatch.setenv("LIGHTKEEPER_OIDC_CLIENT_SECRET", "secret")
     with pytest.raises(InvalidInputError, match="https"):
-        oidc.configured_provider()
+        oidc.configured_provider(Environment())

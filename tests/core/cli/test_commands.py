@@ -42,9 +42,10 @@ def test_help_loads_nothing_heavy():
 def test_scoring_loads_no_torch(models, sqlite_store):
     loaded = modules_after(
         "from core.scoring import models as loading, scorer; from core.store import Store\n"
-        f"models = loading.shipped_models(); "
+        f"store = Store.open({sqlite_store.url!r})\n"
+        "models = loading.shipped_models(store.environment); "
         f"from classifiers.records import Text; models.read(Text('', 'Hello there.'))\n"
-        f"scorer.score_pending(Store.open({sqlite_store.url!r}), models)"
+        "scorer.score_pending(store, models)"
     )
     assert "onnxruntime" in loaded
     assert not loaded & {"torch", "transformers"}

@@ -9,6 +9,7 @@ from classifiers.evaluation import bootstrap
 from core.cli.app import app
 from core.errors import InvalidInputError, UnavailableError
 from core.research.evaluation import read_labelled
+from core.settings import Environment
 from core.sources.options import ReadOptions
 from tests.support.labelled import small_encoder, threads, write_csv, write_folder
 
@@ -96,7 +97,10 @@ def test_the_behaviour_suite_needs_no_data(tmp_path, monkeypatch):
 
 def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_examples(tmp_path):
     def facts(path, options, column):
-        return [(e.record, e.triage, e.reply) for e in read_labelled(path, options, column)[0]]
+        return [
+            (e.record, e.triage, e.reply)
+            for e in read_labelled(path, options, Environment(), column)[0]
+        ]
 
     rows = [*threads(6)]
     clean = facts(write_csv(tmp_path / "clean.csv", rows), ReadOptions(), "reply")

@@ -108,8 +108,8 @@ def test_a_message_that_keeps_killing_its_scorer_is_given_up(sqlite_store, model
     assert column(sqlite_store, "unread_reason") == {"a0": "", "a1": "failed", "a2": ""}
 
 
-def test_long_messages_hold_up_no_other(sqlite_store, models, monkeypatch):
-    monkeypatch.setenv("LIGHTKEEPER_SCORING_THREADS", "1")
+def test_long_messages_hold_up_no_other(sqlite_store, models):
+    sqlite_store.environment = sqlite_store.environment.changed(scoring_threads=1)
     go_on = threading.Event()
     slow = tapped(models, lambda body: len(body) < LONG_MESSAGE or go_on.wait(60))
     long = post("1", 0, "A quiet day in the garden. " * 300)
@@ -122,8 +122,8 @@ def test_long_messages_hold_up_no_other(sqlite_store, models, monkeypatch):
     assert column(sqlite_store, "tone_forecast")["2"] != ""  # judged again, with its context
 
 
-def test_a_live_message_overtakes_the_archive(store, models, monkeypatch):
-    monkeypatch.setenv("LIGHTKEEPER_SCORING_THREADS", "1")
+def test_a_live_message_overtakes_the_archive(store, models):
+    store.environment = store.environment.changed(scoring_threads=1)
     read, turn = [], threading.Semaphore(0)
     add(store, *separate(300), live=False)
     with Scorer(store, tapped(models, lambda body: (read.append(body), turn.acquire()))) as running:
@@ -274,7 +274,7 @@ def test_a_message_that_keeps_killing_its_workers_fails_alone(sqlite_store, mode
 def test_an_archive_leaves_a_core_to_people_at_work(
     sqlite_store, models, monkeypatch, someone_acts, live, at_once
 ):
-    monkeypatch.setenv("LIGHTKEEPER_SCORING_THREADS", "2")
+    sqlite_store.environment = sqlite_store.environment.changed(scoring_threads=2)
     monkeypatch.setattr(scorer, "RENEW_SECONDS", 0)
     add(sqlite_store, *(replace(each, created_at=None) for each in separate(40)), live=live)
     if someone_acts:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
+from pydantic import SecretStr
 
 from core import clock
 from core.accounts.access import COMMAND_LINE
@@ -14,6 +15,7 @@ from core.service import workers
 from core.service.health import LAGGING, MODELS_FAILING, STOPPED, health
 from core.service.watchdog import Watchdog
 from core.service.workers import Pulse
+from core.settings import Environment
 from core.store import Store
 from db.engine import open_engine
 from db.service.health import beat
@@ -69,7 +71,7 @@ def test_models_that_keep_failing_alert_until_they_work_again(store, models, mon
 
 
 def test_a_store_that_is_down_shows(tmp_path):
-    store = Store(open_engine(f"postgresql://me@/gone?host={tmp_path}"))
+    store = Store(open_engine(f"postgresql://me@/gone?host={tmp_path}"), Environment())
     assert health(store).problems == ["The store cannot be reached."]
 
 
@@ -117,7 +119,7 @@ def test_the_watchdog_alerts_by_itself_and_restarts_what_hangs(sqlite_store):
 
 
 @pytest.fixture
-def pings(monkeypatch):
+def pings(sqlite_store):
     paths = []
 
     class Monitor(BaseHTTPRequestHandler):
@@ -127,7 +129,7 @@ def pings(monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Monitor) as server:
         url = f"http://127.0.0.1:{server.server_port}/s3cret"
-        monkeypatch.setenv("LIGHTKEEPER_HEARTBEAT_URL", url)
+        sqlite_store.environment = sqlite_store.environment.changed(heartbeat_url=SecretStr(url))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield paths
         server.shutdown()

@@ -9,6 +9,7 @@ from core.cases.alerts.channels import add_channel
 from core.cases.reasons import WatchPhrases
 from core.errors import InvalidInputError
 from core.service.address import Address
+from core.settings import Environment
 from tests.support.commands import first_link, free_port, is_running, started
 from tests.support.forum import add, post
 from tests.support.receiver import running_receiver
@@ -53,4 +54,6 @@ def test_links_use_an_address_that_can_be_reached(monkeypatch):
     assert Address("0.0.0.0", 80).public_url == "http://127.0.0.1:80"
     assert Address("::", 80).public_url == "http://[::1]:80"
     monkeypatch.setenv("LIGHTKEEPER_PUBLIC_URL", "https://Triage.example.org/")
-    assert Address("0.0.0.0", 80).public_url == "https://triage.example.org"
+    assert (
+        Address("0.0.0.0", 80, Environment().public_url).public_url == "https://triage.example.org"
+    )

@@ -4,6 +4,7 @@ import tests.support.faults.processes  # noqa: F401
 from classifiers.records import Text
 from core.cases.alerts.sending import load_apprise
 from core.scoring.models import shipped_models
+from core.settings import Environment
 
 load_apprise()
-shipped_models().read(Text("", "A few words, which load the language model."))
+shipped_models(Environment()).read(Text("", "A few words, which load the language model."))

@@ -30,7 +30,7 @@ def test_erasing_clears_vectors_and_abandoned_copies_but_no_model_or_upload(shif
     leave(tmp_path / "models" / "evaluation" / "readings.npz")
     leave(tmp_path / "uploads" / "killed" / "posts.csv", hours_old=3)
     model = leave(tmp_path / "models" / "built" / "model.onnx", hours_old=3)
-    with scratch_folder() as folder:
+    with scratch_folder(shift.store.environment) as folder:
         in_use = leave(folder / "posts.csv")
         erase_author(shift.store, shift.admin, "ash")
         [register] = (tmp_path / "erasures").iterdir()

@@ -16,7 +16,7 @@ from core.cases.notes import add_person_note
 from core.errors import InvalidInputError, UnavailableError
 from core.reporting.export.exporting import export_table
 from core.reporting.export.request import ExportRequest
-from core.service.backup import back_up, restore_backup
+from core.service.backup import back_up
 from core.settings import sqlite_url
 from core.store import Store
 from core.threads.search import search_messages
@@ -36,6 +36,7 @@ from tests.support.whole_stores import (
     damage_table,
     files_in,
     lightkeeper,
+    restore_backup,
     run_until_killed,
 )
 

@@ -16,9 +16,9 @@ from core.cases.alerts.channels import add_channel
 from core.errors import UnavailableError
 from core.service import doctor
 from core.service.address import Address, note_listening
-from core.service.doctor import OF_MACHINE, OF_STORE, examine
+from core.service.doctor import OF_MACHINE, examine, store_checks
 from core.service.health import STOPPED
-from core.settings import sqlite_url
+from core.settings import Environment, sqlite_url
 from core.sources.live.admin import save_feed
 from core.store import Store
 from db.engine import looking, sqlite_file
@@ -219,13 +219,17 @@ POSTGRES_FAILURES = [
 
 
 def test_every_check_is_made_to_complain():
-    assert {name for name, *_ in FAILURES + WARNINGS} == {"Store", *OF_MACHINE, *OF_STORE}
+    assert {name for name, *_ in FAILURES + WARNINGS} == {
+        "Store",
+        *OF_MACHINE,
+        *store_checks(Environment()),
+    }
 
 
 def test_a_sound_installation_passes(store, monkeypatch, tmp_path):
     it = Installation(store, monkeypatch, tmp_path)
     it.env(PUBLIC_URL="https://triage.example", SECRET_FORUM="hunter2")
-    note_listening(store, Address("0.0.0.0", 8501))  # as in a container, behind a proxy
+    note_listening(store, Address("0.0.0.0", 8501, "https://triage.example"))  # behind a proxy
     it.post(label="crisis")
     result = lightkeeper(store.url, "doctor")
     assert (result.exit_code, result.output.count("ok  ")) == (0, 14), result.output

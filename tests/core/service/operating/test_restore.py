@@ -17,14 +17,20 @@ from core.accounts.access import COMMAND_LINE
 from core.accounts.links import setup_link
 from core.errors import InvalidInputError, UnavailableError
 from core.ingest.forgetting.erasure import erase_author
-from core.service.backup import back_up, restore_backup
+from core.service.backup import back_up
 from core.settings import sqlite_url
 from core.store import Store
 from db.engine import beside, looking, sqlite_file, writing_once
 from db.service.backup_files import seal, unwatched
 from db.service.health import beat
 from tests.support.forum import add, post, take_in
-from tests.support.whole_stores import contents, files_in, lightkeeper, run_until_killed
+from tests.support.whole_stores import (
+    contents,
+    files_in,
+    lightkeeper,
+    restore_backup,
+    run_until_killed,
+)
 
 
 def is_absent(url):
@@ -133,7 +139,7 @@ def test_a_store_that_appears_meanwhile_is_not_replaced(backup, tmp_path):
 def test_a_killed_restore_leaves_no_store_and_can_be_run_again(backup, empty_url, backend):
     url = empty_url(backend)
     program = """
-        from core.backup.restoring import restore_backup
+        from tests.support.whole_stores import restore_backup
         progress = lambda step, _: step == "Finishing" and die()
         restore_backup(Path(sys.argv[1]), sys.argv[2], progress=progress)
     """

@@ -24,7 +24,7 @@ from core.ingest.forgetting.admission import RetentionSettings
 from core.ingest.forgetting.erasure import erase_author
 from core.ingest.forgetting.retention import forget_expired, sweep_scratch
 from core.scoring.scorer import score_pending
-from core.service.backup import back_up, restore_backup
+from core.service.backup import back_up
 from core.settings import sqlite_url
 from core.store import Store
 from core.threads.search import search_messages
@@ -40,7 +40,7 @@ from db.versions import known_version, known_versions
 from tests.support.accounts import PASSWORD, actor_for
 from tests.support.fiction import ADMIN
 from tests.support.kept_stores import kept_file, unpack_backup, unpack_postgres, unpack_sqlite
-from tests.support.whole_stores import contents, files_in, run_until_killed
+from tests.support.whole_stores import contents, files_in, restore_backup, run_until_killed
 
 *EARLIER, NEWEST = known_versions()
 COPY = "lightkeeper.db.before-upgrade"
