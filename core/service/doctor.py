@@ -293,8 +293,8 @@ def check_alerts(session: Session) -> Iterator[Problem]:
             )
 
 
-def check_sources(session: Session) -> Iterator[Problem]:
-    for state in feed_states(session):
+def check_sources(environment: Environment, session: Session) -> Iterator[Problem]:
+    for state in feed_states(session, environment):
         source = f"The source {state.source!r}"
         if state.status is FeedStatus.PAUSED:
             yield warning(f"{source} is paused.", "Resume it on the Sources page.")
@@ -341,7 +341,7 @@ def store_checks(environment: Environment) -> dict[str, Callable[[Session], Iter
         "Workers": check_workers,
         "Scoring": check_scoring,
         "Alerts": check_alerts,
-        "Sources": check_sources,
+        "Sources": partial(check_sources, environment),
         "Admin": check_admin,
         "TLS": partial(check_address, environment.public_url),
         "Backups": check_backups,

@@ -3,7 +3,6 @@
 What an admin does with polled sources.
 """
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,6 +15,7 @@ from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.errors import ConflictError, NotFoundError
+from core.settings import Environment
 from core.sources.live.config import DiscourseConfig, FeedConfig, parse_config
 from core.sources.live.discourse_api import chosen_but_unseen, left_out
 from core.sources.live.feed import waiting, with_dismissed
@@ -53,18 +53,19 @@ class FeedState:
     unseen: tuple[str, ...]  # the posts that do not come in, each with what would bring them
 
 
-def feed_states(session: Session) -> list[FeedState]:
-    return [_state(row) for row in feeds.feeds(session)]
+def feed_states(session: Session, environment: Environment) -> list[FeedState]:
+    return [_state(row, environment) for row in feeds.feeds(session)]
 
 
 def source_problems(session: Session) -> list[str]:
     """For the banner and /healthz, which anyone can read: no address and no cause."""
     problems, refusing = [], []
-    for state in feed_states(session):
-        if state.status is FeedStatus.STOPPED:
-            problems.append(f"No messages are arriving from the source {state.source}.")
-        elif state.refusals:
-            refusing.append(state.source)
+    for row in feeds.feeds(session):
+        every = timedelta(seconds=parse_config(row.config).every_seconds)
+        if _status(row, every) is FeedStatus.STOPPED:
+            problems.append(f"No messages are arriving from the source {row.source}.")
+        elif waiting(row.refusals):
+            refusing.append(row.source)
     refusing += (token.source for token in feeds.tokens(session) if waiting(token.refusals))
     return problems + [
         f"Some messages from the source {source} could not be read."
@@ -72,7 +73,7 @@ def source_problems(session: Session) -> list[str]:
     ]
 
 
-def _state(row: FeedRow) -> FeedState:
+def _state(row: FeedRow, environment: Environment) -> FeedState:
     config = parse_config(row.config)
     variables = (value for name, value in row.config.items() if name.endswith("_variable"))
     return FeedState(
@@ -86,7 +87,7 @@ def _state(row: FeedRow) -> FeedState:
         received_at=row.received_at,
         webhook_at=row.webhook_at,
         refusals=waiting(row.refusals),
-        unset_variables=tuple(name for name in variables if name and not os.environ.get(name)),
+        unset_variables=tuple(name for name in variables if name and not environment.secret(name)),
         unfiltered=bool(row.webhook_at and row.received and "access" not in row.cursor),
         unseen=tuple(_unseen(row, config)),
     )
@@ -143,7 +144,7 @@ _DEFINING = (
 def list_feeds(store: Store, actor: Actor) -> list[FeedState]:
     require(store, actor, Permission.MANAGE_SOURCES)
     with store.read() as session:
-        return feed_states(session)
+        return feed_states(session, store.environment)
 
 
 def list_source_names(store: Store, actor: Actor) -> list[str]:

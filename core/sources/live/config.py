@@ -1,21 +1,20 @@
 """What an admin says about a polled source."""
 
 import ipaddress
-import os
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from core.errors import InvalidInputError
-from core.settings import SECRET_PREFIX
+from core.settings import SECRET_PREFIX, Environment
 from core.sources.options import DateOrder, Markup, ReadOptions, parse_column_map
 from db.errors import StoreError
 from db.sources.forum_database import parse_address
 
 
-def read_secret(variable: str) -> str:
-    if not (secret := os.environ.get(variable, "").strip()):
+def read_secret(environment: Environment, variable: str) -> str:
+    if not (secret := environment.secret(variable)):
         raise InvalidInputError(f"The variable {variable} is not set where Lightkeeper runs.")
     return secret
 

@@ -70,7 +70,8 @@ def import_query(
 
 def poll_database(feed: Feed, config: DatabaseConfig) -> bool:
     """Returns whether there is more to read."""
-    password = read_secret(config.password_variable) if config.password_variable else None
+    variable = config.password_variable
+    password = read_secret(feed.store.environment, variable) if variable else None
     with _querying(feed.store, config.address, config.query, password) as forum:
         key = config.cursor_column
         if key not in forum.names:

@@ -29,7 +29,7 @@ _WIDEST_PAGE = 2_000  # ids, of which most may be of private messages
 
 def poll_discourse(feed: Feed, config: DiscourseConfig) -> bool:
     """Returns whether there is more to read."""
-    with closing(DiscourseApi(config)) as api:
+    with closing(DiscourseApi(config, feed.store.environment)) as api:
         posts = PostReceiver(feed, config, api)
         poll = _DiscoursePoll(posts)
         posts.categories.refresh()

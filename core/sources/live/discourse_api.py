@@ -17,6 +17,7 @@ import httpx
 
 from core import clock
 from core.errors import InvalidInputError
+from core.settings import Environment
 from core.sources import options
 from core.sources.formats.discourse import walk_categories
 from core.sources.live.config import DiscourseConfig, is_local, read_secret
@@ -42,8 +43,11 @@ class Refused(PollError):
 class DiscourseApi:
     """Errors never repeat the reply, or httpx's own message, which can quote a header."""
 
-    def __init__(self, config: DiscourseConfig, patience_seconds: float = 20) -> None:
+    def __init__(
+        self, config: DiscourseConfig, environment: Environment, patience_seconds: float = 20
+    ) -> None:
         self._config = config
+        self._environment = environment
         self._patience = patience_seconds
 
     def close(self) -> None:
@@ -86,7 +90,7 @@ class DiscourseApi:
         if not self._config.api_key_variable:
             return {}
         try:
-            key = read_secret(self._config.api_key_variable)
+            key = read_secret(self._environment, self._config.api_key_variable)
         except InvalidInputError as error:
             raise PollError(str(error)) from None
         return {b"Api-Key": key.encode(), b"Api-Username": self._config.api_username.encode()}

@@ -5,7 +5,6 @@ Messages that a forum sends us: native ones under a token, and Discourse's webho
 
 import hashlib
 import hmac
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -143,7 +142,9 @@ def receive_webhook(store: Store, source: str, event: str, signature: str, body:
         row = feeds.feed_of(session, source) if source.isprintable() else None
         feed = row and Feed(store, row, polling=False)
     config = feed and feed.config
-    if not (feed and isinstance(config, DiscourseConfig) and _is_signed(config, signature, body)):
+    if not (
+        feed and isinstance(config, DiscourseConfig) and _is_signed(store, config, signature, body)
+    ):
         raise ForbiddenError(_NOT_SIGNED)
     try:
         payload = json_unwrapping.parse_json(_decode(body))
@@ -154,7 +155,7 @@ def receive_webhook(store: Store, source: str, event: str, signature: str, body:
     try:
         with feed.writing() as (_, current):
             current.webhook_at = clock.now()
-        with closing(DiscourseApi(config, _WEBHOOK_PATIENCE_SECONDS)) as api:
+        with closing(DiscourseApi(config, store.environment, _WEBHOOK_PATIENCE_SECONDS)) as api:
             return _apply_event(PostReceiver(feed, config, api), event, payload)
     except Superseded:  # the source has just been removed
         raise ForbiddenError(_NOT_SIGNED) from None
@@ -198,8 +199,8 @@ def _take_post(posts: PostReceiver, event: str, post: PostJson) -> Delivery:
     return delivery
 
 
-def _is_signed(config: DiscourseConfig, signature: str, body: bytes) -> bool:
-    secret = os.environ.get(config.webhook_secret_variable, "").strip()
+def _is_signed(store: Store, config: DiscourseConfig, signature: str, body: bytes) -> bool:
+    secret = store.environment.secret(config.webhook_secret_variable)
     expected = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
     return bool(secret) and hmac.compare_digest(expected.encode(), signature.encode())
 

@@ -9,6 +9,7 @@ from core.sources.live.admin import list_feeds, save_feed
 from core.sources.live.polling import poll_due
 from core.sources.live.receiving import receive_webhook
 from tests.support.discourse import running_forum, signature
+from tests.support.settings import set_variables
 
 SECRET = "example-secret"
 
@@ -38,8 +39,8 @@ def poller(store, monkeypatch):
 @pytest.fixture
 def discourse(store, poller, monkeypatch):
     """A forum that is polled with no key, and has a webhook."""
-    monkeypatch.setenv("LIGHTKEEPER_SECRET_HOOK", SECRET)
-    monkeypatch.setenv("LIGHTKEEPER_SECRET_KEY", "the-api-key")
+    set_variables(store, monkeypatch, SECRET_HOOK=SECRET)
+    set_variables(store, monkeypatch, SECRET_KEY="the-api-key")
     with running_forum() as forum:
         config = {"kind": "discourse", "address": forum.url}
         config["webhook_secret_variable"] = "LIGHTKEEPER_SECRET_HOOK"

@@ -11,6 +11,7 @@ from core.sources.live.admin import FeedStatus
 from core.sources.options import ReadOptions
 from tests.support.forum import add, judge, post
 from tests.support.reading import bodies, other_wordings, stored, utc
+from tests.support.settings import set_variables
 
 QUERY = "SELECT * FROM posts WHERE story NOT LIKE '%:skip%'; "
 DOCS = Path(__file__).parents[4] / "docs" / "live-sources.md"
@@ -279,7 +280,7 @@ def test_a_query_that_would_miss_rows_says_why(store, forum, poller, values, cau
 def test_a_database_error_quotes_neither_member_nor_password(store, forum, poller, monkeypatch):
     forum.add(1)
     forum.run("UPDATE posts SET story = 'private'")
-    monkeypatch.setenv("LIGHTKEEPER_SECRET_DB", "hunter2")
+    set_variables(store, monkeypatch, SECRET_DB="hunter2")
     query = "SELECT *, story::integer AS n FROM posts"
     watch(store, forum, "id", query=query, password_variable="LIGHTKEEPER_SECRET_DB")
     assert poller.poll().error == "The query met a value of the wrong type, or out of range."

@@ -13,6 +13,7 @@ from core.sources.live.polling import Poller
 from tests.support.discourse import JSON, post, running_forum
 from tests.support.forum import judge
 from tests.support.reading import bodies, stored
+from tests.support.settings import set_variables
 
 KEY = "the-api-key"
 sqlite_only = pytest.mark.parametrize("backend", ["sqlite"])
@@ -20,7 +21,7 @@ sqlite_only = pytest.mark.parametrize("backend", ["sqlite"])
 
 @pytest.fixture
 def forum(store, poller, monkeypatch):
-    monkeypatch.setenv("LIGHTKEEPER_SECRET_KEY", KEY)
+    set_variables(store, monkeypatch, SECRET_KEY=KEY)
     with running_forum() as forum:
         config = {"kind": "discourse", "address": forum.url + "/", "api_username": "reader"}
         config["api_key_variable"] = "LIGHTKEEPER_SECRET_KEY"
@@ -186,8 +187,8 @@ def test_a_paused_source_is_left_alone(store, forum, poller):
 
 
 @sqlite_only
-def test_a_missing_secret_is_named(forum, poller, monkeypatch):
-    monkeypatch.delenv("LIGHTKEEPER_SECRET_KEY")
+def test_a_missing_secret_is_named(store, forum, poller, monkeypatch):
+    set_variables(store, monkeypatch, SECRET_KEY=None)
     assert "LIGHTKEEPER_SECRET_KEY is not set" in poller.poll().error
 
 

@@ -9,6 +9,7 @@ from core.sources.live.admin import source_problems
 from core.sources.live.receiving import receive_messages, receive_webhook
 from tests.support.discourse import post
 from tests.support.reading import bodies, json_lines, other_wordings, stored
+from tests.support.settings import set_variables
 
 RECORDS = [{"id": 1, "body": "a"}, {"id": 2, "body": "b"}]
 
@@ -23,7 +24,7 @@ def test_nothing_unsigned_gets_in(store, send, monkeypatch):
     for wrong in ({"secret": "other"}, {"source": "other"}, {"source": "\0"}):
         with pytest.raises(ForbiddenError):
             send("post_created", post(1), **wrong)
-    monkeypatch.delenv("LIGHTKEEPER_SECRET_HOOK")
+    set_variables(store, monkeypatch, SECRET_HOOK=None)
     with pytest.raises(ForbiddenError):
         send("post_created", post(1), secret="")
     assert stored(store) == {}
