@@ -1,7 +1,4 @@
-"""The one type that every reader yields.
-
-What makes two copies the same message, or the same wording.
-"""
+"""The one type that every reader yields, and what makes two copies of it the same."""
 
 import hashlib
 import json

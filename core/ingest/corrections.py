@@ -9,11 +9,10 @@ from core import clock
 from core.accounts.access import SYSTEM
 from core.cases.events import on_scored
 from core.cases.transaction import CaseTransaction
-from core.ingest import forum_changes, scoring_queue
-from core.ingest.forum_changes import thread_named
+from core.ingest import authors, scoring_queue, thread_order
 from core.ingest.intake import Intake
-from core.ingest.thread_order import lay_out, move, reunite
-from core.ingest.wording import Wording, replace_texts
+from core.ingest.thread_moves import move, reunite, thread_named
+from core.ingest.wordings import Wording, replace_texts
 from core.message import Message, key_of
 from db.cases.facts import follow_communities
 from db.ingest import lookup
@@ -58,11 +57,8 @@ def rearrange(session: Session, threads: Mapping[int, int | None]) -> None:
     """Order threads afresh and rerank their cases. Each may name a position to judge again from."""
     if not threads:
         return
-    layout = lay_out(session, {thread_id: [] for thread_id in threads}, {})
-    for thread_id, position in threads.items():
-        if position is not None:
-            layout.stale_from[thread_id] = min(position, layout.stale_from.get(thread_id, position))
-    layout.save(session, {id_: scoring_queue.archive(id_, may_open_case=True) for id_ in threads})
+    stale_from = {id_: position for id_, position in threads.items() if position is not None}
+    thread_order.rearrange(session, scoring_queue.reruns_in(threads), stale_from)
     tx = CaseTransaction(session, SYSTEM)
     tx.take_up(cases_in(session, threads))
     tx.settle()
@@ -118,7 +114,7 @@ def _move(session: Session, intake: Intake, corrections: Sequence[Correction]) -
     for stored, copy, *_ in corrections:
         given = copy.thread_id or (stored.thread if stored.thread_given else None)
         if given is None and (parent := parents.get((copy.parent_kind, copy.parent_id or ""))):
-            replies[stored.id] = parent[0]
+            replies[stored.id] = parent.message_id
         else:
             name = given or copy.parent_id or key_of(copy)[1]
             targets[stored.id] = thread_named(session, source_id, name, stored)
@@ -131,8 +127,8 @@ def _move(session: Session, intake: Intake, corrections: Sequence[Correction]) -
 def _name_authors(session: Session, intake: Intake, corrections: Sequence[Correction]) -> None:
     """What moderators wrote about the unknown writer is now about the named one."""
     names = {each.copy.author for each in corrections if each.copy.author}
-    named = forum_changes.person_ids(session, intake.source_id, names)
-    forum_changes.give_messages(session, {c.stored.id: named[c.copy.author] for c in corrections})
+    named = authors.ensure_people(session, intake.source_id, names)
+    authors.give_messages(session, {c.stored.id: named[c.copy.author] for c in corrections})
     for stored, copy, *_ in corrections:
         if stored.author is None:
             lookup.merge(session, stored.person_id, named[copy.author])

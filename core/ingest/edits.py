@@ -18,50 +18,50 @@ _CLOCK_SKEW = timedelta(minutes=5)
 _ROUNDED_ID = re.compile(r"[1-9]\d{14}00+")  # a spreadsheet keeps 15 digits of a number
 
 
-class Verdict(Enum):
+class EditVerdict(Enum):
     SAME = auto()
     EDIT = auto()  # also of a deleted message, which returns
     DELETION = auto()
     OLDER = auto()  # its words are scored if they are new here, but not shown
-    # Both wordings are kept and scored, and the graver leads. Until then, or if they are alike:
-    DOUBTFUL_EDIT = auto()  # the copy's
-    DOUBTFUL_COPY = auto()  # the stored one
+    # In doubt, both wordings are kept and scored, and the graver is shown.
+    DOUBTFUL_EDIT = auto()  # until then, or if neither is graver, the copy's is shown
+    DOUBTFUL_COPY = auto()  # until then, or if neither is graver, the stored one is shown
     ID_REUSED = auto()  # another message of this forum, to be stored as if it had no id
     ID_CONFLICT = auto()  # another forum's message, to be refused
     FORGOTTEN = auto()  # erased, or past the retention period
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Comparison:
+class CopyComparison:
+    """A copy that has just arrived, beside the stored message of its id."""
+
     copy: Message
     stored: StoredMessage
     import_id: int | None  # None when the copy came live
     seen_before: bool  # whether the message has had the copy's words before
     now: datetime
 
-    def verdict(self) -> Verdict:
-        if self.was_published_since and not self.stored.forgotten_at:
-            return Verdict.OLDER
+    def verdict(self) -> EditVerdict:
+        if self.was_published_since and not self.was_forgotten:
+            return EditVerdict.OLDER
         if self.id_is_reused:
-            return Verdict.ID_REUSED
+            return EditVerdict.ID_REUSED
         if self.is_another_message:
-            return Verdict.ID_CONFLICT
-        if forgotten_at := self.stored.forgotten_at:
+            return EditVerdict.ID_CONFLICT
+        if self.was_forgotten:
             # It stays without words, but someone who edits it now may be in crisis.
-            return (
-                Verdict.OLDER if is_later(self.copy.edited_at, forgotten_at) else Verdict.FORGOTTEN
-            )
+            return EditVerdict.OLDER if self.edited_since_forgotten else EditVerdict.FORGOTTEN
         if self.is_older:
-            return Verdict.OLDER
+            return EditVerdict.OLDER
         if self.copy.deleted:
-            return Verdict.SAME if self.stored.deleted else Verdict.DELETION
+            return EditVerdict.SAME if self.stored.deleted else EditVerdict.DELETION
         if self.same_words:
-            return Verdict.SAME
+            return EditVerdict.SAME
         if not self.stored.has_text:
-            return Verdict.DOUBTFUL_COPY if self.may_be_the_original else Verdict.EDIT
+            return EditVerdict.DOUBTFUL_COPY if self.may_be_the_original else EditVerdict.EDIT
         if self.is_same_message and self.is_newer:
-            return Verdict.DOUBTFUL_EDIT if self.only_follows_in_its_file else Verdict.EDIT
-        return Verdict.DOUBTFUL_COPY
+            return EditVerdict.DOUBTFUL_EDIT if self.only_follows_in_its_file else EditVerdict.EDIT
+        return EditVerdict.DOUBTFUL_COPY
 
     # Is it the same message?
 
@@ -90,9 +90,13 @@ class Comparison:
         """As when a spreadsheet has rounded the ids of several rows to one."""
         if self.is_live or not has_text(self.copy) or self.has_later_edit or self.stored.deleted:
             return False
-        if _ROUNDED_ID.fullmatch(self.copy.id or ""):
+        if self.id_looks_rounded:
             return self.other_author or not self.same_words
         return self.same_import and self.same_time and self.other_author and not self.same_words
+
+    @property
+    def id_looks_rounded(self) -> bool:
+        return bool(_ROUNDED_ID.fullmatch(self.copy.id or ""))
 
     @property
     def rests_on_its_id(self) -> bool:
@@ -106,15 +110,34 @@ class Comparison:
     @property
     def is_older(self) -> bool:
         copy, stored = self.copy, self.stored
-        if copy.current or (stored.edited_at and stored.edited_at > self.now + _CLOCK_SKEW):
-            return False  # a time that has not come yet proves nothing
+        if copy.current or self.stored_edit_is_in_the_future:
+            return False
         if copy.edited_at and stored.edited_at:
             return copy.edited_at < stored.edited_at
         if copy.deleted or copy.edited_at:
             return False
-        if stored.deleted and not (stored.revision or self.seen_before):
-            return True  # its deletion overtook it
-        return stored.edited_at is not None and (self.seen_before or not has_text(copy))
+        return self.its_deletion_came_first or self.is_from_before_a_dated_change
+
+    @property
+    def stored_edit_is_in_the_future(self) -> bool:
+        """A time that has not come yet proves nothing."""
+        return is_later(self.stored.edited_at, self.now + _CLOCK_SKEW)
+
+    @property
+    def its_deletion_came_first(self) -> bool:
+        return self.stored.deleted and not (self.stored.revision or self.seen_before)
+
+    @property
+    def is_from_before_a_dated_change(self) -> bool:
+        return self.stored.edited_at is not None and (self.seen_before or not has_text(self.copy))
+
+    @property
+    def was_forgotten(self) -> bool:
+        return self.stored.forgotten_at is not None
+
+    @property
+    def edited_since_forgotten(self) -> bool:
+        return is_later(self.copy.edited_at, self.stored.forgotten_at)
 
     @property
     def was_published_since(self) -> bool:
@@ -219,7 +242,7 @@ class Comparison:
         )
 
 
-def is_foreign(comparisons: Collection[Comparison], repeats: int, rows: int) -> bool:
+def seems_another_forum(comparisons: Collection[CopyComparison], repeats: int, rows: int) -> bool:
     """Whether these rows of a file seem to be another forum's, so that an id alone proves nothing.
 
     Two files numbered from 1 must never overwrite each other. `rows` counts the new ones too.

@@ -1,7 +1,4 @@
-"""The circumstances in which messages arrive.
-
-What became of the messages that were handed in.
-"""
+"""The circumstances in which messages arrive, and the count of what became of them."""
 
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
@@ -47,13 +44,7 @@ class Intake:
         return self.queue or written_at is None or now - written_at <= self.old_after
 
     def priority(self, thread_id: int, *, may_open_case: bool) -> Priority:
-        return priority_of(thread_id, self.import_id, may_open_case=may_open_case)
-
-
-def priority_of(thread_id: int, import_id: int | None, *, may_open_case: bool) -> Priority:
-    if import_id is None and may_open_case:
-        return scoring_queue.LIVE
-    return scoring_queue.archive(thread_id, may_open_case=may_open_case)
+        return scoring_queue.on_arrival(thread_id, self.import_id, may_open_case=may_open_case)
 
 
 def begin_import(store: Store, source_name: str, *, queue: bool = False) -> Intake:

@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.cases.events import on_scored
-from core.ingest import forum_changes
-from core.ingest.edits import Comparison, Verdict, is_later
+from core.ingest import authors
+from core.ingest.edits import CopyComparison, EditVerdict, is_later
 from core.ingest.forum_changes import follow, is_out_of_date
 from core.ingest.intake import IngestResult, Intake, Refusal
-from core.ingest.wording import Wording, note_calm_past, remove_texts, replace_texts, set_aside
+from core.ingest.wordings import Wording, note_calm_past, remove_texts, replace_texts, set_aside
 from core.message import Message, has_text, key_of, wording_digest
 from db.ingest import wordings
 from db.ingest.lookup import StoredMessage
@@ -41,40 +41,42 @@ class Revision:
     def __post_init__(self) -> None:
         self.after, self.unscored = self.before, self.before.triage_model is None
 
-    def compare(self, copy: Message) -> Comparison:
+    def compare(self, copy: Message) -> CopyComparison:
         seen_before = bool(self.seen) and wording_digest(copy.title, copy.body) in self.seen
-        return Comparison(copy, self.after, self.intake.import_id, seen_before, self.now)
+        return CopyComparison(copy, self.after, self.intake.import_id, seen_before, self.now)
 
-    def take(self, comparison: Comparison, result: IngestResult) -> Verdict:
+    def take(self, comparison: CopyComparison, result: IngestResult) -> EditVerdict:
         copy, verdict = comparison.copy, comparison.verdict()
         match verdict:
-            case Verdict.SAME:
+            case EditVerdict.SAME:
                 if is_later(copy.edited_at, self.after.edited_at):
                     self.after = self.after._replace(edited_at=copy.edited_at)
                 if not copy.deleted:
                     self.latest = copy
                 result.unchanged += 1
-            case Verdict.EDIT | Verdict.DOUBTFUL_EDIT:
-                self._edit(comparison, Aside.EDITED if verdict == Verdict.EDIT else Aside.RIVAL)
+            case EditVerdict.EDIT | EditVerdict.DOUBTFUL_EDIT:
+                self._edit(comparison, Aside.EDITED if verdict == EditVerdict.EDIT else Aside.RIVAL)
                 result.edited += 1
-                result.doubtful += verdict == Verdict.DOUBTFUL_EDIT
-            case Verdict.DELETION:
+                result.doubtful += verdict == EditVerdict.DOUBTFUL_EDIT
+            case EditVerdict.DELETION:
                 self._delete(comparison)
                 result.deleted += 1
-            case Verdict.DOUBTFUL_COPY if has_text(copy) and not self._is_rival(copy):
+            case EditVerdict.DOUBTFUL_COPY if has_text(copy) and not self._is_rival(copy):
                 self._put_aside(self._wording_of(comparison), Aside.RIVAL)
                 result.edited += 1
                 result.doubtful += 1
-            case Verdict.OLDER | Verdict.DOUBTFUL_COPY:
+            case EditVerdict.OLDER | EditVerdict.DOUBTFUL_COPY:
                 if has_text(copy) and not comparison.same_words:
-                    self._hear_older(comparison)
+                    self._score_without_showing(comparison)
                 result.unchanged += 1
-            case Verdict.FORGOTTEN:
+            case EditVerdict.FORGOTTEN:
                 result.forgotten += 1
-            case Verdict.ID_CONFLICT:
+            case EditVerdict.ID_CONFLICT:
                 result.refusals.append(refuse(self.intake, copy))
-        if verdict in (Verdict.DELETION, Verdict.SAME) and brings_last_words(self.intake, copy):
-            self._hear_older(self.compare(copy))
+        if verdict in (EditVerdict.DELETION, EditVerdict.SAME) and brings_last_words(
+            self.intake, copy
+        ):
+            self._score_without_showing(self.compare(copy))
         return verdict
 
     @property
@@ -95,9 +97,9 @@ class Revision:
     def wording(self) -> Wording:
         return Wording.of(self.after)
 
-    def _edit(self, comparison: Comparison, why: Aside) -> None:
+    def _edit(self, comparison: CopyComparison, why: Aside) -> None:
         new = self._wording_of(comparison)
-        self._let_go(why)
+        self._retire_present_words(why)
         waiting = self.aside.pop(new.digest, None) is not None
         self.unscored = waiting or not comparison.seen_before
         self.latest = comparison.copy
@@ -111,9 +113,9 @@ class Revision:
             revision=self.after.revision + 1,
         )
 
-    def _delete(self, comparison: Comparison) -> None:
+    def _delete(self, comparison: CopyComparison) -> None:
         stored = self.after
-        self._let_go(Aside.DELETED)
+        self._retire_present_words(Aside.DELETED)
         self.aside = {digest: (words, Aside.DELETED) for digest, (words, _) in self.aside.items()}
         self.seen = dict.fromkeys(self.seen, False)
         self.after = stored._replace(
@@ -124,14 +126,14 @@ class Revision:
             revision=stored.revision + 1,
         )
 
-    def _hear_older(self, comparison: Comparison) -> None:
+    def _score_without_showing(self, comparison: CopyComparison) -> None:
         newly_queued = self.intake.queue and not self.before.may_open_case
         if newly_queued or not comparison.seen_before:
             why = Aside.DELETED if self.after.deleted else Aside.EDITED
             self._put_aside(self._wording_of(comparison), why)
 
-    def _let_go(self, why: Aside) -> None:
-        """The present words are about to be replaced."""
+    def _retire_present_words(self, why: Aside) -> None:
+        """Call before replacing them. They are kept if they have yet to be scored, or may lead."""
         if not self.after.has_text:
             return
         if self.unscored or why == Aside.RIVAL:
@@ -151,7 +153,7 @@ class Revision:
     def _is_rival(self, copy: Message) -> bool:
         return self.seen.get(wording_digest(copy.title, copy.body), False)
 
-    def _wording_of(self, comparison: Comparison) -> Wording:
+    def _wording_of(self, comparison: CopyComparison) -> Wording:
         copy = comparison.copy
         return Wording(
             message_id=self.before.id,
@@ -195,7 +197,7 @@ def save_revisions(session: Session, intake: Intake, revisions: Sequence[Revisio
         ],
     )
     news = [(each.latest, each.before) for each in revisions if each.latest]
-    forum_changes.follow_authors(session, intake, news)
+    authors.follow_authors(session, intake, news)
     follow(session, intake, [pair for pair in news if is_out_of_date(*pair)])
 
 

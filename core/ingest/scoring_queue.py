@@ -1,6 +1,6 @@
-"""The order in which messages are scored. Ranks keep a thread together, for its context.
+"""Where messages go in the scorer's queue, when they are new and when their context has changed.
 
-Queueing the messages whose context has changed, for the heads to judge them again.
+Within a lane, ranks keep a thread's messages together, since each is context for the next.
 """
 
 from collections.abc import Collection
@@ -15,12 +15,19 @@ from db.scoring.context import dependents, may_quote, read_lately
 from db.scoring.queue import Priority
 from db.tables.scoring import Lane
 
-_OLD = 2**30
+_OLD = 2**30  # above every thread id
+_STILL_NEWS = timedelta(days=1)
 
 LIVE = Priority(Lane.LIVE, 0)
 LIVE_RERUN = Priority(Lane.LIVE, 1)
 RESCORE_FIRST = Priority(Lane.RESCORE, 0)
 RESCORE_SECOND = Priority(Lane.RESCORE, 1)
+
+
+def on_arrival(thread_id: int, import_id: int | None, *, may_open_case: bool) -> Priority:
+    if import_id is None and may_open_case:
+        return LIVE
+    return archive(thread_id, may_open_case=may_open_case)
 
 
 def archive(thread_id: int, *, may_open_case: bool) -> Priority:
@@ -37,13 +44,15 @@ def rerun_after(cause: Priority) -> Priority:
     return LIVE_RERUN if cause == LIVE else cause
 
 
-_STILL_NEWS = timedelta(days=1)
+def reruns_in(thread_ids: Collection[int]) -> dict[int, Priority]:
+    """By thread, for messages whose context has changed though no new words have come."""
+    return {id_: archive(id_, may_open_case=True) for id_ in thread_ids}
 
 
 def rerun_dependents(
     session: Session,
     message_ids: Collection[int],
-    priority: queue.Priority,
+    priority: Priority,
     *,
     reworded: bool = True,
 ) -> None:

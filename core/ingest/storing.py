@@ -1,168 +1,26 @@
-"""Storing messages that the store has not seen before.
-
-The one way for messages into the store.
-"""
+"""The one way into the store. It parts each batch into new messages and further copies."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from core import clock
 from core.cases.labels import import_labels
-from core.ingest import revisions, scoring_queue, thread_order
-from core.ingest.edits import Verdict, is_foreign, is_later
+from core.ingest import revisions
+from core.ingest.edits import EditVerdict, is_later, seems_another_forum
 from core.ingest.forgetting.admission import admit
 from core.ingest.forum_changes import find_published
 from core.ingest.intake import IngestResult, Intake, Refusal
+from core.ingest.new_messages import store_new
 from core.ingest.revisions import Revision, brings_last_words, is_exact_repeat, refuse
-from core.ingest.thread_order import find_threads, lay_out, reunite, summarise
-from core.message import HELD_KIND, Message, has_text, is_bare_deletion, key_of
+from core.message import Message, is_bare_deletion, key_of
 from db.ingest import lookup
 from db.ingest.lookup import Key, StoredMessage
-from db.ingest.thread_order import Place
-from db.scoring import queue
 from db.sources.imports import note_brought, note_live_copies
-from db.statements import Values, insert_rows, next_id
-from db.tables.forum import EarlyDeletionRow, MessageRow, PersonRow, TextRow, ThreadRow
-
-_PLACE_COLUMNS = [field.name for field in fields(Place)]
-
-
-def store_new(
-    session: Session, intake: Intake, messages: Mapping[Key, Message], result: IngestResult
-) -> dict[int, str]:
-    """Returns the labels that came with the messages, by their new ids."""
-    now = clock.now()
-    places = _number(session, intake, messages, now)
-    named = {(m.parent_kind, m.parent_id) for m in messages.values() if m.parent_id is not None}
-    parents = lookup.locate_messages(session, intake.source_id, named - messages.keys())
-    orphans = lookup.orphans_of(session, intake.source_id, messages)
-
-    joining = _start_threads(session, intake, places, find_threads(messages, parents))
-    layout = lay_out(session, joining, parents, orphans)
-    soonest = _insert(session, intake, messages, places, now, result)
-    layout.save(session, {id_: scoring_queue.rerun_after(soonest[id_]) for id_ in joining})
-
-    if astray := [
-        (row.id, places[row.parent_kind, row.parent_external_id].id)
-        for row in orphans
-        if not row.thread_given
-    ]:
-        reunite(session, astray, scoring_queue.rerun_after(min(soonest.values())))
-    if intake.live:
-        lively = [id_ for id_, priority in soonest.items() if priority == scoring_queue.LIVE]
-        queue.hasten_threads(session, lively)  # their earlier messages are context
-    return {places[key].id: m.label for key, m in messages.items() if m.label and has_text(m)}
-
-
-def _number(
-    session: Session, intake: Intake, messages: Mapping[Key, Message], now: datetime
-) -> dict[Key, Place]:
-    """Give each message an id and a person, adding the people who are new."""
-    names = {message.author for message in messages.values() if message.author is not None}
-    people = lookup.person_ids(session, intake.source_id, names)
-    first_person = next_id(session, PersonRow)
-    newcomers: list[Values] = []
-    places = {}
-    for message_id, (key, message) in enumerate(messages.items(), next_id(session, MessageRow)):
-        name = message.author
-        if name is None or name not in people:
-            people[name] = first_person + len(newcomers)
-            newcomers.append({"id": people[name], "source_id": intake.source_id, "name": name})
-        places[key] = Place(
-            id=message_id,
-            kind=key[0],
-            external_id=key[1],
-            person_id=people[name],
-            community=message.community,
-            created_at=message.created_at,
-            arrived_at=now,
-            parent_kind=message.parent_kind,
-            parent_external_id=message.parent_id,
-            number=message.number,
-            parent_number=message.parent_number,
-            thread_given=message.thread_id is not None,
-            opens_given=message.opens,
-            has_text=has_text(message),
-        )
-    insert_rows(session, PersonRow, newcomers)
-    return places
-
-
-def _start_threads(
-    session: Session, intake: Intake, places: Mapping[Key, Place], threads: Mapping[Key, int | str]
-) -> dict[int, list[Place]]:
-    """Add the threads that are new. Returns the places that join stored threads instead."""
-    names = {thread for thread in threads.values() if isinstance(thread, str)}
-    stored = lookup.thread_ids(session, intake.source_id, names)
-    joining: dict[int, list[Place]] = defaultdict(list)
-    starting: dict[str, list[Place]] = defaultdict(list)
-    for key, place in places.items():
-        thread = threads[key]
-        if isinstance(thread, str) and thread not in stored:
-            starting[thread].append(place)
-        else:
-            place.thread_id = stored[thread] if isinstance(thread, str) else thread
-            joining[place.thread_id].append(place)
-    rows = []
-    for thread_id, (name, members) in enumerate(starting.items(), next_id(session, ThreadRow)):
-        thread_order.arrange(members, name)
-        for place in members:
-            place.thread_id = thread_id
-        identity = {"id": thread_id, "source_id": intake.source_id, "external_id": name}
-        rows.append({**identity, **summarise(members), "version": 0})
-    insert_rows(session, ThreadRow, rows)
-    return joining
-
-
-def _insert(
-    session: Session,
-    intake: Intake,
-    messages: Mapping[Key, Message],
-    places: Mapping[Key, Place],
-    now: datetime,
-    result: IngestResult,
-) -> dict[int, queue.Priority]:
-    """Write and queue the messages. Returns the soonest priority in each thread."""
-    rows, texts, queued = [], [], {}
-    soonest: dict[int, queue.Priority] = {}
-    for key, message in messages.items():
-        place = places[key]
-        written_at = message.created_at and max(
-            message.created_at, message.edited_at or message.created_at
-        )
-        may_open_case = intake.may_open_case(written_at, now)
-        row = {column: getattr(place, column) for column in _PLACE_COLUMNS}
-        row.update(
-            source_id=intake.source_id,
-            author_role=message.author_role,
-            url=message.url,
-            edited_at=message.edited_at,
-            deleted=message.deleted,
-            held=message.held,
-            held_as=key[1] if key[0] == HELD_KIND else None,
-            revision=0,
-            import_id=intake.import_id,
-            may_open_case=may_open_case,
-        )
-        rows.append(row)
-        priority = intake.priority(place.thread_id, may_open_case=may_open_case)
-        soonest[place.thread_id] = min(priority, soonest.get(place.thread_id, priority))
-        if place.has_text:
-            texts.append({"message_id": place.id, "title": message.title, "body": message.body})
-            queued[place.id] = priority
-            result.too_old += not may_open_case
-    insert_rows(session, MessageRow, rows)
-    insert_rows(session, TextRow, texts)
-    queue.enqueue(session, queued, now)
-    result.new += len(rows)
-    return soonest
-
-
-__all__ = ["BATCH_SIZE", "IngestResult", "Refusal", "ingest"]
+from db.statements import insert_rows, next_id
+from db.tables.forum import EarlyDeletionRow, MessageRow
 
 BATCH_SIZE = 500  # keeps a write under 100 ms, on PostgreSQL too
 LONGEST_NAME = 255  # PostgreSQL cannot index much more
@@ -199,7 +57,7 @@ class _Batch:
         self.labels: dict[int, str] = {}
         self.with_reused_ids: list[Message] = []
         self._rows = self._repeats = 0
-        self._foreign = False
+        self._is_another_forum = False
 
     def take(self, messages: Sequence[Message], corrector: Corrector | None = None) -> None:
         if not (copies := self._by_key(messages)):
@@ -214,8 +72,8 @@ class _Batch:
         deletions = lookup.early_deletions(session, source_id, unknown)
 
         self._rows = len(copies)
-        self._revise(self._begin(copies, self._without_repeats(copies, stored)))
-        if self._foreign:
+        self._revise(self._begin_revisions(copies, self._without_repeats(copies, stored)))
+        if self._is_another_forum:
             unmatched = [
                 k for k, each in unknown.items() if k in deletions or is_bare_deletion(each[0])
             ]
@@ -223,7 +81,9 @@ class _Batch:
             self.result.refusals += (refuse(self.intake, message) for message in refused)
         # After the known ones, because a new message can move those to another thread.
         if further := self._add(unknown, deletions):
-            self._revise(self._begin(further, lookup.stored_messages(session, source_id, further)))
+            self._revise(
+                self._begin_revisions(further, lookup.stored_messages(session, source_id, further))
+            )
 
     def _by_key(self, messages: Sequence[Message]) -> Copies:
         copies = defaultdict(list)
@@ -250,7 +110,7 @@ class _Batch:
         self.result.unchanged += len(repeats)
         return others
 
-    def _begin(
+    def _begin_revisions(
         self, copies: Copies, stored: Mapping[Key, StoredMessage]
     ) -> list[tuple[Revision, Sequence[Message]]]:
         # A post that was held for approval may go by two keys.
@@ -266,11 +126,13 @@ class _Batch:
         if not known:
             return
         firsts = [revision.compare(copies[0]) for revision, copies in known]
-        self._foreign = self._foreign or is_foreign(firsts, self._repeats, self._rows)
+        self._is_another_forum = self._is_another_forum or seems_another_forum(
+            firsts, self._repeats, self._rows
+        )
         matched = []
         for revision, copies in known:
             verdicts = {self._compare(revision, copy) for copy in copies}
-            if verdicts - {Verdict.ID_CONFLICT, Verdict.ID_REUSED}:
+            if verdicts - {EditVerdict.ID_CONFLICT, EditVerdict.ID_REUSED}:
                 matched.append(revision)
         self._note_repeats([revision.before for revision in matched])
         revisions.save_revisions(self.session, self.intake, matched)
@@ -285,13 +147,13 @@ class _Batch:
         else:
             note_brought(self.session, self.intake.import_id, (m.id for m in messages), new=False)
 
-    def _compare(self, revision: Revision, copy: Message) -> Verdict:
+    def _compare(self, revision: Revision, copy: Message) -> EditVerdict:
         comparison = revision.compare(copy)
-        if self._foreign and comparison.rests_on_its_id:
+        if self._is_another_forum and comparison.rests_on_its_id:
             self.result.refusals.append(refuse(self.intake, copy))
-            return Verdict.ID_CONFLICT
+            return EditVerdict.ID_CONFLICT
         verdict = revision.take(comparison, self.result)
-        if verdict == Verdict.ID_REUSED:
+        if verdict == EditVerdict.ID_REUSED:
             self.with_reused_ids.append(copy)
         return verdict
 

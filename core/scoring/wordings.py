@@ -12,7 +12,7 @@ from core import clock
 from core.cases.events import on_wording_scored
 from core.cases.languages import AcceptedLanguages
 from core.cases.reasons import WatchPhrases
-from core.ingest.wording import let_lead, note_urgent_past
+from core.ingest.wordings import let_lead, note_urgent_past
 from core.levels import is_graver, is_urgent, level_of
 from core.logs import describe
 from core.scoring.context import EarlierMessages, WorkItem

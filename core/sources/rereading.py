@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy.orm import Session
 
 from core.ingest.corrections import Correction, correct
-from core.ingest.edits import Comparison
+from core.ingest.edits import CopyComparison
 from core.ingest.intake import Intake
 from core.ingest.storing import Copies
 from core.message import Message, has_text, key_of
@@ -140,8 +140,8 @@ class ImportCorrector:
         shifts = (stored.created_at - each for each in _either_way(copy.created_at, self._zone))
         return any(abs(each) <= _BETWEEN_ZONES and not each % _ZONE_STEP for each in shifts)
 
-    def _compare(self, stored: StoredMessage, copy: Message) -> Comparison:
-        return Comparison(copy, stored, self._intake.import_id, False, stored.arrived_at)
+    def _compare(self, stored: StoredMessage, copy: Message) -> CopyComparison:
+        return CopyComparison(copy, stored, self._intake.import_id, False, stored.arrived_at)
 
     def _index(self, session: Session, import_ids: list[int]) -> None:
         if not import_ids:

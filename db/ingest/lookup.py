@@ -1,7 +1,4 @@
-"""Finding what an import already holds, by the source's own ids and names.
-
-Members' names, past and present, and whose messages are whose.
-"""
+"""Finding stored messages, threads and people by their source's ids and names, past and present."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -67,6 +64,21 @@ class StoredMessage(NamedTuple):
         return f"StoredMessage({self.id})"  # members' words stay out of logs
 
 
+class Location(NamedTuple):
+    message_id: int
+    thread_id: int
+
+
+class Orphan(NamedTuple):
+    """A stored reply whose parent is missing from its thread."""
+
+    id: int
+    thread_id: int
+    thread_given: bool
+    parent_kind: str
+    parent_external_id: str
+
+
 _STORED = (
     select(ThreadRow.external_id, PersonRow.name, TextRow.title, TextRow.body)
     .add_columns(*(getattr(MessageRow, name) for name in StoredMessage._fields[4:]))
@@ -129,42 +141,26 @@ def once_held(session: Session, source_id: int, ids: Collection[str]) -> dict[st
     return {message.held_as: message for message in found if message.held_as}
 
 
-def _stored(
-    session: Session, *conditions: ColumnElement[bool] | Mapped[bool]
-) -> list[StoredMessage]:
-    rows = session.connection().execute(_STORED.where(*conditions))
-    return [StoredMessage(*row) for row in rows]
-
-
-def locate_messages(
-    session: Session, source_id: int, keys: Collection[Key]
-) -> dict[Key, tuple[int, int]]:
-    """Each known message's id and its thread's."""
+def locate_messages(session: Session, source_id: int, keys: Collection[Key]) -> dict[Key, Location]:
     rows = session.connection().execute(
         select(MessageRow.kind, MessageRow.external_id, MessageRow.id, MessageRow.thread_id).where(
             MessageRow.source_id == source_id, MessageRow.external_id.in_(_ids(keys))
         )
     )
-    return {(kind, external_id): (id_, thread_id) for kind, external_id, id_, thread_id in rows}
+    return {(kind, external_id): Location(*ids) for kind, external_id, *ids in rows}
 
 
-def orphans_of(session: Session, source_id: int, keys: Collection[Key]) -> Sequence[AnyRow]:
+def orphans_of(session: Session, source_id: int, keys: Collection[Key]) -> list[Orphan]:
     """The stored replies that have been waiting for these parents."""
     rows = session.connection().execute(
-        select(
-            MessageRow.id,
-            MessageRow.thread_id,
-            MessageRow.thread_given,
-            MessageRow.parent_kind,
-            MessageRow.parent_external_id,
-        ).where(
+        select(*(getattr(MessageRow, name) for name in Orphan._fields)).where(
             MessageRow.source_id == source_id,
             MessageRow.parent_id.is_(None),
             MessageRow.parent_external_id.is_not(None),
             MessageRow.parent_external_id.in_(_ids(keys)),
         )
     )
-    return [row for row in rows if (row.parent_kind, row.parent_external_id) in keys]
+    return [Orphan(*row) for row in rows if (row.parent_kind, row.parent_external_id) in keys]
 
 
 def person_ids(session: Session, source_id: int, names: Collection[str]) -> dict[str | None, int]:
@@ -196,10 +192,6 @@ def early_deletions(
         )
     )
     return {(kind, external_id): deleted_at for kind, external_id, deleted_at in rows}
-
-
-def _ids(keys: Collection[Key]) -> list[str]:
-    return [external_id for _, external_id in keys]
 
 
 def rename(session: Session, person_id: int, name: str | None) -> None:
@@ -242,3 +234,14 @@ def messages_of(session: Session, person_id: int, limit: int) -> Sequence[int]:
 def writers_of(session: Session, message_ids: Collection[int]) -> dict[int, int]:
     query = select(MessageRow.id, MessageRow.person_id).where(MessageRow.id.in_(message_ids))
     return dict(iter(session.connection().execute(query)))
+
+
+def _stored(
+    session: Session, *conditions: ColumnElement[bool] | Mapped[bool]
+) -> list[StoredMessage]:
+    rows = session.connection().execute(_STORED.where(*conditions))
+    return [StoredMessage(*row) for row in rows]
+
+
+def _ids(keys: Collection[Key]) -> list[str]:
+    return [external_id for _, external_id in keys]

@@ -1,7 +1,4 @@
-"""Members' words, and what must go when they do.
-
-The wordings that messages have besides their present ones.
-"""
+"""Messages' present words and their other wordings, and what must go when words do."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -1,10 +1,8 @@
-"""Sources, people, threads and messages.
+"""Sources, people, threads and messages, and what is left of those that were erased.
 
 An import numbers people, threads and messages itself, under the write lock, so that a batch needs
 no round trip for each row. No index begins with the source: PostgreSQL takes a new source for a
 small one, and would read all of it for every batch.
-
-What is left of a person who was erased.
 """
 
 from datetime import datetime
@@ -141,7 +139,7 @@ class MessageRow(Base):
     import_id: Mapped[int | None]  # null when it came live
     may_open_case: Mapped[bool]  # false when it was already old on arrival
 
-    # Written through `db.forum.labels` alone. Null is "not scored", never green.
+    # Written through `db.ingest.labels` alone. Null is "not scored", never green.
     triage_model: Mapped[str | None]
     triage_human: Mapped[str | None]
     triage: Mapped[str | None]

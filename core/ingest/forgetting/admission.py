@@ -20,7 +20,7 @@ from core.accounts.pseudonyms import Pseudonyms
 from core.cases.transaction import CaseTransaction
 from core.ingest.forgetting.mentions import without_traces
 from core.ingest.intake import Intake
-from core.ingest.wording import forget_texts
+from core.ingest.wordings import forget_texts
 from core.message import Message, has_text, key_of, wording_digest
 from core.stored_settings import StoredSettings
 from db.cases.wordings import erase_wordings

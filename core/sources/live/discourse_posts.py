@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from core import clock
-from core.ingest.forum_changes import rename_member
+from core.ingest.authors import rename_member
 from core.message import HELD_KIND, Message
 from core.sources.formats.discourse import Category, DiscourseReader
 from core.sources.live.config import DiscourseConfig

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from core.ingest.edits import Comparison, Verdict
+from core.ingest.edits import CopyComparison, EditVerdict
 from db.ingest.lookup import StoredMessage
 from tests.support.forum import START, post
 
@@ -80,5 +80,7 @@ TABLE = {
 def test_verdict(stored, copy, came, verdict):
     fields = {name: value for name, value in copy.items() if name not in SEEN}
     seen_before = copy.get("seen_before", False)
-    pair = Comparison(replace(COPY, **fields), STORED._replace(**stored), came, seen_before, NOW)
-    assert pair.verdict() == Verdict[verdict]
+    pair = CopyComparison(
+        replace(COPY, **fields), STORED._replace(**stored), came, seen_before, NOW
+    )
+    assert pair.verdict() == EditVerdict[verdict]

@@ -16,6 +16,7 @@ from core.cases.actions import claim_case
 from core.cases.detail import get_case
 from core.cases.handover import offer_handover
 from core.cases.notes import add_case_note, add_person_note, escalate_case, list_notices
+from core.ingest.authors import rename_member
 from core.ingest.forgetting.erasure import erase_author, plan_erasure
 from core.ingest.forgetting.mentions import (
     Mentions,
@@ -25,7 +26,6 @@ from core.ingest.forgetting.mentions import (
     without,
     without_traces,
 )
-from core.ingest.forum_changes import rename_member
 from core.reporting.export.request import ExportRequest
 from core.research.cohorts.lists import import_list
 from core.threads.coding import change_tags, draw_sample, list_tags

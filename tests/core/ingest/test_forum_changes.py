@@ -6,8 +6,8 @@ import pytest
 
 from core.cases.actions import resolve_case
 from core.cases.notes import add_person_note, watch_person
+from core.ingest.authors import rename_member
 from core.ingest.forgetting.erasure import erase_author
-from core.ingest.forum_changes import rename_member
 from core.message import HELD_KIND, Message
 from core.threads.reading import get_thread
 from db.tables.cases import CaseRow

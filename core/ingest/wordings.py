@@ -8,9 +8,8 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.cases.events import before_change
-from core.ingest import forum_changes, scoring_queue
-from core.ingest.intake import priority_of
-from core.ingest.scoring_queue import rerun_dependents
+from core.ingest import authors, scoring_queue
+from core.ingest.scoring_queue import on_arrival, rerun_dependents
 from core.message import wording_digest
 from db.ingest import lookup, wordings
 from db.ingest.labels import refresh_thread_labels
@@ -70,7 +69,7 @@ def replace_texts(session: Session, new: Sequence[Wording]) -> None:
                 "import_id": wording.import_id,
             }
         )
-        priority = priority_of(thread_id, wording.import_id, may_open_case=wording.may_open_case)
+        priority = on_arrival(thread_id, wording.import_id, may_open_case=wording.may_open_case)
         reruns[thread_id] = scoring_queue.rerun_after(priority)
         if wording.has_text:
             new_texts.append({"message_id": id_, "title": wording.title, "body": wording.body})
@@ -108,7 +107,7 @@ def set_aside(session: Session, source_id: int, others: Sequence[tuple[Wording, 
     if not others:
         return
     now = clock.now()
-    people = forum_changes.person_ids(session, source_id, {w.author for w, _ in others if w.author})
+    people = authors.ensure_people(session, source_id, {w.author for w, _ in others if w.author})
     rows = [
         {
             "message_id": wording.message_id,
@@ -128,7 +127,7 @@ def set_aside(session: Session, source_id: int, others: Sequence[tuple[Wording, 
     # A rival waits for its message's own score, which may be far back in an archive.
     rivals = {w.message_id: w for w, why in others if why == Aside.RIVAL and w.may_open_case}
     for thread_id, ids in by_thread(session, rivals.keys() - scored_among(session, rivals)).items():
-        soonest = {i: priority_of(thread_id, rivals[i].import_id, may_open_case=True) for i in ids}
+        soonest = {i: on_arrival(thread_id, rivals[i].import_id, may_open_case=True) for i in ids}
         queue.enqueue(session, soonest, now)
 
 
@@ -151,7 +150,7 @@ def let_lead(session: Session, rival: OtherWordingRow) -> None:
         wordings.mark_scored(session, message.id, present.digest, label)
     if person_id is not None:
         wordings.pin_writer(session, message.id, message.person_id)
-        forum_changes.give_messages(session, {message.id: person_id}, with_cases=False)
+        authors.give_messages(session, {message.id: person_id}, with_cases=False)
 
 
 def note_calm_past(session: Session, until: Mapping[int, datetime]) -> None:
@@ -170,9 +169,7 @@ def note_urgent_past(session: Session, message_id: int) -> None:
 
 def _rerun_replies(session: Session, message_ids: Collection[int]) -> None:
     changed = by_thread(session, message_ids)
-    _rerun(
-        session, changed, {id_: scoring_queue.archive(id_, may_open_case=True) for id_ in changed}
-    )
+    _rerun(session, changed, scoring_queue.reruns_in(changed))
 
 
 def _rerun(

@@ -1,0 +1,118 @@
+"""Which thread a message belongs to, and moving it there when that changes."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy.orm import Session
+
+from core.cases.events import on_moved
+from core.ingest.thread_order import rearrange
+from core.message import Message
+from db.ingest import lookup
+from db.ingest.lookup import Key, Location, StoredMessage
+from db.ingest.thread_order import Placement, delete_threads, load_placements, thread_of
+from db.scoring.queue import Priority
+from db.statements import insert_rows, next_id, update_rows
+from db.tables.forum import MessageRow, ThreadRow
+
+
+def find_threads(
+    messages: Mapping[Key, Message], parents: Mapping[Key, Location]
+) -> dict[Key, int | str]:
+    """Each message's thread: the id of a stored one, or else its id at the source.
+
+    A message that names no thread has its parent's. Replies to a parent that is missing gather
+    under that parent's id until it arrives.
+    """
+    threads: dict[Key, int | str] = {}
+    for key in messages:
+        trail: dict[Key, None] = {}
+        thread: int | str | None = None
+        while thread is None:
+            message = messages.get(key)
+            if key in threads:
+                thread = threads[key]
+            elif message is None:
+                thread = parents[key].thread_id if key in parents else key[1]
+            elif key in trail:  # replies in a circle
+                thread = key[1]
+            else:
+                trail[key] = None
+                if message.thread_id is not None or message.parent_id is None:
+                    thread = message.thread_id or key[1]
+                else:
+                    key = (message.parent_kind, message.parent_id)
+        threads.update(dict.fromkeys(trail, thread))
+    return threads
+
+
+def thread_named(session: Session, source_id: int, name: str, first: StoredMessage) -> int:
+    """Its id. A new one is added empty, and summed up once it has its messages."""
+    if known := lookup.thread_ids(session, source_id, [name]):
+        return known[name]
+    id_, time = next_id(session, ThreadRow), first.created_at or first.arrived_at
+    empty = {"started_at": time, "last_at": time, "message_count": 0, "version": 0}
+    insert_rows(
+        session, ThreadRow, [{"id": id_, "source_id": source_id, "external_id": name, **empty}]
+    )
+    return id_
+
+
+def reunite(session: Session, pairs: Sequence[tuple[int, int]], priority: Priority) -> None:
+    """Move each (reply, parent) pair's reply, with all that follows it, to the parent's thread."""
+    moves = _Moves(session)
+    for reply_id, parent_id in pairs:
+        moves.add([reply_id], thread_of(session, reply_id), thread_of(session, parent_id))
+    moves.finish(priority)
+
+
+def move(session: Session, targets: Mapping[int, int], priority: Priority) -> None:
+    """Move messages to the threads in `targets`, which are arranged afresh even if none moves."""
+    routes = defaultdict(list)
+    for message_id, target in targets.items():
+        routes[thread_of(session, message_id), target].append(message_id)
+    moves = _Moves(session, set(targets.values()))
+    for (origin, target), message_ids in routes.items():
+        moves.add(message_ids, origin, target)
+    moves.finish(priority)
+
+
+class _Moves:
+    def __init__(self, session: Session, changed: Collection[int] = ()) -> None:
+        self._session = session
+        self._changed = set(changed)
+        self._emptied: set[int] = set()
+        self._moved: set[int] = set()
+
+    def add(self, message_ids: Collection[int], origin: int, target: int) -> None:
+        """Replies that name no thread go with their parents."""
+        if origin == target:
+            return
+        messages = load_placements(self._session, [origin])[origin]
+        branch = _branch(messages, set(message_ids))
+        rows = [{"key": id_, "thread_id": target, "position": -1} for id_ in branch]
+        update_rows(self._session, MessageRow, rows)
+        self._moved |= branch
+        self._changed |= {origin, target}
+        self._emptied.discard(target)
+        if len(branch) == len(messages):
+            self._emptied.add(origin)
+
+    def finish(self, priority: Priority) -> None:
+        if kept := self._changed - self._emptied:
+            rearrange(self._session, dict.fromkeys(kept, priority))
+        if self._moved:
+            on_moved(self._session, sorted(self._moved))
+            delete_threads(self._session, self._emptied)
+
+
+def _branch(messages: Sequence[Placement], root_ids: set[int]) -> set[int]:
+    """These messages, and all that are in the thread only for answering them."""
+    replies = defaultdict(list)
+    for message in messages:
+        if not message.thread_given:
+            replies[message.parent_kind, message.parent_external_id].append(message)
+    branch = [message for message in messages if message.id in root_ids]
+    for message in branch:
+        branch += replies.pop((message.kind, message.external_id), [])
+    return {message.id for message in branch}
