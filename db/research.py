@@ -1,27 +1,93 @@
-"""Who wrote where and when, and what their messages said before a cut-off.
+"""What the analyses read, in short queries that hold up no writer, and their lists of people."""
 
-Lists of people.
-
-Reading messages for an analysis, in short queries that hold up no writer.
-"""
-
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, or_, select
+from sqlalchemy import ColumnElement, Row, delete, func, or_, select
 from sqlalchemy.orm import Session
 
 from db.cases.labels import TEACHES
-from db.ingest.lookup import AnyRow
 from db.statements import insert_rows
 from db.tables.cases import DecisionRow
-from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
+from db.tables.forum import (
+    WRITTEN_AT,
+    MessageRow,
+    PersonRow,
+    SourceRow,
+    TextRow,
+    ThreadRow,
+)
 from db.tables.reporting import CohortListRow, CohortMemberRow
 from db.tables.scoring import TONE, ReadingRow, ScoreRow
 from db.threads.filters import COMMUNITY, Filters, conditions
 
 
-def outline(session: Session, after: int, limit: int) -> Sequence[AnyRow]:
+class MessageOutline(NamedTuple):
+    id: int
+    person_id: int
+    thread_id: int
+    community: str | None
+    created_at: datetime | None
+    opens: bool
+
+
+class EarlierReading(NamedTuple):
+    id: int
+    mean: bytes
+    p_amber: float
+    p_urgent: float
+    tone: float
+
+
+class MessageScores(NamedTuple):
+    id: int
+    thread_id: int
+    community: str | None
+    parent_id: int | None
+    opens: bool
+    person_id: int
+    author: str | None
+    created_at: datetime | None
+    has_text: bool
+    triage: str | None
+    reply: str | None
+    tone: float | None
+    forecast_low: float | None
+    forecast: float | None
+    forecast_high: float | None
+
+
+class DatedMessage(NamedTuple):
+    id: int
+    person_id: int
+    thread_id: int
+    created_at: datetime
+
+
+class MessageText(NamedTuple):
+    id: int
+    person_id: int
+    created_at: datetime | None
+    title: str
+    body: str
+    quotations: list[list[Any]] | None
+
+
+class LabelledMessage(NamedTuple):
+    id: int
+    parent_id: int | None
+    opens: bool
+    person_id: int
+    author_role: str | None
+    triage_human: str | None
+    thread: str  # its id at the source
+    community: str | None
+    title: str | None
+    body: str | None
+
+
+def outline(session: Session, after: int, limit: int) -> list[MessageOutline]:
     query = select(
         MessageRow.id,
         MessageRow.person_id,
@@ -31,17 +97,19 @@ def outline(session: Session, after: int, limit: int) -> Sequence[AnyRow]:
         MessageRow.opens,
     ).join_from(MessageRow, ThreadRow)
     query = query.where(MessageRow.id > after).order_by(MessageRow.id).limit(limit)
-    return session.connection().execute(query).all()
+    return list(map(MessageOutline._make, session.connection().execute(query)))
 
 
-def earlier_texts(session: Session, ids: Collection[int], cutoff: datetime) -> Sequence[AnyRow]:
+def earlier_texts(
+    session: Session, ids: Collection[int], cutoff: datetime
+) -> Sequence[Row[int, str, str]]:
     query = select(MessageRow.id, TextRow.title, TextRow.body).join_from(MessageRow, TextRow)
     return session.connection().execute(query.where(*_unedited(ids, cutoff))).all()
 
 
 def earlier_readings(
     session: Session, ids: Collection[int], cutoff: datetime, fingerprint: str
-) -> Sequence[AnyRow]:
+) -> list[EarlierReading]:
     """With the model's triage. A moderator's label may have been given with hindsight."""
     query = (
         select(
@@ -55,16 +123,10 @@ def earlier_readings(
         .join(ScoreRow, ScoreRow.message_id == MessageRow.id)
         .where(*_unedited(ids, cutoff), ReadingRow.fingerprint == fingerprint)
     )
-    return session.connection().execute(query).all()
+    return list(map(EarlierReading._make, session.connection().execute(query)))
 
 
-def _unedited(ids: Collection[int], cutoff: datetime) -> list[ColumnElement[bool]]:
-    """An edit after the cut-off put later words into an earlier message."""
-    edited = MessageRow.edited_at
-    return [MessageRow.id.in_(ids), or_(edited.is_(None), edited < cutoff)]
-
-
-def all_lists(session: Session) -> Sequence[AnyRow]:
+def all_lists(session: Session) -> Sequence[Row[int, str, int]]:
     """Id, name and size."""
     query = select(CohortListRow.id, CohortListRow.name, func.count(CohortMemberRow.person_id))
     query = query.outerjoin(CohortMemberRow).group_by(CohortListRow.id)
@@ -93,7 +155,7 @@ def thread_ids(session: Session, filters: Filters) -> Sequence[int]:
     return session.scalars(select(ThreadRow.id).where(*wanted).order_by(ThreadRow.id)).all()
 
 
-def thread_messages(session: Session, ids: Collection[int]) -> Sequence[AnyRow]:
+def thread_messages(session: Session, ids: Collection[int]) -> list[MessageScores]:
     """Thread by thread, in order, with scores and without words."""
     query = (
         select(
@@ -119,7 +181,7 @@ def thread_messages(session: Session, ids: Collection[int]) -> Sequence[AnyRow]:
         .where(MessageRow.thread_id.in_(ids))
         .order_by(MessageRow.thread_id, MessageRow.position)
     )
-    return session.connection().execute(query).all()
+    return list(map(MessageScores._make, session.connection().execute(query)))
 
 
 def human_reply_labels(session: Session) -> dict[int, str]:
@@ -133,15 +195,20 @@ def thread_names(session: Session, ids: Collection[int]) -> dict[int, tuple[str,
     return {row[0]: (row[1], row[2]) for row in session.execute(query.where(ThreadRow.id.in_(ids)))}
 
 
-def dated_messages(session: Session, after: int, limit: int) -> Sequence[AnyRow]:
+def dated_messages(session: Session, after: int, limit: int) -> list[DatedMessage]:
     query = select(MessageRow.id, MessageRow.person_id, MessageRow.thread_id, MessageRow.created_at)
     query = query.where(MessageRow.id > after, MessageRow.created_at.is_not(None))
-    return session.connection().execute(query.order_by(MessageRow.id).limit(limit)).all()
+    return list(
+        map(
+            DatedMessage._make,
+            session.connection().execute(query.order_by(MessageRow.id).limit(limit)),
+        )
+    )
 
 
 def cohort_messages(
     session: Session, ids: range, filters: Filters, list_id: int | None, posts_only: bool
-) -> Sequence[AnyRow]:
+) -> Sequence[Row[int, int]]:
     """The id and writer of each message with words that is among `ids` and meets the rest."""
     wanted: list[ColumnElement[bool]] = [
         MessageRow.id.between(ids.start, ids.stop - 1),
@@ -157,11 +224,39 @@ def cohort_messages(
     return session.connection().execute(query.where(*wanted)).all()
 
 
-def message_texts(session: Session, ids: Collection[int]) -> Sequence[AnyRow]:
+def message_texts(session: Session, ids: Collection[int]) -> list[MessageText]:
     query = select(
         MessageRow.id, MessageRow.person_id, MessageRow.created_at, TextRow.title, TextRow.body
     ).join_from(MessageRow, TextRow)
     query = query.add_columns(ScoreRow.quotations)
     query = query.outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id)
     query = query.where(MessageRow.id.in_(ids)).order_by(MessageRow.id)
-    return session.connection().execute(query).all()
+    return list(map(MessageText._make, session.connection().execute(query)))
+
+
+def all_messages(session: Session) -> Iterable[LabelledMessage]:
+    """Every message of a small store, thread by thread and each thread in its order."""
+    rows = session.connection().execute(
+        select(
+            MessageRow.id,
+            MessageRow.parent_id,
+            MessageRow.opens,
+            MessageRow.person_id,
+            MessageRow.author_role,
+            MessageRow.triage_human,
+            ThreadRow.external_id.label("thread"),
+            ThreadRow.community,
+            TextRow.title,
+            TextRow.body,
+        )
+        .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
+        .outerjoin(TextRow, TextRow.message_id == MessageRow.id)
+        .order_by(ThreadRow.external_id, MessageRow.position)
+    )
+    return map(LabelledMessage._make, rows)
+
+
+def _unedited(ids: Collection[int], cutoff: datetime) -> list[ColumnElement[bool]]:
+    """An edit after the cut-off put later words into an earlier message."""
+    edited = MessageRow.edited_at
+    return [MessageRow.id.in_(ids), or_(edited.is_(None), edited < cutoff)]

@@ -1,8 +1,6 @@
-"""Text that a spreadsheet will not run.
+"""Writing files for people: whole or not at all, and with no text that a spreadsheet would run.
 
-Saving an export.
-
-Findings as files: a CSV for each table, and a report that needs nothing but a browser.
+Findings become a CSV for each table, and a report that needs nothing but a browser.
 """
 
 import csv
@@ -26,40 +24,7 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 # For Arrow, which finds the texts that are worth asking `inert` about.
 MAY_BE_FORMULA = "^[^0-9A-Za-z]"
 
-
-def inert(text: str | None) -> str | None:
-    """The text, behind an apostrophe if it would open as a formula."""
-    if text and _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
-        return f"'{text}"
-    return text
-
-
 _SQLITE_MARK = b"SQLite format 3\0"
-
-
-def save(pieces: Iterable[bytes], path: Path) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device; a folder fails here
-            with path.open("wb") as stream:
-                stream.writelines(pieces)
-        else:
-            _replace(path.resolve(), pieces)
-    except OSError as error:
-        remedy = " Free some space, then try again." if error.errno in NO_ROOM else ""
-        raise InvalidInputError(f"Cannot write {path}: {error.strerror}.{remedy}") from None
-
-
-def _replace(path: Path, pieces: Iterable[bytes]) -> None:
-    if path.exists():
-        with path.open("rb") as old:
-            if old.read(len(_SQLITE_MARK)) == _SQLITE_MARK:
-                raise InvalidInputError(f"{path} is a database. Name another file to export to.")
-    with draft_in(path.parent) as partial:
-        with partial.open("wb") as file:
-            file.writelines(pieces)
-        partial.replace(path)
-
 
 REPORT = "report.html"
 
@@ -81,6 +46,26 @@ class FindingsReport:
     fictional: bool = False
 
 
+def inert(text: str | None) -> str | None:
+    """The text, behind an apostrophe if it would open as a formula."""
+    if text and _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text
+
+
+def save(pieces: Iterable[bytes], path: Path) -> None:
+    """The file appears whole or not at all, and only its owner can read it."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device; a folder fails here
+            with path.open("wb") as stream:
+                stream.writelines(pieces)
+        else:
+            _replace(path.resolve(), pieces)
+    except OSError as error:
+        remedy = " Free some space, then try again." if error.errno in NO_ROOM else ""
+        raise InvalidInputError(f"Cannot write {path}: {error.strerror}.{remedy}") from None
+
+
 def file_names(report: FindingsReport) -> list[str]:
     return [REPORT, *(f"{name}.csv" for name in report.findings.tables())]
 
@@ -89,23 +74,8 @@ def make_file(report: FindingsReport, name: str) -> bytes:
     if name not in file_names(report):
         raise NotFoundError("These results have no such file.")
     if name == REPORT:
-        return report_html(report)
-    return table_csv(report.findings.tables()[name.removesuffix(".csv")])
-
-
-def table_csv(table: ResultTable) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    for row in ([column.name for column in table.columns], *table.rows):
-        writer.writerow([inert(cell) if isinstance(cell, str) else cell for cell in row])
-    return text.getvalue().encode()
-
-
-def report_html(report: FindingsReport) -> bytes:
-    """The same report gives the same bytes."""
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
-    template = _TEMPLATES.get_template("report.html")
-    return template.render(report=report, plotly=plotly, shown=shown).encode()
+        return _report_html(report)
+    return _table_csv(report.findings.tables()[name.removesuffix(".csv")])
 
 
 def save_files(contents: Mapping[str, bytes], folder: Path) -> None:
@@ -120,3 +90,29 @@ def prepare_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise InvalidInputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+
+
+def _replace(path: Path, pieces: Iterable[bytes]) -> None:
+    if path.exists():
+        with path.open("rb") as old:
+            if old.read(len(_SQLITE_MARK)) == _SQLITE_MARK:
+                raise InvalidInputError(f"{path} is a database. Name another file to export to.")
+    with draft_in(path.parent) as partial:
+        with partial.open("wb") as file:
+            file.writelines(pieces)
+        partial.replace(path)
+
+
+def _table_csv(table: ResultTable) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for row in ([column.name for column in table.columns], *table.rows):
+        writer.writerow([inert(cell) if isinstance(cell, str) else cell for cell in row])
+    return text.getvalue().encode()
+
+
+def _report_html(report: FindingsReport) -> bytes:
+    """The same report gives the same bytes."""
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    template = _TEMPLATES.get_template("report.html")
+    return template.render(report=report, plotly=plotly, shown=shown).encode()

@@ -28,12 +28,6 @@ class Column(NamedTuple):
     kind: CellKind = "text"
 
 
-def interval_columns(name: str, label: str, kind: CellKind) -> list[Column]:
-    """For an estimate and its 95% interval."""
-    ends = [Column(f"{name}_low", "95% from", kind), Column(f"{name}_high", "to", kind)]
-    return [Column(name, label, kind), *ends]
-
-
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
@@ -114,6 +108,12 @@ class Findings(_Frozen):
 
     def tables(self) -> dict[str, ResultTable]:
         return {section.name: section.table for section in self.sections if section.table}
+
+
+def interval_columns(name: str, label: str, kind: CellKind) -> list[Column]:
+    """For an estimate and its 95% interval."""
+    ends = [Column(f"{name}_low", "95% from", kind), Column(f"{name}_high", "to", kind)]
+    return [Column(name, label, kind), *ends]
 
 
 def shown(cell: Cell, kind: CellKind) -> str:

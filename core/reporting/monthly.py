@@ -1,10 +1,7 @@
-"""A calendar month in a time zone.
+"""The monthly report: a calendar month in counts that are safe to publish.
 
-Counts that are safe to publish.
-
-The report's tables. Each column but the replies' adds up to a headline.
-
-A month in figures, from facts that no later event rewrites.
+It counts first labels, openings and closings, which rescoring and deletion do not rewrite. Each
+column but the replies' adds up to a headline.
 """
 
 import re
@@ -29,6 +26,27 @@ from core.reporting.findings import Chart, Column, Findings, Headline, ResultTab
 from core.store import Store
 from core.stored_settings import is_demo
 from db.reporting import monthly
+
+_FEWEST_PEOPLE = 5
+_STEP = 5
+HIDDEN = "*"
+
+_NO_LABEL = "no label"
+_LABELS = (*BY_GRAVITY, _NO_LABEL)
+STILL_OPEN = "Still open at the month's end"
+_REPLIES = ("specific", "generic", "unhelpful", "harmful")
+_OTHERS = "All others"
+
+LEAD = (
+    "How many people wrote, how many messages and cases there were, and how urgent, by the labels "
+    "that were first assigned. Later corrections and new models do not change it.",
+    "The labels are a model's, so it cannot say how many people were truly at risk.",
+)
+_SUPPRESSION_NOTE = (
+    f"{HIDDEN} hides a count that comes from fewer than {_FEWEST_PEOPLE} people. So that it cannot "
+    f"be worked out, the other counts are rounded up or down to a multiple of {_STEP}."
+)
+_MOST_MONTHS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,16 +73,6 @@ class Month:
         return [first + timedelta(days=n) for n in range((self.end.date() - first).days)]
 
 
-@cache
-def zone_names() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
-
-
-FEWEST_PEOPLE = 5
-STEP = 5
-HIDDEN = "*"
-
-
 @dataclass(slots=True)
 class Count:
     """Messages, cases or people; and whose they are."""
@@ -81,166 +89,13 @@ class Count:
 
     @property
     def is_small(self) -> bool:
-        return 0 < len(self.people) < FEWEST_PEOPLE
+        return 0 < len(self.people) < _FEWEST_PEOPLE
 
 
-# How a column of counts is shown: `exact`, or `blurred` in a report that has any small count.
+# How a column of counts is shown: `_exact`, or `suppressed` in a report that has any small count.
 Show = Callable[[Sequence[Count]], list[int | str]]
 
-
-def tally(pairs: Iterable[tuple[Hashable, int]] = ()) -> defaultdict[Hashable, Count]:
-    """From pairs of a row and a person."""
-    counts: defaultdict[Hashable, Count] = defaultdict(Count)
-    for row, person_id in pairs:
-        counts[row].add(person_id)
-    return counts
-
-
-def rounded(number: int) -> int:
-    return (number + STEP // 2) // STEP * STEP
-
-
-def blurred(column: Sequence[Count]) -> list[int | str]:
-    """Small counts hidden and the rest rounded, for a column whose rounded sum is published too.
-
-    It is the running total that is rounded. So the rows tell no more of the sum than its own
-    rounding does, in however many tables it is shared out.
-    """
-    numbers = {row: count.number for row, count in enumerate(column) if not count.is_small}
-    hidden = [count.number for count in column if count.is_small]
-    if any(numbers.values()) and len(hidden) >= STEP - 1:
-        # So many ones, or fours, could be read from their sum. They pass for the sum next to it.
-        shift = (min(hidden) == max(hidden) == FEWEST_PEOPLE - 1) - (max(hidden) == 1)
-        numbers[max(numbers, key=numbers.__getitem__)] += shift
-    cells: list[int | str] = [HIDDEN] * len(column)
-    total = 0
-    for row, number in numbers.items():
-        cells[row] = max(rounded(total + number) - rounded(total), STEP) if number else 0
-        total += number
-    return cells
-
-
-def exact(column: Sequence[Count]) -> list[int | str]:
-    return [count.number for count in column]
-
-
-NO_LABEL = "no label"
-LABELS = (*BY_GRAVITY, NO_LABEL)
-STILL_OPEN = "Still open at the month's end"
-_REPLIES = ("specific", "generic", "unhelpful", "harmful")
-_OTHERS = "All others"
-
 Counts = defaultdict[Hashable, Count]
-
-
-def people_by_label(messages: Counts) -> Counts:
-    most_urgent = {person: label for label in reversed(LABELS) for person in messages[label].people}
-    return tally((label, person) for person, label in most_urgent.items())
-
-
-def named_communities(messages: Counts) -> Counts:
-    """The largest first, and then all those with few writers as one."""
-    named = [name for name, count in messages.items() if name and not count.is_small]
-    rows = tally()
-    for name in sorted(named, key=lambda name: (-messages[name].number, str(name))):
-        rows[name] = messages[name]
-    if others := [count for name, count in messages.items() if name not in rows]:
-        rows[_OTHERS] = sum(others, rows[_OTHERS])
-    return rows
-
-
-def by_label(messages: Counts, people: Counts, show: Show) -> Section:
-    return Section(
-        name="labels",
-        title="Messages and people, by label",
-        text="The model's first label for each message. Each person is counted once, under their "
-        "most urgent. No label: empty, deleted before it was scored, or waiting to be.",
-        table=_table("label", LABELS, {"messages": messages, "people": people}, show),
-        half=True,
-    )
-
-
-def by_reply(replies: Counts, show: Show) -> Section:
-    return Section(
-        name="replies",
-        title="Replies, by kind",
-        text="The model's first label for each message by someone other than the thread's author. "
-        "Specific and generic replies are the helpful ones.",
-        table=_table("kind", _REPLIES, {"replies": replies}, show),
-        half=True,
-    )
-
-
-def by_level(cases: Counts, show: Show) -> Section:
-    return Section(
-        name="cases",
-        title="Cases opened, by level",
-        text="A case is one person in one thread, counted when and as it first opened.",
-        table=_table("level", CASE_LEVELS, {"cases": cases}, show),
-        half=True,
-    )
-
-
-def by_outcome(cases: Counts, show: Show) -> Section:
-    outcomes = [*sorted(str(outcome) for outcome in cases if outcome != STILL_OPEN), STILL_OPEN]
-    return Section(
-        name="outcomes",
-        title="What became of them",
-        text="How each was first closed, within the month.",
-        table=_table("outcome", outcomes, {"cases": cases}, show),
-        half=True,
-    )
-
-
-def by_community(messages: Counts, show: Show) -> Section:
-    return Section(
-        name="communities",
-        title="Messages, by community",
-        text=f"A community is named only where {FEWEST_PEOPLE} or more people wrote in it.",
-        table=_table("community", list(messages), {"messages": messages}, show),
-        half=True,
-    )
-
-
-def by_day(messages: Counts, days: Sequence[date], show: Show) -> Section:
-    table = _table("day", days, {"messages": messages}, show)
-    bars = {
-        "type": "bar",
-        "x": [day.day for day in days],
-        "y": [number if isinstance(number, int) else None for _, number in table.rows],
-        "marker": {"color": COLOURS[0]},
-    }
-    layout = {"xaxis": axis("Day of the month", range=[0.4, len(days) + 0.6])}
-    return Section(
-        name="days",
-        title="Messages, by day",
-        text="A day whose count is hidden has no bar.",
-        table=table,
-        chart=Chart(traces=[bars], layout=layout | {"yaxis": axis("Messages")}, height=240),
-        half=True,
-    )
-
-
-def _table(
-    heading: str, rows: Sequence[Hashable], columns: Mapping[str, Counts], show: Show
-) -> ResultTable:
-    shown = [show([counts[row] for row in rows]) for counts in columns.values()]
-    counted = (Column(name, name.capitalize(), "count") for name in columns)
-    return ResultTable.of(
-        [Column(heading, heading.capitalize()), *counted], zip(map(str, rows), *shown, strict=True)
-    )
-
-
-LEAD = (
-    "How many people wrote, how many messages and cases there were, and how urgent, by the labels "
-    "that were first assigned. Later corrections and new models do not change it.",
-    "The labels are a model's, so it cannot say how many people were truly at risk.",
-)
-BLURRED = (
-    f"{HIDDEN} hides a count that comes from fewer than {FEWEST_PEOPLE} people. So that it cannot "
-    f"be worked out, the other counts are rounded up or down to a multiple of {STEP}."
-)
-_MOST_MONTHS = 600
 
 
 def monthly_report(store: Store, actor: Actor, month: str, zone: str = "UTC") -> FindingsReport:
@@ -280,27 +135,168 @@ def list_months(store: Store, actor: Actor) -> tuple[list[str], str]:
     return list(names.values()), names.get(min(latest, current - 1), names[current])
 
 
+@cache
+def zone_names() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def rounded(number: int) -> int:
+    return (number + _STEP // 2) // _STEP * _STEP
+
+
+def suppressed(column: Sequence[Count]) -> list[int | str]:
+    """Small counts hidden and the rest rounded, for a column whose rounded sum is published too.
+
+    It is the running total that is rounded. So the rows tell no more of the sum than its own
+    rounding does, in however many tables it is shared out.
+    """
+    numbers = {row: count.number for row, count in enumerate(column) if not count.is_small}
+    hidden = [count.number for count in column if count.is_small]
+    if any(numbers.values()) and len(hidden) >= _STEP - 1:
+        # So many ones, or fours, could be read from their sum. They pass for the sum next to it.
+        shift = (min(hidden) == max(hidden) == _FEWEST_PEOPLE - 1) - (max(hidden) == 1)
+        numbers[max(numbers, key=numbers.__getitem__)] += shift
+    cells: list[int | str] = [HIDDEN] * len(column)
+    total = 0
+    for row, number in numbers.items():
+        cells[row] = max(rounded(total + number) - rounded(total), _STEP) if number else 0
+        total += number
+    return cells
+
+
+def _tally(pairs: Iterable[tuple[Hashable, int]] = ()) -> defaultdict[Hashable, Count]:
+    """From pairs of a row and a person."""
+    counts: defaultdict[Hashable, Count] = defaultdict(Count)
+    for row, person_id in pairs:
+        counts[row].add(person_id)
+    return counts
+
+
+def _exact(column: Sequence[Count]) -> list[int | str]:
+    return [count.number for count in column]
+
+
+def _people_by_label(messages: Counts) -> Counts:
+    most_urgent = {
+        person: label for label in reversed(_LABELS) for person in messages[label].people
+    }
+    return _tally((label, person) for person, label in most_urgent.items())
+
+
+def _named_communities(messages: Counts) -> Counts:
+    """The largest first, and then all those with few writers as one."""
+    named = [name for name, count in messages.items() if name and not count.is_small]
+    rows = _tally()
+    for name in sorted(named, key=lambda name: (-messages[name].number, str(name))):
+        rows[name] = messages[name]
+    if others := [count for name, count in messages.items() if name not in rows]:
+        rows[_OTHERS] = sum(others, rows[_OTHERS])
+    return rows
+
+
+def _by_label(messages: Counts, people: Counts, show: Show) -> Section:
+    return Section(
+        name="labels",
+        title="Messages and people, by label",
+        text="The model's first label for each message. Each person is counted once, under their "
+        "most urgent. No label: empty, deleted before it was scored, or waiting to be.",
+        table=_table("label", _LABELS, {"messages": messages, "people": people}, show),
+        half=True,
+    )
+
+
+def _by_reply(replies: Counts, show: Show) -> Section:
+    return Section(
+        name="replies",
+        title="Replies, by kind",
+        text="The model's first label for each message by someone other than the thread's author. "
+        "Specific and generic replies are the helpful ones.",
+        table=_table("kind", _REPLIES, {"replies": replies}, show),
+        half=True,
+    )
+
+
+def _by_level(cases: Counts, show: Show) -> Section:
+    return Section(
+        name="cases",
+        title="Cases opened, by level",
+        text="A case is one person in one thread, counted when and as it first opened.",
+        table=_table("level", CASE_LEVELS, {"cases": cases}, show),
+        half=True,
+    )
+
+
+def _by_outcome(cases: Counts, show: Show) -> Section:
+    outcomes = [*sorted(str(outcome) for outcome in cases if outcome != STILL_OPEN), STILL_OPEN]
+    return Section(
+        name="outcomes",
+        title="What became of them",
+        text="How each was first closed, within the month.",
+        table=_table("outcome", outcomes, {"cases": cases}, show),
+        half=True,
+    )
+
+
+def _by_community(messages: Counts, show: Show) -> Section:
+    return Section(
+        name="communities",
+        title="Messages, by community",
+        text=f"A community is named only where {_FEWEST_PEOPLE} or more people wrote in it.",
+        table=_table("community", list(messages), {"messages": messages}, show),
+        half=True,
+    )
+
+
+def _by_day(messages: Counts, days: Sequence[date], show: Show) -> Section:
+    table = _table("day", days, {"messages": messages}, show)
+    bars = {
+        "type": "bar",
+        "x": [day.day for day in days],
+        "y": [number if isinstance(number, int) else None for _, number in table.rows],
+        "marker": {"color": COLOURS[0]},
+    }
+    layout = {"xaxis": axis("Day of the month", range=[0.4, len(days) + 0.6])}
+    return Section(
+        name="days",
+        title="Messages, by day",
+        text="A day whose count is hidden has no bar.",
+        table=table,
+        chart=Chart(traces=[bars], layout=layout | {"yaxis": axis("Messages")}, height=240),
+        half=True,
+    )
+
+
+def _table(
+    heading: str, rows: Sequence[Hashable], columns: Mapping[str, Counts], show: Show
+) -> ResultTable:
+    shown = [show([counts[row] for row in rows]) for counts in columns.values()]
+    counted = (Column(name, name.capitalize(), "count") for name in columns)
+    return ResultTable.of(
+        [Column(heading, heading.capitalize()), *counted], zip(map(str, rows), *shown, strict=True)
+    )
+
+
 def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, list[str]]:
-    labels, replies, communities, days = tally(), tally(), tally(), tally()
+    labels, replies, communities, days = _tally(), _tally(), _tally(), _tally()
     versions, is_waiting = set(), False
     rows = monthly.messages_between(session, month.start, month.end)
     for written_at, person, community, has_text, label, reply, version in rows:
-        labels[label or NO_LABEL].add(person)
+        labels[label or _NO_LABEL].add(person)
         communities[community].add(person)
         days[written_at.astimezone(month.start.tzinfo).date()].add(person)
         if reply:
             replies[reply].add(person)
         versions.add(version)
         is_waiting |= has_text and not label
-    levels, outcomes = tally(), tally()
+    levels, outcomes = _tally(), _tally()
     for person, level, closed_at, outcome in monthly.cases_between(session, month.start, month.end):
         levels[label_of(level)].add(person)
         in_time = closed_at is not None and closed_at < month.end
         outcomes[outcome if in_time else STILL_OPEN].add(person)
-    people, communities = people_by_label(labels), named_communities(communities)
+    people, communities = _people_by_label(labels), _named_communities(communities)
     tables = (labels, people, days, levels, outcomes, replies, communities)
     hides = any(count.is_small for counts in tables for count in counts.values())
-    show = blurred if hides else exact
+    show = suppressed if hides else _exact
 
     def total(counts: Counts) -> str:
         return shown(show([sum(counts.values(), Count())])[0], "count")
@@ -308,7 +304,7 @@ def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, lis
     notes = {
         "Provisional: the month is not over.": not is_over,
         "Provisional: some of the month's messages have not been scored yet.": is_waiting,
-        BLURRED: hides,
+        _SUPPRESSION_NOTE: hides,
     }
     findings = Findings(
         headlines=(
@@ -318,12 +314,12 @@ def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, lis
         ),
         notes=tuple(note for note, applies in notes.items() if applies),
         sections=(
-            by_label(labels, people, show),
-            by_day(days, month.days, show),
-            by_level(levels, show),
-            by_outcome(outcomes, show),
-            by_reply(replies, show),
-            by_community(communities, show),
+            _by_label(labels, people, show),
+            _by_day(days, month.days, show),
+            _by_level(levels, show),
+            _by_outcome(outcomes, show),
+            _by_reply(replies, show),
+            _by_community(communities, show),
         ),
     )
-    return findings, sorted(versions - {None})
+    return findings, sorted(filter(None, versions))

@@ -1,8 +1,7 @@
-"""What the Overview page is given.
+"""The Overview page: volume, response times, unanswered posts and spot checks.
 
-People check a sample of green messages, which tells how much the model misses.
-
-The numbers of the Overview page. They name nobody, so every role may see them.
+In a spot check a person labels a sampled green message, which tells how much the model misses.
+The figures name nobody, so every role may see them.
 """
 
 from collections import defaultdict
@@ -27,6 +26,14 @@ from db.reporting import overview
 from db.reporting.counts import hourly_counts
 from db.tables.cases import Level, Origin
 from db.tables.reporting import SpotCheckRow
+
+_OFFERED_FOR = timedelta(days=7)
+SPOT_CHECKED = "Labelled a spot check"  # how undo names one
+_Z = 1.96
+
+_LONGEST_PERIOD_DAYS = 366
+_MOST_UNANSWERED = 1000  # counted no further
+_NOT_CASES = (MERGED, UNDONE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,53 +98,6 @@ class ListedPost:
     body: str = field(repr=False)
 
 
-OFFERED_FOR = timedelta(days=7)
-SPOT_CHECKED = "Labelled a spot check"  # how undo names one
-_Z = 1.96
-
-
-def list_spot_checks(store: Store, actor: Actor, limit: int = 5) -> tuple[ListedPost, ...]:
-    require(store, actor, Permission.WORK_CASES)
-    with store.read() as session:
-        waiting = overview.unchecked(session, clock.now() - OFFERED_FOR, limit)
-        return tuple(ListedPost(*row) for row in overview.posts(session, waiting))
-
-
-def check_spot(store: Store, actor: Actor, message_id: int, label: str) -> None:
-    """Label a sampled message. Anything but green opens a case."""
-    require(store, actor, Permission.WORK_CASES)
-    with case_transaction(store, actor) as tx:
-        check = tx.session.get(SpotCheckRow, message_id)
-        if check is None:
-            raise NotFoundError(f"Message {message_id} is not in the sample.")
-        if check.verdict == label:
-            return
-        if check.verdict or not overview.is_as_sampled(tx.session, message_id):
-            raise CaseChanged("This message has been checked or has changed since it was shown.")
-        earlier = give_label(tx, message_id, label, None, origin=Origin.SPOT_CHECK)
-        remember(tx, f"{SPOT_CHECKED} {label}", earlier)
-
-
-def estimate_misses(session: Session, since: datetime, green_messages: int) -> MissEstimate | None:
-    verdicts = overview.verdict_counts(session, since)
-    checked = sum(verdicts.values())
-    if not checked:
-        return None
-    missed = verdicts.get("red", 0) + verdicts.get("crisis", 0)
-    # Wilson's interval, which stays honest when nothing has been missed so far.
-    centre = missed + _Z**2 / 2
-    spread = _Z * sqrt(missed * (checked - missed) / checked + _Z**2 / 4)
-    low, high = ((centre + side) / (checked + _Z**2) for side in (-spread, spread))
-    return MissEstimate(
-        checked, missed, verdicts.get("amber", 0), max(0.0, low), min(1.0, high), green_messages
-    )
-
-
-LONGEST_PERIOD_DAYS = 366
-MOST_UNANSWERED = 1000  # counted no further
-_NOT_CASES = (MERGED, UNDONE)
-
-
 def get_overview(store: Store, actor: Actor, days: int = 7) -> Overview:
     require(store, actor, Permission.VIEW_OVERVIEW)
     now = clock.now()
@@ -152,8 +112,8 @@ def get_overview(store: Store, actor: Actor, days: int = 7) -> Overview:
             volume=volume,
             levels=_level_figures(session, since, now),
             overdue_now=sum(late for *_, late in listing.count_active(session, [], now)),
-            unanswered_posts=overview.count_unanswered(session, since, bots, MOST_UNANSWERED),
-            misses=estimate_misses(session, since, greens),
+            unanswered_posts=overview.count_unanswered(session, since, bots, _MOST_UNANSWERED),
+            misses=_estimate_misses(session, since, greens),
         )
 
 
@@ -172,9 +132,46 @@ def unanswered_posts(
         return tuple(ListedPost(*row) for row in overview.posts(session, found))
 
 
+def list_spot_checks(store: Store, actor: Actor, limit: int = 5) -> tuple[ListedPost, ...]:
+    require(store, actor, Permission.WORK_CASES)
+    with store.read() as session:
+        waiting = overview.unchecked(session, clock.now() - _OFFERED_FOR, limit)
+        return tuple(ListedPost(*row) for row in overview.posts(session, waiting))
+
+
+def check_spot(store: Store, actor: Actor, message_id: int, label: str) -> None:
+    """Label a sampled message. Anything but green opens a case."""
+    require(store, actor, Permission.WORK_CASES)
+    with case_transaction(store, actor) as tx:
+        check = tx.session.get(SpotCheckRow, message_id)
+        if check is None:
+            raise NotFoundError(f"Message {message_id} is not in the sample.")
+        if check.verdict == label:
+            return
+        if check.verdict or not overview.is_as_sampled(tx.session, message_id):
+            raise CaseChanged("This message has been checked or has changed since it was shown.")
+        earlier = give_label(tx, message_id, label, None, origin=Origin.SPOT_CHECK)
+        remember(tx, f"{SPOT_CHECKED} {label}", earlier)
+
+
+def _estimate_misses(session: Session, since: datetime, green_messages: int) -> MissEstimate | None:
+    verdicts = overview.verdict_counts(session, since)
+    checked = sum(verdicts.values())
+    if not checked:
+        return None
+    missed = verdicts.get("red", 0) + verdicts.get("crisis", 0)
+    # Wilson's interval, which stays honest when nothing has been missed so far.
+    centre = missed + _Z**2 / 2
+    spread = _Z * sqrt(missed * (checked - missed) / checked + _Z**2 / 4)
+    low, high = ((centre + side) / (checked + _Z**2) for side in (-spread, spread))
+    return MissEstimate(
+        checked, missed, verdicts.get("amber", 0), max(0.0, low), min(1.0, high), green_messages
+    )
+
+
 def _start(now: datetime, days: int) -> datetime:
-    if not 1 <= days <= LONGEST_PERIOD_DAYS:
-        raise InvalidInputError(f"The overview covers 1 to {LONGEST_PERIOD_DAYS} days.")
+    if not 1 <= days <= _LONGEST_PERIOD_DAYS:
+        raise InvalidInputError(f"The overview covers 1 to {_LONGEST_PERIOD_DAYS} days.")
     return now.replace(minute=0, second=0, microsecond=0) - timedelta(days=days)
 
 

@@ -1,9 +1,7 @@
-"""An operator's labelled file as examples.
+"""`lightkeeper evaluate`: measuring the models on a data folder or an operator's labelled file.
 
-It is imported into a store that lasts only for the reading, so that its threads are laid out just
-as the scorer would find them.
-
-Running an evaluation, and saving its tables.
+A file is imported into a store that lasts only for the reading, so that its threads are laid out
+just as the scorer would find them.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -44,65 +42,7 @@ from core.sources.importing import ImportReport, ImportRun
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
 from core.sources.outcomes import ReadOutcome, ReadProblem
 from core.store import Store
-from db.ingest.lookup import AnyRow
-from db.threads.browsing import all_messages
-
-
-def read_labelled(
-    path: Path, options: ReadOptions, environment: Environment, reply_column: str | None = None
-) -> tuple[list[Example], ImportReport]:
-    """The file's messages, and what became of its rows."""
-    # A message has no field for a reply's label, so that travels in the role, which no model reads.
-    role = {"author_role": reply_column} if reply_column else {}
-    files = ImportFiles([path], replace(options, labels=True, columns={**options.columns, **role}))
-    with (
-        scratch_folder(environment) as folder,
-        Store.open(sqlite_url(folder / "evaluation.db"), environment) as store,
-    ):
-        run = ImportRun(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
-        for file in files.paths:
-            run.take(str(file), _with_reply_labels(files.read(file), reply_column))
-        report = run.finish()
-        with store.read() as session:
-            threads = groupby(all_messages(session), lambda row: row.thread)
-            return [each for _, rows in threads for each in _examples([*rows])], report
-
-
-def _with_reply_labels(
-    outcomes: Iterable[ReadOutcome], column: str | None
-) -> Iterator[ReadOutcome]:
-    for outcome in outcomes:
-        if isinstance(outcome, Message):
-            label = (outcome.author_role or "").lower() if column else ""
-            if label and label not in REPLY_LABELS:
-                outcome = ReadProblem(
-                    outcome.line, f"{column} is not one of {', '.join(REPLY_LABELS)}"
-                )
-            else:
-                outcome = replace(outcome, author_role=label or None)
-        elif isinstance(outcome, ReadProblem) and column:
-            outcome = replace(outcome, cause=outcome.cause.replace("author_role", "reply labels"))
-        yield outcome
-
-
-def _examples(thread: list[AnyRow]) -> Iterator[Example]:
-    first = thread[0]
-    rows = [
-        {
-            "id": str(row.id),
-            "thread_id": str(first.id) if first.opens else "",
-            "parent_id": str(row.parent_id),
-            "author": f"person {row.person_id}",
-            "community": row.community or "",
-            "title": row.title,
-            "body": row.body,
-        }
-        for row in thread
-    ]
-    labels = {str(row.id): {"triage": row.triage_human, "reply": row.author_role} for row in thread}
-    for example in thread_examples(rows, first.community or "no community", labels):
-        yield replace(example, thread=first.thread)
-
+from db.research import LabelledMessage, all_messages
 
 _SUFFIXES = (".md", ".json")
 _NO_TRIAGE = (
@@ -234,6 +174,41 @@ class Evaluation:
         ]
 
 
+def _tone_tables(bench: Bench) -> Iterator[MetricTable]:
+    from classifiers.evaluation.tone import tone_tables  # it imports torch
+
+    return tone_tables(bench)
+
+
+_MEASURE: dict[EvaluationPart, Callable[[Bench], Iterator[MetricTable]]] = {
+    EvaluationPart.TRIAGE: triage_tables,
+    EvaluationPart.HIGHLIGHTS: highlight_tables,
+    EvaluationPart.REPLIES: reply_tables,
+    EvaluationPart.THREADS: thread_tables,
+    EvaluationPart.TONE: _tone_tables,
+}
+
+
+def read_labelled(
+    path: Path, options: ReadOptions, environment: Environment, reply_column: str | None = None
+) -> tuple[list[Example], ImportReport]:
+    """The file's messages, and what became of its rows."""
+    # A message has no field for a reply's label, so that travels in the role, which no model reads.
+    role = {"author_role": reply_column} if reply_column else {}
+    files = ImportFiles([path], replace(options, labels=True, columns={**options.columns, **role}))
+    with (
+        scratch_folder(environment) as folder,
+        Store.open(sqlite_url(folder / "evaluation.db"), environment) as store,
+    ):
+        run = ImportRun(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
+        for file in files.paths:
+            run.take(str(file), _with_reply_labels(files.read(file), reply_column))
+        report = run.finish()
+        with store.read() as session:
+            threads = groupby(all_messages(session), lambda row: row.thread)
+            return [each for _, rows in threads for each in _examples([*rows])], report
+
+
 def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
     """Before the long work, not after it."""
     for path in paths:
@@ -245,24 +220,45 @@ def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
             raise InvalidInputError(f"Cannot write {path}: it is part of the data.")
 
 
-def _tone_tables(bench: Bench) -> Iterator[MetricTable]:
-    from classifiers.evaluation.tone import tone_tables  # it imports torch
+def _with_reply_labels(
+    outcomes: Iterable[ReadOutcome], column: str | None
+) -> Iterator[ReadOutcome]:
+    for outcome in outcomes:
+        if isinstance(outcome, Message):
+            label = (outcome.author_role or "").lower() if column else ""
+            if label and label not in REPLY_LABELS:
+                outcome = ReadProblem(
+                    outcome.line, f"{column} is not one of {', '.join(REPLY_LABELS)}"
+                )
+            else:
+                outcome = replace(outcome, author_role=label or None)
+        elif isinstance(outcome, ReadProblem) and column:
+            outcome = replace(outcome, cause=outcome.cause.replace("author_role", "reply labels"))
+        yield outcome
 
-    return tone_tables(bench)
+
+def _examples(thread: list[LabelledMessage]) -> Iterator[Example]:
+    first = thread[0]
+    rows = [
+        {
+            "id": str(row.id),
+            "thread_id": str(first.id) if first.opens else "",
+            "parent_id": str(row.parent_id),
+            "author": f"person {row.person_id}",
+            "community": row.community or "",
+            "title": row.title,
+            "body": row.body,
+        }
+        for row in thread
+    ]
+    labels = {str(row.id): {"triage": row.triage_human, "reply": row.author_role} for row in thread}
+    for example in thread_examples(rows, first.community or "no community", labels):
+        yield replace(example, thread=first.thread)
 
 
 def _behaviour_tables(environment: Environment, bench: Bench) -> Iterator[MetricTable]:
     plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
     yield from behaviour_tables(bench.models, plain)
-
-
-_MEASURE: dict[EvaluationPart, Callable[[Bench], Iterator[MetricTable]]] = {
-    EvaluationPart.TRIAGE: triage_tables,
-    EvaluationPart.HIGHLIGHTS: highlight_tables,
-    EvaluationPart.REPLIES: reply_tables,
-    EvaluationPart.THREADS: thread_tables,
-    EvaluationPart.TONE: _tone_tables,
-}
 
 
 @contextmanager

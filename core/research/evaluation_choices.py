@@ -1,4 +1,4 @@
-"""What an operator can ask of an evaluation."""
+"""The choices of `lightkeeper evaluate`, apart so that `--help` need not load the models."""
 
 from enum import StrEnum
 

@@ -1,10 +1,6 @@
-"""The analysis of tone shifts, and its parameters.
+"""Each analysis as people are offered it: its title, its limits and its parameters.
 
-The analysis of what helps, and its parameters.
-
-The comparison of cohorts, and its parameters.
-
-The x2vec analysis, and its parameters.
+Pages import this, so it holds none of the computing. `runs.py` lists and starts the analyses.
 """
 
 from dataclasses import replace
@@ -29,7 +25,6 @@ TONE = Analysis(
     cannot="Tone is word choice, not well-being: a goodbye can sound warm. It covers only authors "
     "who came back, and cannot show that replies caused a change.",
     parameters=ToneParameters,
-    function="core.research.tone.study:run",
     demo={"quiet_days": 1},
 )
 
@@ -50,7 +45,6 @@ HELPS = Analysis(
     cannot="These are associations, not effects. “Helpful” is the model's label unless a moderator "
     "gave one, so much of this describes the model, and none of it is advice on what to write.",
     parameters=HelpsParameters,
-    function="core.research.helps.study:run",
 )
 
 
@@ -126,7 +120,6 @@ COHORTS = Analysis(
     cannot="Comparing two forums mostly measures their topics, not their members. Word counts "
     "miss negation and irony, and nothing here is a diagnosis.",
     parameters=CohortParameters,
-    function="core.research.cohorts.study:run",
     demo={
         "cohorts": [{"communities": ["grief"]}, {"communities": ["low-days"]}, {}],
     },
@@ -146,5 +139,4 @@ X2VEC = Analysis(
     cannot="Writing in a community is not being at risk: helpers write there too. Most people who "
     "rank high never go there, so this is no way to screen anyone.",
     parameters=X2vecParameters,
-    function="core.research.x2vec.study:run",
 )

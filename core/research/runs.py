@@ -1,13 +1,7 @@
-"""The list of analyses.
-
-Running an analysis as a job, and keeping what it finds.
-
-Asking for an analysis, and reading or downloading what it found.
-"""
+"""Running an analysis as a job, keeping its findings, and reading or downloading them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -26,68 +20,25 @@ from core.research.analysis import (
     Parameters,
     ResearchSettings,
 )
+from core.research.parameters import (
+    COHORTS,
+    HELPS,
+    TONE,
+    X2VEC,
+    CohortParameters,
+    HelpsParameters,
+    ToneParameters,
+    X2vecParameters,
+)
 from core.store import Store
 from core.stored_settings import is_demo
 from db.tables.reporting import FindingsRow
 from db.tables.service import JobState
 
-ANALYSES: dict[str, str] = {
-    "tone": "core.research.parameters:TONE",
-    "helps": "core.research.parameters:HELPS",
-    "cohorts": "core.research.parameters:COHORTS",
-    "x2vec": "core.research.parameters:X2VEC",
-}
-
-
-def find_analysis(name: str) -> Analysis:
-    if name not in ANALYSES:
-        raise NotFoundError(f"There is no such analysis. Choose from {', '.join(ANALYSES)}.")
-    analysis: Analysis = resolve_name(ANALYSES[name])
-    return analysis
-
-
-def job_kind(name: str) -> str:
-    return f"research.{name}"
-
+ANALYSES = {"tone": TONE, "helps": HELPS, "cohorts": COHORTS, "x2vec": X2VEC}
 
 FORGOTTEN = "Removed, since messages have been erased or have expired. Run the analysis again."
-NO_WORDS = "This lists members' words, which your role may not read."
-
-
-def run_task(store: Store, task: Task) -> dict[str, Any]:
-    analysis = find_analysis(task.parameters["analysis"])
-    parameters = analysis.parameters.read(task.parameters["parameters"])
-    with store.write() as session:
-        session.add(FindingsRow(job_id=task.job_id))
-        context = AnalysisContext(store, task.progress, ResearchSettings.load(session).individuals)
-    findings: Findings = resolve_name(analysis.function)(context, parameters)
-    task.progress("Saving", 1.0)
-
-    public = tuple(s.withheld(FORGOTTEN) if s.holds else s for s in findings.sections)
-    totals = findings.model_copy(update={"sections": public}).model_dump(mode="json")
-    private = [section.model_dump(mode="json") for section in findings.sections if section.holds]
-    with store.write() as session:
-        row = session.get_one(FindingsRow, task.job_id)
-        row.totals, row.earliest = totals, findings.earliest
-        row.private = [] if row.forgotten else private
-    return {}
-
-
-def kept_findings(session: Session, actor: Actor, job_id: int) -> Findings:
-    """As much of them as the actor may see now."""
-    row = session.get_one(FindingsRow, job_id)
-    refusals: dict[Holds | None, str] = {}
-    if not actor.can(Permission.READ_TEXT):
-        refusals[Holds.WORDS] = NO_WORDS
-    if not ResearchSettings.load(session).individuals:
-        refusals[Holds.PEOPLE] = INDIVIDUALS_OFF
-    private = {
-        section.name: section.withheld(why) if (why := refusals.get(section.holds)) else section
-        for section in map(Section.model_validate, row.private)
-    }
-    findings = Findings.model_validate(row.totals)
-    sections = tuple(private.get(section.name, section) for section in findings.sections)
-    return findings.model_copy(update={"sections": sections})
+_NO_WORDS = "This lists members' words, which your role may not read."
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +50,7 @@ class AnalysisRun:
 def start_run(store: Store, actor: Actor, name: str, parameters: Mapping[str, Any]) -> int:
     """For `serve` to run in the background."""
     require(store, actor, Permission.RESEARCH)
-    asked = _asked(name, parameters)
+    asked = _job_parameters(name, parameters)
     with store.write() as session:
         return jobs.queue_job(session, actor, job_kind(name), asked)
 
@@ -112,11 +63,40 @@ def run_now(
     watcher: Progress | None = None,
 ) -> int:
     require(store, actor, Permission.RESEARCH)
-    asked = _asked(name, parameters)
+    asked = _job_parameters(name, parameters)
     with store.write() as session:
         run_id = jobs.begin_job(session, actor, job_kind(name), asked)
     run_job(store, run_id, run_task, watcher)
     return run_id
+
+
+def find_analysis(name: str) -> Analysis:
+    if name not in ANALYSES:
+        raise NotFoundError(f"There is no such analysis. Choose from {', '.join(ANALYSES)}.")
+    return ANALYSES[name]
+
+
+def job_kind(name: str) -> str:
+    return f"research.{name}"
+
+
+def run_task(store: Store, task: Task) -> dict[str, Any]:
+    analysis = find_analysis(task.parameters["analysis"])
+    parameters = analysis.parameters.read(task.parameters["parameters"])
+    with store.write() as session:
+        session.add(FindingsRow(job_id=task.job_id))
+        context = AnalysisContext(store, task.progress, ResearchSettings.load(session).individuals)
+    findings = _analyse(context, parameters)
+    task.progress("Saving", 1.0)
+
+    public = tuple(s.withheld(FORGOTTEN) if s.holds else s for s in findings.sections)
+    totals = findings.model_copy(update={"sections": public}).model_dump(mode="json")
+    private = [section.model_dump(mode="json") for section in findings.sections if section.holds]
+    with store.write() as session:
+        row = session.get_one(FindingsRow, task.job_id)
+        row.totals, row.earliest = totals, findings.earliest
+        row.private = [] if row.forgotten else private
+    return {}
 
 
 def cancel_run(store: Store, actor: Actor, name: str, run_id: int) -> None:
@@ -129,20 +109,20 @@ def list_runs(store: Store, actor: Actor, name: str, limit: int = 30) -> list[An
     """Newest first."""
     require(store, actor, Permission.RESEARCH)
     with store.read() as session:
-        return [_run(job) for job in jobs.recent_jobs(session, job_kind(name), limit)]
+        return [_as_run(job) for job in jobs.recent_jobs(session, job_kind(name), limit)]
 
 
 def get_run(store: Store, actor: Actor, name: str, run_id: int) -> AnalysisRun:
     require(store, actor, Permission.RESEARCH)
     with store.read() as session:
-        return _run(jobs.get_job(session, job_kind(name), run_id))
+        return _as_run(jobs.get_job(session, job_kind(name), run_id))
 
 
 def get_findings(store: Store, actor: Actor, name: str, run_id: int) -> Findings:
     if get_run(store, actor, name, run_id).job.state != JobState.DONE:
         raise NotFoundError("That run has no results.")
     with store.read() as session:
-        return kept_findings(session, actor, run_id)
+        return _kept_findings(session, actor, run_id)
 
 
 def download_files(
@@ -160,11 +140,50 @@ def download_files(
     return files
 
 
-def _asked(name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+def _kept_findings(session: Session, actor: Actor, job_id: int) -> Findings:
+    """As much of them as the actor may see now."""
+    row = session.get_one(FindingsRow, job_id)
+    refusals: dict[Holds | None, str] = {}
+    if not actor.can(Permission.READ_TEXT):
+        refusals[Holds.WORDS] = _NO_WORDS
+    if not ResearchSettings.load(session).individuals:
+        refusals[Holds.PEOPLE] = INDIVIDUALS_OFF
+    private = {
+        section.name: section.withheld(why) if (why := refusals.get(section.holds)) else section
+        for section in map(Section.model_validate, row.private)
+    }
+    findings = Findings.model_validate(row.totals)
+    sections = tuple(private.get(section.name, section) for section in findings.sections)
+    return findings.model_copy(update={"sections": sections})
+
+
+def _job_parameters(name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
     checked = find_analysis(name).parameters.read(parameters)
     return {"analysis": name, "parameters": checked.model_dump(mode="json")}
 
 
-def _run(job: Job) -> AnalysisRun:
+def _as_run(job: Job) -> AnalysisRun:
     analysis = find_analysis(job.parameters["analysis"])
     return AnalysisRun(job, analysis.parameters.read(job.parameters["parameters"]))
+
+
+def _analyse(context: AnalysisContext, parameters: Parameters) -> Findings:
+    """Each analysis is imported only to run it, since pages must not wait for its libraries."""
+    match parameters:
+        case ToneParameters():
+            from core.research.tone.study import analyse_tone
+
+            return analyse_tone(context, parameters)
+        case HelpsParameters():
+            from core.research.helps.study import analyse_replies
+
+            return analyse_replies(context, parameters)
+        case CohortParameters():
+            from core.research.cohorts.study import compare_cohorts
+
+            return compare_cohorts(context, parameters)
+        case X2vecParameters():
+            from core.research.x2vec.study import analyse_communities
+
+            return analyse_communities(context, parameters)
+    raise TypeError(f"No analysis takes {type(parameters).__name__}.")

@@ -47,29 +47,6 @@ def adjusted_difference(
     return _regress(outcomes.astype(float), design, clusters)
 
 
-def _regress(outcomes: Floats, design: Floats, clusters: ArrayLike) -> Effects:
-    """The first coefficient, with the cluster-robust error CR1 and t on clusters less one."""
-    names, cluster_of = np.unique(clusters, return_inverse=True)
-    rows, groups = len(design), len(names)
-    unknown = np.full(outcomes.shape[1], nan)
-    rank = np.linalg.matrix_rank(design) if rows else 0
-    if not rank or (design.shape[1] > 1 and rank == np.linalg.matrix_rank(design[:, 1:])):
-        return Effects(unknown, unknown, unknown, unknown)
-    solver = np.linalg.pinv(design)
-    coefficients = solver @ outcomes
-    size = coefficients[0]
-    if groups < 2 or rows <= rank:
-        return Effects(size, unknown, unknown, unknown)
-    by_cluster = sparse.csr_array((solver[0], (cluster_of, np.arange(rows))))
-    scores = by_cluster @ (outcomes - design @ coefficients)
-    error = np.sqrt((scores**2).sum(0) * groups / (groups - 1) * (rows - 1) / (rows - rank))
-    error[error < 1e-12] = nan  # an outcome that never varies
-    margin = stats.t.ppf(0.975, groups - 1) * error
-    return Effects(
-        size, size - margin, size + margin, 2 * stats.t.sf(abs(size / error), groups - 1)
-    )
-
-
 def compare_means(first: NDArray[Any], second: NDArray[Any]) -> Effects:
     """Hedges' g of each column, with Welch's p. Rows are independent, such as people."""
     n, m = len(first), len(second)
@@ -109,3 +86,26 @@ def log_odds_z(first: NDArray[Any], second: NDArray[Any], prior: float = 500) ->
     with np.errstate(divide="ignore", invalid="ignore"):  # a vocabulary of one word
         lean = np.log(a / (first.sum() + prior - a)) - np.log(b / (second.sum() + prior - b))
     return np.asarray(lean / np.sqrt(1 / a + 1 / b))
+
+
+def _regress(outcomes: Floats, design: Floats, clusters: ArrayLike) -> Effects:
+    """The first coefficient, with the cluster-robust error CR1 and t on clusters less one."""
+    names, cluster_of = np.unique(clusters, return_inverse=True)
+    rows, groups = len(design), len(names)
+    unknown = np.full(outcomes.shape[1], nan)
+    rank = np.linalg.matrix_rank(design) if rows else 0
+    if not rank or (design.shape[1] > 1 and rank == np.linalg.matrix_rank(design[:, 1:])):
+        return Effects(unknown, unknown, unknown, unknown)
+    solver = np.linalg.pinv(design)
+    coefficients = solver @ outcomes
+    size = coefficients[0]
+    if groups < 2 or rows <= rank:
+        return Effects(size, unknown, unknown, unknown)
+    by_cluster = sparse.csr_array((solver[0], (cluster_of, np.arange(rows))))
+    scores = by_cluster @ (outcomes - design @ coefficients)
+    error = np.sqrt((scores**2).sum(0) * groups / (groups - 1) * (rows - 1) / (rows - rank))
+    error[error < 1e-12] = nan  # an outcome that never varies
+    margin = stats.t.ppf(0.975, groups - 1) * error
+    return Effects(
+        size, size - margin, size + margin, 2 * stats.t.sf(abs(size / error), groups - 1)
+    )

@@ -21,41 +21,13 @@ from core.reporting.charts import COLOURS, bar_chart
 from core.reporting.findings import Chart, Column, ResultTable
 from core.research.statistics import log_odds_z
 from core.settings import Environment
-from db.ingest.lookup import AnyRow
+from db.research import MessageText
 from db.tables.forum import Name
 
 FEWEST_PEOPLE = 5
 _CONTACT_MARK = re.compile("[@/#]")
 _DIGIT = re.compile(r"\d")
 _CHARTED, _LISTED = 12, 150
-
-
-def own_text(message: AnyRow) -> str:
-    """Without the quotations that the scorer found, which are someone else's."""
-    text = Text(message.title, message.body, stored_spans(message.quotations))
-    if not text.quotations:
-        return str(text)
-    return "\n".join(sentence.text for sentence in text.own_sentences())
-
-
-def own_words(message: AnyRow) -> list[str]:
-    """Without quotations, links, addresses and handles."""
-    text = own_text(message)
-    if _CONTACT_MARK.search(text):  # masking a whole text costs more than all the counting
-        text = " ".join(mask(bit) if _CONTACT_MARK.search(bit) else bit for bit in text.split())
-    return words(text)
-
-
-def study_lexicon(environment: Environment) -> Lexicon:
-    try:
-        return load_lexicon(environment.liwc)
-    except ModelError as error:
-        raise InvalidInputError(str(error)) from None
-
-
-def category_title(name: str) -> str:
-    special = {"i": "I", "she_he": "she, he"}
-    return special.get(name) or name.replace("liwc_", "LIWC ").replace("_", " ")
 
 
 class ListableWords:
@@ -80,7 +52,35 @@ class ListableWords:
         return np.asarray(allowed)
 
 
-def telling_words(
+def own_text(message: MessageText) -> str:
+    """Without the quotations that the scorer found, which are someone else's."""
+    text = Text(message.title, message.body, stored_spans(message.quotations))
+    if not text.quotations:
+        return str(text)
+    return "\n".join(sentence.text for sentence in text.own_sentences())
+
+
+def own_words(message: MessageText) -> list[str]:
+    """Without quotations, links, addresses and handles."""
+    text = own_text(message)
+    if _CONTACT_MARK.search(text):  # masking a whole text costs more than all the counting
+        text = " ".join(mask(bit) if _CONTACT_MARK.search(bit) else bit for bit in text.split())
+    return words(text)
+
+
+def study_lexicon(environment: Environment) -> Lexicon:
+    try:
+        return load_lexicon(environment.liwc)
+    except ModelError as error:
+        raise InvalidInputError(str(error)) from None
+
+
+def category_title(name: str) -> str:
+    special = {"i": "I", "she_he": "she, he"}
+    return special.get(name) or name.replace("liwc_", "LIWC ").replace("_", " ")
+
+
+def distinctive_words(
     terms: Sequence[str],
     counts: NDArray[Any],
     allowed: NDArray[np.bool_],

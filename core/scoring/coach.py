@@ -35,7 +35,7 @@ from db.ingest.labels import reply_band
 from db.scoring.context import outline_for_reply
 from db.tables.cases import Level
 from db.tables.forum import MessageRow, ThreadRow
-from db.threads.browsing import length_of, position_in
+from db.threads.reading import length_of, position_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +51,10 @@ class Advice:
     warnings: tuple[str, ...] = ()
     checklist: tuple[str, ...] = ()  # for someone who is red or in crisis
     harmful_sentence: str | None = field(default=None, repr=False)
+
+    @property
+    def band(self) -> str | None:
+        return reply_band(self.reply, self.helpfulness)
 
 
 class JudgedDraft(NamedTuple):

@@ -37,7 +37,7 @@ from core.threads.search import search_messages
 from core.threads.search_index import index_all
 from db.tables.cases import CaseRow, FlagRow
 from db.tables.forum import MessageRow
-from db.threads.coding import members
+from db.threads.coding import sampled_messages
 from db.threads.filters import Filters
 
 SOURCE = "demo"
@@ -114,7 +114,7 @@ def code_earlier(store: Store) -> None:
         store, coders[0], "Pilot, with made-up labels", Filters(), "triage", 30, 1
     )
     with store.read() as session:
-        drawn = members(session, sample_id)
+        drawn = sampled_messages(session, sample_id)
     chance, labels = random.Random(0), TASKS["triage"]
     for coder in coders:
         for member in drawn:

@@ -1,6 +1,6 @@
-"""Agreement beyond chance, for labels without an order. `None` where it is undefined.
+"""How far a sample's coders agree beyond chance, with each other and with the model.
 
-How far a sample's coders agree with each other, and with the model.
+The labels have no order. A coefficient is `None` where it is undefined.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,62 +17,17 @@ from core.threads.coding import TASKS, find_sample
 from db.threads import coding
 from db.threads.search import messages
 
-RESAMPLES = 1000
-FEWEST_FOR_INTERVAL = 10
+_RESAMPLES = 1000
+_FEWEST_FOR_INTERVAL = 10
+
+_MODEL = "the model"
+_MOST_DISPUTES = 100
 
 
 class Coefficient(NamedTuple):
     value: float
     low: float | None  # a 95% bootstrap interval, over messages
     high: float | None
-
-
-def alpha(votes: np.ndarray) -> Coefficient | None:
-    """Krippendorff's. `votes` counts the coders, with a row a message and a column a label."""
-    votes = votes[votes.sum(axis=1) > 1]
-    coders = votes.sum(axis=1)
-    disagreement = (coders**2 - (votes**2).sum(axis=1)) / (coders - 1)
-
-    def weighted(weights: np.ndarray) -> np.ndarray:
-        totals = weights @ votes
-        pairable = totals.sum(axis=1)
-        expected = (pairable**2 - (totals**2).sum(axis=1)) / (pairable - 1)
-        return np.asarray(1 - weights @ disagreement / expected)
-
-    return _estimate(weighted, len(votes))
-
-
-def cohen_kappa(first: list[str], second: list[str]) -> Coefficient | None:
-    """Cohen's, of two coders' labels for the same messages."""
-    labels = np.array(sorted({*first, *second}), str)
-    ours, theirs = (np.array(given, str)[:, None] == labels for given in (first, second))
-    count = len(first)
-
-    def weighted(weights: np.ndarray) -> np.ndarray:
-        observed = weights @ (ours & theirs).any(axis=1) / count
-        chance = ((weights @ ours) * (weights @ theirs)).sum(axis=1) / count**2
-        return np.asarray((observed - chance) / (1 - chance))
-
-    return _estimate(weighted, count)
-
-
-def _estimate(weighted: Callable[[np.ndarray], np.ndarray], count: int) -> Coefficient | None:
-    """`weighted` gives the statistic for each row of how often each message is drawn."""
-    if not count:
-        return None
-    with np.errstate(divide="ignore", invalid="ignore"):
-        [value] = weighted(np.ones((1, count)))
-        if not np.isfinite(value):
-            return None
-        if count < FEWEST_FOR_INTERVAL:
-            return Coefficient(float(value), None, None)
-        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        low, high = np.nanpercentile(weighted(draws.astype(float)), [2.5, 97.5])
-    return Coefficient(float(value), float(low), float(high))
-
-
-MODEL = "the model"
-MOST_DISPUTES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +48,21 @@ class Dispute:
     model_label: str | None
 
 
+def alpha(votes: np.ndarray) -> Coefficient | None:
+    """Krippendorff's. `votes` counts the coders, with a row a message and a column a label."""
+    votes = votes[votes.sum(axis=1) > 1]
+    coders = votes.sum(axis=1)
+    disagreement = (coders**2 - (votes**2).sum(axis=1)) / (coders - 1)
+
+    def weighted(weights: np.ndarray) -> np.ndarray:
+        totals = weights @ votes
+        pairable = totals.sum(axis=1)
+        expected = (pairable**2 - (totals**2).sum(axis=1)) / (pairable - 1)
+        return np.asarray(1 - weights @ disagreement / expected)
+
+    return _estimate(weighted, len(votes))
+
+
 @dataclass(frozen=True, slots=True)
 class CoderAgreement:
     coders: tuple[tuple[str, int], ...]  # each one's name, and how many they have labelled
@@ -103,6 +73,20 @@ class CoderAgreement:
     disputes: tuple[Dispute, ...]  # the first of them; none for a reader who has not finished
 
 
+def cohen_kappa(first: list[str], second: list[str]) -> Coefficient | None:
+    """Cohen's, of two coders' labels for the same messages."""
+    labels = np.array(sorted({*first, *second}), str)
+    ours, theirs = (np.array(given, str)[:, None] == labels for given in (first, second))
+    count = len(first)
+
+    def weighted(weights: np.ndarray) -> np.ndarray:
+        observed = weights @ (ours & theirs).any(axis=1) / count
+        chance = ((weights @ ours) * (weights @ theirs)).sum(axis=1) / count**2
+        return np.asarray((observed - chance) / (1 - chance))
+
+    return _estimate(weighted, count)
+
+
 def measure_agreement(store: Store, actor: Actor, sample_id: int) -> CoderAgreement:
     """Not for a coder who is part of the way through: it would tell them how they are doing."""
     require(store, actor, Permission.CODE)
@@ -110,7 +94,7 @@ def measure_agreement(store: Store, actor: Actor, sample_id: int) -> CoderAgreem
         sample = find_sample(session, actor, sample_id)
         if sample.done and not sample.is_finished:
             raise ConflictError("Agreement is shown once you have labelled the whole sample.")
-        members = coding.members(session, sample_id)
+        members = coding.sampled_messages(session, sample_id)
         by_coder: dict[tuple[int, str], dict[int, str]] = {}
         for account_id, name, message_id, label in coding.codings(session, sample_id):
             by_coder.setdefault((account_id, name), {})[message_id] = label
@@ -121,12 +105,12 @@ def measure_agreement(store: Store, actor: Actor, sample_id: int) -> CoderAgreem
             for each in members
         }
         disputed = [id_ for id_, labels in given.items() if len(set(labels) - {None}) > 1]
-        shown = messages(session, disputed[:MOST_DISPUTES] if sample.is_finished else [])
+        shown = messages(session, disputed[:_MOST_DISPUTES] if sample.is_finished else [])
     numbers = {id_: number for number, id_ in enumerate(given, 1)}
     scheme = TASKS[sample.task]
     votes = np.array([list(map(labels.count, scheme)) for labels in given.values()])
     votes = votes.reshape(len(given), len(scheme))
-    couples = [*combinations(coders, 2), *((coder, (MODEL, model)) for coder in coders)]
+    couples = [*combinations(coders, 2), *((coder, (_MODEL, model)) for coder in coders)]
     return CoderAgreement(
         coders=tuple((name, len(labels)) for name, labels in coders),
         shared=int((votes.sum(axis=1) > 1).sum()),
@@ -138,6 +122,21 @@ def measure_agreement(store: Store, actor: Actor, sample_id: int) -> CoderAgreem
             for row in shown
         ),
     )
+
+
+def _estimate(weighted: Callable[[np.ndarray], np.ndarray], count: int) -> Coefficient | None:
+    """`weighted` gives the statistic for each row of how often each message is drawn."""
+    if not count:
+        return None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        [value] = weighted(np.ones((1, count)))
+        if not np.isfinite(value):
+            return None
+        if count < _FEWEST_FOR_INTERVAL:
+            return Coefficient(float(value), None, None)
+        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+        low, high = np.nanpercentile(weighted(draws.astype(float)), [2.5, 97.5])
+    return Coefficient(float(value), float(low), float(high))
 
 
 def _pair(first: str, ours: Mapping[int, str], second: str, theirs: Mapping[int, str]) -> CoderPair:

@@ -1,6 +1,7 @@
-"""Tags, which the whole team shares. A tag exists for as long as a message has it.
+"""What researchers write on messages: shared tags, and blind labels for random samples.
 
-Drawing a random sample, and labelling it with no sight of the model's or anyone's labels.
+A tag exists for as long as a message has it. A coder sees neither the model's labels nor anyone
+else's until they have finished the sample.
 """
 
 import random
@@ -20,52 +21,11 @@ from core.store import Store
 from core.threads.filters import describe_filters, selection_for
 from core.threads.reading import LARGEST_ID, names_to_mask
 from core.typed_input import tidy_name
-from db.ingest.lookup import AnyRow
 from db.tables.forum import MessageRow
 from db.tables.threads import CodingRow, SampledRow, SampleRow, TagRow
 from db.threads import coding
 from db.threads.filters import Filters
-from db.threads.search import messages
-
-
-def list_tags(store: Store, actor: Actor) -> dict[str, int]:
-    """Each tag, with how many messages have it."""
-    require(store, actor, Permission.CODE)
-    with store.read() as session:
-        return dict(sorted(coding.counts(session).items()))
-
-
-def thread_tags(store: Store, actor: Actor, thread_id: int) -> dict[int, list[str]]:
-    """By message id."""
-    require(store, actor, Permission.CODE)
-    with store.read() as session:
-        return coding.in_thread(session, thread_id)
-
-
-def change_tags(
-    store: Store,
-    actor: Actor,
-    message_id: int,
-    add: Collection[str] = (),
-    remove: Collection[str] = (),
-) -> None:
-    """Changes, not a whole set, so that two people tagging at once lose nothing."""
-    require(store, actor, Permission.CODE)
-    added = {tidy_name(name, "tag").lower() for name in add}
-    with store.write() as session:
-        message = session.get(MessageRow, message_id)
-        if message is None or not message.has_text:
-            raise NotFoundError("That message has been deleted.")
-        coding.remove_tag(session, message_id, remove)
-        for name in added:
-            if not session.get(TagRow, (message_id, name)):
-                session.add(
-                    TagRow(message_id=message_id, name=name, account_id=actor.id, at=clock.now())
-                )
-        record(
-            session, actor, "coding.tag", message_id=message_id, added=len(add), removed=len(remove)
-        )
-
+from db.threads.search import MessageInContext, messages
 
 TASKS = {"triage": TRIAGE_LABELS[::-1], "reply": REPLY_LABELS}
 LARGEST_SAMPLE = 2000
@@ -118,6 +78,45 @@ class CodingItem:
     own_label: str | None
 
 
+def list_tags(store: Store, actor: Actor) -> dict[str, int]:
+    """Each tag, with how many messages have it."""
+    require(store, actor, Permission.CODE)
+    with store.read() as session:
+        return dict(sorted(coding.tag_counts(session).items()))
+
+
+def thread_tags(store: Store, actor: Actor, thread_id: int) -> dict[int, list[str]]:
+    """By message id."""
+    require(store, actor, Permission.CODE)
+    with store.read() as session:
+        return coding.thread_tags(session, thread_id)
+
+
+def change_tags(
+    store: Store,
+    actor: Actor,
+    message_id: int,
+    add: Collection[str] = (),
+    remove: Collection[str] = (),
+) -> None:
+    """Changes, not a whole set, so that two people tagging at once lose nothing."""
+    require(store, actor, Permission.CODE)
+    added = {tidy_name(name, "tag").lower() for name in add}
+    with store.write() as session:
+        message = session.get(MessageRow, message_id)
+        if message is None or not message.has_text:
+            raise NotFoundError("That message has been deleted.")
+        coding.remove_tag(session, message_id, remove)
+        for name in added:
+            if not session.get(TagRow, (message_id, name)):
+                session.add(
+                    TagRow(message_id=message_id, name=name, account_id=actor.id, at=clock.now())
+                )
+        record(
+            session, actor, "coding.tag", message_id=message_id, added=len(add), removed=len(remove)
+        )
+
+
 def draw_sample(
     store: Store, actor: Actor, name: str, filters: Filters, task: str, size: int, seed: int
 ) -> int:
@@ -138,7 +137,7 @@ def draw_sample(
     places = random.Random(seed).sample(range(len(candidates)), min(size, len(candidates)))
     drawn = [candidates[place] for place in places]
     with store.write() as session:
-        if coding.named(session, name):
+        if coding.sample_named(session, name):
             raise ConflictError("A sample has that name already.")
         sample = SampleRow(
             name=name,
@@ -187,7 +186,7 @@ def next_item(
     disclosure = disclose(store, actor)
     with store.snapshot() as session:
         own = coding.labels_by(session, sample_id, actor.id)
-        order = [member.message_id for member in coding.members(session, sample_id)]
+        order = [member.message_id for member in coding.sampled_messages(session, sample_id)]
         left = [id_ for id_ in order if id_ not in own]
         if not left:
             return None
@@ -195,7 +194,7 @@ def next_item(
         *context, row = messages(session, [*coding.context_of(session, chosen), chosen])
         names = names_to_mask(session, disclosure, [row.thread_id])[row.thread_id]
 
-    def passage(each: AnyRow) -> CodingText:
+    def passage(each: MessageInContext) -> CodingText:
         title, body = (disclosure.text(part, names) or "" for part in (each.title, each.body))
         return CodingText(title, body, each.position == 0, each.person_id == row.person_id)
 
@@ -237,7 +236,7 @@ def find_sample(session: Session, actor: Actor, sample_id: int) -> Sample:
     raise NotFoundError("There is no such sample. It may have been deleted.")
 
 
-def _sample(actor: Actor, row: AnyRow) -> Sample:
+def _sample(actor: Actor, row: coding.SampleProgress) -> Sample:
     sample, size, coders, done = row
     return Sample(
         id=sample.id,

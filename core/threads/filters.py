@@ -1,7 +1,4 @@
-"""The filters that Browse, samples and exports share.
-
-Filters that someone has kept under a name. Only they see them.
-"""
+"""The filters that Browse, samples and exports share, and those that someone has saved."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -13,10 +10,9 @@ from core.store import Store
 from core.threads.search_terms import parse_query
 from core.typed_input import tidy_name
 from db.tables.threads import SavedFilterRow
-from db.threads import search
-from db.threads.filters import PENDING, SHIFT, STILL_OPEN, Filters, Selection
+from db.threads.filters import PENDING, SHIFT, Filters, Selection, saved_by, unsave
 
-__all__ = ["LABELS", "PENDING", "SHIFT", "STILL_OPEN", "Filters", "check_filters"]
+__all__ = ["Filters"]  # a type that pages need
 
 LABELS = (*BY_GRAVITY, PENDING)
 SHIFTS = {
@@ -25,6 +21,10 @@ SHIFTS = {
     "rose": "Tone rose",
     "silent": "Never wrote again",
 }
+SHIFT_HELP = (
+    "From the opening post to its author's last message in the thread. Tone runs from −1 to 1, "
+    f"and a change of {SHIFT} counts."
+)
 REPLIES = {
     "high": "A likely helpful reply",
     "middle": "Best reply may help",
@@ -42,26 +42,9 @@ PARAMETERS = {
 }
 
 
-def check_filters(filters: Filters) -> None:
-    for name, given, known in (
-        ("label", filters.labels, LABELS),
-        ("tone shift", [filters.shift], SHIFTS),
-        ("kind of replies", [filters.replies], REPLIES),
-    ):
-        for value in given:
-            if value and value not in known:
-                raise InvalidInputError(f"There is no {name} {value!r}. Use {', '.join(known)}.")
-    if any("\0" in name for name in (*filters.communities, filters.outcome, filters.tag)):
-        raise InvalidInputError("A community, outcome or tag cannot hold a NUL character.")
-    if filters.since and filters.until and filters.since > filters.until:
-        raise InvalidInputError(
-            f"The first day, {filters.since}, comes after the last, {filters.until}."
-        )
-
-
 def selection_for(actor: Actor, filters: Filters) -> Selection:
     """A search tells what messages say, even where it shows none, so it takes the right to read."""
-    check_filters(filters)
+    _check_filters(filters)
     if filters.tag:
         check_role(actor, Permission.CODE)
     if not filters.search.strip():
@@ -102,7 +85,7 @@ def from_parameters(parameters: Mapping[str, Sequence[str]]) -> Filters:
         tag=one("tag"),
         search=one("q").strip(),
     )
-    check_filters(filters)
+    _check_filters(filters)
     return filters
 
 
@@ -125,7 +108,7 @@ def describe_filters(filters: Filters) -> str:
 def saved_filters(store: Store, actor: Actor) -> dict[str, Filters]:
     require(store, actor, Permission.BROWSE)
     with store.read() as session:
-        rows = sorted(search.saved_by(session, actor.id), key=lambda row: row.name.casefold())
+        rows = sorted(saved_by(session, actor.id), key=lambda row: row.name.casefold())
         return {row.name: from_parameters(row.parameters) for row in rows}
 
 
@@ -143,4 +126,21 @@ def save_filters(store: Store, actor: Actor, name: str, filters: Filters) -> Non
 def forget_filters(store: Store, actor: Actor, name: str) -> None:
     require(store, actor, Permission.BROWSE)
     with store.write() as session:
-        search.unsave(session, actor.id, name)
+        unsave(session, actor.id, name)
+
+
+def _check_filters(filters: Filters) -> None:
+    for name, given, known in (
+        ("label", filters.labels, LABELS),
+        ("tone shift", [filters.shift], SHIFTS),
+        ("kind of replies", [filters.replies], REPLIES),
+    ):
+        for value in given:
+            if value and value not in known:
+                raise InvalidInputError(f"There is no {name} {value!r}. Use {', '.join(known)}.")
+    if any("\0" in name for name in (*filters.communities, filters.outcome, filters.tag)):
+        raise InvalidInputError("A community, outcome or tag cannot hold a NUL character.")
+    if filters.since and filters.until and filters.since > filters.until:
+        raise InvalidInputError(
+            f"The first day, {filters.since}, comes after the last, {filters.until}."
+        )

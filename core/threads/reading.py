@@ -1,9 +1,4 @@
-"""From rows to what one reader is shown.
-
-Reading one thread, or one person's latest messages.
-
-Listing threads.
-"""
+"""Reading and listing threads, with as much of their words and names as the reader may see."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
@@ -30,17 +25,58 @@ from core.threads.views import (
     ThreadPage,
     ThreadSummary,
 )
-from db.ingest.lookup import AnyRow
 from db.ingest.wordings import rivals_of
 from db.scoring.queue import count_waiting
 from db.tables.forum import Name
 from db.tables.scoring import Lane
-from db.threads import browsing
-from db.threads.browsing import names_in
+from db.threads import reading
 from db.threads.filters import STILL_OPEN, Filters
+from db.threads.reading import MessageDetail, RecentMessage, ThreadListing, names_in
 
-PREVIEW_LENGTH = 200
+_PREVIEW_LENGTH = 200
 LARGEST_ID = 2**31 - 1
+
+_PENDING_CAP = 10_000
+
+
+def get_thread(
+    store: Store, actor: Actor, thread_id: int, around: int | None = None, limit: int = 100
+) -> Thread:
+    """The first message and up to `limit` others: the earliest, or those near message `around`."""
+    require(store, actor, Permission.BROWSE)
+    disclosure = disclose(store, actor)
+    with store.snapshot() as session:
+        thread = reading.one_thread(session, thread_id) if 0 < thread_id <= LARGEST_ID else None
+        if thread is None:
+            raise NotFoundError(f"There is no thread {thread_id}.")
+        centre = 0
+        if around and 0 < around <= LARGEST_ID:
+            centre = reading.position_in(session, thread_id, around) or 0
+        start = max(1, min(centre - limit // 2, thread.message_count - limit))
+        rows = reading.thread_window(session, thread_id, range(start, start + limit))
+        names = names_to_mask(session, disclosure, [thread_id])[thread_id]
+        rivals = rivals_of(session, [row.id for row in rows if disclosure.identified])
+    messages = []
+    for row in rows:
+        others = tuple(RivalWording(r.author, r.title, r.body, r.triage) for r in rivals[row.id])
+        messages.append(_message(disclosure, thread, row, names, others))
+    return Thread(**_summary_fields(disclosure, thread, names), messages=tuple(messages))
+
+
+def list_threads(
+    store: Store, actor: Actor, filters: Filters, after: str | None = None, limit: int = 25
+) -> ThreadPage:
+    """Newest first. The filters meet a thread's most urgent label and its first day."""
+    require(store, actor, Permission.BROWSE)
+    selection, disclosure = selection_for(actor, filters), disclose(store, actor)
+    with store.read() as session:
+        found = reading.thread_page(session, selection, int(after) if after else None, limit + 1)
+        rows = found[:limit]
+        names = names_to_mask(session, disclosure, [row.id for row in rows])
+    return ThreadPage(
+        tuple(ThreadSummary(**_summary_fields(disclosure, row, names[row.id])) for row in rows),
+        str(rows[-1].id) if len(found) > limit else None,
+    )
 
 
 def names_to_mask(
@@ -56,17 +92,75 @@ def shown_time(disclosure: Disclosure, time: datetime) -> datetime:
     return time.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-def preview(disclosure: Disclosure, row: AnyRow, names: list[Name]) -> str | None:
+def preview(
+    disclosure: Disclosure, row: ThreadListing | RecentMessage, names: list[Name]
+) -> str | None:
     """A message's title, or else the start of its body, on one line."""
     whole = (row.title or "").strip() or (row.body or "").strip()
     # With room to spare, so that masking sees the whole of a link or a number that is cut.
-    text = disclosure.text(" ".join(whole[:5000].split())[: 3 * PREVIEW_LENGTH], names)
-    if text is None or len(text) <= PREVIEW_LENGTH:
+    text = disclosure.text(" ".join(whole[:5000].split())[: 3 * _PREVIEW_LENGTH], names)
+    if text is None or len(text) <= _PREVIEW_LENGTH:
         return text
-    return text[: PREVIEW_LENGTH - 1] + "…"
+    return text[: _PREVIEW_LENGTH - 1] + "…"
 
 
-def summary_fields(disclosure: Disclosure, thread: AnyRow, names: list[Name]) -> dict[str, Any]:
+def thread_length(store: Store, actor: Actor, thread_id: int) -> int | None:
+    """A cheap way to learn that an open thread has grown or gone."""
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return reading.length_of(session, thread_id)
+
+
+def recent_messages(
+    store: Store, actor: Actor, person_id: int, limit: int = 12
+) -> tuple[PersonMessage, ...]:
+    """Newest first, from every thread."""
+    require(store, actor, Permission.BROWSE)
+    disclosure = disclose(store, actor)
+    with store.read() as session:
+        rows = reading.latest_by(session, person_id, limit)
+        names = names_to_mask(session, disclosure, {row.thread_id for row in rows})
+    return tuple(
+        PersonMessage(
+            id=row.id,
+            thread_id=row.thread_id,
+            at=shown_time(disclosure, row.written_at),
+            community=row.community,
+            triage=row.triage,
+            tone=row.tone,
+            preview=preview(disclosure, row, names[row.thread_id]),
+        )
+        for row in rows
+    )
+
+
+def list_communities(store: Store, actor: Actor) -> list[str]:
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return sorted(reading.communities(session), key=str.casefold)
+
+
+def list_outcomes(store: Store, actor: Actor) -> list[str]:
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return [STILL_OPEN, *QueueSettings.load(session).outcomes, LABELLED_GREEN]
+
+
+def describe_store(store: Store, actor: Actor) -> StoreState:
+    """What an empty page needs in order to say why it is empty."""
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return StoreState(
+            reading.has_messages(session),
+            reading.has_archive(session),
+            count_waiting(session, last_lane=Lane.ARCHIVE, cap=_PENDING_CAP),
+        )
+
+
+def _summary_fields(
+    disclosure: Disclosure, thread: ThreadListing, names: list[Name]
+) -> dict[str, Any]:
+    """The arguments that a `ThreadSummary` and a `Thread` share."""
     return {
         "id": thread.id,
         "title": preview(disclosure, thread, names),
@@ -84,63 +178,18 @@ def summary_fields(disclosure: Disclosure, thread: AnyRow, names: list[Name]) ->
     }
 
 
-def get_thread(
-    store: Store, actor: Actor, thread_id: int, around: int | None = None, limit: int = 100
-) -> Thread:
-    """The first message and up to `limit` others: the earliest, or those near message `around`."""
-    require(store, actor, Permission.BROWSE)
-    disclosure = disclose(store, actor)
-    with store.snapshot() as session:
-        thread = browsing.one_thread(session, thread_id) if 0 < thread_id <= LARGEST_ID else None
-        if thread is None:
-            raise NotFoundError(f"There is no thread {thread_id}.")
-        centre = 0
-        if around and 0 < around <= LARGEST_ID:
-            centre = browsing.position_in(session, thread_id, around) or 0
-        start = max(1, min(centre - limit // 2, thread.message_count - limit))
-        rows = browsing.thread_window(session, thread_id, range(start, start + limit))
-        names = names_to_mask(session, disclosure, [thread_id])[thread_id]
-        rivals = rivals_of(session, [row.id for row in rows if disclosure.identified])
-    return Thread(
-        **summary_fields(disclosure, thread, names),
-        messages=tuple(_message(disclosure, thread, row, names, rivals[row.id]) for row in rows),
-    )
-
-
-def thread_length(store: Store, actor: Actor, thread_id: int) -> int | None:
-    """A cheap way to learn that an open thread has grown or gone."""
-    require(store, actor, Permission.BROWSE)
-    with store.read() as session:
-        return browsing.length_of(session, thread_id)
-
-
-def recent_messages(
-    store: Store, actor: Actor, person_id: int, limit: int = 12
-) -> tuple[PersonMessage, ...]:
-    """Newest first, from every thread."""
-    require(store, actor, Permission.BROWSE)
-    disclosure = disclose(store, actor)
-    with store.read() as session:
-        rows = browsing.latest_by(session, person_id, limit)
-        names = names_to_mask(session, disclosure, {row.thread_id for row in rows})
-    return tuple(
-        PersonMessage(
-            id=row.id,
-            thread_id=row.thread_id,
-            at=shown_time(disclosure, row.created_at or row.arrived_at),
-            community=row.community,
-            triage=row.triage,
-            tone=row.tone,
-            preview=preview(disclosure, row, names[row.thread_id]),
-        )
-        for row in rows
-    )
-
-
 def _message(
-    disclosure: Disclosure, thread: AnyRow, row: AnyRow, names: list[Name], rivals: list[AnyRow]
+    disclosure: Disclosure,
+    thread: ThreadListing,
+    row: MessageDetail,
+    names: list[Name],
+    rivals: tuple[RivalWording, ...],
 ) -> ThreadMessage:
-    forecast = (row.forecast_low, row.forecast, row.forecast_high, row.forecast_weighted)
+    forecast = None
+    if row.forecast is not None:
+        forecast = Forecast(
+            row.forecast_low, row.forecast, row.forecast_high, row.forecast_weighted
+        )
     return ThreadMessage(
         id=row.id,
         revision=row.revision,
@@ -156,7 +205,7 @@ def _message(
         title=disclosure.text(row.title or "", names),
         body=disclosure.text(row.body or "", names),
         deleted=row.deleted,
-        forgotten=row.forgotten_at and row.forgotten_as,
+        forgotten=row.forgotten_as if row.forgotten_at else None,
         held=row.held and not row.deleted,
         edited=not row.deleted and bool(row.revision or row.edited_at),
         has_text=row.has_text,
@@ -166,55 +215,17 @@ def _message(
         unread_reason=row.unread_reason,
         reasons=message_reasons(row.concerns, row.marks, row.reasons),
         language=language_name(row.language),
-        highlights=tuple(map(tuple, row.highlights or ())),
-        quotations=tuple(map(tuple, row.quotations or ())),
+        highlights=_spans(row.highlights),
+        quotations=_spans(row.quotations),
         reply=row.reply,
         reply_human=row.reply_human,
         helpfulness=row.helpfulness,
         reply_reasons=reply_reasons(row.harms, row.reply_reasons),
         tone=row.legible_tone,
-        forecast=None if row.forecast is None else Forecast(*forecast),
-        rivals=tuple(RivalWording(r.author, r.title, r.body, r.triage) for r in rivals),
+        forecast=forecast,
+        rivals=rivals,
     )
 
 
-PENDING_CAP = 10_000
-
-
-def list_threads(
-    store: Store, actor: Actor, filters: Filters, after: str | None = None, limit: int = 25
-) -> ThreadPage:
-    """Newest first. The filters meet a thread's most urgent label and its first day."""
-    require(store, actor, Permission.BROWSE)
-    selection, disclosure = selection_for(actor, filters), disclose(store, actor)
-    with store.read() as session:
-        found = browsing.thread_page(session, selection, int(after) if after else None, limit + 1)
-        rows = found[:limit]
-        names = names_to_mask(session, disclosure, [row.id for row in rows])
-    return ThreadPage(
-        tuple(ThreadSummary(**summary_fields(disclosure, row, names[row.id])) for row in rows),
-        str(rows[-1].id) if len(found) > limit else None,
-    )
-
-
-def list_communities(store: Store, actor: Actor) -> list[str]:
-    require(store, actor, Permission.BROWSE)
-    with store.read() as session:
-        return sorted(browsing.communities(session), key=str.casefold)
-
-
-def list_outcomes(store: Store, actor: Actor) -> list[str]:
-    require(store, actor, Permission.BROWSE)
-    with store.read() as session:
-        return [STILL_OPEN, *QueueSettings.load(session).outcomes, LABELLED_GREEN]
-
-
-def describe_store(store: Store, actor: Actor) -> StoreState:
-    """What an empty page needs in order to say why it is empty."""
-    require(store, actor, Permission.BROWSE)
-    with store.read() as session:
-        return StoreState(
-            browsing.has_messages(session),
-            browsing.has_archive(session),
-            count_waiting(session, last_lane=Lane.ARCHIVE, cap=PENDING_CAP),
-        )
+def _spans(stored: list[tuple[str, int, int]] | None) -> tuple[tuple[str, int, int], ...]:
+    return tuple((field, start, end) for field, start, end in stored or ())

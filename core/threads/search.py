@@ -18,8 +18,8 @@ from db.threads import search, search_index
 from db.threads.filters import Filters
 from db.threads.search_index import Query
 
-EXCERPT_LENGTH = 280
-MOST_COMPARED = 20_000
+_EXCERPT_LENGTH = 280
+_MOST_COMPARED = 20_000
 WAITING_CAP = 10_000
 _LEAD_IN = 70  # characters before the first hit
 
@@ -85,10 +85,10 @@ def similar_messages(
             raise NotFoundError("That message is gone, or has not been scored yet.")
         [target] = _directions([own.mean])
         cosines: dict[int, float] = {}
-        for rows in search.vectors(session, selection, own.fingerprint, MOST_COMPARED):
+        for rows in search.vectors(session, selection, own.fingerprint, _MOST_COMPARED):
             ids, means = zip(*rows, strict=True)
             cosines.update(zip(ids, (_directions(means) @ target).tolist(), strict=True))
-        is_partial = len(cosines) == MOST_COMPARED
+        is_partial = len(cosines) == _MOST_COMPARED
         cosines.pop(message_id, None)
         nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[:limit]
         original, *found = _present(session, disclosure, [message_id, *nearest], Query(()))
@@ -132,9 +132,9 @@ def _present(
 def _excerpt(text: str, hits: list[Span]) -> tuple[str, tuple[Span, ...]]:
     first = hits[0][0] if hits else 0
     start = 0
-    if first > EXCERPT_LENGTH / 2:
+    if first > _EXCERPT_LENGTH / 2:
         start = text.find(" ", first - _LEAD_IN, first) + 1 or first
-    end = start + EXCERPT_LENGTH
+    end = start + _EXCERPT_LENGTH
     lead, tail = "…" * (start > 0), "…" * (end < len(text))
     moved = len(lead) - start
     shown = tuple((a + moved, min(b, end) + moved) for a, b in hits if a < end)

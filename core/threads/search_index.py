@@ -10,13 +10,12 @@ from core.accounts.masking import Masker
 from core.store import Store
 from core.threads.search_terms import words_in
 from db.ingest.erasure import flush_old_pages, last_message_id
-from db.ingest.lookup import AnyRow
 from db.threads import search, search_index
-from db.threads.browsing import names_in
-from db.threads.search_index import UNMASKED, Query, Term
+from db.threads.reading import names_in
+from db.threads.search_index import UNMASKED, Query, Term, UnindexedMessage
 
 BATCH_SIZE = 200  # keeps each write short
-TURN_SECONDS = 20
+_TURN_SECONDS = 20
 PAUSE_SECONDS = 0.1  # between batches, which leaves the cores and the store to the others
 
 
@@ -27,7 +26,7 @@ def index_for_a_while(store: Store, pause: float = PAUSE_SECONDS) -> None:
         with store.read() as session:
             return last_message_id(session)
 
-    until, before = time.monotonic() + TURN_SECONDS, arrived()
+    until, before = time.monotonic() + _TURN_SECONDS, arrived()
     while index_batch(store) and time.monotonic() < until and arrived() - before < BATCH_SIZE:
         time.sleep(pause)
 
@@ -51,27 +50,28 @@ def index_batch(store: Store) -> int:
         names = names_in(session, {row.thread_id for row in rows})
         maskers = {id_: Masker(names[id_]) for id_ in {row.thread_id for row in rows}}
         documents = {
-            row.id: search_index.document(session, _words(row, maskers[row.thread_id]))
+            row.id: search_index.document(
+                session, _words(row.title, row.body, maskers[row.thread_id])
+            )
             for row in rows
             if row.body is not None
         }
         outdated = _naming_newcomers(session, rows, last)
     with store.write() as session:
-        if (
-            search_index.last_indexed(session) >= last
-        ):  # else it was emptied, and these would leave a gap
+        # If the index was emptied meanwhile, these would leave a gap in it.
+        if search_index.last_indexed(session) >= last:
             search_index.remove(session, outdated)
             search_index.add(session, {row.id: row.revision for row in rows}, documents)
     return len(rows)
 
 
-def _words(row: AnyRow, masker: Masker) -> list[str]:
-    whole, masked = f"{row.title}\n{row.body}", f"{masker(row.title)}\n{masker(row.body)}"
+def _words(title: str, body: str, masker: Masker) -> list[str]:
+    whole, masked = f"{title}\n{body}", f"{masker(title)}\n{masker(body)}"
     hidden = [] if masked == whole else [UNMASKED + word for word in words_in(whole)]
     return words_in(masked) + hidden
 
 
-def _naming_newcomers(session: Session, rows: Sequence[AnyRow], last: int) -> list[int]:
+def _naming_newcomers(session: Session, rows: Sequence[UnindexedMessage], last: int) -> list[int]:
     """Indexed messages that name someone who has joined their thread since, and so is masked."""
     newcomers: defaultdict[int, set[str]] = defaultdict(set)
     for row in rows:

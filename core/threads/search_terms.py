@@ -1,6 +1,6 @@
-"""What counts as a word, for the index and for searches alike.
+"""Words and queries: what counts as a word, what a typed search means, and where it matches.
 
-Understanding what someone typed, and finding it in a text. No string is an error.
+The index and searches split words alike. No string is an error.
 """
 
 import re
@@ -9,29 +9,15 @@ from functools import lru_cache
 
 from db.threads.search_index import Query, Term
 
-LONGEST_WORD = 60
+_LONGEST_WORD = 60
 
 # Emoji, and scripts without spaces: each character is a word, and a run of them a phrase.
 _ALONE = "\u2600-\u27bf\u3040-\u30ff\u3400-\u9fff\U0001f300-\U0001faff"
 _LETTERS = rf"[^\W_{_ALONE}]+"
-WORD = re.compile(rf"{_LETTERS}(?:(?:['’]|[\u0300-\u036f]+){_LETTERS})*|[{_ALONE}]")
+_WORD = re.compile(rf"{_LETTERS}(?:(?:['’]|[\u0300-\u036f]+){_LETTERS})*|[{_ALONE}]")
 
-
-def words_in(text: str) -> list[str]:
-    return list(filter(None, map(fold, WORD.findall(text))))
-
-
-@lru_cache(maxsize=50_000)
-def fold(word: str) -> str:
-    """Without case, accents, apostrophes or a possessive ending."""
-    if not word.isascii() and re.fullmatch(f"[{_ALONE}]", word):
-        return word
-    plain = unicodedata.normalize("NFKD", word).casefold().replace("’", "'").removesuffix("'s")
-    return "".join(filter(str.isalnum, plain))[:LONGEST_WORD]
-
-
-MOST_WORDS = 40  # any after these are ignored
-SHORTEST_PREFIX = 3  # a shorter one would match most of the index
+_MOST_WORDS = 40  # any after these are ignored
+_SHORTEST_PREFIX = 3  # a shorter one would match most of the index
 
 _PIECE = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”]?(\*?)|([^\s"“”„]+))')
 
@@ -42,7 +28,7 @@ def parse_query(typed: str, unmasked: bool = False) -> Query:
     """All of the words; `"a phrase"`; `this OR that`; `-without`; `begin*`."""
     wanted: list[tuple[Term, ...]] = []
     unwanted: list[Term] = []
-    room, is_alternative = MOST_WORDS, False
+    room, is_alternative = _MOST_WORDS, False
     for minus, phrase, star, bare in _PIECE.findall(typed):
         if wanted and bare in ("OR", "AND"):
             is_alternative = bare == "OR"
@@ -52,7 +38,7 @@ def parse_query(typed: str, unmasked: bool = False) -> Query:
             continue
         room -= len(words)
         starred = (star or phrase or bare).endswith("*")
-        term = Term(words, starred and len(words[-1]) >= SHORTEST_PREFIX)
+        term = Term(words, starred and len(words[-1]) >= _SHORTEST_PREFIX)
         if minus:
             unwanted.append(term)
         elif is_alternative:
@@ -63,9 +49,13 @@ def parse_query(typed: str, unmasked: bool = False) -> Query:
     return Query(tuple(wanted), tuple(unwanted), unmasked)
 
 
+def words_in(text: str) -> list[str]:
+    return list(filter(None, map(_fold, _WORD.findall(text))))
+
+
 def find_in(text: str, query: Query) -> list[Span] | None:
     """Where the wanted terms stand, in order. `None` unless each group has one."""
-    found = [(word, match) for match in WORD.finditer(text) if (word := fold(match[0]))]
+    found = [(word, match) for match in _WORD.finditer(text) if (word := _fold(match[0]))]
     words = [word for word, _ in found]
     spans = []
     for group in query.wanted:
@@ -79,6 +69,15 @@ def find_in(text: str, query: Query) -> list[Span] | None:
             return None
         spans += hits
     return sorted(spans)
+
+
+@lru_cache(maxsize=50_000)
+def _fold(word: str) -> str:
+    """Without case, accents, apostrophes or a possessive ending."""
+    if not word.isascii() and re.fullmatch(f"[{_ALONE}]", word):
+        return word
+    plain = unicodedata.normalize("NFKD", word).casefold().replace("’", "'").removesuffix("'s")
+    return "".join(filter(str.isalnum, plain))[:_LONGEST_WORD]
 
 
 def _stands_at(term: Term, words: list[str], at: int) -> bool:

@@ -10,18 +10,9 @@ from typing import NamedTuple
 
 from classifiers.records import Forecast
 from db.ingest.labels import band_of, credited_helpfulness, reply_band
+from db.threads.filters import SHIFT
 
-__all__ = [
-    "Forecast",
-    "PersonMessage",
-    "StoreState",
-    "Thread",
-    "ThreadMessage",
-    "ThreadPage",
-    "ThreadSummary",
-    "credited_helpfulness",
-    "reply_band",
-]
+__all__ = ["Forecast"]  # a type that pages need
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -75,6 +66,11 @@ class ThreadMessage:
         """By a person's label where there is one, else by the model."""
         return reply_band(self.reply, self.helpfulness, self.reply_human)
 
+    @property
+    def credit(self) -> float:
+        """The helpfulness that it is sorted by."""
+        return credited_helpfulness(self.reply, self.helpfulness or 0, self.reply_human)
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class ThreadSummary:
@@ -91,6 +87,10 @@ class ThreadSummary:
     tone_shift: float | None = None  # from the opening post to its author's last message
     helpfulness: float | None = None  # the most that any of its replies is credited with
     harmful_replies: int = 0
+
+    @property
+    def tone_is_steady(self) -> bool:
+        return self.tone_shift is not None and abs(self.tone_shift) < SHIFT
 
     @property
     def reply_band(self) -> str | None:
@@ -125,4 +125,4 @@ class PersonMessage:
 class StoreState(NamedTuple):
     has_messages: bool
     has_archive: bool  # messages that were old on arrival, and so opened no case
-    pending: int  # up to `browsing.PENDING_CAP`
+    pending: int  # counted only up to a limit

@@ -18,7 +18,7 @@ from core.threads.filters import (
     LABELS,
     PARAMETERS,
     REPLIES,
-    SHIFT,
+    SHIFT_HELP,
     SHIFTS,
     Filters,
     from_parameters,
@@ -36,10 +36,6 @@ _LAST = "filters"
 _SEARCH_HELP = (
     'Finds messages with all of the words. Use `"an exact phrase"`, `this OR that`, `-without` '
     "and `sleep*` for any ending."
-)
-_SHIFT_HELP = (
-    "From the opening post to its author's last message in the thread. Tone runs from −1 to 1, "
-    f"and a change of {SHIFT} counts."
 )
 
 
@@ -130,7 +126,7 @@ def draw_filters(filters: Filters, label_caption: str) -> None:
             )
             day("From (UTC)", "since")
             day("To (UTC)", "until")
-            one_of("Author's tone", "shift", SHIFTS, _SHIFT_HELP)
+            one_of("Author's tone", "shift", SHIFTS, SHIFT_HELP)
             one_of("Replies", "replies", REPLIES)
             one_of("Case outcome", "outcome", {each: each for each in list_outcomes(store, actor)})
             if actor.can(Permission.CODE):

@@ -23,11 +23,11 @@ _TEMPLATES = Environment(
                 "overview",
                 "queue",
                 "reports",
+                "research",
                 "sources",
                 "threads",
             )
         }
-        | {"research": PackageLoader("dashboard.research")}
         | {"findings": PackageLoader("core.reporting")}
     ),
     autoescape=True,

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from core.levels import HUMAN_LABELS, is_urgent, level_of
-from core.threads.views import reply_band as reply_band  # for the templates
 
 LEVELS = HUMAN_LABELS
 URGENT = tuple(label for label in LEVELS if is_urgent(level_of(label)))

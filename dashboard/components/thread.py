@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.threads.views import Thread, ThreadMessage, credited_helpfulness
+from core.threads.views import Thread, ThreadMessage
 from dashboard.components.html import draw
 
 _BANDS_IN_ORDER = ("high", "middle", "low", "harmful", None)
@@ -34,6 +34,6 @@ def most_helpful_first(messages: Sequence[ThreadMessage]) -> list[ThreadMessage]
         key=lambda message: (
             not message.opens,
             _BANDS_IN_ORDER.index(message.band),
-            -credited_helpfulness(message.reply, message.helpfulness or 0, message.reply_human),
+            -message.credit,
         ),
     )

@@ -8,7 +8,7 @@ import streamlit as st
 
 from core.accounts.access import Permission
 from core.phrasing import counted
-from core.research.cohorts.lists import PeopleList, delete_list, import_list, list_lists
+from core.research.cohorts.lists import PeopleList, delete_list, import_list, list_people_lists
 from core.research.parameters import MOST_COHORTS, CohortParameters
 from core.threads.filters import LABELS
 from dashboard.components.forms import Draft
@@ -26,7 +26,7 @@ def show() -> None:
 
 
 def _form() -> dict[str, Any]:
-    lists = list_lists(current_store(), current_actor())
+    lists = list_people_lists(current_store(), current_actor())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = st.segmented_control(
             "Cohorts besides the control",

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.accounts.access import Permission
 from core.errors import ConflictError
-from core.threads.filters import SHIFT, Filters, forget_filters, save_filters, saved_filters
+from core.threads.filters import Filters, forget_filters, save_filters, saved_filters
 from core.threads.reading import describe_store, list_threads
 from core.threads.search import WAITING_CAP, search_messages, similar_messages
 from core.typed_input import tidy_name
@@ -96,7 +96,7 @@ def _draw_threads(filters: Filters, after: str | None) -> str | None:
     store, actor = current_store(), current_actor()
     page = list_threads(store, actor, filters, after=after)
     if page.rows:
-        draw("threads/list.html", rows=page.rows, least_shift=SHIFT)
+        draw("threads/list.html", rows=page.rows)
     elif describe_store(store, actor).has_messages:
         draw("components/empty.html", heading="No thread matches", text="Try fewer filters.")
     else:

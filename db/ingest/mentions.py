@@ -29,7 +29,7 @@ from db.tables.reporting import CohortListRow, StudyRow
 from db.tables.scoring import ScoreRow
 from db.tables.service import JobRow
 from db.tables.threads import SampleRow, SavedFilterRow, TagRow
-from db.threads.browsing import communities
+from db.threads.reading import communities
 
 NOTE, TOLD, RESULT, HANDOVER = "Note", "Escalation", "Escalation's result", "Hand-over note"
 SAVED_FILTER = "Saved filter"

@@ -1,4 +1,4 @@
-"""Reading a plan's rows as Arrow columns, which spares a Python call for every cell."""
+"""Reading an export's rows as Arrow columns, which spares a Python call for every cell."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence

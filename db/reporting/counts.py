@@ -1,6 +1,6 @@
-"""Messages by hour and label, counted as they are labelled.
+"""What is recorded as it happens, for reports: hourly counts, first labels and first episodes.
 
-Recording what came first. A second label, opening or closing is dropped.
+A message's second label, and a case's second opening or closing, do not replace the first.
 """
 
 from collections import Counter
@@ -60,15 +60,6 @@ def untally(session: Session, message_ids: Collection[int]) -> list[int]:
     return counted
 
 
-def _change_counts(session: Session, changes: Counter[tuple[datetime, str]]) -> None:
-    insert = upsert(session, HourlyCountRow)
-    total = {"messages": HourlyCountRow.messages + insert.excluded.messages}
-    session.execute(
-        insert.on_conflict_do_update(index_elements=["hour", "label"], set_=total),
-        [{"hour": hour, "label": label, "messages": n} for (hour, label), n in changes.items()],
-    )
-
-
 def hourly_counts(
     session: Session, since: datetime, until: datetime
 ) -> list[tuple[datetime, str, int]]:
@@ -108,4 +99,13 @@ def drop_first_closing(session: Session, case_id: int, at: datetime) -> None:
         update(FirstEpisodeRow)
         .where(FirstEpisodeRow.case_id == case_id, FirstEpisodeRow.closed_at == at)
         .values(closed_at=None, outcome=None)
+    )
+
+
+def _change_counts(session: Session, changes: Counter[tuple[datetime, str]]) -> None:
+    insert = upsert(session, HourlyCountRow)
+    total = {"messages": HourlyCountRow.messages + insert.excluded.messages}
+    session.execute(
+        insert.on_conflict_do_update(index_elements=["hour", "label"], set_=total),
+        [{"hour": hour, "label": label, "messages": n} for (hour, label), n in changes.items()],
     )

@@ -1,11 +1,4 @@
-"""How a table is read: first the keys of its rows, in order, and then a chunk at a time.
-
-Messages, and what people have written on them.
-
-Threads, and the cases in them.
-
-The names of studies.
-"""
+"""The query behind each exported table: the keys of its rows in order, and their columns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -47,6 +40,12 @@ from db.threads.filters import COMMUNITY, PENDING, Selection, level_word
 
 AnySelect = Select[*tuple[Any, ...]]
 
+LABELS = ("crisis", "red", "amber", "green", "unread")
+_LABEL = func.coalesce(MessageRow.triage, "unread")
+_CODE_LISTS = (ScoreRow.reasons, ScoreRow.concerns, ScoreRow.harms, ScoreRow.marks)
+
+_THREAD = (SourceRow.name.label("source"), ThreadRow.external_id.label("thread_id"))
+
 
 class ExportQuery(NamedTuple):
     rows: AnySelect  # with the key as its first column
@@ -54,24 +53,16 @@ class ExportQuery(NamedTuple):
     keys: Select[int] | None = None
 
 
-def thread_order(session: Session) -> list[ColumnElement[Any]]:
-    """From the oldest on, in an order that does not depend on how they arrived."""
-    name = ThreadRow.external_id
-    same_everywhere = "BINARY" if is_sqlite(session) else "C"
-    by_name = (func.length(name), name.collate(same_everywhere))
-    return [ThreadRow.started_at.asc(), *by_name, ThreadRow.source_id.asc()]
+def read_keys(session: Session, query: ExportQuery) -> Iterator[Sequence[int]]:
+    assert query.keys is not None
+    return session.connection().scalars(query.keys.execution_options(yield_per=500)).partitions()
 
 
-def read_keys(session: Session, plan: ExportQuery) -> Iterator[Sequence[int]]:
-    assert plan.keys is not None
-    return session.connection().scalars(plan.keys.execution_options(yield_per=500)).partitions()
-
-
-def count_rows(session: Session, plan: ExportQuery, most: int) -> int | None:
-    if plan.key is None or plan.keys is None:
+def count_rows(session: Session, query: ExportQuery, most: int) -> int | None:
+    if query.key is None or query.keys is None:
         return None
-    keys = plan.keys.order_by(None).limit(most).correlate(None)
-    rows = plan.rows.order_by(None).where(plan.key.in_(keys)).limit(most)
+    keys = query.keys.order_by(None).limit(most).correlate(None)
+    rows = query.rows.order_by(None).where(query.key.in_(keys)).limit(most)
     return session.scalar(select(func.count()).select_from(rows.subquery()))
 
 
@@ -80,11 +71,6 @@ def model_versions(session: Session) -> dict[str, int]:
     version = ScoreRow.model_version
     query = select(version, func.count()).group_by(version).order_by(version)
     return dict(iter(session.execute(query)))
-
-
-LABELS = ("crisis", "red", "amber", "green", "unread")
-_LABEL = func.coalesce(MessageRow.triage, "unread")
-_CODE_LISTS = (ScoreRow.reasons, ScoreRow.concerns, ScoreRow.harms, ScoreRow.marks)
 
 
 def messages(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
@@ -124,7 +110,7 @@ def messages(session: Session, selection: Selection, with_text: bool) -> ExportQ
         rows = rows.add_columns(MessageRow.thread_id.label("thread_key"), MessageRow.url)
         rows = rows.add_columns(TextRow.title, TextRow.body)
         rows = rows.outerjoin(TextRow, TextRow.message_id == MessageRow.id)
-    return _plan(session, selection, rows)
+    return _by_message(session, selection, rows)
 
 
 def decisions(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
@@ -134,13 +120,13 @@ def decisions(session: Session, selection: Selection, with_text: bool) -> Export
         case((TEACHES, 1), else_=0).label("of_present_words"),
     )
     rows = _signed(rows, DecisionRow).order_by(DecisionRow.task.desc())
-    return _plan(session, selection, rows, MessageRow.id.in_(select(DecisionRow.message_id)))
+    return _by_message(session, selection, rows, MessageRow.id.in_(select(DecisionRow.message_id)))
 
 
 def tags(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     rows = _naming_messages(TagRow.name.label("tag"), TagRow.at.label("tagged_at"))
     rows = _signed(rows, TagRow).order_by(TagRow.name)
-    return _plan(session, selection, rows, MessageRow.id.in_(select(TagRow.message_id)))
+    return _by_message(session, selection, rows, MessageRow.id.in_(select(TagRow.message_id)))
 
 
 def codings(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
@@ -153,7 +139,7 @@ def codings(session: Session, selection: Selection, with_text: bool) -> ExportQu
     rows = rows.join(SampledRow, member).order_by(SampleRow.id, CodingRow.account_id)
     allowed = CodingRow.sample_id.in_(selection.samples)
     coded = MessageRow.id.in_(select(CodingRow.message_id).where(allowed))
-    return _plan(session, selection, rows.where(allowed), coded)
+    return _by_message(session, selection, rows.where(allowed), coded)
 
 
 def daily(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
@@ -181,54 +167,6 @@ def daily(session: Session, selection: Selection, with_text: bool) -> ExportQuer
         *(func.count(case((each.label == label, 1))).label(label) for label in LABELS),
     )
     return ExportQuery(rows.group_by(*place).order_by(*(part.nulls_first() for part in place)))
-
-
-def _naming_messages(*columns: Any) -> AnySelect:
-    return (
-        select(
-            MessageRow.id.label("key"),
-            SourceRow.name.label("source"),
-            MessageRow.kind,
-            MessageRow.external_id.label("message_id"),
-            ThreadRow.external_id.label("thread_id"),
-            COMMUNITY.label("community"),
-            *columns,
-        )
-        .join_from(MessageRow, ThreadRow)
-        .join(SourceRow, SourceRow.id == MessageRow.source_id)
-    )
-
-
-def _signed(rows: AnySelect, table: type[DecisionRow | TagRow | CodingRow]) -> AnySelect:
-    rows = rows.add_columns(AccountRow.username.label("staff"))
-    rows = rows.join(table, table.message_id == MessageRow.id)
-    return rows.outerjoin(AccountRow, AccountRow.id == table.account_id)
-
-
-def _plan(
-    session: Session, selection: Selection, rows: AnySelect, *also: ColumnElement[bool]
-) -> ExportQuery:
-    keys = select(MessageRow.id).join(ThreadRow).where(*_wanted(session, selection), *also)
-    return ExportQuery(
-        rows, MessageRow.id, keys.order_by(*thread_order(session), MessageRow.position)
-    )
-
-
-def _wanted(session: Session, selection: Selection) -> list[ColumnElement[bool]]:
-    filters = selection.filters
-    if "unread" in filters.labels:  # the export calls whatever has no label unread
-        filters = replace(filters, labels=(*filters.labels, PENDING))
-    wanted = replace(selection, filters=filters).of_messages(session)
-    # These follow from the rest. They let an index find the few messages of a narrow filter.
-    if filters.labels and "green" not in filters.labels:
-        wanted.append(NOT_GREEN)
-    if filters.communities:
-        own = MessageRow.community
-        wanted.append(own.in_(filters.communities) | own.is_(None))
-    return wanted
-
-
-_THREAD = (SourceRow.name.label("source"), ThreadRow.external_id.label("thread_id"))
 
 
 def threads(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
@@ -263,7 +201,7 @@ def threads(session: Session, selection: Selection, with_text: bool) -> ExportQu
         rows = rows.add_columns(MessageRow.url, TextRow.title, TextRow.body)
         rows = rows.outerjoin(TextRow, TextRow.message_id == MessageRow.id)
     keys = select(ThreadRow.id).where(*selection.of_threads(session))
-    return ExportQuery(rows, ThreadRow.id, keys.order_by(*thread_order(session)))
+    return ExportQuery(rows, ThreadRow.id, keys.order_by(*_thread_order(session)))
 
 
 def cases(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
@@ -294,3 +232,56 @@ def cases(session: Session, selection: Selection, with_text: bool) -> ExportQuer
 
 def study_names(session: Session) -> list[str]:
     return sorted(session.scalars(select(StudyRow.name)))
+
+
+def _thread_order(session: Session) -> list[ColumnElement[Any]]:
+    """From the oldest on, in an order that does not depend on how they arrived."""
+    name = ThreadRow.external_id
+    same_everywhere = "BINARY" if is_sqlite(session) else "C"
+    by_name = (func.length(name), name.collate(same_everywhere))
+    return [ThreadRow.started_at.asc(), *by_name, ThreadRow.source_id.asc()]
+
+
+def _naming_messages(*columns: Any) -> AnySelect:
+    return (
+        select(
+            MessageRow.id.label("key"),
+            SourceRow.name.label("source"),
+            MessageRow.kind,
+            MessageRow.external_id.label("message_id"),
+            ThreadRow.external_id.label("thread_id"),
+            COMMUNITY.label("community"),
+            *columns,
+        )
+        .join_from(MessageRow, ThreadRow)
+        .join(SourceRow, SourceRow.id == MessageRow.source_id)
+    )
+
+
+def _signed(rows: AnySelect, table: type[DecisionRow | TagRow | CodingRow]) -> AnySelect:
+    rows = rows.add_columns(AccountRow.username.label("staff"))
+    rows = rows.join(table, table.message_id == MessageRow.id)
+    return rows.outerjoin(AccountRow, AccountRow.id == table.account_id)
+
+
+def _by_message(
+    session: Session, selection: Selection, rows: AnySelect, *also: ColumnElement[bool]
+) -> ExportQuery:
+    keys = select(MessageRow.id).join(ThreadRow).where(*_wanted(session, selection), *also)
+    return ExportQuery(
+        rows, MessageRow.id, keys.order_by(*_thread_order(session), MessageRow.position)
+    )
+
+
+def _wanted(session: Session, selection: Selection) -> list[ColumnElement[bool]]:
+    filters = selection.filters
+    if "unread" in filters.labels:  # the export calls whatever has no label unread
+        filters = replace(filters, labels=(*filters.labels, PENDING))
+    wanted = replace(selection, filters=filters).of_messages(session)
+    # These follow from the rest. They let an index find the few messages of a narrow filter.
+    if filters.labels and "green" not in filters.labels:
+        wanted.append(NOT_GREEN)
+    if filters.communities:
+        own = MessageRow.community
+        wanted.append(own.in_(filters.communities) | own.is_(None))
+    return wanted

@@ -1,19 +1,36 @@
 """What a month's report counts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from db.ingest.lookup import AnyRow
 from db.tables.cases import CaseRow
 from db.tables.forum import WRITTEN_AT, MessageRow, ThreadRow
 from db.tables.reporting import FirstEpisodeRow, FirstLabelRow
 from db.threads.filters import COMMUNITY
 
 
-def messages_between(session: Session, start: datetime, end: datetime) -> Iterator[AnyRow]:
+class CountedMessage(NamedTuple):
+    written_at: datetime
+    person_id: int
+    community: str | None
+    has_text: bool
+    triage: str | None
+    reply: str | None
+    model_version: str | None
+
+
+class CountedCase(NamedTuple):
+    person_id: int
+    level: int
+    closed_at: datetime | None
+    outcome: str | None
+
+
+def messages_between(session: Session, start: datetime, end: datetime) -> Iterator[CountedMessage]:
     """Deleted ones too, so that a deletion changes no count."""
     first = FirstLabelRow
     query = (
@@ -25,16 +42,18 @@ def messages_between(session: Session, start: datetime, end: datetime) -> Iterat
         .outerjoin(first)
         .where(WRITTEN_AT >= start, WRITTEN_AT < end)  # noqa: SIM300
     )
-    return iter(session.connection().execute(query.execution_options(yield_per=5000)))
+    rows = session.connection().execute(query.execution_options(yield_per=5000))
+    return map(CountedMessage._make, rows)
 
 
-def cases_between(session: Session, start: datetime, end: datetime) -> Sequence[AnyRow]:
+def cases_between(session: Session, start: datetime, end: datetime) -> list[CountedCase]:
     first = FirstEpisodeRow
-    return session.execute(
+    rows = session.execute(
         select(CaseRow.person_id, first.level, first.closed_at, first.outcome)
         .join_from(first, CaseRow)
         .where(first.opened_at >= start, first.opened_at < end)
-    ).all()
+    )
+    return [CountedCase(*row) for row in rows]
 
 
 def span(session: Session) -> tuple[datetime | None, datetime | None]:

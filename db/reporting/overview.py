@@ -1,14 +1,12 @@
-"""What became of the cases and posts of a period.
-
-The sample of green messages, and what people made of it.
-"""
+"""Queries behind the Overview page: response times, unanswered posts and spot checks."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
+    Subquery,
     and_,
     case,
     exists,
@@ -21,30 +19,31 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session, aliased
 
-from db.cases.listing import AnyRow
 from db.tables.base import UTCDateTime
 from db.tables.cases import CaseRow, Level, PastEpisodeRow
 from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
 from db.tables.reporting import SpotCheckRow
 
+_AS_SAMPLED = (
+    MessageRow.has_text & (MessageRow.triage == "green") & MessageRow.triage_human.is_(None)
+)
 
-def _episodes(since: datetime, left_out: Collection[str]) -> Any:
-    return union_all(
-        *(
-            select(
-                table.level,
-                table.since,
-                table.deadline,
-                table.first_claimed_at,
-                table.answered,
-                table.staff_reply_seconds,
-                table.closed_at,
-            ).where(
-                table.since >= since, or_(table.outcome.is_(None), table.outcome.not_in(left_out))
-            )
-            for table in (CaseRow, PastEpisodeRow)
-        )
-    ).subquery()
+
+class ResponseTime(NamedTuple):
+    level: int
+    since: datetime
+    first_claimed_at: datetime | None
+    staff_reply_seconds: float | None
+
+
+class PostText(NamedTuple):
+    message_id: int
+    thread_id: int
+    triage: str | None
+    community: str | None
+    written_at: datetime
+    title: str
+    body: str
 
 
 def level_totals(
@@ -74,34 +73,17 @@ def level_totals(
 
 def response_times(
     session: Session, since: datetime, left_out: Collection[str]
-) -> Sequence[AnyRow]:
+) -> list[ResponseTime]:
     """Of the cases that were claimed or had a staff reply."""
     episode = _episodes(since, left_out).c
-    return session.execute(
+    rows = session.execute(
         select(
             episode.level, episode.since, episode.first_claimed_at, episode.staff_reply_seconds
         ).where(
             or_(episode.first_claimed_at.is_not(None), episode.staff_reply_seconds.is_not(None))
         )
-    ).all()
-
-
-def _is_unanswered(since: datetime, bots: Collection[str]) -> ColumnElement[bool]:
-    reply = aliased(MessageRow)
-    # Scalar subqueries, not EXISTS, which PostgreSQL turns into a join with every message.
-    writer = select(func.lower(PersonRow.name)).where(PersonRow.id == reply.person_id)
-    answer = select(reply.id).where(
-        reply.thread_id == ThreadRow.id,
-        reply.person_id != ThreadRow.author_id,
-        reply.has_text,
-        func.coalesce(writer.scalar_subquery(), "").not_in([func.lower(bot) for bot in bots]),
     )
-    opening = select(MessageRow.has_text).where(MessageRow.id == ThreadRow.first_message_id)
-    return and_(
-        ThreadRow.started_at >= since,
-        ThreadRow.author_id.is_not(None),
-        case((answer.limit(1).scalar_subquery().is_(None), opening.scalar_subquery()), else_=False),
-    )
+    return [ResponseTime(*row) for row in rows]
 
 
 def count_unanswered(session: Session, since: datetime, bots: Collection[str], most: int) -> int:
@@ -121,7 +103,7 @@ def unanswered(
     return [id_ for id_ in session.scalars(query.limit(limit)) if id_ is not None]
 
 
-def posts(session: Session, message_ids: Sequence[int]) -> list[AnyRow]:
+def posts(session: Session, message_ids: Sequence[int]) -> list[PostText]:
     """In the order given."""
     rows = session.execute(
         select(
@@ -136,12 +118,7 @@ def posts(session: Session, message_ids: Sequence[int]) -> list[AnyRow]:
         .join(TextRow)
         .where(MessageRow.id.in_(message_ids))
     )
-    return sorted(rows, key=lambda row: message_ids.index(row.id))
-
-
-_AS_SAMPLED = (
-    MessageRow.has_text & (MessageRow.triage == "green") & MessageRow.triage_human.is_(None)
-)
+    return sorted(map(PostText._make, rows), key=lambda row: message_ids.index(row.message_id))
 
 
 def add_to_sample(session: Session, message_ids: Collection[int], now: datetime) -> None:
@@ -182,3 +159,40 @@ def verdict_counts(session: Session, since: datetime) -> dict[str | None, int]:
         .group_by(SpotCheckRow.verdict)
     )
     return dict(rows.all())
+
+
+def _episodes(since: datetime, left_out: Collection[str]) -> Subquery:
+    return union_all(
+        *(
+            select(
+                table.level,
+                table.since,
+                table.deadline,
+                table.first_claimed_at,
+                table.answered,
+                table.staff_reply_seconds,
+                table.closed_at,
+            ).where(
+                table.since >= since, or_(table.outcome.is_(None), table.outcome.not_in(left_out))
+            )
+            for table in (CaseRow, PastEpisodeRow)
+        )
+    ).subquery()
+
+
+def _is_unanswered(since: datetime, bots: Collection[str]) -> ColumnElement[bool]:
+    reply = aliased(MessageRow)
+    # Scalar subqueries, not EXISTS, which PostgreSQL turns into a join with every message.
+    writer = select(func.lower(PersonRow.name)).where(PersonRow.id == reply.person_id)
+    answer = select(reply.id).where(
+        reply.thread_id == ThreadRow.id,
+        reply.person_id != ThreadRow.author_id,
+        reply.has_text,
+        func.coalesce(writer.scalar_subquery(), "").not_in([func.lower(bot) for bot in bots]),
+    )
+    opening = select(MessageRow.has_text).where(MessageRow.id == ThreadRow.first_message_id)
+    return and_(
+        ThreadRow.started_at >= since,
+        ThreadRow.author_id.is_not(None),
+        case((answer.limit(1).scalar_subquery().is_(None), opening.scalar_subquery()), else_=False),
+    )

@@ -1,11 +1,4 @@
-"""The studies that exports have been made for.
-
-Hourly counts, and the sample of green messages.
-
-Labels as they were first assigned.
-
-Kept results, and lists of people to study.
-"""
+"""What reports and research keep: counts, first labels, studies, findings and lists of people."""
 
 from datetime import datetime
 from typing import Any

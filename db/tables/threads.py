@@ -1,6 +1,6 @@
-"""What researchers write on messages. None of it changes a label, opens a case or trains.
+"""What browsing and coding keep: tags, samples, the full-text index and saved filters.
 
-The full-text index, the messages that it must read again, and saved filters.
+None of it changes a label, opens a case or trains a model.
 """
 
 from datetime import datetime

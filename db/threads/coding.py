@@ -1,16 +1,13 @@
-"""Tags on messages.
-
-Samples, and the labels that people gave them.
-"""
+"""Queries on tags, samples and the blind labels that people gave."""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session, aliased
 
-from db.ingest.lookup import AnyRow
 from db.tables.accounts import AccountRow
 from db.tables.forum import MessageRow, ThreadRow
 from db.tables.scoring import ScoreRow
@@ -18,11 +15,30 @@ from db.tables.threads import CodingRow, SampledRow, SampleRow, TagRow
 from db.threads.filters import Selection
 
 
-def counts(session: Session) -> dict[str, int]:
+class ModelLabel(NamedTuple):
+    label: str | None
+    model_version: str | None
+
+
+class SampleProgress(NamedTuple):
+    sample: SampleRow
+    size: int
+    coders: int
+    done: int  # by the account that asked
+
+
+class BlindLabel(NamedTuple):
+    account_id: int
+    coder: str
+    message_id: int
+    label: str
+
+
+def tag_counts(session: Session) -> dict[str, int]:
     return dict(iter(session.execute(select(TagRow.name, func.count()).group_by(TagRow.name))))
 
 
-def in_thread(session: Session, thread_id: int) -> dict[int, list[str]]:
+def thread_tags(session: Session, thread_id: int) -> dict[int, list[str]]:
     query = select(TagRow.message_id, TagRow.name).join(MessageRow)
     found = defaultdict(list)
     for message_id, name in session.execute(query.where(MessageRow.thread_id == thread_id)):
@@ -43,21 +59,21 @@ def candidates(session: Session, selection: Selection, task: str) -> Sequence[in
     return array("q", session.connection().scalars(query))
 
 
-def model_labels(session: Session, message_ids: Sequence[int], task: str) -> dict[int, AnyRow]:
+def model_labels(session: Session, message_ids: Sequence[int], task: str) -> dict[int, ModelLabel]:
     """The label and the model's version, of those messages that still have words."""
     label = ScoreRow.triage if task == "triage" else ScoreRow.reply
-    query = select(MessageRow.id, label.label("label"), ScoreRow.model_version).outerjoin(ScoreRow)
+    query = select(MessageRow.id, label, ScoreRow.model_version).outerjoin(ScoreRow)
     rows = session.execute(query.where(MessageRow.id.in_(message_ids), MessageRow.has_text))
-    return {row.id: row for row in rows}
+    return {id_: ModelLabel(said, version) for id_, said, version in rows}
 
 
-def named(session: Session, name: str) -> SampleRow | None:
+def sample_named(session: Session, name: str) -> SampleRow | None:
     return session.scalar(select(SampleRow).where(SampleRow.name == name))
 
 
 def summaries(
     session: Session, account_id: int | None, sample_id: int | None = None
-) -> Sequence[AnyRow]:
+) -> list[SampleProgress]:
     """Each sample with its size, its coders and this account's labels, newest first."""
     coded = CodingRow.sample_id == SampleRow.id
     counts = (
@@ -68,21 +84,22 @@ def summaries(
     query = select(SampleRow, *(count.scalar_subquery() for count in counts))
     if sample_id is not None:
         query = query.where(SampleRow.id == sample_id)
-    return session.execute(query.order_by(SampleRow.id.desc())).all()
+    return [SampleProgress(*row) for row in session.execute(query.order_by(SampleRow.id.desc()))]
 
 
-def members(session: Session, sample_id: int) -> Sequence[SampledRow]:
+def sampled_messages(session: Session, sample_id: int) -> Sequence[SampledRow]:
     query = select(SampledRow).where(SampledRow.sample_id == sample_id)
     return session.scalars(query.order_by(SampledRow.position)).all()
 
 
-def codings(session: Session, sample_id: int) -> Sequence[AnyRow]:
-    return session.execute(
+def codings(session: Session, sample_id: int) -> list[BlindLabel]:
+    rows = session.execute(
         select(CodingRow.account_id, AccountRow.name, CodingRow.message_id, CodingRow.label)
         .join(AccountRow)
         .where(CodingRow.sample_id == sample_id)
         .order_by(CodingRow.account_id)
-    ).all()
+    )
+    return [BlindLabel(*row) for row in rows]
 
 
 def labels_by(session: Session, sample_id: int, account_id: int | None) -> dict[int, str]:

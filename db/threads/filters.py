@@ -1,25 +1,18 @@
-"""Which threads or messages are wanted.
+"""Filters as SQL conditions on threads, messages and cases, and each person's saved filters."""
 
-The stretch of ids in which the messages with words that meet some filters must lie.
-
-A search reads from the latest message back until its page is full. Without this it would read the
-whole store to reach an old week or a closed community, or to learn that nothing is pending.
-"""
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, SQLColumnExpression, case, func, or_, select
-from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, case, delete, func, or_, select
+from sqlalchemy.orm import Session, aliased
 
 from db.ingest.labels import BANDS, is_in_band
 from db.tables.cases import CaseRow, Level, State
-from db.tables.forum import NOT_GREEN, WRITTEN_AT, MessageRow, ThreadRow
+from db.tables.forum import WRITTEN_AT, MessageRow, ThreadRow
 from db.tables.reporting import FirstEpisodeRow
-from db.tables.scoring import WorkRow
-from db.tables.threads import INDEX, TagRow
+from db.tables.threads import INDEX, SavedFilterRow, TagRow
 from db.threads.search_index import Query, matches
 
 PENDING = "pending"
@@ -79,7 +72,7 @@ class Selection:
     def of_threads(self, session: Session) -> list[ColumnElement[bool]]:
         """By a thread's most urgent label and first day, and what any of its messages holds."""
         own = conditions(self.filters, ThreadRow.triage, ThreadRow.community, ThreadRow.started_at)
-        return [*own, *self._course(), *self._holding(session)]
+        return [*own, *self._thread_conditions(), *self._threads_with_matches(session)]
 
     def of_cases(self, session: Session) -> list[ColumnElement[bool]]:
         """By a case's own level, first day and outcome. Its thread must be joined."""
@@ -89,21 +82,25 @@ class Selection:
         )
         if self.filters.outcome:
             own.append(_ended(CaseRow, self.filters.outcome))
-        return [*own, *self._course(), *self._holding(session)]
+        return [*own, *self._thread_conditions(), *self._threads_with_matches(session)]
 
     def of_messages(self, session: Session) -> list[ColumnElement[bool]]:
         """By a message's own label, day, tags and words. Its thread must be joined."""
         own = conditions(self.filters, MessageRow.triage, COMMUNITY, WRITTEN_AT)
-        return [*own, *self._course(), *map(MessageRow.id.in_, self._singled_out(session))]
+        return [
+            *own,
+            *self._thread_conditions(),
+            *map(MessageRow.id.in_, self._tag_and_search_matches(session)),
+        ]
 
-    def _holding(self, session: Session) -> list[ColumnElement[bool]]:
+    def _threads_with_matches(self, session: Session) -> list[ColumnElement[bool]]:
         held = aliased(MessageRow)
         return [
             ThreadRow.id.in_(select(held.thread_id).where(held.id.in_(ids)))
-            for ids in self._singled_out(session)
+            for ids in self._tag_and_search_matches(session)
         ]
 
-    def _singled_out(self, session: Session) -> list[Select[Any]]:
+    def _tag_and_search_matches(self, session: Session) -> list[Select[Any]]:
         found: list[Select[Any]] = []
         if self.filters.tag:
             tags = aliased(TagRow)
@@ -112,7 +109,7 @@ class Selection:
             found.append(select(INDEX.c.rowid).where(matches(session, self.query)))
         return found
 
-    def _course(self) -> list[ColumnElement[bool]]:
+    def _thread_conditions(self) -> list[ColumnElement[bool]]:
         filters, found = self.filters, []
         if filters.shift:
             found.append(SHIFTS[filters.shift])
@@ -125,10 +122,6 @@ class Selection:
             )
             found.append(ended.correlate(ThreadRow).limit(1).scalar_subquery().is_not(None))
         return found
-
-
-def _ended(cases: type[CaseRow], outcome: str) -> ColumnElement[bool]:
-    return cases.state != State.CLOSED if outcome == STILL_OPEN else cases.outcome == outcome
 
 
 def level_word(level: SQLColumnExpression[int]) -> ColumnElement[Any]:
@@ -162,37 +155,16 @@ def between_days(
     return found
 
 
-def narrowed(session: Session, filters: Filters, ids: range) -> range:
-    if filters.labels and "green" not in filters.labels:
-        ends = [*_ends(session, MessageRow.triage, filters.labels, NOT_GREEN)]
-        if PENDING in filters.labels:
-            ends += (
-                session.scalar(select(end(WorkRow.message_id))) for end in (func.min, func.max)
-            )
-        ids = _between(ends, ids)
-    if filters.communities:
-        names = [*filters.communities, None]  # a message without one takes its thread's
-        ids = _between(_ends(session, MessageRow.community, names), ids)
-    if days := between_days(filters, WRITTEN_AT):
-        id_ = MessageRow.id + 0  # or PostgreSQL walks the ids until it meets one of those days
-        span = session.execute(select(func.min(id_), func.max(id_)).where(*days)).one()
-        ids = _between(span, ids)
-    return ids
+def saved_by(session: Session, account_id: int | None) -> Sequence[SavedFilterRow]:
+    return session.scalars(
+        select(SavedFilterRow).where(SavedFilterRow.account_id == account_id)
+    ).all()
 
 
-def _ends(
-    session: Session,
-    column: InstrumentedAttribute[str | None],
-    values: Iterable[str | None],
-    *indexed: ColumnElement[bool],
-) -> Iterator[int | None]:
-    """The first and the last id with each value."""
-    for value in values:
-        with_value = select(MessageRow.id).where(column == value, *indexed).limit(1)
-        yield session.scalar(with_value.order_by(column, MessageRow.id))
-        yield session.scalar(with_value.order_by(column.desc(), MessageRow.id.desc()))
+def unsave(session: Session, account_id: int | None, name: str) -> None:
+    theirs = SavedFilterRow.account_id == account_id
+    session.execute(delete(SavedFilterRow).where(theirs, SavedFilterRow.name == name))
 
 
-def _between(ends: Iterable[int | None], ids: range) -> range:
-    found = [end for end in ends if end is not None]
-    return range(max(ids.start, min(found)), min(ids.stop, max(found) + 1)) if found else range(0)
+def _ended(cases: type[CaseRow], outcome: str) -> ColumnElement[bool]:
+    return cases.state != State.CLOSED if outcome == STILL_OPEN else cases.outcome == outcome

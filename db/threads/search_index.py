@@ -1,20 +1,15 @@
-"""A search, as each database's index is asked for it.
-
-Dropping removed words from SQLite's file. FTS5 only marks them, until its segments merge.
-
-Writing to the full-text index.
-"""
+"""The full-text index: asking, filling and scrubbing SQLite's FTS5 or PostgreSQL's tsvector."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Engine, cast, delete, false, func, insert, select
 from sqlalchemy.dialects.postgresql import TSQUERY
 from sqlalchemy.orm import Session
 
 from db.engine import is_sqlite, reading, writing
-from db.ingest.lookup import AnyRow
 from db.settings import read_setting, write_setting
 from db.statements import upsert
 from db.tables.forum import MessageRow, PersonRow, TextRow
@@ -23,6 +18,24 @@ from db.tables.threads import INDEX, INDEX_DDL, INDEX_TABLE, SearchBacklogRow
 # A message is indexed as it reads masked. Where masking hides anything, its whole text follows,
 # each word behind this mark, which no search can hold.
 UNMASKED = "_"
+
+PAGES_A_STEP = 100
+# In SQLite 3.40 each whole merge deepens the index, which is unreadable after a thousand.
+MOST_MERGES = 400
+
+_REMOVALS_SETTING = "search removals"
+
+_LAST_POSITION, _MOST_POSITIONS = 16_383, 255  # of a word, in PostgreSQL
+_MOST_BYTES = 900_000  # a tsvector holds one megabyte
+
+
+class UnindexedMessage(NamedTuple):
+    id: int
+    thread_id: int
+    revision: int
+    author: str | None
+    title: str
+    body: str | None  # None once it is deleted, and then there is no title either
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -64,19 +77,11 @@ def matches(session: Session, query: Query) -> ColumnElement[bool]:
     return INDEX.c.words.bool_op("@@")(cast(expression, TSQUERY))
 
 
-PAGES_A_STEP = 100
-# In SQLite 3.40 each whole merge deepens the index, which is unreadable after a thousand.
-MOST_MERGES = 400
-
-_KEY = "search removals"
-
-
-def note_removal(session: Session) -> None:
-    _update(session, made=_counts(session)["made"] + 1)
-
-
 def scrub(engine: Engine) -> None:
-    """In short writes, and only if anything was removed since the last time."""
+    """Drop removed words from SQLite's file, where FTS5 only marks them until its segments merge.
+
+    It works in short writes, and only if anything was removed since the last time.
+    """
     with reading(engine) as session:
         counts = _counts(session)
     if counts["made"] == counts["scrubbed"]:
@@ -97,38 +102,18 @@ def scrub(engine: Engine) -> None:
         _update(session, scrubbed=counts["made"])
 
 
-def _command(session: Session, name: str, value: int) -> bool:
-    """Returns whether there was anything to do."""
-    changes = select(func.total_changes())
-    before = session.scalars(changes).one()
-    session.execute(insert(INDEX).values({INDEX_TABLE: name, "rank": value}))
-    return bool(session.scalars(changes).one() - before > 1)
-
-
-def _counts(session: Session) -> dict[str, int]:
-    return read_setting(session, _KEY) or {"made": 0, "scrubbed": 0, "merges": 0}
-
-
-def _update(session: Session, **counts: int) -> None:
-    write_setting(session, _KEY, _counts(session) | counts)
-
-
-_LAST_POSITION, _MOST_POSITIONS = 16_383, 255  # of a word, in PostgreSQL
-_MOST_BYTES = 900_000  # a tsvector holds one megabyte
-
-
 def last_indexed(session: Session) -> int:
     return session.scalar(select(INDEX.c.rowid).order_by(INDEX.c.rowid.desc()).limit(1)) or 0
 
 
-def waiting(session: Session, limit: int) -> Sequence[AnyRow]:
-    """The next messages to index, lowest id first. Deleted ones come with no body."""
+def waiting(session: Session, limit: int) -> list[UnindexedMessage]:
+    """The next messages to index, lowest id first."""
     unseen = select(TextRow.message_id).where(TextRow.message_id > last_indexed(session))
     changed = select(SearchBacklogRow.message_id)
     ids: set[int] = set()
     for query in (unseen, changed):
         ids.update(session.scalars(query.order_by("message_id").limit(limit)))
-    return session.execute(
+    rows = session.execute(
         select(
             MessageRow.id,
             MessageRow.thread_id,
@@ -141,7 +126,8 @@ def waiting(session: Session, limit: int) -> Sequence[AnyRow]:
         .outerjoin(TextRow)
         .where(MessageRow.id.in_(sorted(ids)[:limit]))
         .order_by(MessageRow.id)
-    ).all()
+    )
+    return [UnindexedMessage(*row) for row in rows]
 
 
 def count_waiting(session: Session, cap: int) -> int:
@@ -184,4 +170,24 @@ def remove(session: Session, message_ids: Collection[int]) -> None:
         [{"message_id": id_} for id_ in message_ids],
     )
     if gone.rowcount and is_sqlite(session):
-        note_removal(session)
+        _note_removal(session)
+
+
+def _note_removal(session: Session) -> None:
+    _update(session, made=_counts(session)["made"] + 1)
+
+
+def _command(session: Session, name: str, value: int) -> bool:
+    """Returns whether there was anything to do."""
+    changes = select(func.total_changes())
+    before = session.scalars(changes).one()
+    session.execute(insert(INDEX).values({INDEX_TABLE: name, "rank": value}))
+    return bool(session.scalars(changes).one() - before > 1)
+
+
+def _counts(session: Session) -> dict[str, int]:
+    return read_setting(session, _REMOVALS_SETTING) or {"made": 0, "scrubbed": 0, "merges": 0}
+
+
+def _update(session: Session, **counts: int) -> None:
+    write_setting(session, _REMOVALS_SETTING, _counts(session) | counts)

@@ -46,7 +46,7 @@ from db.tables.cases import CaseRow, NoteRow
 from db.tables.reporting import FindingsRow
 from db.tables.scoring import HeadsRow
 from db.tables.service import JobRow, JobState
-from db.threads.coding import members
+from db.threads.coding import sampled_messages
 from db.threads.filters import Filters
 from tests.support.accounts import add_team, join
 from tests.support.forum import START, add, judge, judgement, post, take_in
@@ -133,7 +133,7 @@ def _research(store, team, ids):
     save_filters(store, rae, "Sleep", Filters(search="slept"))
     sample = draw_sample(store, rae, "Pilot", Filters(), "triage", 5, 1)
     with store.read() as session:
-        drawn = members(session, sample)
+        drawn = sampled_messages(session, sample)
     for member in drawn:
         code_message(store, rae, sample, member.message_id, "green")
     import_list(store, team.admin, "Regulars", "heron\notter\nstoat\nwren\nplover")

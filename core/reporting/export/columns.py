@@ -47,7 +47,7 @@ class ExportTable(NamedTuple):
     title: str
     row: str  # what one row is
     filters: str  # what the label and the days are compared with
-    plan: Callable[[Session, Selection, bool], ExportQuery]
+    query: Callable[[Session, Selection, bool], ExportQuery]
     columns: tuple[ExportColumn, ...]
     permission: Permission = Permission.EXPORT
 

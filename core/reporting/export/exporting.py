@@ -13,7 +13,6 @@ from core.store import Store
 from core.threads.coding import list_samples
 from core.threads.filters import describe_filters, selection_for
 from db.reporting import export
-from db.reporting.export import study_names
 from db.tables.reporting import StudyRow
 from db.threads.filters import Selection
 
@@ -27,9 +26,8 @@ def export_table(
     store: Store, actor: Actor, request: ExportRequest, on_progress: OnProgress = lambda *_: None
 ) -> Iterator[bytes]:
     """The file, piece by piece. It is checked and audited before the first is asked for."""
-    from core.reporting.export.writing import (
-        write_table,  # Arrow is slow to load, and no page needs it
-    )
+    # Arrow is slow to load, and no page needs it.
+    from core.reporting.export.writing import write_table
 
     request, selection = _checked(store, actor, request)
     _audit(store, actor, request)
@@ -53,14 +51,14 @@ def count_rows(store: Store, actor: Actor, request: ExportRequest) -> int | None
     """How many the file would have, up to MOST_COUNTED. None where they are sums."""
     request, selection = _checked(store, actor, request)
     with store.read() as session:
-        plan = TABLES[request.table].plan(session, selection, False)
-        return export.count_rows(session, plan, MOST_COUNTED)
+        query = TABLES[request.table].query(session, selection, False)
+        return export.count_rows(session, query, MOST_COUNTED)
 
 
 def list_studies(store: Store, actor: Actor) -> list[str]:
     require(store, actor, Permission.EXPORT)
     with store.read() as session:
-        return study_names(session)
+        return export.study_names(session)
 
 
 def _checked(store: Store, actor: Actor, request: ExportRequest) -> tuple[ExportRequest, Selection]:

@@ -1,12 +1,7 @@
-"""Calling Python for the few cells of an Arrow column that need it.
+"""Making an export's file, once its request has been checked and audited.
 
-Masking a column of members' words.
-
-From what the store holds to what an export may show, a column at a time.
-
-CSV and Parquet, piece by piece.
-
-Making an export's file, once its order has been checked and audited.
+Rows are read in chunks, pseudonymised and masked, and written as CSV or Parquet. All of it works
+on Arrow columns, and calls Python only for the few cells that need it.
 """
 
 import codecs
@@ -24,9 +19,18 @@ import pyarrow as pa
 from pyarrow import compute as pc
 from pyarrow import parquet
 
-from core.accounts import pseudonyms as forms
 from core.accounts.masking import MAY_HOLD_DETAILS, Masker, cover_details
-from core.accounts.pseudonyms import SEPARATOR, Pseudonyms, load_pseudonyms
+from core.accounts.pseudonyms import (
+    CASE,
+    MESSAGE,
+    PERSON,
+    SEPARATOR,
+    STAFF,
+    THREAD,
+    Form,
+    Pseudonyms,
+    load_pseudonyms,
+)
 from core.reporting.export.columns import TABLES, ColumnKind, ExportColumn
 from core.reporting.export.request import ExportRequest
 from core.reporting.files import MAY_BE_FORMULA, inert
@@ -34,11 +38,86 @@ from core.store import Store
 from db.reporting.arrow import ArrowReader
 from db.reporting.export import ExportQuery, read_keys
 from db.tables.forum import Name
-from db.threads.browsing import names_in
 from db.threads.filters import Selection
+from db.threads.reading import names_in
+
+_FORMS = {
+    ColumnKind.MESSAGE: MESSAGE,
+    ColumnKind.THREAD: THREAD,
+    ColumnKind.PERSON: PERSON,
+    ColumnKind.CASE: CASE,
+    ColumnKind.STAFF: STAFF,
+}
+
+_DECIMALS = 4
+ROW_GROUP_BYTES = 8 * 2**20
+
+_NUMBERS = (ColumnKind.NUMBER, ColumnKind.MINUTES)
+_IDS = (ColumnKind.MESSAGE, ColumnKind.THREAD, ColumnKind.PERSON, ColumnKind.STAFF)
+
+# Each chunk has as many keys as would fill CHUNK_BYTES, to judge by the chunk before it.
+_CHUNK_BYTES = 2 * 2**20
+_FIRST_CHUNK = 250
+LARGEST_CHUNK = 5000
+
+pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps 50 MB more, and is no quicker here
 
 
-def changed_where(
+class _Sink(io.BytesIO):
+    def take(self) -> bytes:
+        """What has been written since the last time. Arrow keeps its own count of the position."""
+        written = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return written
+
+
+class _Chunk(NamedTuple):
+    stored: pa.RecordBatch
+    names: Mapping[int, list[Name]]  # by thread, where words are to be masked
+    share: float  # of the table, with those before it
+
+
+def write_table(
+    store: Store,
+    request: ExportRequest,
+    selection: Selection,
+    on_progress: Callable[[int, float], None],
+) -> Iterator[bytes]:
+    pseudonyms = None if request.identified else load_pseudonyms(store, request.study)
+
+    def columns() -> Iterator[list[pa.Array]]:
+        chunks, written = _chunks(store, request, selection), 0
+        # SQLite works in this process, where a second thread only contends for the interpreter.
+        is_remote = store.engine.dialect.name != "sqlite"
+        for stored, names, share in _one_ahead(chunks) if is_remote else chunks:
+            if len(stored):
+                yield _disclosed(request.columns, stored, pseudonyms, names)
+            on_progress(written := written + len(stored), share)
+
+    return (_as_parquet if request.format == "parquet" else as_csv)(request, columns())
+
+
+def masked(texts: pa.Array, threads: list[int], names: Mapping[int, list[Name]]) -> pa.Array:
+    """As `Masker` gives, without its slow search for details in lines that can hold none."""
+    covered = _changed_where(texts, _may_hold_details(texts), _cover_by_line)
+    masker = cache(lambda thread: Masker(names[thread]))
+    each = zip(threads, texts.to_pylist(), covered.to_pylist(), strict=True)
+    whole = [text and masker(thread).cover_names(text, rest) for thread, text, rest in each]
+    return pa.array(whole, pa.string())
+
+
+def as_csv(request: ExportRequest, chunks: Iterable[list[pa.Array]]) -> Iterator[bytes]:
+    # Excel reads UTF-8 only behind the mark. R and pandas pass over it, but other scripts do not.
+    yield codecs.BOM_UTF8 * request.excel + _lines(
+        [pa.array([each.name]) for each in request.columns]
+    )
+    kinds = [column.kind for column in request.columns]
+    for chunk in chunks:
+        yield _lines([_cells(*each, request.identified) for each in zip(kinds, chunk, strict=True)])
+
+
+def _changed_where(
     texts: pa.Array, where: pa.Array, change: Callable[[list[Any]], Iterable[str]]
 ) -> pa.Array:
     if not where.true_count:
@@ -48,25 +127,16 @@ def changed_where(
     return pc.replace_with_mask(texts, where, changed)
 
 
-def changed_once_each(texts: pa.Array, change: Callable[[list[Any]], Iterable[str]]) -> pa.Array:
+def _changed_once_each(texts: pa.Array, change: Callable[[list[Any]], Iterable[str]]) -> pa.Array:
     """`change` is given each distinct text once, and none that is missing."""
     coded = texts.dictionary_encode()
     return pa.array(change(coded.dictionary.to_pylist()), pa.string()).take(coded.indices)
 
 
-def masked(texts: pa.Array, threads: list[int], names: Mapping[int, list[Name]]) -> pa.Array:
-    """As `Masker` gives, without its slow search for details in lines that can hold none."""
-    covered = changed_where(texts, _may_hold_details(texts), _cover_by_line)
-    masker = cache(lambda thread: Masker(names[thread]))
-    each = zip(threads, texts.to_pylist(), covered.to_pylist(), strict=True)
-    whole = [text and masker(thread).cover_names(text, rest) for thread, text, rest in each]
-    return pa.array(whole, pa.string())
-
-
 def _cover_by_line(texts: list[str]) -> list[str]:
     split = pc.split_pattern(pa.array(texts, pa.string()), "\n")
     lines = split.flatten()
-    lines = changed_where(lines, _may_hold_details(lines), partial(map, cover_details))
+    lines = _changed_where(lines, _may_hold_details(lines), partial(map, cover_details))
     return list(pc.binary_join(pa.ListArray.from_arrays(split.offsets, lines), "\n").to_pylist())
 
 
@@ -74,16 +144,7 @@ def _may_hold_details(texts: pa.Array) -> pa.Array:
     return pc.match_substring_regex(texts, MAY_HOLD_DETAILS)
 
 
-_FORMS = {
-    ColumnKind.MESSAGE: forms.MESSAGE,
-    ColumnKind.THREAD: forms.THREAD,
-    ColumnKind.PERSON: forms.PERSON,
-    ColumnKind.CASE: forms.CASE,
-    ColumnKind.STAFF: forms.STAFF,
-}
-
-
-def disclosed(
+def _disclosed(
     columns: Sequence[ExportColumn],
     stored: pa.RecordBatch,
     pseudonyms: Pseudonyms | None,
@@ -99,7 +160,7 @@ def disclosed(
             if kind is ColumnKind.WORDS:
                 whole = masked(together[0], stored["thread_key"].to_pylist() * len(alike), names)
             else:
-                whole = _stand_ins(pseudonyms, _FORMS[kind], together)
+                whole = _pseudonymised(pseudonyms, _FORMS[kind], together)
             hidden |= {
                 each: whole.slice(number * len(stored), len(stored))
                 for number, each in enumerate(alike)
@@ -111,7 +172,7 @@ def disclosed(
             case ColumnKind.CASE:
                 return own.cast(pa.string())
             case ColumnKind.REASONS:
-                return changed_once_each(own, partial(map, _codes)).fill_null("")
+                return _changed_once_each(own, partial(map, _codes)).fill_null("")
             case ColumnKind.MINUTES:
                 return _minutes(*parts[column])
             case ColumnKind.TIME if pseudonyms:
@@ -121,11 +182,11 @@ def disclosed(
     return [hidden[each] if each in hidden else plain(each) for each in columns]
 
 
-def _stand_ins(pseudonyms: Pseudonyms, form: forms.Form, parts: list[pa.Array]) -> pa.Array:
+def _pseudonymised(pseudonyms: Pseudonyms, form: Form, parts: list[pa.Array]) -> pa.Array:
     parts = [part.cast(pa.string()) for part in parts]
     joined = pc.binary_join_element_wise(*parts, SEPARATOR)
-    stand_ins = changed_once_each(joined, partial(pseudonyms.each, form))
-    return pc.if_else(pc.equal(parts[-1], ""), "", stand_ins)
+    hashed = _changed_once_each(joined, partial(pseudonyms.each, form))
+    return pc.if_else(pc.equal(parts[-1], ""), "", hashed)
 
 
 def _minutes(start: pa.Array, end: pa.Array) -> pa.Array:
@@ -138,24 +199,7 @@ def _codes(reasons: str) -> str:
     return " ".join(json.loads(reasons) or ())
 
 
-DECIMALS = 4
-ROW_GROUP_BYTES = 8 * 2**20
-
-_NUMBERS = (ColumnKind.NUMBER, ColumnKind.MINUTES)
-_IDS = (ColumnKind.MESSAGE, ColumnKind.THREAD, ColumnKind.PERSON, ColumnKind.STAFF)
-
-
-def as_csv(request: ExportRequest, chunks: Iterable[list[pa.Array]]) -> Iterator[bytes]:
-    # Excel reads UTF-8 only behind the mark. R and pandas pass over it, but other scripts do not.
-    yield codecs.BOM_UTF8 * request.excel + _lines(
-        [pa.array([each.name]) for each in request.columns]
-    )
-    kinds = [column.kind for column in request.columns]
-    for chunk in chunks:
-        yield _lines([_cells(*each, request.identified) for each in zip(kinds, chunk, strict=True)])
-
-
-def as_parquet(request: ExportRequest, chunks: Iterable[list[pa.Array]]) -> Iterator[bytes]:
+def _as_parquet(request: ExportRequest, chunks: Iterable[list[pa.Array]]) -> Iterator[bytes]:
     types = {
         ColumnKind.COUNT: pa.int32(),
         ColumnKind.DAY: pa.date32(),
@@ -169,7 +213,7 @@ def as_parquet(request: ExportRequest, chunks: Iterable[list[pa.Array]]) -> Iter
 
     def array(values: pa.Array, field: pa.Field) -> pa.Array:
         if field.type == pa.float64():
-            return pc.divide(_last_places(values), 10.0**DECIMALS)
+            return pc.divide(_last_places(values), 10.0**_DECIMALS)
         return values.cast(field.type)
 
     sink, group, size = _Sink(), [], 0
@@ -185,19 +229,10 @@ def as_parquet(request: ExportRequest, chunks: Iterable[list[pa.Array]]) -> Iter
     yield sink.take()
 
 
-class _Sink(io.BytesIO):
-    def take(self) -> bytes:
-        """What has been written since the last time. Arrow keeps its own count of the position."""
-        written = self.getvalue()
-        self.seek(0)
-        self.truncate()
-        return written
-
-
 def _cells(kind: ColumnKind, values: pa.Array, identified: bool) -> pa.Array:
     if kind in _NUMBERS:
         whole = _last_places(values).cast(pa.int64())
-        return whole.view(pa.decimal64(18, DECIMALS)).cast(pa.string())
+        return whole.view(pa.decimal64(18, _DECIMALS)).cast(pa.string())
     if pa.types.is_timestamp(values.type):
         return _iso(values)
     if not pa.types.is_string(values.type):
@@ -206,13 +241,13 @@ def _cells(kind: ColumnKind, values: pa.Array, identified: bool) -> pa.Array:
         identified and kind in _IDS
     ):
         doubtful = pc.match_substring_regex(values, MAY_BE_FORMULA)
-        values = changed_where(values, doubtful, partial(map, inert))
+        values = _changed_where(values, doubtful, partial(map, inert))
     return _quoted(values)
 
 
 def _last_places(numbers: pa.Array) -> pa.Array:
     """Each number, rounded, as a count of its last decimal place. NaN is a missing one."""
-    scaled = numbers.to_numpy(zero_copy_only=False) * 10.0**DECIMALS
+    scaled = numbers.to_numpy(zero_copy_only=False) * 10.0**_DECIMALS
     return pa.array(np.rint(scaled), from_pandas=True)
 
 
@@ -236,65 +271,31 @@ def _lines(cells: list[pa.Array]) -> bytes:
     return bytes(pc.binary_join(listed, b"\r\n")[0].as_py() + b"\r\n")
 
 
-# Each chunk has as many keys as would fill CHUNK_BYTES, to judge by the chunk before it.
-CHUNK_BYTES = 2 * 2**20
-FIRST_CHUNK = 250
-LARGEST_CHUNK = 5000
-
-pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps 50 MB more, and is no quicker here
-
-
-class _Chunk(NamedTuple):
-    stored: pa.RecordBatch
-    names: Mapping[int, list[Name]]  # by thread, where words are to be masked
-    share: float  # of the table, with those before it
-
-
-def write_table(
-    store: Store,
-    request: ExportRequest,
-    selection: Selection,
-    on_progress: Callable[[int, float], None],
-) -> Iterator[bytes]:
-    pseudonyms = None if request.identified else load_pseudonyms(store, request.study)
-
-    def columns() -> Iterator[list[pa.Array]]:
-        chunks, written = _chunks(store, request, selection), 0
-        # SQLite works in this process, where a second thread only contends for the interpreter.
-        is_remote = store.engine.dialect.name != "sqlite"
-        for stored, names, share in _one_ahead(chunks) if is_remote else chunks:
-            if len(stored):
-                yield disclosed(request.columns, stored, pseudonyms, names)
-            on_progress(written := written + len(stored), share)
-
-    return (as_parquet if request.format == "parquet" else as_csv)(request, columns())
-
-
 def _chunks(store: Store, request: ExportRequest, selection: Selection) -> Iterator[_Chunk]:
     with store.read() as session:
-        plan = TABLES[request.table].plan(session, selection, request.with_words)
-        reader = ArrowReader(session, plan.rows, plan.key)
+        query = TABLES[request.table].query(session, selection, request.with_words)
+        reader = ArrowReader(session, query.rows, query.key)
     # What one query gives goes to a file, so that a slow download keeps no query open.
     with tempfile.TemporaryFile() as spool:
-        if plan.keys is None:
+        if query.keys is None:
             yield from _summed(store, reader, spool)
         else:
             masks = request.with_words and not request.identified
-            yield from _by_key(store, plan, reader, spool, masks)
+            yield from _by_key(store, query, reader, spool, masks)
 
 
 def _by_key(
-    store: Store, plan: ExportQuery, reader: ArrowReader, spool: IO[bytes], masks: bool
+    store: Store, query: ExportQuery, reader: ArrowReader, spool: IO[bytes], masks: bool
 ) -> Iterator[_Chunk]:
     with store.read() as session:
-        spool.writelines(np.array(keys, np.int64).tobytes() for keys in read_keys(session, plan))
-    end, _, size = spool.tell(), spool.seek(0), min(FIRST_CHUNK, LARGEST_CHUNK)
+        spool.writelines(np.array(keys, np.int64).tobytes() for keys in read_keys(session, query))
+    end, _, size = spool.tell(), spool.seek(0), min(_FIRST_CHUNK, LARGEST_CHUNK)
     while keys := np.frombuffer(spool.read(8 * size), np.int64).tolist():
         with store.read() as session:
             stored = reader.chunk(session, keys)
             names = names_in(session, stored["thread_key"].unique().to_pylist()) if masks else {}
         yield _Chunk(stored, names, spool.tell() / end)
-        size = min(LARGEST_CHUNK, 1 + CHUNK_BYTES * len(keys) // (1 + stored.nbytes))
+        size = min(LARGEST_CHUNK, 1 + _CHUNK_BYTES * len(keys) // (1 + stored.nbytes))
 
 
 def _summed(store: Store, reader: ArrowReader, spool: IO[bytes]) -> Iterator[_Chunk]:

@@ -1,7 +1,4 @@
-"""Who is in each cohort, and which of their messages count.
-
-One pass over the words of a cohort, which leaves a row of counts for each person.
-"""
+"""Gathering each cohort's messages, and counting their words into a row for each person."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -18,17 +15,19 @@ from scipy import sparse
 from classifiers.arrays import Floats
 from classifiers.lexicon.categories import Lexicon
 from core.errors import NotFoundError
-from core.research.analysis import AnalysisContext, TooLittleDataError, check_communities
+from core.research.analysis import AnalysisContext, TooLittleDataError
+from core.research.forum import check_communities
 from core.research.parameters import Cohort, CohortParameters
 from core.research.words import FEWEST_PEOPLE, own_words
 from core.store import Store
 from db.ingest.erasure import last_message_id
-from db.ingest.lookup import AnyRow
-from db.research import cohort_messages, find_list, message_texts
+from db.research import MessageText, cohort_messages, find_list, message_texts
 
 _SCANNED_AT_ONCE = 50_000
 
 Writings = dict[int, list[int]]  # message ids, by their writer
+
+_READ_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,62 +35,6 @@ class Membership:
     writings: Writings
     taken: int  # people who match, and count in an earlier cohort
     nameless: int  # messages by bots, or whose writer is unknown
-
-
-def gather(
-    context: AnalysisContext, parameters: CohortParameters, named: Container[int]
-) -> list[Membership]:
-    """A person counts in the first cohort that takes them, since the tests need separate people."""
-    context.progress("Finding the cohorts", 0)
-    posts_only, fewest = parameters.posts_only, parameters.fewest_messages
-    history = _writings(context.store, Cohort(), posts_only) if parameters.whole_history else None
-    memberships, placed = [], set[int]()
-    for cohort, title in zip(parameters.cohorts, parameters.titles(), strict=True):
-        found = _writings(context.store, cohort, posts_only and history is None)
-        nameless = sum(len(ids) for person, ids in found.items() if person not in named)
-        own = {
-            person: ids if history is None else history.get(person, [])
-            for person, ids in sorted(found.items())
-            if person in named and person not in placed
-        }
-        own = {person: ids for person, ids in own.items() if len(ids) >= fewest}
-        taken = 0 if cohort.is_open else len(placed & found.keys())
-        membership = Membership(own, taken, nameless)
-        if len(own) < FEWEST_PEOPLE:
-            raise TooLittleDataError(_too_few(title, membership, fewest))
-        memberships.append(membership)
-        placed |= {person for person in found if person in named}
-    return memberships
-
-
-def _writings(store: Store, cohort: Cohort, posts_only: bool) -> Writings:
-    with store.read() as session:
-        check_communities(session, cohort.communities)
-        list_id = find_list(session, cohort.people)
-        last_id = last_message_id(session)
-    if cohort.people and list_id is None:
-        raise NotFoundError(f"There is no list {cohort.people!r}.")
-    writings = defaultdict(list)
-    for first in range(1, last_id + 1, _SCANNED_AT_ONCE):
-        ids = range(first, first + _SCANNED_AT_ONCE)
-        with store.read() as session:
-            for id_, person in cohort_messages(session, ids, cohort.filters(), list_id, posts_only):
-                writings[person].append(id_)
-    return writings
-
-
-def _too_few(title: str, membership: Membership, fewest: int) -> str:
-    each = f" with {fewest} messages each" if fewest > 1 else ""
-    people = len(membership.writings)
-    text = f"A cohort needs {FEWEST_PEOPLE} people{each}, and “{title}” has {people}."
-    if membership.taken:
-        text += f" Another {membership.taken:,} belong to an earlier cohort."
-    if membership.nameless:
-        text += f" Messages by bots or with no author ({membership.nameless:,}) do not count."
-    return text
-
-
-_READ_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, repr=False)
@@ -168,11 +111,11 @@ class WordCounter:
             title, people, totals, active, span, by_word, messages_with[:size], matches[:size]
         )
 
-    def _by_person(self, writings: Writings) -> Iterator[tuple[int, list[AnyRow]]]:
+    def _by_person(self, writings: Writings) -> Iterator[tuple[int, list[MessageText]]]:
         """Leaves out whoever has lost all their words since the cohort was gathered."""
         ids = [id_ for own in writings.values() for id_ in own]
         place = {person: at for at, person in enumerate(writings)}
-        waiting: list[AnyRow] = []
+        waiting: list[MessageText] = []
         for start in range(0, len(ids), _READ_AT_ONCE):
             with self._store.read() as session:
                 rows = message_texts(session, ids[start : start + _READ_AT_ONCE])
@@ -185,6 +128,59 @@ class WordCounter:
             self._on_read(len(rows))
         if waiting:
             yield waiting[0].person_id, waiting
+
+
+def gather(
+    context: AnalysisContext, parameters: CohortParameters, named: Container[int]
+) -> list[Membership]:
+    """A person counts in the first cohort that takes them, since the tests need separate people."""
+    context.progress("Finding the cohorts", 0)
+    posts_only, fewest = parameters.posts_only, parameters.fewest_messages
+    history = _writings(context.store, Cohort(), posts_only) if parameters.whole_history else None
+    memberships, placed = [], set[int]()
+    for cohort, title in zip(parameters.cohorts, parameters.titles(), strict=True):
+        found = _writings(context.store, cohort, posts_only and history is None)
+        nameless = sum(len(ids) for person, ids in found.items() if person not in named)
+        own = {
+            person: ids if history is None else history.get(person, [])
+            for person, ids in sorted(found.items())
+            if person in named and person not in placed
+        }
+        own = {person: ids for person, ids in own.items() if len(ids) >= fewest}
+        taken = 0 if cohort.is_open else len(placed & found.keys())
+        membership = Membership(own, taken, nameless)
+        if len(own) < FEWEST_PEOPLE:
+            raise TooLittleDataError(_too_few(title, membership, fewest))
+        memberships.append(membership)
+        placed |= {person for person in found if person in named}
+    return memberships
+
+
+def _writings(store: Store, cohort: Cohort, posts_only: bool) -> Writings:
+    with store.read() as session:
+        check_communities(session, cohort.communities)
+        list_id = find_list(session, cohort.people)
+        last_id = last_message_id(session)
+    if cohort.people and list_id is None:
+        raise NotFoundError(f"There is no list {cohort.people!r}.")
+    writings = defaultdict(list)
+    for first in range(1, last_id + 1, _SCANNED_AT_ONCE):
+        ids = range(first, first + _SCANNED_AT_ONCE)
+        with store.read() as session:
+            for id_, person in cohort_messages(session, ids, cohort.filters(), list_id, posts_only):
+                writings[person].append(id_)
+    return writings
+
+
+def _too_few(title: str, membership: Membership, fewest: int) -> str:
+    each = f" with {fewest} messages each" if fewest > 1 else ""
+    people = len(membership.writings)
+    text = f"A cohort needs {FEWEST_PEOPLE} people{each}, and “{title}” has {people}."
+    if membership.taken:
+        text += f" Another {membership.taken:,} belong to an earlier cohort."
+    if membership.nameless:
+        text += f" Messages by bots or with no author ({membership.nameless:,}) do not count."
+    return text
 
 
 def _days_and_span(days: set[date]) -> tuple[float, float]:

@@ -6,11 +6,11 @@ from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.accounts.pseudonyms import load_pseudonyms
 from core.errors import ConflictError, InvalidInputError
-from core.research.analysis import load_members
+from core.research.forum import load_members
 from core.store import Store
 from db import research
 
-FEWEST_LISTED, MOST_LISTED = 5, 20_000
+FEWEST_LISTED, _MOST_LISTED = 5, 20_000
 _LONGEST_NAME = 60
 
 
@@ -21,7 +21,7 @@ class PeopleList:
     people: int
 
 
-def list_lists(store: Store, actor: Actor) -> list[PeopleList]:
+def list_people_lists(store: Store, actor: Actor) -> list[PeopleList]:
     require(store, actor, Permission.RESEARCH)
     with store.read() as session:
         return [PeopleList(*row) for row in research.all_lists(session)]
@@ -36,8 +36,8 @@ def import_list(store: Store, actor: Actor, name: str, text: str) -> str:
             f"Give the list a name of up to {_LONGEST_NAME} characters, without ; , or =."
         )
     entries = {line.strip().strip('"').strip() for line in text.splitlines()} - {""}
-    if len(entries) > MOST_LISTED:
-        raise InvalidInputError(f"A list holds at most {MOST_LISTED:,} people.")
+    if len(entries) > _MOST_LISTED:
+        raise InvalidInputError(f"A list holds at most {_MOST_LISTED:,} people.")
     # Matching names for anyone else would tell them who is a member, and link names to results.
     by_name = actor.can(Permission.SEE_IDENTITIES)
     pseudonym = load_pseudonyms(store).person

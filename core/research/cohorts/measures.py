@@ -1,9 +1,4 @@
-"""Measures that each person has, compared between cohorts.
-
-How much each cohort writes.
-
-Word categories and emotions, person by person.
-"""
+"""Activity, word categories and emotions: measured for each person, compared between cohorts."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -21,13 +16,36 @@ from core.research.cohorts.counting import CohortCounts
 from core.research.statistics import compare_means, holm
 from core.research.words import category_title
 
-MARKED_BELOW = 0.001
-_TEST = f"p < {MARKED_BELOW} against the control, by Welch's test after Holm's correction"
-STARS = f"* marks {_TEST}."
-DOTS = f"A filled dot marks {_TEST}."
-BOXES = (
+_MARKED_BELOW = 0.001
+_TEST = f"p < {_MARKED_BELOW} against the control, by Welch's test after Holm's correction"
+_STARS = f"* marks {_TEST}."
+_DOTS = f"A filled dot marks {_TEST}."
+_BOXES = (
     "Boxes hold the middle half of people, whiskers the middle 90%; the dashed line is the mean."
 )
+
+_ACTIVITY_PART = "Activity"
+_ACTIVITY_MEASURES = ("Words a message", "Messages", "Days active", "Days from first to last")
+
+# The paper's. LIWC's own are used where its dictionary is given, and then ours are there too.
+_BOXED = {
+    "function-words": (
+        "Pronouns, conjunctions and time",
+        "i we you she_he they conjunction past_focus present_focus future_focus",
+    ),
+    "content-words": (
+        "Feelings, health and absolutes",
+        "positive_emotion negative_emotion body health eating depression absolutist "
+        "liwc_body liwc_health liwc_ingest liwc_physical liwc_food",
+    ),
+}
+_CATEGORIES_PART, _EMOTIONS_PART = "Word categories", "Emotions"
+_GRID = "rgba(128,136,147,0.35)"
+_DIVERGING = [
+    [0, "rgba(224,128,43,0.8)"],
+    [0.5, "rgba(128,136,147,0.05)"],
+    [1, "rgba(59,130,214,0.8)"],
+]
 
 
 class CohortComparison:
@@ -82,7 +100,7 @@ class CohortComparison:
         title = f"Hedges' g against {self._titles[-1]}, with 95% interval"
         chart = interval_chart(labels, series, title, ".1f")
         for trace, pair in zip(chart.traces, self._against_control, strict=True):
-            marked = self._corrected[pair][list(columns)] < MARKED_BELOW
+            marked = self._corrected[pair][list(columns)] < _MARKED_BELOW
             trace["marker"]["symbol"] = ["circle" if on else "circle-open" for on in marked]
         chart.layout["showlegend"] = True
         return chart
@@ -119,11 +137,7 @@ class CohortComparison:
         return ResultTable.of(headings, rows), Chart(traces=traces, layout=layout, height=320)
 
     def _is_marked(self, column: int) -> bool:
-        return any(self._corrected[pair][column] < MARKED_BELOW for pair in self._against_control)
-
-
-_ACTIVITY_PART = "Activity"
-_MEASURES = ("Words a message", "Messages", "Days active", "Days from first to last")
+        return any(self._corrected[pair][column] < _MARKED_BELOW for pair in self._against_control)
 
 
 def activity_sections(groups: Sequence[CohortCounts]) -> Iterator[Section]:
@@ -138,7 +152,7 @@ def activity_sections(groups: Sequence[CohortCounts]) -> Iterator[Section]:
         Column("days_active", "Days active", "number"),
         Column("days_first_to_last", "Days from first to last", "number"),
     ]
-    comparison = CohortComparison([group.title for group in groups], _MEASURES, values)
+    comparison = CohortComparison([group.title for group in groups], _ACTIVITY_MEASURES, values)
     yield Section(
         name="activity",
         title="The cohorts",
@@ -156,43 +170,22 @@ def activity_sections(groups: Sequence[CohortCounts]) -> Iterator[Section]:
     yield Section(
         name="message-length",
         title="Length of messages",
-        text=BOXES,
+        text=_BOXES,
         table=table,
         chart=chart,
         part=_ACTIVITY_PART,
         half=True,
     )
-    every = range(len(_MEASURES))
+    every = range(len(_ACTIVITY_MEASURES))
     yield Section(
         name="activity-tests",
         title="How large the differences are",
-        text=f"In standard deviations between people. {DOTS}",
+        text=f"In standard deviations between people. {_DOTS}",
         table=comparison.tests(every, "number"),
         chart=comparison.effects_chart(every),
         part=_ACTIVITY_PART,
         half=True,
     )
-
-
-# The paper's. LIWC's own are used where its dictionary is given, and then ours are there too.
-_BOXED = {
-    "function-words": (
-        "Pronouns, conjunctions and time",
-        "i we you she_he they conjunction past_focus present_focus future_focus",
-    ),
-    "content-words": (
-        "Feelings, health and absolutes",
-        "positive_emotion negative_emotion body health eating depression absolutist "
-        "liwc_body liwc_health liwc_ingest liwc_physical liwc_food",
-    ),
-}
-_PART, _EMOTIONS = "Word categories", "Emotions"
-_GRID = "rgba(128,136,147,0.35)"
-_DIVERGING = [
-    [0, "rgba(224,128,43,0.8)"],
-    [0.5, "rgba(128,136,147,0.05)"],
-    [1, "rgba(59,130,214,0.8)"],
-]
 
 
 def category_sections(groups: Sequence[CohortCounts], lexicon: Lexicon) -> Iterator[Section]:
@@ -203,27 +196,29 @@ def category_sections(groups: Sequence[CohortCounts], lexicon: Lexicon) -> Itera
         columns = lexicon.columns(each for each in categories.split() if each in lexicon.names)
         papers += columns
         table, chart = shares.boxes(columns, "Share of a person's messages", ".0%")
-        text = f"Messages with a word of the category. {BOXES} {STARS}"
-        yield Section(name=name, title=title, text=text, table=table, chart=chart, part=_PART)
+        text = f"Messages with a word of the category. {_BOXES} {_STARS}"
+        yield Section(
+            name=name, title=title, text=text, table=table, chart=chart, part=_CATEGORIES_PART
+        )
 
     rest = shares.largest(len(measures), but=papers)
     rates = CohortComparison(titles, measures, [group.rates() for group in groups])
     yield Section(
         name="category-tests",
         title="Differences, by share of messages",
-        text=f"The paper's measure, which also rises with the length of messages. {DOTS}",
+        text=f"The paper's measure, which also rises with the length of messages. {_DOTS}",
         table=shares.tests([*papers, *rest], "share"),
         chart=shares.effects_chart(papers),
-        part=_PART,
+        part=_CATEGORIES_PART,
         half=True,
     )
     yield Section(
         name="category-rates",
         title="Differences, by share of words",
-        text=f"The same categories, by a measure that does not rise with length. {DOTS}",
+        text=f"The same categories, by a measure that does not rise with length. {_DOTS}",
         table=rates.tests([*papers, *rest], "share"),
         chart=rates.effects_chart(papers),
-        part=_PART,
+        part=_CATEGORIES_PART,
         half=True,
     )
     topics = rates.largest(15, but=papers)
@@ -233,7 +228,7 @@ def category_sections(groups: Sequence[CohortCounts], lexicon: Lexicon) -> Itera
         text=f"By share of words, out of {len(rest)}. The correction counts them all.",
         table=rates.tests(topics, "share"),
         chart=rates.effects_chart(topics),
-        part=_PART,
+        part=_CATEGORIES_PART,
     )
 
     emotions = lexicon.columns(EMOTIONS + POLARITIES)
@@ -241,10 +236,10 @@ def category_sections(groups: Sequence[CohortCounts], lexicon: Lexicon) -> Itera
     yield Section(
         name="emotion-rates",
         title="Differences, by share of words",
-        text=DOTS,
+        text=_DOTS,
         table=rates.tests(emotions, "share"),
         chart=rates.effects_chart(emotions),
-        part=_EMOTIONS,
+        part=_EMOTIONS_PART,
         half=True,
     )
     for number, group in enumerate(groups, 1):
@@ -277,7 +272,7 @@ def _radar(
         text="The share of a person's messages with a word of each, as a mean over people.",
         table=shares.tests(emotions, "share"),
         chart=Chart(traces=traces, layout=layout, height=420),
-        part=_EMOTIONS,
+        part=_EMOTIONS_PART,
         half=True,
     )
 
@@ -308,6 +303,6 @@ def _correlations(number: int, group: CohortCounts, emotions: list[int]) -> Sect
             columns, [(name, *row) for name, row in zip(names, grid, strict=True)]
         ),
         chart=Chart(traces=[trace | look], layout=layout, height=360),
-        part=_EMOTIONS,
+        part=_EMOTIONS_PART,
         half=True,
     )

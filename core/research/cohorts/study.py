@@ -6,26 +6,21 @@ import numpy as np
 
 from core.accounts.pseudonyms import load_pseudonyms
 from core.reporting.findings import Findings, Headline
-from core.research.analysis import (
-    AnalysisContext,
-    TooLittleDataError,
-    erased_names,
-    load_members,
-    start_of,
-)
+from core.research.analysis import AnalysisContext, TooLittleDataError, start_of
 from core.research.cohorts.counting import Membership, WordCounter, gather
 from core.research.cohorts.measures import activity_sections, category_sections
 from core.research.cohorts.word_use import (
+    individuals_off,
     individuals_section,
-    switched_off,
     vocabulary_sections,
     word_use_sections,
 )
+from core.research.forum import erased_names, load_members
 from core.research.parameters import CohortParameters
 from core.research.words import FEWEST_PEOPLE, ListableWords, study_lexicon
 
 
-def run(context: AnalysisContext, parameters: CohortParameters) -> Findings:
+def compare_cohorts(context: AnalysisContext, parameters: CohortParameters) -> Findings:
     lexicon = study_lexicon(context.store.environment)
     members, titles = load_members(context.store), parameters.titles()
     memberships = gather(context, parameters, members)
@@ -57,7 +52,7 @@ def run(context: AnalysisContext, parameters: CohortParameters) -> Findings:
         *category_sections(groups, lexicon),
         individuals_section(groups, lambda person: pseudonym(*members[person]))
         if context.individuals
-        else switched_off(),
+        else individuals_off(),
     )
     headlines = tuple(
         Headline(

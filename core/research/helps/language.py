@@ -14,7 +14,7 @@ from classifiers.lexicon.categories import Lexicon
 from core.reporting.charts import interval_chart
 from core.reporting.findings import Column, Holds, ResultTable, Section, interval_columns
 from core.research.statistics import adjusted_difference, holm
-from core.research.words import FEWEST_PEOPLE, ListableWords, category_title, telling_words
+from core.research.words import FEWEST_PEOPLE, ListableWords, category_title, distinctive_words
 
 _SIDES = ("helpful", "other replies")
 _CHARTED = 16
@@ -41,7 +41,7 @@ def word_sections(replies: Sequence[ReadReply], listing: ListableWords) -> Itera
         terms = list(people)
         counts = np.array([[side[term] for term in terms] for side in sides])
         allowed = listing.allows(terms, np.array(list(people.values())))
-        table, chart = telling_words(terms, counts, allowed, _SIDES)
+        table, chart = distinctive_words(terms, counts, allowed, _SIDES)
         yield Section(
             name=name,
             title=title,

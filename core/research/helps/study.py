@@ -1,9 +1,4 @@
-"""Replies to a thread's author, each with what the author wrote before it and next.
-
-What the author writes after each kind of reply.
-
-Running the analysis of what helps.
-"""
+"""The analysis of what helps: which replies are studied, and what the author writes after them."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -28,15 +23,13 @@ from core.reporting.findings import (
     shown,
     shown_interval,
 )
-from core.research.analysis import (
-    AnalysisContext,
+from core.research.analysis import AnalysisContext, TooLittleDataError, start_of
+from core.research.forum import (
     ScoredMessage,
     ScoredThread,
-    TooLittleDataError,
     erased_names,
     load_members,
     read_threads,
-    start_of,
 )
 from core.research.helps.language import (
     ReadReply,
@@ -49,12 +42,57 @@ from core.research.statistics import adjusted_difference, clustered_mean
 from core.research.words import FEWEST_PEOPLE, ListableWords, own_text, own_words, study_lexicon
 from db.research import message_texts
 
+_REPLY_TITLES = dict(
+    zip(
+        REPLY_LABELS, ("Helpful, specific", "Helpful, generic", "Unhelpful", "Harmful"), strict=True
+    )
+)
+_BASELINE = "unhelpful"
+_FEWEST_AUTHORS = 5
+_PART = "What follows"
+_UNKNOWN = (nan, nan, nan)
+
+Tones = tuple[float, float, int]  # before the reply, after it, and whose they are
+
+_READ_AT_ONCE = 100
+_LONGEST_PARSED = 10_000  # characters
+
 
 @dataclass(slots=True)
 class Exchange:
     reply: ScoredMessage
     before: ScoredMessage  # the author's latest message before it
     answer: ScoredMessage | None = None
+
+
+def analyse_replies(context: AnalysisContext, parameters: HelpsParameters) -> Findings:
+    lexicon = study_lexicon(context.store.environment)
+    replies: list[ScoredMessage] = []
+    found: list[Exchange] = []
+    for thread in read_threads(context, parameters, 0.3):
+        replies += [t for t in thread.turns if t.reply and t.has_text and t.named and not t.bot]
+        found += exchanges(thread)
+    sample = random.Random(parameters.seed).sample(replies, min(parameters.sample, len(replies)))
+    read = list(_read(context, sample))
+    writers = [
+        len({each.writer for each in read if each.helpful is side}) for side in (True, False)
+    ]
+    if min(writers) < FEWEST_PEOPLE:
+        raise TooLittleDataError(
+            f"This needs scored replies of each sort from {FEWEST_PEOPLE} named people. There are "
+            f"helpful ones from {writers[0]:,}, and others from {writers[1]:,}."
+        )
+    context.progress("Working out the figures", 0.9)
+    names = (name for _, name in load_members(context.store).values())
+    listing = ListableWords(names, erased_names(context.store))
+    sections = (
+        *word_sections(read, listing),
+        category_section(read, lexicon),
+        *discourse_sections(read),
+        *_outcome_sections(found),
+    )
+    headlines = tuple(_headlines(replies, read, found))
+    return Findings(sections=sections, headlines=headlines, earliest=start_of([parameters]))
 
 
 def exchanges(thread: ScoredThread) -> Iterator[Exchange]:
@@ -83,20 +121,7 @@ def exchanges(thread: ScoredThread) -> Iterator[Exchange]:
     yield from found.values()
 
 
-KINDS = dict(
-    zip(
-        REPLY_LABELS, ("Helpful, specific", "Helpful, generic", "Unhelpful", "Harmful"), strict=True
-    )
-)
-BASELINE = "unhelpful"
-FEWEST_AUTHORS = 5
-_PART = "What follows"
-_UNKNOWN = (nan, nan, nan)
-
-Tones = tuple[float, float, int]  # before the reply, after it, and whose they are
-
-
-def tones_around(exchanges: Sequence[Exchange], *kinds: str) -> list[Tones]:
+def _tones_around(exchanges: Sequence[Exchange], *kinds: str) -> list[Tones]:
     return [
         (each.before.tone, each.answer.tone, each.before.person)
         for each in exchanges
@@ -107,7 +132,7 @@ def tones_around(exchanges: Sequence[Exchange], *kinds: str) -> list[Tones]:
     ]
 
 
-def difference(first: Sequence[Tones], second: Sequence[Tones]) -> Interval:
+def _difference(first: Sequence[Tones], second: Sequence[Tones]) -> Interval:
     """In the next tone, between authors whose tone before was the same."""
     if not (_enough(first) and _enough(second)):
         return _UNKNOWN
@@ -116,18 +141,18 @@ def difference(first: Sequence[Tones], second: Sequence[Tones]) -> Interval:
     return adjusted_difference(after[:, None], treated, [before], authors).interval()
 
 
-def outcome_sections(exchanges: Sequence[Exchange]) -> Iterator[Section]:
-    tones = {kind: tones_around(exchanges, kind) for kind in KINDS}
+def _outcome_sections(exchanges: Sequence[Exchange]) -> Iterator[Section]:
+    tones = {kind: _tones_around(exchanges, kind) for kind in _REPLY_TITLES}
     if any(map(_enough, tones.values())):
         yield _next_tones(tones)
     else:
-        text = f"This needs {FEWEST_AUTHORS} authors who answered the same kind of reply."
+        text = f"This needs {_FEWEST_AUTHORS} authors who answered the same kind of reply."
         yield Section(name="next-tone", title="The author's next tone", text=text, part=_PART)
     yield _answers(exchanges)
 
 
 def _enough(tones: Sequence[Tones]) -> bool:
-    return len({author for _, _, author in tones}) >= FEWEST_AUTHORS
+    return len({author for _, _, author in tones}) >= _FEWEST_AUTHORS
 
 
 def _next_tones(tones: dict[str, list[Tones]]) -> Section:
@@ -140,8 +165,8 @@ def _next_tones(tones: dict[str, list[Tones]]) -> Section:
             before, after = clustered_mean(earlier, authors), clustered_mean(later, authors)
         series["Before the reply"].append(before)
         series["After it"].append(after)
-        against = _UNKNOWN if kind == BASELINE else difference(own, tones[BASELINE])
-        rows.append((KINDS[kind], len(own), before[0], *after, *against))
+        against = _UNKNOWN if kind == _BASELINE else _difference(own, tones[_BASELINE])
+        rows.append((_REPLY_TITLES[kind], len(own), before[0], *after, *against))
     columns = [
         Column("reply", "Reply"),
         Column("answers", "Answers", "count"),
@@ -149,12 +174,12 @@ def _next_tones(tones: dict[str, list[Tones]]) -> Section:
         *interval_columns("next_tone", "Next tone", "signed"),
         *interval_columns("against_unhelpful", "Against unhelpful, at equal tone before", "signed"),
     ]
-    labels = [f"{KINDS[kind]} ({len(own):,})" for kind, own in tones.items()]
+    labels = [f"{_REPLY_TITLES[kind]} ({len(own):,})" for kind, own in tones.items()]
     return Section(
         name="next-tone",
         title="The author's next tone",
         text="Only replies that the author answered. An association: people choose whom to help "
-        f"and whom to answer. A kind needs {FEWEST_AUTHORS} authors to be drawn.",
+        f"and whom to answer. A kind needs {_FEWEST_AUTHORS} authors to be drawn.",
         table=ResultTable.of(columns, rows),
         chart=interval_chart(labels, series, "Mean tone, with 95% interval"),
         part=_PART,
@@ -164,7 +189,7 @@ def _next_tones(tones: dict[str, list[Tones]]) -> Section:
 
 def _answers(exchanges: Sequence[Exchange]) -> Section:
     rows, answered, urgent = [], [], []
-    for kind, title in KINDS.items():
+    for kind, title in _REPLY_TITLES.items():
         own = [each for each in exchanges if each.reply.reply == kind]
         labelled = [each.answer for each in own if each.answer and each.answer.tone is not None]
         answered.append(_share([(each.answer is not None, each.before.person) for each in own]))
@@ -191,44 +216,10 @@ def _answers(exchanges: Sequence[Exchange]) -> Section:
 
 
 def _share(outcomes: Sequence[tuple[bool, int]]) -> Interval:
-    if len({author for _, author in outcomes}) < FEWEST_AUTHORS:
+    if len({author for _, author in outcomes}) < _FEWEST_AUTHORS:
         return _UNKNOWN
     estimate, low, high = np.clip(clustered_mean(*np.array(outcomes).T), 0, 1)
     return estimate, low, high
-
-
-_READ_AT_ONCE = 100
-_LONGEST_PARSED = 10_000  # characters
-
-
-def run(context: AnalysisContext, parameters: HelpsParameters) -> Findings:
-    lexicon = study_lexicon(context.store.environment)
-    replies: list[ScoredMessage] = []
-    found: list[Exchange] = []
-    for thread in read_threads(context, parameters, 0.3):
-        replies += [t for t in thread.turns if t.reply and t.has_text and t.named and not t.bot]
-        found += exchanges(thread)
-    sample = random.Random(parameters.seed).sample(replies, min(parameters.sample, len(replies)))
-    read = list(_read(context, sample))
-    writers = [
-        len({each.writer for each in read if each.helpful is side}) for side in (True, False)
-    ]
-    if min(writers) < FEWEST_PEOPLE:
-        raise TooLittleDataError(
-            f"This needs scored replies of each sort from {FEWEST_PEOPLE} named people. There are "
-            f"helpful ones from {writers[0]:,}, and others from {writers[1]:,}."
-        )
-    context.progress("Working out the figures", 0.9)
-    names = (name for _, name in load_members(context.store).values())
-    listing = ListableWords(names, erased_names(context.store))
-    sections = (
-        *word_sections(read, listing),
-        category_section(read, lexicon),
-        *discourse_sections(read),
-        *outcome_sections(found),
-    )
-    headlines = tuple(_headlines(replies, read, found))
-    return Findings(sections=sections, headlines=headlines, earliest=start_of([parameters]))
 
 
 def _read(context: AnalysisContext, replies: Sequence[ScoredMessage]) -> Iterator[ReadReply]:
@@ -258,7 +249,7 @@ def _headlines(
     yield Headline(
         "Words in a helpful reply", f"{longer:,.0f}", f"median; {shorter:,.0f} in others"
     )
-    gap = difference(tones_around(found, *HELPFUL), tones_around(found, BASELINE))
+    gap = _difference(_tones_around(found, *HELPFUL), _tones_around(found, _BASELINE))
     if not isnan(gap[0]):
         label = "Next tone, helpful less unhelpful"
         yield Headline(label, shown(gap[0], "signed"), shown_interval(gap, "signed"))

@@ -1,7 +1,4 @@
-"""The tones of post, comments and last comment, two at a time.
-
-The forecast that stood before the author's last comment, against that comment.
-"""
+"""Figures of tone: joint densities of post and comments, and forecasts against their outcomes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -19,22 +16,25 @@ from core.research.tone.selection import FEWEST_THREADS, Groups, Segment
 from core.store import Store
 from db.research import thread_names
 
-TONES = {"post": "Post", "comments": "Others' comments", "last": "Author's last comment"}
-PAIRS = (("post", "comments"), ("post", "last"), ("comments", "last"))
+_TONES = {"post": "Post", "comments": "Others' comments", "last": "Author's last comment"}
+_PAIRS = (("post", "comments"), ("post", "last"), ("comments", "last"))
 _QUADRANTS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
-_PART = "Joint densities"
+_DENSITY_PART = "Joint densities"
 _MOST_CHARTED = 9
 _EDGES = np.linspace(-1, 1, 26)
 _CENTRES = ((_EDGES[:-1] + _EDGES[1:]) / 2).round(2)
+
+_FORECAST_PART = "Forecast and outcome"
+_MOST_LISTED = 500
 
 
 def density_sections(groups: Groups) -> Iterator[Section]:
     for number, (name, segments) in enumerate(islice(groups.items(), _MOST_CHARTED), 1):
         yield _densities(number, name, segments)
     rows = [
-        (name, TONES[across], TONES[up], len(own), *quadrants(x, y), correlation(x, y))
+        (name, _TONES[across], _TONES[up], len(own), *quadrants(x, y), correlation(x, y))
         for name, own in groups.items()
-        for across, up in PAIRS
+        for across, up in _PAIRS
         for x, y in [(_tones(own, across), _tones(own, up))]
     ]
     columns = [
@@ -54,7 +54,7 @@ def density_sections(groups: Groups) -> Iterator[Section]:
         title="Quadrant shares",
         text="A message with no emotional word has a tone of exactly 0, and is in no quadrant.",
         table=ResultTable.of(columns, rows),
-        part=_PART,
+        part=_DENSITY_PART,
     )
 
 
@@ -71,6 +71,20 @@ def density(x: Floats, y: Floats) -> Floats:
     return np.asarray(gaussian_filter(counts, widths / (_EDGES[1] - _EDGES[0]), mode="reflect"))
 
 
+def forecast_sections(store: Store, groups: Groups) -> Iterator[Section]:
+    groups = {name: [s for s in own if s.forecast] for name, own in groups.items()}
+    everything = next(iter(groups.values()))
+    if len(everything) < FEWEST_THREADS:
+        text = f"This needs {FEWEST_THREADS} threads with a forecast, and has {len(everything)}."
+        yield Section(
+            name="forecast", title="Forecast against outcome", text=text, part=_FORECAST_PART
+        )
+        return
+    yield _against_outcome(everything)
+    yield _errors({name: own for name, own in groups.items() if len(own) >= FEWEST_THREADS})
+    yield _far_below(store, everything)
+
+
 def _tones(segments: Sequence[Segment], which: str) -> Floats:
     return np.array([getattr(segment, which) for segment in segments])
 
@@ -81,7 +95,7 @@ def _densities(number: int, name: str, segments: Sequence[Segment]) -> Section:
         "grid": {"rows": 1, "columns": 3, "pattern": "independent", "xgap": 0.25},
         "annotations": [],
     }
-    for panel, (across, up) in zip(("", "2", "3"), PAIRS, strict=True):
+    for panel, (across, up) in zip(("", "2", "3"), _PAIRS, strict=True):
         x, y = _tones(segments, across), _tones(segments, up)
         grid = density(x, y).round(4)
         rows += [(across, up, _CENTRES[i], _CENTRES[j], z) for (i, j), z in np.ndenumerate(grid)]
@@ -92,8 +106,8 @@ def _densities(number: int, name: str, segments: Sequence[Segment]) -> Section:
         )
         frame = {"range": [-1, 1], "dtick": 0.5, "showgrid": False, "showline": False}
         frame |= {"zeroline": True, "zerolinecolor": COLOURS[4], "automargin": True}
-        layout[f"xaxis{panel}"] = axis(TONES[across], fixedrange=True, **frame)
-        layout[f"yaxis{panel}"] = axis(TONES[up], fixedrange=True, **frame)
+        layout[f"xaxis{panel}"] = axis(_TONES[across], fixedrange=True, **frame)
+        layout[f"yaxis{panel}"] = axis(_TONES[up], fixedrange=True, **frame)
         layout["annotations"] += [
             {"x": 0.8 * a, "y": 0.88 * b, "xref": f"x{panel}", "yref": f"y{panel}"}
             | {"text": f"{part:.0%}", "showarrow": False, "font": {"size": 14}}
@@ -113,26 +127,8 @@ def _densities(number: int, name: str, segments: Sequence[Segment]) -> Section:
         "corners give each quadrant's share.",
         table=ResultTable.of(columns, rows),
         chart=Chart(traces=traces, layout=layout, height=320),
-        part=_PART,
+        part=_DENSITY_PART,
     )
-
-
-_FORECAST_PART = "Forecast and outcome"
-_MOST_LISTED = 500
-
-
-def forecast_sections(store: Store, groups: Groups) -> Iterator[Section]:
-    groups = {name: [s for s in own if s.forecast] for name, own in groups.items()}
-    everything = next(iter(groups.values()))
-    if len(everything) < FEWEST_THREADS:
-        text = f"This needs {FEWEST_THREADS} threads with a forecast, and has {len(everything)}."
-        yield Section(
-            name="forecast", title="Forecast against outcome", text=text, part=_FORECAST_PART
-        )
-        return
-    yield _against_outcome(everything)
-    yield _errors({name: own for name, own in groups.items() if len(own) >= FEWEST_THREADS})
-    yield _far_below(store, everything)
 
 
 def _columns(segments: Sequence[Segment]) -> Floats:

@@ -1,7 +1,4 @@
-"""When and where each person wrote, across the whole store.
-
-The paper's rules for which threads are studied, and which stretch of each.
-"""
+"""The paper's rules for which threads are studied, and which segment of each."""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,11 +11,16 @@ from statistics import fmean
 
 import numpy as np
 
-from core.research.analysis import ScoredThread
+from core.research.forum import ScoredThread
 from core.store import Store
 from db.research import dated_messages
 
 _READ_AT_ONCE = 20_000
+
+_LONGEST_GAP = timedelta(hours=24)
+_MOST_MESSAGES = 64
+FEWEST_THREADS = 5
+ALL = "All communities"
 
 
 class Activity:
@@ -45,26 +47,6 @@ class Activity:
         return range(
             first + np.searchsorted(self._times[first:end], after.timestamp(), "right"), end
         )
-
-
-def load_activity(store: Store) -> Activity:
-    def messages() -> Iterable[tuple[int, int, datetime]]:
-        after = 0
-        while True:
-            with store.read() as session:
-                rows = dated_messages(session, after, _READ_AT_ONCE)
-            if not rows:
-                return
-            yield from ((person, thread, at) for _, person, thread, at in rows)
-            after = rows[-1].id
-
-    return Activity(messages())
-
-
-LONGEST_GAP = timedelta(hours=24)
-MOST_MESSAGES = 64
-FEWEST_THREADS = 5
-ALL = "All communities"
 
 
 class SelectionRule(Enum):
@@ -102,6 +84,20 @@ class Segment:
 Groups = Mapping[str, Sequence[Segment]]  # by community; the first has every segment
 
 
+def load_activity(store: Store) -> Activity:
+    def messages() -> Iterable[tuple[int, int, datetime]]:
+        after = 0
+        while True:
+            with store.read() as session:
+                rows = dated_messages(session, after, _READ_AT_ONCE)
+            if not rows:
+                return
+            yield from ((person, thread, at) for _, person, thread, at in rows)
+            after = rows[-1].id
+
+    return Activity(messages())
+
+
 def select(thread: ScoredThread, activity: Activity) -> Segment | SelectionRule:
     """The segment, or the first rule that the thread fails. Unknown times break no rule."""
     post = thread.post
@@ -118,12 +114,12 @@ def select(thread: ScoredThread, activity: Activity) -> Segment | SelectionRule:
     if not own:
         return SelectionRule.STAYS
     before, last = turns[: own[-1]], turns[own[-1]]
-    used = [turn for turn in before if turn.has_text and not turn.bot][:MOST_MESSAGES]
+    used = [turn for turn in before if turn.has_text and not turn.bot][:_MOST_MESSAGES]
     others = [turn for turn in used if turn.person != post.person]
     if not others:
         return SelectionRule.ANSWERED
     times = sorted(turn.at for turn in (*before, last) if turn.at)
-    if any(later - earlier >= LONGEST_GAP for earlier, later in pairwise(times)):
+    if any(later - earlier >= _LONGEST_GAP for earlier, later in pairwise(times)):
         return SelectionRule.UNBROKEN
     comments = [turn.tone for turn in others if turn.tone is not None]
     waiting = any(turn.triage is None for turn in used)

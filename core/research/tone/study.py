@@ -16,7 +16,8 @@ from core.reporting.findings import (
     shown,
     shown_interval,
 )
-from core.research.analysis import AnalysisContext, TooLittleDataError, read_threads, start_of
+from core.research.analysis import AnalysisContext, TooLittleDataError, start_of
+from core.research.forum import read_threads
 from core.research.parameters import ToneParameters
 from core.research.statistics import clustered_mean
 from core.research.tone.figures import density_sections, forecast_sections
@@ -35,7 +36,7 @@ _PART = "Shifts"
 _MOST_CHARTED = 12
 
 
-def run(context: AnalysisContext, parameters: ToneParameters) -> Findings:
+def analyse_tone(context: AnalysisContext, parameters: ToneParameters) -> Findings:
     context.progress("Finding when each person wrote", 0)
     activity = load_activity(context.store)
     silences = Silences(activity, parameters.quiet_days)

@@ -1,7 +1,4 @@
-"""Which communities are alike by each embedding, and the map.
-
-The predictors' results: for all people together, and for each one.
-"""
+"""x2vec's findings as sections: similar communities, the map, and the predictors' results."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,10 +18,14 @@ from core.reporting.charts import COLOURS, LEGEND, Interval, axis, bar_chart, in
 from core.reporting.findings import Chart, Column, Holds, ResultTable, Section, interval_columns
 from core.research.analysis import INDIVIDUALS_OFF
 
-_PART = "Communities"
+_COMMUNITIES_PART = "Communities"
 _NEAREST = 12
 _MOST_MAPPED = 1500
 _LABELS = {"graph": "Graph", "DBOW": "Text (DBOW)", "DM": "Text (DM)"}
+
+_PREDICTOR = Column("predictor", "Predictor")
+_MOST_LISTED = 1000
+_people = partial(Section, name="people", title="People by their rank", part="People")
 
 
 def community_sections(portrait: Portrait, names: Sequence[str]) -> list[Section]:
@@ -32,83 +33,13 @@ def community_sections(portrait: Portrait, names: Sequence[str]) -> list[Section
     others = [at for at in largest_communities(portrait.history) if at != portrait.target]
     if not others:
         text = "This needs two communities with messages before the cut-off, and has one."
-        return [Section(name="nearest", title="Nearest communities", text=text, part=_PART)]
+        return [
+            Section(name="nearest", title="Nearest communities", text=text, part=_COMMUNITIES_PART)
+        ]
     shown = [portrait.target, *others]
     alike = {kind: similarities(vectors[shown]) for kind, vectors in portrait.communities.items()}
     titles = [names[at] for at in shown]
     return [_nearest(alike, titles), *_agreement(alike, titles)]
-
-
-def _columns(alike: dict[str, Floats]) -> list[Column]:
-    return [Column(f"cosine_{kind.lower()}", _LABELS[kind], "number") for kind in alike]
-
-
-def _nearest(alike: dict[str, Floats], names: Sequence[str]) -> Section:
-    order = 1 + np.argsort(-alike["graph"][0, 1:], kind="stable")
-    top = order[:_NEAREST]
-    series = {_LABELS[kind]: cosines[0, top].tolist() for kind, cosines in alike.items()}
-    return Section(
-        name="nearest",
-        title=f"Nearest to {names[0]}",
-        text="By the people whom they share, and by their words. Compare within one colour.",
-        table=ResultTable.of(
-            [Column("community", "Community"), *_columns(alike)],
-            [(names[at], *(cosines[0, at] for cosines in alike.values())) for at in order],
-        ),
-        chart=bar_chart([names[at] for at in top], series, "Cosine similarity", ".1f"),
-        part=_PART,
-        half=True,
-    )
-
-
-def _agreement(alike: dict[str, Floats], names: Sequence[str]) -> list[Section]:
-    title = "Do the graph and the words agree?"
-    if len(alike) < 2 or len(names) < 3:
-        text = "This needs three communities with words before the cut-off."
-        return [Section(name="pairs", title=title, text=text, part=_PART, half=True)]
-    pairs = list(combinations(names, 2))
-    cosines = {kind: each[np.triu_indices(len(names), 1)] for kind, each in alike.items()}
-    known = np.isfinite(list(cosines.values())).all(axis=0)
-    traces = [
-        {"type": "scatter", "mode": "markers", "name": _LABELS[kind], "marker": {"color": colour}}
-        | {"x": cosines["graph"], "y": cosines[kind], "text": [" and ".join(p) for p in pairs]}
-        for kind, colour in zip(cosines, COLOURS, strict=False)
-        if kind != "graph"
-    ]
-    layout = {"xaxis": axis("Alike by graph"), "yaxis": axis("Alike by words"), "legend": LEGEND}
-    correlations = [
-        (_LABELS[a], _LABELS[b], correlation(cosines[a][known], cosines[b][known]), known.sum())
-        for a, b in combinations(cosines, 2)
-    ]
-    return [
-        Section(
-            name="pairs",
-            title=title,
-            text="A dot for each pair of communities.",
-            table=ResultTable.of(
-                [Column("community", "Community"), Column("other", "And"), *_columns(alike)],
-                [(*pair, *row) for pair, *row in zip(pairs, *cosines.values(), strict=True)],
-            ),
-            chart=Chart(traces=traces, layout=layout),
-            part=_PART,
-            half=True,
-        ),
-        Section(
-            name="correlations",
-            title="Correlation of the similarities",
-            text="Pairs share communities and so are not independent: no interval is given.",
-            table=ResultTable.of(
-                [
-                    Column("embedding", "Embedding"),
-                    Column("other", "Against"),
-                    Column("pearson_r", "Pearson's r", "signed"),
-                    Column("pairs", "Pairs", "count"),
-                ],
-                correlations,
-            ),
-            part=_PART,
-        ),
-    ]
 
 
 def map_section(portrait: Portrait, names: Sequence[str], seed: int) -> Section:
@@ -152,11 +83,6 @@ def map_section(portrait: Portrait, names: Sequence[str], seed: int) -> Section:
         ),
         part="Map",
     )
-
-
-_PREDICTOR = Column("predictor", "Predictor")
-_MOST_LISTED = 1000
-_people = partial(Section, name="people", title="People by their rank", part="People")
 
 
 def interval(estimate: Estimate) -> Interval:
@@ -212,6 +138,104 @@ def comparison_sections(found: PredictorComparison, part: str, prefix: str = "")
         _gains(found).model_copy(update={"name": f"{prefix}gains", "part": part}),
         _curves(found).model_copy(update={"name": f"{prefix}roc", "part": part}),
         _confusion(found).model_copy(update={"name": f"{prefix}confusion", "part": part}),
+    ]
+
+
+def individuals_off() -> Section:
+    return _people(text=INDIVIDUALS_OFF)
+
+
+def people_section(found: PredictorComparison, pseudonym: Callable[[int], str]) -> Section:
+    ranks = np.column_stack([scores.rank for scores in found.scores.values()])
+    columns = [
+        Column("author", "Person"),
+        Column("joined", "Joined"),
+        *(
+            Column("rank_" + name.lower().replace(",", "").replace(" ", "_"), name, "share")
+            for name in found.scores
+        ),
+    ]
+    rows = [
+        (pseudonym(found.people[at]), "yes" if found.positive[at] else "no", *ranks[at])
+        for at in np.argsort(-ranks[:, -1], kind="stable")[:_MOST_LISTED]
+    ]
+    return _people(
+        text=f"At most {_MOST_LISTED:,}, from the top of the last column. A rank is the share of "
+        "people who score lower. It is no chance and no sign of risk, and opens no case or alert.",
+        table=ResultTable.of(columns, rows),
+        holds=Holds.PEOPLE,
+    )
+
+
+def _columns(alike: dict[str, Floats]) -> list[Column]:
+    return [Column(f"cosine_{kind.lower()}", _LABELS[kind], "number") for kind in alike]
+
+
+def _nearest(alike: dict[str, Floats], names: Sequence[str]) -> Section:
+    order = 1 + np.argsort(-alike["graph"][0, 1:], kind="stable")
+    top = order[:_NEAREST]
+    series = {_LABELS[kind]: cosines[0, top].tolist() for kind, cosines in alike.items()}
+    return Section(
+        name="nearest",
+        title=f"Nearest to {names[0]}",
+        text="By the people whom they share, and by their words. Compare within one colour.",
+        table=ResultTable.of(
+            [Column("community", "Community"), *_columns(alike)],
+            [(names[at], *(cosines[0, at] for cosines in alike.values())) for at in order],
+        ),
+        chart=bar_chart([names[at] for at in top], series, "Cosine similarity", ".1f"),
+        part=_COMMUNITIES_PART,
+        half=True,
+    )
+
+
+def _agreement(alike: dict[str, Floats], names: Sequence[str]) -> list[Section]:
+    title = "Do the graph and the words agree?"
+    if len(alike) < 2 or len(names) < 3:
+        text = "This needs three communities with words before the cut-off."
+        return [Section(name="pairs", title=title, text=text, part=_COMMUNITIES_PART, half=True)]
+    pairs = list(combinations(names, 2))
+    cosines = {kind: each[np.triu_indices(len(names), 1)] for kind, each in alike.items()}
+    known = np.isfinite(list(cosines.values())).all(axis=0)
+    traces = [
+        {"type": "scatter", "mode": "markers", "name": _LABELS[kind], "marker": {"color": colour}}
+        | {"x": cosines["graph"], "y": cosines[kind], "text": [" and ".join(p) for p in pairs]}
+        for kind, colour in zip(cosines, COLOURS, strict=False)
+        if kind != "graph"
+    ]
+    layout = {"xaxis": axis("Alike by graph"), "yaxis": axis("Alike by words"), "legend": LEGEND}
+    correlations = [
+        (_LABELS[a], _LABELS[b], correlation(cosines[a][known], cosines[b][known]), known.sum())
+        for a, b in combinations(cosines, 2)
+    ]
+    return [
+        Section(
+            name="pairs",
+            title=title,
+            text="A dot for each pair of communities.",
+            table=ResultTable.of(
+                [Column("community", "Community"), Column("other", "And"), *_columns(alike)],
+                [(*pair, *row) for pair, *row in zip(pairs, *cosines.values(), strict=True)],
+            ),
+            chart=Chart(traces=traces, layout=layout),
+            part=_COMMUNITIES_PART,
+            half=True,
+        ),
+        Section(
+            name="correlations",
+            title="Correlation of the similarities",
+            text="Pairs share communities and so are not independent: no interval is given.",
+            table=ResultTable.of(
+                [
+                    Column("embedding", "Embedding"),
+                    Column("other", "Against"),
+                    Column("pearson_r", "Pearson's r", "signed"),
+                    Column("pairs", "Pairs", "count"),
+                ],
+                correlations,
+            ),
+            part=_COMMUNITIES_PART,
+        ),
     ]
 
 
@@ -292,30 +316,4 @@ def _confusion(found: PredictorComparison) -> Section:
         title="Confusion matrices",
         text="At the line that a model draws when joiners and others count alike, as in the paper.",
         table=ResultTable.of(columns, rows),
-    )
-
-
-def people_off() -> Section:
-    return _people(text=INDIVIDUALS_OFF)
-
-
-def people_section(found: PredictorComparison, pseudonym: Callable[[int], str]) -> Section:
-    ranks = np.column_stack([scores.rank for scores in found.scores.values()])
-    columns = [
-        Column("author", "Person"),
-        Column("joined", "Joined"),
-        *(
-            Column("rank_" + name.lower().replace(",", "").replace(" ", "_"), name, "share")
-            for name in found.scores
-        ),
-    ]
-    rows = [
-        (pseudonym(found.people[at]), "yes" if found.positive[at] else "no", *ranks[at])
-        for at in np.argsort(-ranks[:, -1], kind="stable")[:_MOST_LISTED]
-    ]
-    return _people(
-        text=f"At most {_MOST_LISTED:,}, from the top of the last column. A rank is the share of "
-        "people who score lower. It is no chance and no sign of risk, and opens no case or alert.",
-        table=ResultTable.of(columns, rows),
-        holds=Holds.PEOPLE,
     )

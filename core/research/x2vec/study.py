@@ -1,9 +1,4 @@
-"""The store as the arrays that x2vec takes.
-
-The cut-off and the target: checked where they are given, and chosen where they are not.
-
-x2vec on the store, from its parameters to its findings.
-"""
+"""x2vec on the store: loading the forum, choosing a cut-off and a target, and running it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,16 +9,17 @@ import numpy as np
 
 from classifiers.errors import ModelError
 from classifiers.models import shipped_fingerprint
-from classifiers.x2vec import study as method
 from classifiers.x2vec.comparison import COMBINED, LEAST_OF_EACH, OURS
 from classifiers.x2vec.features import StoredVectors, largest_communities
 from classifiers.x2vec.history import NOBODY, History, Ints, Messages, outcomes
 from classifiers.x2vec.libraries import check_installed
 from classifiers.x2vec.maps import LEAST_POINTS
+from classifiers.x2vec.study import X2vecResult, run_study
 from core.accounts.pseudonyms import load_pseudonyms
 from core.errors import InvalidInputError, UnavailableError
 from core.reporting.findings import Findings, Headline, Section, shown, shown_interval
-from core.research.analysis import AnalysisContext, TooLittleDataError, load_members
+from core.research.analysis import AnalysisContext, TooLittleDataError
+from core.research.forum import load_members
 from core.research.parameters import X2vecParameters
 from core.research.statistics import share
 from core.research.x2vec import results
@@ -31,9 +27,11 @@ from core.research.x2vec.results import community_sections, map_section
 from core.store import Store
 from db import research
 
-DAY_SECONDS = 86_400
-NO_COMMUNITY = "No community"
+_DAY_SECONDS = 86_400
+_NO_COMMUNITY = "No community"
 _READ_AT_ONCE = 5000
+
+_FEW_JOINERS = 50
 
 
 @dataclass(frozen=True)
@@ -41,38 +39,6 @@ class Forum:
     messages: Messages
     communities: Sequence[str]
     members: Mapping[int, tuple[str, str]]  # each one's source and name
-
-
-def load_forum(store: Store) -> Forum:
-    members, after = load_members(store), 0
-    communities: dict[str, int] = {}
-    chunks = [np.empty((0, 6))]
-    while True:
-        with store.read() as session:
-            rows = research.outline(session, after, _READ_AT_ONCE)
-        if not rows:
-            break
-        after = rows[-1][0]
-        numbers = [
-            (
-                id_,
-                person if person in members else NOBODY,
-                thread,
-                communities.setdefault(community or NO_COMMUNITY, len(communities)),
-                written.timestamp() / DAY_SECONDS if written else nan,
-                opens,
-            )
-            for id_, person, thread, community, written, opens in rows
-        ]
-        chunks.append(np.array(numbers, float))
-    table = np.concatenate(chunks)
-    ids, people, threads, places = table[:, :4].T.astype(np.int64)
-    messages = Messages(ids, people, threads, places, table[:, 4], table[:, 5] > 0)
-    return Forum(messages, list(communities), members)
-
-
-def moment(day: float) -> datetime:
-    return datetime.fromtimestamp(day * DAY_SECONDS, UTC)
 
 
 @dataclass(frozen=True)
@@ -101,16 +67,71 @@ class StoredContents:
         return StoredVectors(np.array(found, np.int64), matrix, np.array(signs))
 
 
-def _places(ids: Ints) -> Iterator[dict[int, int]]:
-    for start in range(0, len(ids), _READ_AT_ONCE):
-        part = ids[start : start + _READ_AT_ONCE].tolist()
-        yield {id_: place for place, id_ in enumerate(part, start)}
+def analyse_communities(context: AnalysisContext, parameters: X2vecParameters) -> Findings:
+    try:
+        check_installed()
+    except ModelError as error:
+        raise UnavailableError(str(error)) from None
+    context.progress("Reading the forum", 0)
+    forum = load_forum(context.store)
+    cutoff = choose_cutoff(forum, parameters.cutoff)
+    target = choose_target(forum, cutoff, parameters.target)
+    contents = StoredContents(context.store, moment(cutoff))
+    size, seed = parameters.most_people, parameters.seed
+    found = run_study(forum.messages, contents, target, cutoff, size, seed, context.progress)
+
+    history = found.portrait.history
+    names = [forum.communities[at] for at in history.communities]
+    context.progress("Drawing the map", 0.9)
+    return Findings(
+        sections=(
+            *_forecast_sections(found),
+            *community_sections(found.portrait, names),
+            map_section(found.portrait, names, seed),
+            *_people_sections(context, forum, found),
+        ),
+        headlines=_headlines(found, forum.communities[target]),
+        notes=_notes(found, forum, size),
+        earliest=moment(history.messages.day[0]),
+    )
+
+
+def load_forum(store: Store) -> Forum:
+    members, after = load_members(store), 0
+    communities: dict[str, int] = {}
+    chunks = [np.empty((0, 6))]
+    while True:
+        with store.read() as session:
+            rows = research.outline(session, after, _READ_AT_ONCE)
+        if not rows:
+            break
+        after = rows[-1][0]
+        numbers = [
+            (
+                id_,
+                person if person in members else NOBODY,
+                thread,
+                communities.setdefault(community or _NO_COMMUNITY, len(communities)),
+                written.timestamp() / _DAY_SECONDS if written else nan,
+                opens,
+            )
+            for id_, person, thread, community, written, opens in rows
+        ]
+        chunks.append(np.array(numbers, float))
+    table = np.concatenate(chunks)
+    ids, people, threads, places = table[:, :4].T.astype(np.int64)
+    messages = Messages(ids, people, threads, places, table[:, 4], table[:, 5] > 0)
+    return Forum(messages, list(communities), members)
+
+
+def moment(day: float) -> datetime:
+    return datetime.fromtimestamp(day * _DAY_SECONDS, UTC)
 
 
 def choose_cutoff(forum: Forum, given: date | None) -> float:
     """The start of a UTC day: by default, of the middle message's."""
     if given:
-        return datetime.combine(given, time.min, UTC).timestamp() / DAY_SECONDS
+        return datetime.combine(given, time.min, UTC).timestamp() / _DAY_SECONDS
     days = forum.messages.day[~np.isnan(forum.messages.day)]
     if not days.size:
         raise TooLittleDataError("x2vec needs messages with dates, and there are none.")
@@ -144,39 +165,13 @@ def choose_target(forum: Forum, cutoff: float, given: str | None) -> int:
     return forum.communities.index(name)
 
 
-_FEW_JOINERS = 50
+def _places(ids: Ints) -> Iterator[dict[int, int]]:
+    for start in range(0, len(ids), _READ_AT_ONCE):
+        part = ids[start : start + _READ_AT_ONCE].tolist()
+        yield {id_: place for place, id_ in enumerate(part, start)}
 
 
-def run(context: AnalysisContext, parameters: X2vecParameters) -> Findings:
-    try:
-        check_installed()
-    except ModelError as error:
-        raise UnavailableError(str(error)) from None
-    context.progress("Reading the forum", 0)
-    forum = load_forum(context.store)
-    cutoff = choose_cutoff(forum, parameters.cutoff)
-    target = choose_target(forum, cutoff, parameters.target)
-    contents = StoredContents(context.store, moment(cutoff))
-    size, seed = parameters.most_people, parameters.seed
-    found = method.run_study(forum.messages, contents, target, cutoff, size, seed, context.progress)
-
-    history = found.portrait.history
-    names = [forum.communities[at] for at in history.communities]
-    context.progress("Drawing the map", 0.9)
-    return Findings(
-        sections=(
-            *_forecast_sections(found),
-            *community_sections(found.portrait, names),
-            map_section(found.portrait, names, seed),
-            *_people_sections(context, forum, found),
-        ),
-        headlines=_headlines(found, forum.communities[target]),
-        notes=_notes(found, forum, size),
-        earliest=moment(history.messages.day[0]),
-    )
-
-
-def _forecast_sections(found: method.X2vecResult) -> list[Section]:
+def _forecast_sections(found: X2vecResult) -> list[Section]:
     if not found.everyone:
         joined = found.positive.sum()
         text = (
@@ -191,11 +186,9 @@ def _forecast_sections(found: method.X2vecResult) -> list[Section]:
     return sections
 
 
-def _people_sections(
-    context: AnalysisContext, forum: Forum, found: method.X2vecResult
-) -> list[Section]:
+def _people_sections(context: AnalysisContext, forum: Forum, found: X2vecResult) -> list[Section]:
     if not context.individuals:
-        return [results.people_off()]
+        return [results.individuals_off()]
     if not found.everyone:
         return []
     pseudonyms, ids = load_pseudonyms(context.store), found.portrait.history.people
@@ -206,7 +199,7 @@ def _people_sections(
     ]
 
 
-def _headlines(found: method.X2vecResult, target: str) -> tuple[Headline, ...]:
+def _headlines(found: X2vecResult, target: str) -> tuple[Headline, ...]:
     cutoff = moment(found.portrait.history.cutoff)
     headlines = [
         Headline("Target", target, f"cut-off {cutoff:%Y-%m-%d}"),
@@ -225,7 +218,7 @@ def _headlines(found: method.X2vecResult, target: str) -> tuple[Headline, ...]:
     return tuple(headlines)
 
 
-def _notes(found: method.X2vecResult, forum: Forum, most_people: int) -> tuple[str, ...]:
+def _notes(found: X2vecResult, forum: Forum, most_people: int) -> tuple[str, ...]:
     history, fullest = found.portrait.history, found.scored_only or found.everyone
     undated = int(np.isnan(forum.messages.day).sum())
     notes = {

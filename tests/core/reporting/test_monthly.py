@@ -13,7 +13,7 @@ from core.cases.detail import thread_cases
 from core.cases.labels import label_message
 from core.errors import InvalidInputError
 from core.ingest.forgetting.erasure import erase_author
-from core.reporting.monthly import HIDDEN, Count, blurred, monthly_report, report_files, rounded
+from core.reporting.monthly import HIDDEN, Count, monthly_report, report_files, rounded, suppressed
 from tests.support.forum import START, add, judge, post
 
 APRIL = datetime(2026, 4, 2, tzinfo=UTC)
@@ -89,7 +89,7 @@ def test_large_counts_show_beside_a_small_one(sqlite_store):
 
 def published(numbers):
     column = [Count(number, set(range(number))) for number in numbers]
-    return (*blurred(column), rounded(sum(numbers)))
+    return (*suppressed(column), rounded(sum(numbers)))
 
 
 @given(st.lists(st.integers(0, 40), max_size=8))

@@ -8,8 +8,9 @@ import pytest
 from pytest import approx
 
 from core.errors import LightkeeperError
-from core.research.analysis import AnalysisContext, ScoredMessage, ScoredThread, TooLittleDataError
+from core.research.analysis import AnalysisContext, TooLittleDataError
 from core.research.cohorts import study as cohorts
+from core.research.forum import ScoredMessage, ScoredThread
 from core.research.helps import study as helps
 from core.research.helps.study import exchanges
 from core.research.parameters import CohortParameters, HelpsParameters, ToneParameters
@@ -63,7 +64,7 @@ def test_a_segment_ends_before_its_author_writes_elsewhere_and_uses_64_messages(
 
 def test_tone_shifts(store):
     plant_forum(store)
-    found = tone.run(AnalysisContext(store), ToneParameters(quiet_days=2))
+    found = tone.analyse_tone(AnalysisContext(store), ToneParameters(quiet_days=2))
     shifts = rows(found, "shifts", "community")
     assert (shifts["low"]["shift"], shifts[MARKUP]["shift"]) == approx((1.025, 0.225))
     assert shifts["low"]["comment_tone"] == approx(0.2)
@@ -87,7 +88,7 @@ def test_an_answer_belongs_to_its_parent_or_else_to_the_latest_reply():
 
 def test_what_helps(store):
     plant_forum(store)
-    found = helps.run(AnalysisContext(store), HelpsParameters())
+    found = helps.analyse_replies(AnalysisContext(store), HelpsParameters())
     words = rows(found, "words", "word")
     assert (words["exhausting"]["leans_to"], words["mate"]["people_second"]) == ("helpful", 11)
     you = rows(found, "categories", "feature")["you"]
@@ -99,7 +100,7 @@ def test_what_helps(store):
 
 def test_cohorts_list_no_rare_word_name_number_or_handle(store):
     plant_forum(store)
-    found = cohorts.run(
+    found = cohorts.compare_cohorts(
         AnalysisContext(store), CohortParameters(cohorts=[LOW, {}], posts_only=True)
     )
     assert {"empty", "garden"} <= rows(found, "telling-words-1", "word").keys()
@@ -122,7 +123,7 @@ def test_unscored_people_count_once_however_much_they_write(sqlite_store):
     messages += [writes(f"n{n}", None, "a", "quokka") for n in range(5)]
     add(sqlite_store, *messages, writes("both", "a1", "b", "they"))
     asked = CohortParameters(cohorts=[{"communities": ["a"]}, {"communities": ["b"]}])
-    found = cohorts.run(AnalysisContext(sqlite_store, individuals=True), asked)
+    found = cohorts.compare_cohorts(AnalysisContext(sqlite_store, individuals=True), asked)
     assert [row[1:3] for row in found.tables()["activity"].rows] == [(5, 34), (5, 5)]
     assert rows(found, "category-tests", "measure")["I"]["mean"] == approx(0.2)
     assert "quokka" not in found.model_dump_json()
@@ -131,7 +132,7 @@ def test_unscored_people_count_once_however_much_they_write(sqlite_store):
     assert person["author"].startswith("member-")
     expected = -log2(pooled), -log2(0.9 + pooled)
     assert (person["kl_bits_1"], person["kl_bits_2"]) == approx(expected, rel=1e-4)
-    assert cohorts.run(AnalysisContext(sqlite_store, individuals=True), asked) == found
+    assert cohorts.compare_cohorts(AnalysisContext(sqlite_store, individuals=True), asked) == found
 
 
 def test_too_little_data_says_how_much_is_needed(sqlite_store):
@@ -159,4 +160,6 @@ def test_too_little_data_says_how_much_is_needed(sqlite_store):
 def test_a_cohort_that_cannot_be_used_is_refused_by_cause(sqlite_store, given, refusal):
     add(sqlite_store, post("1", community="low"))
     with pytest.raises(LightkeeperError, match=refusal):
-        cohorts.run(AnalysisContext(sqlite_store), CohortParameters.read({"cohorts": given}))
+        cohorts.compare_cohorts(
+            AnalysisContext(sqlite_store), CohortParameters.read({"cohorts": given})
+        )

@@ -15,7 +15,7 @@ from core.ingest.forgetting.erasure import erase_author
 from core.ingest.forgetting.retention import forget_expired
 from core.reporting.findings import Chart
 from core.research.analysis import ResearchSettings
-from core.research.cohorts.lists import import_list, list_lists
+from core.research.cohorts.lists import import_list, list_people_lists
 from core.research.runs import download_files, get_findings, run_now
 from db.tables.accounts import AuditRow
 from db.tables.reporting import FindingsRow
@@ -94,7 +94,7 @@ def test_a_researcher_s_list_takes_pseudonyms_and_never_names(store):
         store, researcher, "panel", "\r\n".join(["who", *pseudonyms])
     )
     erase_author(store, COMMAND_LINE, ASKERS[0])
-    assert [each.people for each in list_lists(store, researcher)] == [5]
+    assert [each.people for each in list_people_lists(store, researcher)] == [5]
 
 
 def test_the_commands_write_tables_and_a_report(forum, tmp_path):

@@ -98,7 +98,9 @@ def test_the_demo_fills_every_part_and_opens_no_case(sqlite_store, models):
     fill(sqlite_store)
     score_pending(sqlite_store, models)
     before = cases_and_alerts()
-    found = x2vec.run(AnalysisContext(sqlite_store, individuals=True), X2vecParameters())
+    found = x2vec.analyse_communities(
+        AnalysisContext(sqlite_store, individuals=True), X2vecParameters()
+    )
     assert all(section.table and section.table.rows for section in found.sections)
     assert len(found.tables()["auc"].rows) == 6
     [people] = [section for section in found.sections if "member-" in section.model_dump_json()]
@@ -120,7 +122,9 @@ def test_the_demo_has_enough_joiners_whenever_it_starts(sqlite_store, hour):
 
 def test_a_small_unscored_forum_gets_a_map_and_is_told_what_it_lacks(sqlite_store):
     add(sqlite_store, *(replace(message, body="ok") for message in chatter(0, 40, 0)))
-    found = x2vec.run(AnalysisContext(sqlite_store), X2vecParameters(target=" A", cutoff=CUTOFF))
+    found = x2vec.analyse_communities(
+        AnalysisContext(sqlite_store), X2vecParameters(target=" A", cutoff=CUTOFF)
+    )
     sections = {section.name: section for section in found.sections}
     assert "needs 5 people" in sections["auc"].text and "need more words" in found.notes[0]
     assert sections["map"].chart and "are off" in sections["people"].text
@@ -138,12 +142,12 @@ def test_a_small_unscored_forum_gets_a_map_and_is_told_what_it_lacks(sqlite_stor
 def test_a_question_that_cannot_be_answered_says_why(sqlite_store, asked, cause):
     add(sqlite_store, *chatter(0, 40, 0), post("n", LATER, community="new"))
     with pytest.raises(LightkeeperError, match=cause):
-        x2vec.run(AnalysisContext(sqlite_store), X2vecParameters.read(asked))
+        x2vec.analyse_communities(AnalysisContext(sqlite_store), X2vecParameters.read(asked))
 
 
 def test_an_empty_store_and_a_missing_extra_say_so(sqlite_store, monkeypatch):
     with pytest.raises(LightkeeperError, match="messages with dates"):
-        x2vec.run(AnalysisContext(sqlite_store), X2vecParameters())
+        x2vec.analyse_communities(AnalysisContext(sqlite_store), X2vecParameters())
     monkeypatch.setattr("classifiers.x2vec.libraries.find_spec", lambda module: None)
     with pytest.raises(LightkeeperError, match=r"gensim and umap-learn.*\[research\]"):
-        x2vec.run(AnalysisContext(sqlite_store), X2vecParameters())
+        x2vec.analyse_communities(AnalysisContext(sqlite_store), X2vecParameters())

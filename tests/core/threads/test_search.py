@@ -52,7 +52,7 @@ def erase_ann_before_the_next_write(store):
 
 
 def test_both_databases_understand_a_search_alike(store, monkeypatch):
-    monkeypatch.setattr(search_queries, "FIRST_STRETCH", 1)
+    monkeypatch.setattr(search_queries, "_FIRST_SPAN", 1)
     add(store, *(post(str(n), n, body, community=f"c{n}") for n, body in enumerate(BODIES, 1)))
     assert search_messages(store, COMMAND_LINE, Filters(search="sleep")).waiting == 4
     index_all(store)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from core.accounts.access import Role
 from core.accounts.audit import read_trail
-from core.research.cohorts.lists import FEWEST_LISTED, list_lists
+from core.research.cohorts.lists import FEWEST_LISTED, list_people_lists
 from core.threads.coding import list_samples
 from core.threads.filters import saved_filters
 from tests.support.accounts import PASSWORD, join
@@ -19,7 +19,7 @@ def sample_names(store, actor):
 
 
 def list_names(store, actor):
-    return [each.name for each in list_lists(store, actor)]
+    return [each.name for each in list_people_lists(store, actor)]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from dataclasses import fields
 import pytest
 
 from core.threads.views import ThreadMessage
-from dashboard.components.labels import reply_band
 from dashboard.components.thread import most_helpful_first
+from db.ingest.labels import reply_band
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from core.accounts.access import COMMAND_LINE
 from core.threads.search import search_messages
 from core.threads.search_index import index_all
 from db.threads import search
-from db.threads.filters import Filters, narrowed
+from db.threads.filters import Filters
+from db.threads.search import narrowed
 from tests.support.forum import START, add, judge, post
 
 DAY = 24 * 60
@@ -21,8 +22,8 @@ def all_pages(store, filters):
             return ids
 
 
-def test_skipping_stretches_loses_no_match(store, monkeypatch):
-    monkeypatch.setattr(search, "FIRST_STRETCH", 2)
+def test_skipping_spans_of_ids_loses_no_match(store, monkeypatch):
+    monkeypatch.setattr(search, "_FIRST_SPAN", 2)
     chance, facts = random.Random(7), {}
     for n in range(40):
         day, word = chance.randrange(6), chance.choice(["sleep", "sleep", "rain"])

@@ -1,15 +1,13 @@
-"""Queries behind the lists of threads, and behind one thread.
-
-Every thread of a small store at once, with its words and people's labels.
-"""
+"""Queries behind the lists of threads, and behind one thread."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol, cast
 
 from sqlalchemy import bindparam, exists, func, or_, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
-from db.ingest.lookup import AnyRow
 from db.tables.cases import DecisionRow
 from db.tables.forum import (
     ARCHIVED,
@@ -78,9 +76,83 @@ _THREADS = (
 )
 
 
+class ThreadListing(Protocol):
+    """A thread, with its first message's link and words."""
+
+    id: int
+    source: str
+    community: str | None
+    author_id: int | None
+    author: str | None
+    url: str | None
+    title: str | None
+    body: str | None
+    started_at: datetime
+    last_at: datetime
+    message_count: int
+    triage: str | None
+    tone_shift: float | None
+    helpfulness: float | None
+    harmful_replies: int | None
+
+
+class MessageDetail(Protocol):
+    """A message, with its words and its scores."""
+
+    id: int
+    revision: int
+    position: int
+    parent_position: int | None
+    person_id: int
+    author: str | None
+    author_role: str | None
+    opens: bool
+    created_at: datetime | None
+    edited_at: datetime | None
+    url: str | None
+    title: str | None
+    body: str | None
+    has_text: bool
+    deleted: bool
+    held: bool
+    forgotten_at: datetime | None
+    forgotten_as: str | None
+    triage: str | None
+    triage_model: str | None
+    triage_human: str | None
+    unread_reason: str | None
+    language: str | None
+    reasons: list[str] | None
+    concerns: list[str] | None
+    marks: list[str] | None
+    highlights: list[tuple[str, int, int]] | None
+    quotations: list[tuple[str, int, int]] | None
+    reply: str | None
+    reply_human: str | None
+    helpfulness: float | None
+    harms: list[str] | None
+    reply_reasons: list[str] | None
+    legible_tone: float | None
+    forecast: float | None
+    forecast_low: float  # these three are set whenever `forecast` is
+    forecast_high: float
+    forecast_weighted: float
+
+
+class RecentMessage(NamedTuple):
+    id: int
+    thread_id: int
+    written_at: datetime
+    community: str | None
+    triage: str | None
+    tone: float | None
+    title: str
+    body: str
+
+
 def thread_page(
     session: Session, selection: Selection, after: int | None, limit: int
-) -> Sequence[AnyRow]:
+) -> Sequence[ThreadListing]:
     """The newest threads first, going on from the thread `after`."""
     wanted = selection.of_threads(session)
     if last := after and session.get(ThreadRow, after):
@@ -88,11 +160,12 @@ def thread_page(
     newest_first = (ThreadRow.started_at.desc(), ThreadRow.id.desc())
     ids = session.scalars(select(ThreadRow.id).where(*wanted).order_by(*newest_first).limit(limit))
     query = _THREADS.where(ThreadRow.id.in_(ids.all())).order_by(*newest_first)
-    return session.connection().execute(query).all()
+    return cast(Sequence[ThreadListing], session.connection().execute(query).all())
 
 
-def one_thread(session: Session, thread_id: int) -> AnyRow | None:
-    return session.connection().execute(_THREADS.where(ThreadRow.id == thread_id)).first()
+def one_thread(session: Session, thread_id: int) -> ThreadListing | None:
+    query = _THREADS.where(ThreadRow.id == thread_id)
+    return cast(ThreadListing | None, session.connection().execute(query).first())
 
 
 def position_in(session: Session, thread_id: int, message_id: int) -> int | None:
@@ -107,25 +180,26 @@ def length_of(session: Session, thread_id: int) -> int | None:
     return session.scalar(select(ThreadRow.message_count).where(ThreadRow.id == thread_id))
 
 
-def thread_window(session: Session, thread_id: int, positions: range) -> Sequence[AnyRow]:
+def thread_window(session: Session, thread_id: int, positions: range) -> Sequence[MessageDetail]:
     """The first message, and those at `positions`, with their words and scores."""
     values = {"thread": thread_id, "first": positions.start, "last": positions.stop - 1}
-    return session.connection().execute(_WINDOW, values).all()
+    return cast(Sequence[MessageDetail], session.connection().execute(_WINDOW, values).all())
 
 
-def latest_by(session: Session, person_id: int, limit: int) -> Sequence[AnyRow]:
+def latest_by(session: Session, person_id: int, limit: int) -> list[RecentMessage]:
     newest_first = (WRITTEN_AT.desc(), MessageRow.id.desc())
     own = (MessageRow.person_id == person_id, MessageRow.has_text)
     ids = select(MessageRow.id).where(*own).order_by(*newest_first)
     query = (
-        select(MessageRow, TONE, TextRow.title, TextRow.body)
+        select(MessageRow.id, MessageRow.thread_id, WRITTEN_AT, MessageRow.community)
+        .add_columns(MessageRow.triage, TONE, TextRow.title, TextRow.body)
         .select_from(MessageRow)
         .join(TextRow)
         .outerjoin(ScoreRow)
         .where(MessageRow.id.in_(session.scalars(ids.limit(limit)).all()))
         .order_by(*newest_first)
     )
-    return session.connection().execute(query).all()
+    return [RecentMessage(*row) for row in session.connection().execute(query)]
 
 
 def names_in(session: Session, thread_ids: Collection[int]) -> defaultdict[int, list[Name]]:
@@ -160,24 +234,3 @@ def has_messages(session: Session) -> bool:
 
 def has_archive(session: Session) -> bool:
     return bool(session.scalar(select(exists(MessageRow.id).where(ARCHIVED))))
-
-
-def all_messages(session: Session) -> Iterable[AnyRow]:
-    """Thread by thread, each in its order."""
-    return session.connection().execute(
-        select(
-            MessageRow.id,
-            MessageRow.parent_id,
-            MessageRow.opens,
-            MessageRow.person_id,
-            MessageRow.author_role,
-            MessageRow.triage_human,
-            ThreadRow.external_id.label("thread"),
-            ThreadRow.community,
-            TextRow.title,
-            TextRow.body,
-        )
-        .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
-        .outerjoin(TextRow, TextRow.message_id == MessageRow.id)
-        .order_by(ThreadRow.external_id, MessageRow.position)
-    )
