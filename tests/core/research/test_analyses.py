@@ -137,13 +137,13 @@ def test_unscored_people_count_once_however_much_they_write(sqlite_store):
 
 def test_too_little_data_says_how_much_is_needed(sqlite_store):
     add(sqlite_store, post("1", community="low"))
-    for analysis, parameters in (
-        (tone, ToneParameters()),
-        (helps, HelpsParameters()),
-        (cohorts, CohortParameters(cohorts=[LOW, {}])),
+    for analyse, parameters in (
+        (tone.analyse_tone, ToneParameters()),
+        (helps.analyse_replies, HelpsParameters()),
+        (cohorts.compare_cohorts, CohortParameters(cohorts=[LOW, {}])),
     ):
         with pytest.raises(TooLittleDataError, match=r"needs.* 5 "):
-            analysis.run(AnalysisContext(sqlite_store), parameters)
+            analyse(AnalysisContext(sqlite_store), parameters)
 
 
 @pytest.mark.parametrize(
