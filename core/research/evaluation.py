@@ -31,7 +31,7 @@ from classifiers.labels import REPLY_LABELS
 from classifiers.models import Models
 from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError, UnavailableError
-from core.ingest.forgetting.retention import scratch_folder
+from core.ingest.forgetting.copies import scratch_folder
 from core.message import Message
 from core.reporting.files import save
 from core.research.evaluation_choices import EvaluationPart, EvaluationSplit

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from core.accounts.access import Actor, Permission, require
 from core.errors import InvalidInputError
-from core.ingest.forgetting.retention import scratch_folder
+from core.ingest.forgetting.copies import scratch_folder
 from core.message import Message
 from core.sources import options as sources_options
 from core.sources.files import ImportFiles

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.ingest.forgetting.erasure import erase_author, forums_of, plan_erasure
-from core.ingest.forgetting.plan import Plan
+from core.ingest.forgetting.plan import ErasurePlan
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
 from dashboard.components.presses import confirmed, once
@@ -38,7 +38,7 @@ def show() -> None:
                 _offer(plan)
 
 
-def _offer(plan: Plan) -> None:
+def _offer(plan: ErasurePlan) -> None:
     name, key = plan.names[0], f"erase-member-{plan.person_id}"
     draw("admin/erasure.html", plan=plan)
     doubtful_too = bool(plan.doubts) and st.checkbox("Change these too", key=f"{key}-doubts")
@@ -49,7 +49,7 @@ def _offer(plan: Plan) -> None:
         st.rerun()
 
 
-def _erase(plan: Plan, doubtful_too: bool) -> None:
+def _erase(plan: ErasurePlan, doubtful_too: bool) -> None:
     erased = erase_author(
         current_store(),
         current_actor(),

@@ -9,7 +9,7 @@ from core.accounts.sessions import SignInSettings
 from core.cases.languages import AcceptedLanguages
 from core.cases.reasons import WatchPhrases
 from core.cases.settings import Guidance, QueueSettings
-from core.ingest.forgetting.admission import RetentionSettings
+from core.ingest.forgetting.retention import RetentionSettings
 from core.ingest.intake import IntakeSettings
 from core.research.analysis import ResearchSettings
 from core.stored_settings import StoredSettings

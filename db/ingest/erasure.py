@@ -1,10 +1,8 @@
-"""Finding and removing what erasure and retention take away.
-
-What erasure and retention take from research.
-"""
+"""Finding and removing what erasure and retention take away, research included."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Engine, and_, delete, exists, func, inspect, or_, select, update
 from sqlalchemy.orm import Session
@@ -12,7 +10,6 @@ from sqlalchemy.orm import Session
 from db.cases.rows import IS_OPEN_AND_URGENT
 from db.engine import empty_log
 from db.ingest.labels import refresh_thread_labels
-from db.ingest.lookup import AnyRow
 from db.ingest.thread_order import by_thread
 from db.statements import upsert
 from db.tables.cases import CaseRow, FlagRow, KeptWordingRow, State
@@ -40,6 +37,17 @@ from db.threads.search_index import scrub
 _OPEN = [State.OPEN, State.ANSWERED]
 # Someone is still being looked after.
 _IN_CARE = or_(IS_OPEN_AND_URGENT, CaseRow.follow_up_at.is_not(None))
+_FORGET_FINDINGS = (
+    update(FindingsRow).where(~FindingsRow.forgotten).values(forgotten=True, private=[])
+)
+
+
+class ErasedName(NamedTuple):
+    """An erased member's name in a thread."""
+
+    thread: str  # its id at the source
+    opened_it: bool
+    name: HiddenName
 
 
 def any_erasure(session: Session) -> bool:
@@ -59,12 +67,11 @@ def all_erasures(session: Session) -> dict[str, datetime]:
     return dict(session.execute(select(ErasureRow.digest, ErasureRow.erased_at)).all())
 
 
-def named_people(session: Session) -> Iterable[AnyRow]:
+def named_people(session: Session) -> Iterable[tuple[str, str, int]]:
     """Everyone's source, name and id."""
     people = select(SourceRow.name, PersonRow.name, PersonRow.id).join_from(PersonRow, SourceRow)
-    return session.execute(
-        people.where(PersonRow.name.is_not(None)).execution_options(yield_per=5000)
-    )
+    rows = session.execute(people.execution_options(yield_per=5000))
+    return ((source, name, id_) for source, name, id_ in rows if name is not None)
 
 
 def people_named(session: Session, name: str) -> dict[str, int]:
@@ -139,7 +146,8 @@ def open_cases_about(session: Session, message_ids: Collection[int]) -> Sequence
     ).all()
 
 
-def texts_of(session: Session, message_ids: Collection[int]) -> Sequence[AnyRow]:
+def texts_of(session: Session, message_ids: Collection[int]) -> Sequence[tuple[int, str, str]]:
+    """Each one's id, title and body."""
     texts = select(TextRow.message_id, TextRow.title, TextRow.body)
     return session.execute(texts.where(TextRow.message_id.in_(message_ids))).all()
 
@@ -177,16 +185,16 @@ def hidden_names(session: Session) -> list[HiddenName]:
     return [HiddenName(*row) for row in session.execute(select(*HIDDEN_NAME).distinct())]
 
 
-def erasures_in(session: Session, source_id: int, threads: Collection[str]) -> Sequence[AnyRow]:
-    """For these threads, by their source's ids: each hidden name, and whether it opened one."""
+def erased_names_in(session: Session, source_id: int, threads: Collection[str]) -> list[ErasedName]:
     opened = and_(MessageRow.opens, FORGOTTEN.is_not_distinct_from(ERASED))
-    return session.execute(
+    rows = session.execute(
         select(ThreadRow.external_id, opened, *HIDDEN_NAME)
         .join_from(ErasedNameRow, MessageRow)
         .join(ThreadRow)
         .where(ThreadRow.external_id.in_(threads), ThreadRow.source_id == source_id)
         .distinct()
-    ).all()
+    )
+    return [ErasedName(thread, opens, HiddenName(*name)) for thread, opens, *name in rows]
 
 
 def drop_name(session: Session, person_id: int) -> None:
@@ -202,14 +210,11 @@ def flush_old_pages(engine: Engine) -> None:
         empty_log(engine)
 
 
-_FORGET = update(FindingsRow).where(~FindingsRow.forgotten).values(forgotten=True, private=[])
-
-
 def erase_from_research(session: Session, person_id: int) -> None:
-    session.execute(_FORGET)
+    session.execute(_FORGET_FINDINGS)
     session.execute(delete(CohortMemberRow).where(CohortMemberRow.person_id == person_id))
 
 
 def erase_findings_before(session: Session, cutoff: datetime) -> None:
     earliest = FindingsRow.earliest
-    session.execute(_FORGET.where(or_(earliest.is_(None), earliest < cutoff)))
+    session.execute(_FORGET_FINDINGS.where(or_(earliest.is_(None), earliest < cutoff)))

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, case, delete, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
-from db.ingest.lookup import AnyRow
 from db.statements import Values, update_rows, upsert
 from db.tables.forum import (
     UNSCORED_WORDING,
@@ -27,6 +27,29 @@ from db.threads import search_index
 _MADE_FROM_TEXT = (TextRow, ReadingRow, ScoreRow, WorkRow, SampledRow, CodingRow)
 # A person's label was for other words. Until the new ones are scored, it may warn but not reassure.
 _URGENT_LABEL = case((MessageRow.triage_human.in_(["crisis", "red"]), MessageRow.triage_human))
+_Other = OtherWordingRow
+_IS_RIVAL = _Other.why == Aside.RIVAL
+
+
+class Rival(NamedTuple):
+    """Other words that came under a message's id, and may be the right ones."""
+
+    title: str
+    body: str
+    triage: str | None
+    author: str | None  # None where it is the message's
+
+    def __repr__(self) -> str:
+        return "Rival()"  # members' words stay out of logs
+
+
+class RewordedEarlier(NamedTuple):
+    """Someone else's earlier message, which was calm when this one was written."""
+
+    message_id: int
+    earlier_id: int
+    earlier_label: str | None
+    is_answered: bool  # whether it is the parent or the opening post
 
 
 def clear_texts(session: Session, message_ids: Collection[int]) -> None:
@@ -46,10 +69,6 @@ def clear_texts(session: Session, message_ids: Collection[int]) -> None:
 def drop_tags(session: Session, message_ids: Collection[int]) -> None:
     """They outlive an edit, but not a deletion."""
     session.connection().execute(delete(TagRow).where(TagRow.message_id.in_(message_ids)))
-
-
-_Other = OtherWordingRow
-_IS_RIVAL = _Other.why == Aside.RIVAL
 
 
 def seen_among(
@@ -135,11 +154,7 @@ def set_calm_until(session: Session, until: Mapping[int, datetime | None]) -> No
     update_rows(session, MessageRow, [{"key": id_, "calm_until": until[id_]} for id_ in until])
 
 
-def reworded_since(session: Session, message_ids: Collection[int]) -> Sequence[AnyRow]:
-    """Others' earlier messages that were calm when these were written.
-
-    Each row has both ids, the earlier one's label, and whether that is the parent or opening post.
-    """
+def reworded_since(session: Session, message_ids: Collection[int]) -> list[RewordedEarlier]:
     earlier = aliased(MessageRow)
     worded_at = func.coalesce(MessageRow.calm_until, MessageRow.edited_at, WRITTEN_AT)
     is_answered = or_(earlier.opens, earlier.id == MessageRow.parent_id)
@@ -151,7 +166,7 @@ def reworded_since(session: Session, message_ids: Collection[int]) -> Sequence[A
         earlier.person_id != MessageRow.person_id,
         or_(earlier.has_text, is_answered),
     )
-    return session.connection().execute(query).all()
+    return [RewordedEarlier(*row) for row in session.connection().execute(query)]
 
 
 def any_unscored(session: Session) -> bool:
@@ -172,8 +187,8 @@ def ready_to_score(session: Session, now: datetime, limit: int) -> Sequence[Othe
     return live or session.scalars(ready).all()
 
 
-def rivals_of(session: Session, message_ids: Collection[int]) -> dict[int, list[AnyRow]]:
-    """By message, the latest first. `author` is null where it is the message's."""
+def rivals_of(session: Session, message_ids: Collection[int]) -> dict[int, list[Rival]]:
+    """By message, the latest first."""
     rivals = defaultdict(list)
     query = (
         select(_Other.message_id, _Other.title, _Other.body, _Other.triage)
@@ -181,6 +196,6 @@ def rivals_of(session: Session, message_ids: Collection[int]) -> dict[int, list[
         .outerjoin(PersonRow, PersonRow.id == _Other.person_id)
         .where(_Other.message_id.in_(message_ids), _IS_RIVAL)
     )
-    for rival in session.connection().execute(query.order_by(_Other.id.desc())):
-        rivals[rival.message_id].append(rival)
+    for message_id, *rival in session.connection().execute(query.order_by(_Other.id.desc())):
+        rivals[message_id].append(Rival(*rival))
     return rivals

@@ -1,1 +1,1 @@
-"""Erasure and retention."""
+"""Forgetting members' words: erasure on request, and the retention period."""

@@ -1,55 +1,20 @@
-"""How long members' words are kept.
-
-Keeping out of an import what has been forgotten.
-
-What erasure and retention have in common.
-"""
+"""Keeping out of an import what has been erased, or is past the retention period."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from pydantic import Field
 from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import Actor
 from core.accounts.masking import Masker
-from core.accounts.pseudonyms import Pseudonyms
-from core.cases.transaction import CaseTransaction
-from core.ingest.forgetting.mentions import without_traces
+from core.ingest.forgetting.links import without_traces
+from core.ingest.forgetting.removal import erasure_digest, short_digest
+from core.ingest.forgetting.retention import RetentionSettings
 from core.ingest.intake import Intake
-from core.ingest.wordings import forget_texts
-from core.message import Message, has_text, key_of, wording_digest
-from core.stored_settings import StoredSettings
-from db.cases.wordings import erase_wordings
+from core.message import Message, has_text, key_of
 from db.ingest import erasure, lookup
-from db.tables.cases import CaseRow, State
-from db.tables.forum import HiddenName
-
-
-class RetentionSettings(StoredSettings):
-    key = "retention"
-
-    keep_days: int = Field(
-        default=0,
-        ge=0,
-        le=36500,
-        title="Days to keep members' words",
-        description="Counted from when a message was written or last edited. 0 keeps them all.",
-    )
-
-    def cutoff(self) -> datetime | None:
-        return clock.now() - timedelta(days=self.keep_days) if self.keep_days else None
-
-
-def erasure_digest(secret: bytes, source: str, author: str) -> str:
-    return Pseudonyms(secret).digest("erased", source, author)
-
-
-def short_digest(title: str, body: str) -> bytes:
-    return wording_digest(title, body)[:4]
 
 
 def admit(session: Session, intake: Intake, messages: Sequence[Message]) -> Sequence[Message]:
@@ -65,12 +30,12 @@ def admit(session: Session, intake: Intake, messages: Sequence[Message]) -> Sequ
             return True
         return cutoff is not None and _expired(message, cutoff)
 
-    past = {place: message for place, message in enumerate(messages) if is_past(message)}
+    past = {index: message for index, message in enumerate(messages) if is_past(message)}
     edits = _new_wordings(session, intake, past)
     admitted = [
-        edits.get(place, message)
-        for place, message in enumerate(messages)
-        if place in edits or place not in past
+        edits.get(index, message)
+        for index, message in enumerate(messages)
+        if index in edits or index not in past
     ]
     return _with_clean_links(session, intake, admitted) if any_erasure else admitted
 
@@ -80,25 +45,25 @@ def _new_wordings(
 ) -> dict[int, Message]:
     """Those of them that have been edited since. An old post may now be a goodbye."""
     keys = {
-        place: key_of(message)
-        for place, message in past.items()
+        index: key_of(message)
+        for index, message in past.items()
         if message.id and has_text(message)
     }
     stored = lookup.stored_messages(session, intake.source_id, keys.values()) if keys else {}
     last_words = erasure.forgotten_wordings(session, [each.id for each in stored.values()])
     edits = {}
-    for place, key in keys.items():
-        copy, old = past[place], stored.get(key)
+    for index, key in keys.items():
+        copy, old = past[index], stored.get(key)
         if old is None:
             continue
         if old.forgotten_at is None:  # past the period, but held for a case or until the next check
             if copy.edited_at is None and old.has_text:
-                edits[place] = copy
+                edits[index] = copy
             continue
         digest = short_digest(copy.title, copy.body)
         edited_at = copy.edited_at or (clock.now() if copy.current else None)
         if last_words.get(old.id, digest) != digest and edited_at and edited_at > old.forgotten_at:
-            edits[place] = replace(copy, edited_at=edited_at)
+            edits[index] = replace(copy, edited_at=edited_at)
     return edits
 
 
@@ -111,11 +76,10 @@ def _with_clean_links(
         for message in messages
     ]
     names, opened = defaultdict(list), set()
-    for thread, opens, *name in erasure.erasures_in(
-        session, intake.source_id, set(filter(None, threads))
-    ):
-        names[thread].append(HiddenName(*name))
-        opened |= {thread} if opens else set()
+    for erased in erasure.erased_names_in(session, intake.source_id, set(filter(None, threads))):
+        names[erased.thread].append(erased.name)
+        if erased.opened_it:
+            opened.add(erased.thread)
 
     def cleaned(message: Message, thread: str | None) -> Message:
         if not message.url or thread not in names:
@@ -139,26 +103,3 @@ def _expired(message: Message, cutoff: datetime) -> bool:
 def _is_news(message: Message, erased_at: datetime, intake: Intake) -> bool:
     """Someone who was erased may come back in crisis, and must then be seen."""
     return intake.live if message.created_at is None else message.created_at > erased_at
-
-
-BATCH_SIZE = 200  # keeps each write short
-
-
-def forget_messages(session: Session, message_ids: Collection[int], why: str) -> None:
-    """Their rows stay as deleted for good, so that no later copy brings the words back."""
-    last_words = erasure.texts_of(session, message_ids)
-    erasure.note_wordings(session, {id_: short_digest(*words) for id_, *words in last_words})
-    forget_texts(session, message_ids, why)
-    erase_wordings(session, message_ids)
-    erasure.mark_forgotten(session, message_ids, why)
-
-
-def close_cases(session: Session, actor: Actor, cases: Sequence[CaseRow], outcome: str) -> None:
-    tx = CaseTransaction(session, actor)
-    tx.take_up(cases)
-    for case in cases:
-        tx.change(case, "case.forget", outcome=outcome)
-        case.follow_up_at = None
-        if case.state != State.CLOSED:
-            tx.close(case, outcome)
-    tx.settle()

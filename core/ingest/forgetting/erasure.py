@@ -1,7 +1,4 @@
-"""Erasing one person at their request.
-
-Erasing again, in a restored store, those who were erased after its backup was made.
-"""
+"""Erasing one person at their request, and again when an older backup is restored."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -18,32 +15,37 @@ from core.accounts.audit import record
 from core.accounts.masking import hide_name
 from core.cases.transaction import is_open_and_urgent
 from core.errors import ConflictError, InvalidInputError, LightkeeperError, NotFoundError
-from core.ingest.forgetting.admission import (
+from core.ingest.forgetting.copies import forget_copies
+from core.ingest.forgetting.plan import ErasurePlan, make_plan, urgent_warning
+from core.ingest.forgetting.register import latest, note_erasures, registered_erasures
+from core.ingest.forgetting.removal import (
     BATCH_SIZE,
     close_cases,
     erasure_digest,
     forget_messages,
 )
-from core.ingest.forgetting.plan import Plan, make_plan, urgent_warning
-from core.ingest.forgetting.register import latest, note_erasures, registered_erasures
-from core.ingest.forgetting.retention import forget_copies
 from core.store import Store, explained
 from core.stored_text import normal_name, normal_number
 from db.cases.wordings import erase_person_notes
 from db.engine import address_of, looking
-from db.ingest import erasure, mentions
-from db.ingest.erasure import erase_from_research
+from db.ingest import erasure, passages
 from db.ingest.lookup import forget_other_traces
 from db.settings import read_setting
 from db.statements import update_rows
 from db.tables.forum import ERASED, ErasureRow, MessageRow
 from db.threads import search_index
 
-OUTCOME = "Erased on request"
+_OUTCOME = "Erased on request"
 
 
 class UrgentCaseOpenError(ConflictError):
     """Erasing would take from the moderators what they need for someone at risk."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Erasures:
+    secret: bytes
+    times: dict[str, datetime]  # by digest
 
 
 def forums_of(store: Store, actor: Actor, author: str) -> list[str]:
@@ -60,7 +62,7 @@ def plan_erasure(
     source: str | None = None,
     *,
     doubtful_too: bool = False,
-) -> Plan:
+) -> ErasurePlan:
     require(store, actor, Permission.ERASE)
     with store.snapshot() as session:
         people = _people_named(session, author)
@@ -97,63 +99,9 @@ def erase_author(
                 session.merge(ErasureRow(digest=digest, erased_at=clock.now()))
     note_erasures(store)
     forget_copies(store)
-    erased = carry_out(plan, actor, store.write)
+    erased = _carry_out(plan, actor, store.write)
     erasure.flush_old_pages(store.engine)
     return erased
-
-
-def carry_out(
-    plan: Plan, actor: Actor, write: Callable[[], AbstractContextManager[Session]]
-) -> int:
-    """In short writes. Their words go late and their name last, since a rerun needs both."""
-    with write() as session:
-        for change in (*plan.own, *plan.changes):
-            mentions.rewrite(session, change.passage, change.after)
-            if change.passes_to and change.passage.kind == mentions.NOTE:
-                mentions.pass_note_on(session, change.passage.key, change.passes_to)
-    hidden = [hide_name(name) for name in plan.names]
-    for ids in _batches(plan.naming):
-        with write() as session:
-            erasure.keep_masked(session, ids, hidden)
-            search_index.remove(session, ids)  # to be indexed again, masked
-    for ids in _batches(list(plan.links)):
-        with write() as session:
-            erasure.keep_masked(session, ids, hidden)
-            update_rows(session, MessageRow, [{"key": id_, "url": plan.links[id_]} for id_ in ids])
-    erased, last = 0, 0
-    while True:
-        with write() as session:
-            close_cases(session, actor, erasure.unfinished_cases(session, plan.person_id), OUTCOME)
-            if ids := erasure.messages_of(session, plan.person_id, last, BATCH_SIZE):
-                erasure.keep_masked(session, ids, hidden)
-                forget_messages(session, ids, ERASED)
-                erased, last = erased + len(ids), ids[-1]
-                continue
-            erase_person_notes(session, plan.person_id)
-            erase_from_research(session, plan.person_id)
-            forget_other_traces(session, plan.person_id)
-            erasure.drop_name(session, plan.person_id)
-            record(session, actor, "erase.author", source=plan.source, messages=erased)
-            return erased
-
-
-def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (ids[start : start + BATCH_SIZE] for start in range(0, len(ids), BATCH_SIZE))
-
-
-def _people_named(session: Session, author: str) -> dict[str, int]:
-    if people := erasure.people_named(session, normal_number(normal_name(author))):
-        return people
-    raise NotFoundError(
-        "No one has that name, or they have been erased already. "
-        "Spell it as the forum does, capitals included."
-    )
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Erasures:
-    secret: bytes
-    times: dict[str, datetime]  # by digest
 
 
 def read_erasures(path: Path) -> Erasures:
@@ -185,8 +133,56 @@ def repeat_erasures(session: Session, backup: Path, given: Erasures | None, home
         if erasure_digest(own.secret, source, name) in missed
     ]
     for person_id in people:
-        carry_out(make_plan(session, person_id), COMMAND_LINE, lambda: nullcontext(session))
+        _carry_out(make_plan(session, person_id), COMMAND_LINE, lambda: nullcontext(session))
     return len(people)
+
+
+def _carry_out(
+    plan: ErasurePlan, actor: Actor, write: Callable[[], AbstractContextManager[Session]]
+) -> int:
+    """In short writes. Their words go late and their name last, since a rerun needs both."""
+    with write() as session:
+        for change in (*plan.own, *plan.changes):
+            passages.rewrite(session, change.passage, change.after)
+            if change.passes_to and change.passage.kind == passages.NOTE:
+                passages.pass_note_on(session, change.passage.key, change.passes_to)
+    hidden = [hide_name(name) for name in plan.names]
+    for ids in _batches(plan.naming):
+        with write() as session:
+            erasure.keep_masked(session, ids, hidden)
+            search_index.remove(session, ids)  # to be indexed again, masked
+    for ids in _batches(list(plan.links)):
+        with write() as session:
+            erasure.keep_masked(session, ids, hidden)
+            update_rows(session, MessageRow, [{"key": id_, "url": plan.links[id_]} for id_ in ids])
+    erased, last = 0, 0
+    while True:
+        with write() as session:
+            close_cases(session, actor, erasure.unfinished_cases(session, plan.person_id), _OUTCOME)
+            if ids := erasure.messages_of(session, plan.person_id, last, BATCH_SIZE):
+                erasure.keep_masked(session, ids, hidden)
+                forget_messages(session, ids, ERASED)
+                erased, last = erased + len(ids), ids[-1]
+                continue
+            erase_person_notes(session, plan.person_id)
+            erasure.erase_from_research(session, plan.person_id)
+            forget_other_traces(session, plan.person_id)
+            erasure.drop_name(session, plan.person_id)
+            record(session, actor, "erase.author", source=plan.source, messages=erased)
+            return erased
+
+
+def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (ids[start : start + BATCH_SIZE] for start in range(0, len(ids), BATCH_SIZE))
+
+
+def _people_named(session: Session, author: str) -> dict[str, int]:
+    if people := erasure.people_named(session, normal_number(normal_name(author))):
+        return people
+    raise NotFoundError(
+        "No one has that name, or they have been erased already. "
+        "Spell it as the forum does, capitals included."
+    )
 
 
 def _in_other_backups(backup: Path, secret: bytes) -> Iterator[dict[str, datetime]]:

@@ -1,15 +1,12 @@
 """Telling which part of what the team wrote is one member's name or words.
 
 What is surely theirs goes. What may as well be about someone else is left for an admin to judge.
-
-Taking an erased member's name and titles out of the links to other people's posts.
 """
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from urllib.parse import quote, unquote
 
 from classifiers.lexicon.lists import load_lexicon
 from classifiers.tone.vader import analyzer
@@ -32,19 +29,6 @@ _DETERMINER = re.compile(r"\b(?:an?|the|no|some|this|that|last|my|her|his|their)
 _TOWARDS = re.compile(r"\b(?:on|with|about|by|from|for|to|and|ring|call|ask) $", re.IGNORECASE)
 _DOES = re.compile(r" (?:says|said|wrote|posted|replied|asked|told|rang|wants|\(#\d)")
 _IS = re.compile(r":|['’]s\b| (?:is|was|has|had|needs|and)\b")
-
-
-@cache
-def _function_words() -> frozenset[str]:
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to load
-
-    return frozenset(ENGLISH_STOP_WORDS)
-
-
-@cache
-def _common_words() -> frozenset[str]:
-    """Everyday English, which a member may also have taken for a name."""
-    return _function_words().union(*load_lexicon().categories.values())
 
 
 def triples(text: str) -> list[Triple]:
@@ -74,13 +58,15 @@ def reads_as_name(text: str, span: Span) -> bool:
 
 
 @dataclass(slots=True)
-class Found:
+class Matches:
     sure: list[Span] = field(default_factory=list)
     doubtful: list[Span] = field(default_factory=list)
 
 
 @dataclass(repr=False)
 class Mentions:
+    """Finds one member in a text: by their names, and by runs of words that they wrote."""
+
     person_id: int
     names: Sequence[str]
     longer_names: Sequence[str]  # of others, which hold one of theirs
@@ -106,9 +92,9 @@ class Mentions:
             if not _within(span, own) and (not surely or reads_as_name(text, span))
         )
 
-    def find(self, text: str, about: int | None, *, has_namesake: bool) -> Found:
+    def find(self, text: str, about: int | None, *, has_namesake: bool) -> Matches:
         """`about` is the member on whom it was written."""
-        found = Found()
+        found = Matches()
         for span in self.naming(text):
             is_sure = not has_namesake and reads_as_name(text, span)
             (found.sure if is_sure else found.doubtful).append(span)
@@ -132,8 +118,8 @@ class Mentions:
             if _WORD.search(text, sentence.start(), start):
                 continue
             stop = sentence.start() + len(sentence[0].rstrip(".;!?"))
-            if places := self._places_of_others(text[end:stop]):
-                stop = text.rfind(",", end, end + min(places))
+            if offsets := self._offsets_of_others(text[end:stop]):
+                stop = text.rfind(",", end, end + min(offsets))
             if stop > end:
                 yield start, stop
 
@@ -142,7 +128,7 @@ class Mentions:
         sentences = _SENTENCE.findall(text)
         return " ".join(each for each in sentences if self.others_named(each, surely=True))
 
-    def _places_of_others(self, text: str) -> list[int]:
+    def _offsets_of_others(self, text: str) -> list[int]:
         cases = [
             each for each in _CASE_NUMBER.finditer(text) if int(each[1][:20]) not in self.case_ids
         ]
@@ -170,11 +156,11 @@ def _runs(text: str, known: Collection[Triple]) -> Iterator[Span]:
     if not known:
         return
     words, first = list(_WORD.finditer(text)), None
-    for place, triple in enumerate([*triples(text), ()]):
+    for index, triple in enumerate([*triples(text), ()]):
         if triple in known and first is None:
-            first = place
+            first = index
         elif triple not in known and first is not None:
-            yield words[first].start(), words[place + 1].end()
+            yield words[first].start(), words[index + 1].end()
             first = None
 
 
@@ -191,45 +177,14 @@ def _within(span: Span, others: Iterable[Span]) -> bool:
     return any(start <= span[0] and span[1] <= end for start, end in others)
 
 
-# Forums find a thread by its number, whatever stands in the place of its title.
-_STAND_IN = "erased"
-_TITLES = re.compile(
-    r"""
-      (?<=/t/)[^/?#]*[^/?#\d][^/?#]*(?=/\d)     # Discourse
-    | (?<=/threads/)[^/?#]+(?=\.\d)             # XenForo
-    """,
-    re.VERBOSE,
-)
-_TITLES_AFTER_IDS = re.compile(r"(/comments/\w+/|/topic/\d+[/-](?!\d+(?:[/?#]|$)))[^/?#]+")
-_SITE = re.compile(r"[^/]*//[^/?#]*|")
-_PART = re.compile(r"[^/?#&=]+")
-_PHRASE = re.compile(r"[^\W\d_]+(?:[-_+][^\W_]+)+[-_+][^\W\d_]+\b")
-_STRUCTURE = re.compile(r"\d+|[a-z]|(?:comment|forum|post|thread|topic)s?", re.IGNORECASE)
+@cache
+def _function_words() -> frozenset[str]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to load
+
+    return frozenset(ENGLISH_STOP_WORDS)
 
 
-def without_traces(url: str, names: Masker, *, in_their_thread: bool, community: str | None) -> str:
-    """The link, which still leads to its post."""
-    site = _SITE.match(url)
-    rest = url[site.end() if site else 0 :]
-    head = url.removesuffix(rest)
-    if in_their_thread:
-        rest = _TITLES_AFTER_IDS.sub(rf"\1{_STAND_IN}", _TITLES.sub(_STAND_IN, rest))
-
-    def clean(found: re.Match[str]) -> str:
-        part = unquote(found[0])
-        if _STRUCTURE.fullmatch(part) or _words(part) == _words(community or ""):
-            return found[0]
-        if in_their_thread:
-            part = _PHRASE.sub(_STAND_IN, part)
-        spaced = part.replace("_", " ")
-        for name in names.named_in(spaced):
-            for each in reversed(list(re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", spaced))):
-                part = part[: each.start()] + _STAND_IN + part[each.end() :]
-            spaced = part.replace("_", " ")
-        return found[0] if part == unquote(found[0]) else quote(part, safe="+")
-
-    return head + _PART.sub(clean, rest)
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
+@cache
+def _common_words() -> frozenset[str]:
+    """Everyday English, which a member may also have taken for a name."""
+    return _function_words().union(*load_lexicon().categories.values())

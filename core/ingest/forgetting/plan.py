@@ -11,6 +11,7 @@ from classifiers.records import Text
 from classifiers.text.sentences import stored_spans
 from core.accounts.masking import Masker, hide_name
 from core.cases.transaction import is_open_and_urgent
+from core.ingest.forgetting.links import without_traces
 from core.ingest.forgetting.mentions import (
     Mentions,
     Triple,
@@ -18,19 +19,17 @@ from core.ingest.forgetting.mentions import (
     spans_of,
     triples,
     without,
-    without_traces,
 )
 from core.phrasing import counted
-from db.ingest import erasure
-from db.ingest import mentions as mentions_queries
+from db.ingest import erasure, passages
 from db.ingest.lookup import former_names
-from db.ingest.mentions import HANDOVER, NOTE, SAVED_FILTER, Passage
+from db.ingest.passages import HANDOVER, NOTE, SAVED_FILTER, Passage
 from db.tables.forum import PersonRow, SourceRow
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Change:
-    """To something that the team wrote."""
+class Redaction:
+    """A change to something that the team wrote."""
 
     passage: Passage
     after: str  # empty where all of it goes
@@ -45,16 +44,16 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Plan:
+class ErasurePlan:
     person_id: int
     source: str
     names: Sequence[str]  # the present one first
     messages: int
     cases: int
     urgent_cases: Sequence[int]
-    own: Sequence[Change]  # what was written of them alone
-    changes: Sequence[Change]
-    doubts: Sequence[Change]  # made only if asked for: they may be about someone else
+    own: Sequence[Redaction]  # what was written of them alone
+    changes: Sequence[Redaction]
+    doubts: Sequence[Redaction]  # made only if asked for: they may be about someone else
     fixed: Sequence[Passage]  # they hold the name, and cannot be changed
     naming: Sequence[int]  # other people's messages that name them
     links: Mapping[int, str]  # other people's, as they will be
@@ -102,38 +101,38 @@ def urgent_warning(case_ids: Sequence[int]) -> str:
     )
 
 
-def make_plan(session: Session, person_id: int, *, doubtful_too: bool = False) -> Plan:
+def make_plan(session: Session, person_id: int, *, doubtful_too: bool = False) -> ErasurePlan:
     person = session.get_one(PersonRow, person_id)
     names = [*filter(None, [person.name]), *former_names(session, person_id)]
-    cases, passages = erasure.cases_of(session, person_id), list(mentions_queries.passages(session))
+    cases, rewritable = erasure.cases_of(session, person_id), list(passages.rewritable(session))
     alike = [
         row
-        for row in mentions_queries.alike_in_name(session, person_id, names)
+        for row in passages.alike_in_name(session, person_id, names)
         if spans_of(names, row.name)
     ]
     folded = {name.casefold() for name in names}
-    wanted = {triple for passage in passages for triple in triples(passage.text)}
+    wanted = {triple for passage in rewritable for triple in triples(passage.text)}
     mentions = Mentions(
         person_id,
         names,
         longer_names=[row.name for row in alike if row.name.casefold() not in folded],
-        others=mentions_queries.known_to_moderators(session, person_id),
+        others=passages.known_to_moderators(session, person_id),
         case_ids={case.id for case in cases},
         written_by=cache(
             lambda id_: wanted.intersection(_written_by(session, id_)) if wanted else set()
         ),
     )
     namesakes = {row.source_id for row in alike if row.name.casefold() in folded}
-    in_team = any(spans_of(names, name) for name in mentions_queries.team_names(session))
+    in_team = any(spans_of(names, name) for name in passages.team_names(session))
 
-    def change(passage: Passage, *, doubtful: bool) -> Change | None:
+    def change(passage: Passage, *, doubtful: bool) -> Redaction | None:
         is_shared = passage.source_id in namesakes if passage.about else bool(namesakes)
         return _change(mentions, passage, has_namesake=is_shared or in_team, doubtful=doubtful)
 
-    own: list[Change] = []
-    changes: list[Change] = []
-    doubts: list[Change] = []
-    for passage in passages:
+    own: list[Redaction] = []
+    changes: list[Redaction] = []
+    doubts: list[Redaction] = []
+    for passage in rewritable:
         whole = change(passage, doubtful=True)
         if whole and passage.about == person_id and not whole.after:
             own.append(whole)
@@ -141,7 +140,7 @@ def make_plan(session: Session, person_id: int, *, doubtful_too: bool = False) -
             sure = whole if doubtful_too else change(passage, doubtful=False)
             changes += [sure] if sure else []
             doubts += [whole] if sure != whole else []
-    return Plan(
+    return ErasurePlan(
         person_id=person_id,
         source=session.get_one(SourceRow, person.source_id).name,
         names=names,
@@ -151,13 +150,9 @@ def make_plan(session: Session, person_id: int, *, doubtful_too: bool = False) -
         own=own,
         changes=changes,
         doubts=doubts,
-        fixed=[
-            each for each in mentions_queries.fixed_passages(session) if _names(mentions, each.text)
-        ],
+        fixed=[each for each in passages.fixed(session) if _names(mentions, each.text)],
         naming=[
-            id_
-            for id_, text in mentions_queries.may_name(session, person, names)
-            if _names(mentions, text)
+            id_ for id_, text in passages.may_name(session, person, names) if _names(mentions, text)
         ],
         links=dict(_links(session, person, names)),
     )
@@ -165,7 +160,7 @@ def make_plan(session: Session, person_id: int, *, doubtful_too: bool = False) -
 
 def _change(
     mentions: Mentions, passage: Passage, *, has_namesake: bool, doubtful: bool
-) -> Change | None:
+) -> Redaction | None:
     is_theirs = passage.about == mentions.person_id
     text = mentions.of_others(passage.text) if is_theirs else passage.text
     found = mentions.find(text, passage.about, has_namesake=has_namesake and not is_theirs)
@@ -173,13 +168,13 @@ def _change(
     if is_theirs:
         others = mentions.others_named(text, surely=True)
         if others:
-            return Change(passage, without(text, spans), others[0][1])
-        return Change(passage, "")
+            return Redaction(passage, without(text, spans), others[0][1])
+        return Redaction(passage, "")
     if passage.kind == HANDOVER:
         spans = [*spans, *mentions.their_sentences(text, found.sure)]
     if not spans:
         return None
-    return Change(passage, "" if passage.kind == SAVED_FILTER else without(text, spans))
+    return Redaction(passage, "" if passage.kind == SAVED_FILTER else without(text, spans))
 
 
 def _names(mentions: Mentions, text: str) -> bool:
@@ -187,7 +182,7 @@ def _names(mentions: Mentions, text: str) -> bool:
 
 
 def _written_by(session: Session, person_id: int) -> Iterator[Triple]:
-    for row in mentions_queries.words_of(session, person_id):
+    for row in passages.words_of(session, person_id):
         text = Text(row.title, row.body, stored_spans(row.quotations))
         own = (sentence.text for sentence in text.own_sentences())
         yield from triples(" ".join(own) if text.quotations else str(text))
@@ -199,7 +194,7 @@ def _links(session: Session, person: PersonRow, names: Sequence[str]) -> Iterato
         slug = " ".join(re.findall(r"[^\W_]+", re.sub("['’]", "", title)))
         return Masker(map(hide_name, filter(None, [*names, slug])))
 
-    for row in mentions_queries.links_near(session, person, names):
+    for row in passages.links_near(session, person, names):
         masker = traces(row.title or "")
         url = without_traces(row.url, masker, in_their_thread=row.opened, community=row.community)
         if url != row.url:

@@ -10,9 +10,8 @@ from core.accounts.access import COMMAND_LINE
 from core.accounts.pseudonyms import load_pseudonyms
 from core.cli.app import app
 from core.errors import InvalidInputError, NotFoundError
-from core.ingest.forgetting.admission import RetentionSettings
 from core.ingest.forgetting.erasure import erase_author
-from core.ingest.forgetting.retention import forget_expired
+from core.ingest.forgetting.retention import RetentionSettings, forget_expired
 from core.reporting.findings import Chart
 from core.research.analysis import ResearchSettings
 from core.research.cohorts.lists import import_list, list_people_lists

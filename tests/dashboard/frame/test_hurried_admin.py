@@ -8,7 +8,7 @@ from core.accounts.audit import read_trail
 from core.cases.alerts import channels
 from core.cases.alerts.channels import Audience
 from core.cases.settings import Guidance, QueueSettings
-from core.ingest.forgetting.admission import RetentionSettings
+from core.ingest.forgetting.retention import RetentionSettings
 from tests.support.browser import settle
 from tests.support.moderating import double_click, look
 from tests.support.receiver import running_receiver

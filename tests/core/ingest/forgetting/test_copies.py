@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from core.errors import UnavailableError
-from core.ingest.forgetting.admission import RetentionSettings
+from core.ingest.forgetting.copies import scratch_folder
 from core.ingest.forgetting.erasure import erase_author
-from core.ingest.forgetting.retention import forget_expired, scratch_folder
+from core.ingest.forgetting.retention import RetentionSettings, forget_expired
 from core.settings import Environment
 
 

@@ -13,9 +13,8 @@ from core.cases.handover import offer_handover
 from core.cases.notes import add_case_note, add_person_note, escalate_case, watch_person
 from core.cases.views import CaseVersion
 from core.errors import InvalidInputError, NotFoundError
-from core.ingest.forgetting.admission import RetentionSettings
 from core.ingest.forgetting.erasure import UrgentCaseOpenError, erase_author
-from core.ingest.forgetting.retention import forget_expired
+from core.ingest.forgetting.retention import RetentionSettings, forget_expired
 from core.message import Message
 from core.scoring.scorer import score_pending
 from core.threads.reading import get_thread

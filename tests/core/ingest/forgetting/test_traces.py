@@ -18,13 +18,13 @@ from core.cases.handover import offer_handover
 from core.cases.notes import add_case_note, add_person_note, escalate_case, list_notices
 from core.ingest.authors import rename_member
 from core.ingest.forgetting.erasure import erase_author, plan_erasure
+from core.ingest.forgetting.links import without_traces
 from core.ingest.forgetting.mentions import (
     Mentions,
     reads_as_name,
     spans_of,
     triples,
     without,
-    without_traces,
 )
 from core.reporting.export.request import ExportRequest
 from core.research.cohorts.lists import import_list

@@ -20,9 +20,9 @@ from core.cases.detail import get_case
 from core.cases.queue import list_cases
 from core.cases.views import QueueFilter
 from core.errors import UnavailableError
-from core.ingest.forgetting.admission import RetentionSettings
+from core.ingest.forgetting.copies import sweep_scratch
 from core.ingest.forgetting.erasure import erase_author
-from core.ingest.forgetting.retention import forget_expired, sweep_scratch
+from core.ingest.forgetting.retention import RetentionSettings, forget_expired
 from core.scoring.scorer import score_pending
 from core.service.backup import back_up
 from core.settings import sqlite_url

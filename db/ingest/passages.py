@@ -1,6 +1,7 @@
 """The places, outside someone's own messages, where their name or words may stand."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -19,7 +20,6 @@ from sqlalchemy import (
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from db.cases.wordings import ERASED
-from db.ingest.lookup import AnyRow
 from db.reporting.export import AnySelect
 from db.settings import SettingRow
 from db.tables.accounts import AccountRow
@@ -35,13 +35,13 @@ NOTE, TOLD, RESULT, HANDOVER = "Note", "Escalation", "Escalation's result", "Han
 SAVED_FILTER = "Saved filter"
 
 # What the team writes, by what each is called. A text is known by its row, and a name by itself.
-FREE_TEXT: dict[str, InstrumentedAttribute[str]] = {
+_FREE_TEXT: dict[str, InstrumentedAttribute[str]] = {
     NOTE: NoteRow.text,
     TOLD: EscalationRow.told,
     RESULT: EscalationRow.result,
     HANDOVER: HandoverRow.note,
 }
-NAMES: dict[str, InstrumentedAttribute[str]] = {
+_NAMES: dict[str, InstrumentedAttribute[str]] = {
     "Tag": TagRow.name,
     "Sample": SampleRow.name,
     "List of people": CohortListRow.name,
@@ -60,7 +60,29 @@ class Passage(NamedTuple):
         return f"Passage({self.kind})"  # members' words stay out of logs
 
 
-def passages(session: Session) -> Iterator[Passage]:
+class OwnWords(NamedTuple):
+    title: str
+    body: str
+    quotations: list[list[str | int]] | None
+
+    def __repr__(self) -> str:
+        return "OwnWords()"
+
+
+class SimilarName(NamedTuple):
+    name: str
+    source_id: int
+
+
+class NearbyLink(NamedTuple):
+    id: int  # of its message
+    url: str
+    community: str | None
+    title: str | None  # of the thread, where they opened it
+    opened: bool
+
+
+def rewritable(session: Session) -> Iterator[Passage]:
     """All that erasure can rewrite or remove."""
     member = (PersonRow.id, PersonRow.source_id)
     queries: list[AnySelect] = [
@@ -68,13 +90,13 @@ def passages(session: Session) -> Iterator[Passage]:
             NoteRow, PersonRow
         ),
         *(
-            select(literal(kind), FREE_TEXT[kind], EscalationRow.id, CaseRow.id, *member)
+            select(literal(kind), _FREE_TEXT[kind], EscalationRow.id, CaseRow.id, *member)
             .join_from(EscalationRow, CaseRow)
             .join(PersonRow, PersonRow.id == CaseRow.person_id)
             for kind in (TOLD, RESULT)
         ),
         select(literal(HANDOVER), HandoverRow.note, HandoverRow.id),
-        *(select(literal(kind), column).distinct() for kind, column in NAMES.items()),
+        *(select(literal(kind), column).distinct() for kind, column in _NAMES.items()),
     ]
     for query in queries:
         yield from (Passage(*row) for row in session.execute(query) if row[1])
@@ -84,7 +106,7 @@ def passages(session: Session) -> Iterator[Passage]:
         yield Passage(SAVED_FILTER, text, (saved.account_id, saved.name))
 
 
-def fixed_passages(session: Session) -> Iterator[Passage]:
+def fixed(session: Session) -> Iterator[Passage]:
     """What erasure must leave as it is, since other things depend on it."""
     yield from (Passage("Community", name) for name in communities(session))
     yield from (Passage("Study", name) for name in session.scalars(select(StudyRow.name)))
@@ -93,24 +115,16 @@ def fixed_passages(session: Session) -> Iterator[Passage]:
             yield from (Passage(kind, text) for text in _strings(value))
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings(each)
-
-
 def rewrite(session: Session, passage: Passage, text: str) -> None:
     """Unless someone has changed it since it was read."""
     if passage.kind == SAVED_FILTER:
         account_id, name = passage.key
         session.execute(delete(SavedFilterRow).filter_by(account_id=account_id, name=name))
         return
-    column = (FREE_TEXT | NAMES)[passage.kind]
+    column = (_FREE_TEXT | _NAMES)[passage.kind]
     text = text or ("" if passage.kind == RESULT else ERASED)
     same = update(column.class_).where(column == passage.text)
-    if passage.kind in FREE_TEXT:
+    if passage.kind in _FREE_TEXT:
         same = same.filter_by(id=passage.key)
     else:
         taken, stem, number = set(session.scalars(select(column).distinct())), text, 1
@@ -125,8 +139,8 @@ def pass_note_on(session: Session, note_id: int, person_id: int) -> None:
     )
 
 
-def words_of(session: Session, person_id: int) -> Iterator[AnyRow]:
-    """The title, body and quotations of every wording of theirs that is held."""
+def words_of(session: Session, person_id: int) -> Iterator[OwnWords]:
+    """Every wording of theirs that is held."""
     theirs, none = MessageRow.person_id == person_id, cast(null(), Text).label("quotations")
     writer = func.coalesce(OtherWordingRow.person_id, MessageRow.person_id)
     for query in (
@@ -139,7 +153,7 @@ def words_of(session: Session, person_id: int) -> Iterator[AnyRow]:
         .join(MessageRow)
         .where(writer == person_id),
     ):
-        yield from session.execute(query.execution_options(yield_per=1000))
+        yield from starmap(OwnWords, session.execute(query.execution_options(yield_per=1000)))
 
 
 def known_to_moderators(session: Session, person_id: int) -> dict[str, int]:
@@ -156,17 +170,21 @@ def known_to_moderators(session: Session, person_id: int) -> dict[str, int]:
     return {name: id_ for name, id_ in session.execute(query) if name}
 
 
-def alike_in_name(session: Session, person_id: int, names: Collection[str]) -> Sequence[AnyRow]:
-    """The name and source of other members whose names may hold one of these."""
+def alike_in_name(session: Session, person_id: int, names: Collection[str]) -> list[SimilarName]:
+    """Other members whose names may hold one of these."""
     query = select(PersonRow.name, PersonRow.source_id).where(PersonRow.id != person_id)
-    return session.execute(query.where(_may_hold(PersonRow.name, names))).all()
+    return list(
+        starmap(SimilarName, session.execute(query.where(_may_hold(PersonRow.name, names))))
+    )
 
 
 def team_names(session: Session) -> Sequence[str]:
     return session.scalars(select(AccountRow.name)).all()
 
 
-def may_name(session: Session, person: PersonRow, names: Collection[str]) -> Iterator[AnyRow]:
+def may_name(
+    session: Session, person: PersonRow, names: Collection[str]
+) -> Iterator[tuple[int, str]]:
     """The id and text of other people's messages on their forum. It reads every text."""
     query = (
         select(MessageRow.id, TextRow.title + "\n" + TextRow.body)
@@ -176,18 +194,19 @@ def may_name(session: Session, person: PersonRow, names: Collection[str]) -> Ite
     return iter(session.execute(query.execution_options(yield_per=1000)))
 
 
-def links_near(session: Session, person: PersonRow, names: Collection[str]) -> Sequence[AnyRow]:
+def links_near(session: Session, person: PersonRow, names: Collection[str]) -> list[NearbyLink]:
     """Other people's links that are in a thread of theirs, or may hold their name."""
     opened = ThreadRow.author_id.is_not_distinct_from(person.id)
     encoded = MessageRow.url.contains("%", autoescape=True)
-    return session.execute(
+    rows = session.execute(
         select(MessageRow.id, MessageRow.url, MessageRow.community, TextRow.title)
         .add_columns(opened.label("opened"))
         .join_from(MessageRow, ThreadRow)
         .outerjoin(TextRow, opened & (TextRow.message_id == ThreadRow.first_message_id))
         .where(MessageRow.url.is_not(None), *_others(person))
         .where(opened | encoded | _may_hold(MessageRow.url, names))
-    ).all()
+    )
+    return list(starmap(NearbyLink, rows))
 
 
 def _others(person: PersonRow) -> tuple[ColumnElement[bool], ...]:
@@ -198,3 +217,11 @@ def _may_hold(column: InstrumentedAttribute[Any], names: Collection[str]) -> Col
     """A rough sieve. SQLite ignores the case of ASCII alone, so any other character matches all."""
     patterns = ("".join(c if c.isascii() and c.isalnum() else "_" for c in name) for name in names)
     return or_(*(column.ilike(f"%{pattern}%") for pattern in patterns))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)
