@@ -1,18 +1,18 @@
-"""Find the messages in JSON, and hand each to the reader for its forum."""
+"""Find the messages in JSON, and hand each record to the format that recognises it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count
 from typing import Any
 
 from core.message import Message
-from core.sources import json_unwrapping
-from core.sources.formats import convokit, discourse, reddit
-from core.sources.json_unwrapping import REPLY_KEYS, ResultRow, Wrapper, inside, replies_in, unwrap
-from core.sources.options import ReadOptions
+from core.sources import json_values
+from core.sources.formats.base import Format, ReadContext, RecordFormat
+from core.sources.json_values import REPLY_KEYS, ResultRow, Wrapper, inside, replies_in, unwrap
 from core.sources.outcomes import (
+    MAYBE_PRIVATE,
     PRIVATE,
     RESTRICTED,
     BadFile,
@@ -23,20 +23,17 @@ from core.sources.outcomes import (
     Skipped,
     attempt,
 )
-from core.sources.streams import InputFile
+from core.sources.streams import DELIMITED_SUFFIXES, InputFile
 from core.sources.tables import columns
-from core.sources.tables.fields import lenient_id
-from core.sources.tables.table import RowReader
+from core.sources.tables.rows import RowReader
 from core.sources.tables.unread import UnreadProse
 from core.sources.text.prose import is_personal, is_prose
 from core.sources.times import TimeReader
+from core.sources.values import lenient_id
 
 _TEXT_FIELDS = frozenset({"body", "title", "thread_title", "deleted"})
-_NATIVE_KEYS = frozenset({"thread_id", "community", "created_at"})
 _NESTED = "comment"
 _ANNOUNCED_NAMES = 200
-
-Reader = Callable[[Any, int], ReadOutcome]
 
 
 @dataclass(frozen=True)
@@ -44,66 +41,37 @@ class _Shape:
     """How to read the records that have one set of keys."""
 
     layout: DetectedFormat
-    read: Reader
+    read: Callable[[Any, int], ReadOutcome]
     unread: Callable[[Sequence[Any], Message], list[str]]
-    nests: list[int]  # the places of the keys that may hold replies
+    nests: list[int]  # the indexes of the keys that may hold replies
     always_unread: list[str]
-    table: RowReader | None = None  # if it is Discourse's
+    withheld_because: str | None = None
 
 
-def read_json(
-    file: InputFile, options: ReadOptions, categories: Mapping[str, discourse.Category]
-) -> Iterator[ReadOutcome]:
-    document = json_unwrapping.is_document(file)
+class Json(Format):
+    suffixes = (".json", ".jsonl", ".ndjson")
 
-    def numbered(*, reporting: bool = False) -> Iterator[tuple[int, Any]]:
-        if document:
-            found = (
-                record
-                for value in json_unwrapping.document_values(file.whole())
-                for record in unwrap(value)
-            )
-            return zip(count(1), found)
-        lines = json_unwrapping.line_values(file, reporting=reporting)
-        return ((line, record) for line, value in lines for record in unwrap(value))
-
-    def every_time() -> Iterator[Any]:
-        mapped = {columns.simplify(options.columns.get(at)) for at in ("created_at", "edited_at")}
-        for _, record in numbered():
-            for key in record if isinstance(record, dict) else ():
-                if columns.simplify(key) in columns.TIME_NAMES | mapped:
-                    yield record[key]
-
-    @cache
-    def numbered_from_zero() -> bool:
-        key = options.columns.get("id", "id")
-        return any(lenient_id(inside(record, key)) == "0" for _, record in numbered())
-
-    times = TimeReader(options, every_time)
-    reader = RecordReader(options, times, file, categories, numbered_from_zero)
-    return reader.read_all(numbered(reporting=True), "record" if document else "line")
+    def read_file(self, file: InputFile, context: ReadContext) -> Iterator[ReadOutcome] | None:
+        looks_like_json = re.match(r"\{|\[\s*(\{|\]|$)", file.first_line)
+        named_json = file.has_suffix(self.suffixes) and not file.has_suffix(DELIMITED_SUFFIXES)
+        return _read_json(file, context) if looks_like_json or named_json else None
 
 
 class RecordReader:
     def __init__(
         self,
-        options: ReadOptions,
+        context: ReadContext,
         times: TimeReader,
-        file: InputFile | None = None,
-        categories: Mapping[str, discourse.Category] | None = None,
         numbered_from_zero: Callable[[], bool] | None = None,
     ) -> None:
-        self._options = options
+        self._context = context
+        self._options = options = context.options
         self._times = times
-        self._file = file
         self._numbered_from_zero = numbered_from_zero
-        self._discourse = discourse.DiscourseReader(options, times, categories or {})
-        self._reddit = reddit.RedditReader(options, times)
-        self._convokit: convokit.ConvoKitReader | None = None
         self._unseen_keys = set(filter(None, options.columns.values()))
-        self._shapes: dict[tuple[str, ...], _Shape] = {}
+        self._shapes: dict[tuple[object, ...], _Shape] = {}
         self._announced: set[str] = set()
-        self._withheld = False
+        self._withheld_because: str | None = None
 
     def read_all(self, records: Iterable[tuple[int, Any]], unit: str) -> Iterator[ReadOutcome]:
         """A record may yield several messages, and problems beside them."""
@@ -115,21 +83,21 @@ class RecordReader:
                 if not isinstance(record, dict):
                     yield from self._no_record(record, line, unit)
                     continue
-                if (shape := self._shapes.get(tuple(record))) is None:
+                if (shape := self._shapes.get((type(record), *record))) is None:
                     shape = self._learn(record, unit)
                     yield from self._announce(shape.layout)
                 outcome = self._read(shape, record, above, line)
                 cells = [*record.values()]
-                for place in reversed(shape.nests):
-                    if replies := replies_in(cells[place]):
+                for index in reversed(shape.nests):
+                    if replies := replies_in(cells[index]):
                         waiting += [(reply, outcome) for reply in reversed(replies)]
-                        cells[place] = None
+                        cells[index] = None
                 if isinstance(outcome, Message):
                     for cause in shape.unread(cells, outcome) + shape.always_unread:
                         yield ReadProblem(line, cause)
                 yield outcome
-        if self._withheld:
-            yield ReadProblem(None, discourse.UNKNOWN_PRIVACY)
+        if self._withheld_because:
+            yield ReadProblem(None, self._withheld_because)
         for key in sorted(self._unseen_keys):
             yield ReadProblem(None, f"no record has the key {key!r}, which was mapped to a field")
 
@@ -139,9 +107,9 @@ class RecordReader:
         """`above` is what came of the record that holds this one."""
         if above is PRIVATE or above is RESTRICTED:
             return above
-        if shape.table and shape.table.must_be_withheld(from_explorer=type(record) is ResultRow):
-            self._withheld = True
-            return discourse.MAYBE_PRIVATE
+        if shape.withheld_because:
+            self._withheld_because = shape.withheld_because
+            return MAYBE_PRIVATE
         outcome = attempt(shape.read, record, line)
         if isinstance(above, Message) and isinstance(outcome, Message):
             return _as_reply(outcome, above)
@@ -161,7 +129,7 @@ class RecordReader:
     def _learn(self, record: dict[str, Any], unit: str) -> _Shape:
         if len(self._shapes) > 1_000:
             self._shapes.clear()
-        shape = self._shapes[tuple(record)] = self._choose(record, unit)
+        shape = self._shapes[type(record), *record] = self._choose(record, unit)
         return shape
 
     def _announce(self, layout: DetectedFormat) -> Iterator[DetectedFormat]:
@@ -173,27 +141,14 @@ class RecordReader:
 
     def _choose(self, record: dict[str, Any], unit: str) -> _Shape:
         container = "JSON Lines" if unit == "line" else "JSON"
-        nests = [place for place, key in enumerate(record) if REPLY_KEYS.fullmatch(key)]
+        nests = [index for index, key in enumerate(record) if REPLY_KEYS.fullmatch(key)]
         in_keys = self._sentences_for_keys(record)
 
-        def known(name: str, read: Reader, metadata: re.Pattern[str], *texts: str) -> _Shape:
-            places = [at for at, key in enumerate(record) if key in texts]
-            rest = UnreadProse(list(record), self._options, metadata, texts=places)
-            return _Shape(DetectedFormat(name, unit), read, rest.causes, nests, in_keys)
-
-        if not self._options.columns:
-            is_post = discourse.is_post(record) and type(record) is not ResultRow
-            if is_post and "username" in record and "body" not in record:
-                name = f"Discourse {container}"
-                return known(name, self._discourse.read, discourse.METADATA, "raw")
-            if self._file and convokit.is_utterance(record):
-                self._convokit = self._convokit or convokit.ConvoKitReader(
-                    self._file, self._options, self._times
-                )
-                return known("ConvoKit corpus", self._convokit.read, convokit.METADATA, "text")
-            if reddit.is_record(record) and not _NATIVE_KEYS & record.keys():
-                name, texts = f"Reddit {container}", ("title", "selftext", "body")
-                return known(name, self._reddit.read, reddit.METADATA, *texts)
+        if known := self._format_of(record):
+            texts = [at for at, key in enumerate(record) if key in known.text_keys]
+            rest = UnreadProse(list(record), self._options, known.metadata, texts=texts)
+            layout = DetectedFormat(f"{known.name} {known.container or container}", unit)
+            return _Shape(layout, known.read, rest.causes, nests, in_keys)
         try:
             table = self._table_for(record)
         except (BadFile, BadRow) as error:
@@ -205,7 +160,7 @@ class RecordReader:
                 nests,
                 [],
             )
-        layout = table.layout(container, unit)
+        layout = table.detected(container, unit)
         unused = tuple(
             key
             for key in layout.unused
@@ -217,8 +172,15 @@ class RecordReader:
             table.unread,
             nests,
             in_keys,
-            table if table.kind == "Discourse" else None,
+            table.format.withheld_because,
         )
+
+    def _format_of(self, record: dict[str, Any]) -> RecordFormat | None:
+        if self._options.columns:  # a person's own mapping overrules every format's
+            return None
+        context = self._context
+        offers = (each.for_record(record, context, self._times) for each in context.formats)
+        return next(filter(None, offers), None)
 
     def _sentences_for_keys(self, record: dict[str, Any]) -> list[str]:
         named = {*self._options.ignored, *self._options.columns.values()}
@@ -237,16 +199,50 @@ class RecordReader:
         if self._options.columns.get("body") and not mapping["body"]:
             del mapping["body"]  # its words may be under a usual name
         self._unseen_keys -= set(mapping.values())
-        table = RowReader(
+        table = columns.TableColumns(
             list(record),
             replace(self._options, columns=mapping),
             sample=[list(record.values())],
             times=self._times,
             numbered_from_zero=self._numbered_from_zero,
+            from_query=type(record) is ResultRow,
         )
-        if not table.places.keys() & _TEXT_FIELDS:
+        reader = RowReader(table, self._context.formats)
+        if not table.indexes.keys() & _TEXT_FIELDS:
             raise BadRow("has no title and no body. Name their keys with --map body=KEY")
-        return table
+        return reader
+
+
+def _read_json(file: InputFile, context: ReadContext) -> Iterator[ReadOutcome]:
+    options, formats = context.options, context.formats
+    document = json_values.is_document(file)
+
+    def numbered(*, reporting: bool = False) -> Iterator[tuple[int, Any]]:
+        if document:
+            found = (
+                record
+                for value in json_values.document_values(file.whole())
+                for record in unwrap(value, formats)
+            )
+            return zip(count(1), found)
+        lines = json_values.line_values(file, reporting=reporting)
+        return ((line, record) for line, value in lines for record in unwrap(value, formats))
+
+    def every_time() -> Iterator[Any]:
+        mapped = {columns.simplify(options.columns.get(at)) for at in ("created_at", "edited_at")}
+        for _, record in numbered():
+            for key in record if isinstance(record, dict) else ():
+                if columns.simplify(key) in columns.TIME_NAMES | mapped:
+                    yield record[key]
+
+    @cache
+    def numbered_from_zero() -> bool:
+        key = options.columns.get("id", "id")
+        return any(lenient_id(inside(record, key)) == "0" for _, record in numbered())
+
+    times = TimeReader(options, every_time)
+    reader = RecordReader(context, times, numbered_from_zero)
+    return reader.read_all(numbered(reporting=True), "record" if document else "line")
 
 
 def _as_reply(message: Message, above: Message) -> Message:

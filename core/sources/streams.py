@@ -8,23 +8,29 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import zstandard
 
-from core.sources import options
+from core.sources import limits
 from core.sources.outcomes import BadFile
 
 PACKED_SUFFIXES = (".gz", ".zst", ".bz2", ".xz")
+DELIMITED_SUFFIXES = (".csv", ".tsv")
 ENCODING_ADVICE = (
     "is not valid text in the encoding used (UTF-8 by default). Name the file's encoding with "
     "--encoding: cp1252 for Excel's CSV on Windows, utf-16 for its Unicode text"
 )
-TOO_LONG = f"is longer than the limit of {options.LINE_CHARACTERS:,} characters"
+_TOO_LONG = f"is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _BLOCK = 64 * 1024
+_REFUSED_BY_MAGIC = {
+    b"\xd0\xcf\x11\xe0": "this is an old or password-protected workbook. Save it as .xlsx",
+    b"SQLite f": "this is a database. Import from it with --database and --query",
+}
 
 
 class InputFile:
@@ -39,6 +45,28 @@ class InputFile:
         self.path = path
         self._encoding = encoding or "utf-8"
         self._on_progress = on_progress
+
+    @cached_property
+    def magic(self) -> bytes:
+        with self.path.open("rb") as stream:
+            return stream.read(8)
+
+    @cached_property
+    def first_line(self) -> str:
+        """The first that holds anything. Refuses a file that is empty, or known not to be text."""
+        for magic, cause in _REFUSED_BY_MAGIC.items():
+            if self.magic.startswith(magic):
+                raise BadFile(cause)
+        if self.path.suffix == ".zst_blocks":
+            raise BadFile("the .zst_blocks container is not read. Use the .zst dump of that month")
+        for line in map(str.strip, self.lines()):
+            if line and not is_fence(line):
+                return line
+        raise BadFile("the file is empty")
+
+    def has_suffix(self, suffixes: tuple[str, ...]) -> bool:
+        """Also before another, as in posts.csv.gz."""
+        return any(suffix.lower() in suffixes for suffix in self.path.suffixes)
 
     def report(self, position: int) -> None:
         if self._on_progress:
@@ -57,9 +85,9 @@ class InputFile:
 
     def whole(self) -> str:
         with self.text(reporting=True) as stream:
-            text = stream.read(options.LINE_CHARACTERS + 1)
-        if len(text) > options.LINE_CHARACTERS:
-            raise BadFile(f"the document {TOO_LONG}. Split it, or save it as JSON Lines")
+            text = stream.read(limits.LINE_CHARACTERS + 1)
+        if len(text) > limits.LINE_CHARACTERS:
+            raise BadFile(f"the document {_TOO_LONG}. Split it, or save it as JSON Lines")
         if undecoded(text):
             raise BadFile(f"the file {ENCODING_ADVICE}")
         return text
@@ -68,10 +96,10 @@ class InputFile:
         """Lines with their ends: LF, CRLF or CR, and never U+2028."""
         with self.text(reporting=reporting) as stream:
             number = 0
-            while line := stream.readline(options.LINE_CHARACTERS + 1):
+            while line := stream.readline(limits.LINE_CHARACTERS + 1):
                 number += 1
-                if len(line) > options.LINE_CHARACTERS:
-                    raise BadFile(f"line {number:,} {TOO_LONG}")
+                if len(line) > limits.LINE_CHARACTERS:
+                    raise BadFile(f"line {number:,} {_TOO_LONG}")
                 yield line
 
 
@@ -85,9 +113,9 @@ def undecoded(text: str) -> bool:
 
 
 def check_unpacking(packed: int, unpacked: int) -> None:
-    if unpacked > max(options.UNPACKING_EXEMPT_BYTES, packed * options.UNPACKING_RATIO):
+    if unpacked > max(limits.UNPACKING_EXEMPT_BYTES, packed * limits.UNPACKING_RATIO):
         raise BadFile(
-            f"the file unpacks to more than {options.UNPACKING_RATIO} times its size, which is "
+            f"the file unpacks to more than {limits.UNPACKING_RATIO} times its size, which is "
             "past the limit. If it is sound, unpack it and import the result"
         )
 
@@ -127,7 +155,7 @@ class _Unpacked(io.RawIOBase):
         check_unpacking(position, self._total)
         self._lines += max(block.count(b"\n"), block.count(b"\r"))
         if self._lines > max(
-            options.UNPACKING_EXEMPT_LINES, position * options.LINES_PER_PACKED_BYTE
+            limits.UNPACKING_EXEMPT_LINES, position * limits.LINES_PER_PACKED_BYTE
         ):
             raise BadFile(
                 "the file unpacks to over a million lines that are blank or all alike. If it is "

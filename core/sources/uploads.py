@@ -12,7 +12,7 @@ from core.accounts.access import Actor, Permission, require
 from core.errors import InvalidInputError
 from core.ingest.forgetting.copies import scratch_folder
 from core.message import Message
-from core.sources import options as sources_options
+from core.sources import limits
 from core.sources.files import ImportFiles
 from core.sources.importing import ImportReport, import_files
 from core.sources.options import ReadOptions, source_name
@@ -119,9 +119,9 @@ def import_uploads(
 @contextmanager
 def _saved(store: Store, uploads: Sequence[Upload]) -> Iterator[list[Path]]:
     """Side by side under their own names, by which a collection's files find each other."""
-    if sum(len(upload.content) for upload in uploads) > sources_options.UPLOAD_BYTES:
+    if sum(len(upload.content) for upload in uploads) > limits.UPLOAD_BYTES:
         raise InvalidInputError(
-            f"An upload may hold {sources_options.UPLOAD_BYTES >> 20} MB. "
+            f"An upload may hold {limits.UPLOAD_BYTES >> 20} MB. "
             "Compress the files, upload "
             "them in parts, or import them on the server, which has no such limit."
         )

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from classifiers.labels import TRIAGE_LABELS
-from core.sources import options
+from core.sources import limits
 from core.sources.outcomes import BadRow
 from core.sources.text.html import PICTURE
 from core.stored_text import clean, normal_name, normal_number
@@ -38,8 +38,8 @@ def read_name(value: Any, field: str) -> str | None:
     if type(value) is not str:
         value = _spell(value, field)
     value = normal_name(value)
-    if len(value) > options.NAME_CHARACTERS:
-        raise BadRow(f"{field} is longer than the limit of {options.NAME_CHARACTERS} characters")
+    if len(value) > limits.NAME_CHARACTERS:
+        raise BadRow(f"{field} is longer than the limit of {limits.NAME_CHARACTERS} characters")
     return value or None
 
 
@@ -51,6 +51,14 @@ def read_id(value: Any, field: str) -> str | None:
     if _ROUNDED_NUMBER.fullmatch(name):
         raise _rounded(field)
     return name
+
+
+def lenient_id(value: Any) -> str:
+    """For looking ahead: a bad value is reported when its row's turn comes."""
+    try:
+        return read_id(value, "id") or ""
+    except BadRow:
+        return ""
 
 
 def read_author(value: Any) -> str | None:
@@ -80,9 +88,9 @@ def read_text(value: Any, field: str) -> str:
         if isinstance(value, bytes | memoryview) or (isinstance(value, dict) and not _parts(value)):
             raise BadRow(f"{field} is not text")
         value = _joined(value) if is_rich else str(value)
-    if len(value) > options.MESSAGE_CHARACTERS:
+    if len(value) > limits.MESSAGE_CHARACTERS:
         raise BadRow(
-            f"{field} is longer than the limit of {options.MESSAGE_CHARACTERS:,} characters"
+            f"{field} is longer than the limit of {limits.MESSAGE_CHARACTERS:,} characters"
         )
     return clean(value)
 
@@ -91,7 +99,7 @@ def _joined(value: Any, depth: int = 0) -> str:
     """A text that comes in pieces, such as ["so ", {"type": "bold", "text": "low"}]."""
     if isinstance(value, str):
         return value
-    if depth > options.TEXT_DEPTH:
+    if depth > limits.TEXT_DEPTH:
         return ""
     if isinstance(value, dict):
         return _joined(_parts(value)[:1], depth + 1)
@@ -131,7 +139,7 @@ def read_label(value: Any) -> str | None:
 
 def read_url(value: Any) -> str | None:
     """Only a web address may become a link on a moderator's screen."""
-    if not isinstance(value, str) or len(value) > options.URL_CHARACTERS:
+    if not isinstance(value, str) or len(value) > limits.URL_CHARACTERS:
         return None
     url = clean(value)
     return url if re.fullmatch(r"(?i)https?://[^\n]+", url) else None

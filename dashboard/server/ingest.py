@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from core.errors import ForbiddenError, InvalidInputError, UnavailableError
-from core.sources import options
+from core.sources import limits
 from core.sources.live.feed import PollError
 from core.sources.live.receiving import (
     note_refused,
@@ -28,7 +28,7 @@ Handler = Callable[[Request], Awaitable[Response]]
 
 class _TooLargeError(Exception):
     def __init__(self) -> None:
-        megabytes = options.REQUEST_BYTES // 2**20
+        megabytes = limits.REQUEST_BYTES // 2**20
         super().__init__(f"Nothing was stored: the body is over {megabytes} MB. Send less at once.")
 
 
@@ -37,7 +37,7 @@ async def _body_of(request: Request) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > options.REQUEST_BYTES:
+        if len(body) > limits.REQUEST_BYTES:
             raise _TooLargeError
     return bytes(body)
 

@@ -13,10 +13,10 @@ import streamlit as st
 
 from core.errors import LightkeeperError
 from core.sources import summary
+from core.sources.advice import UPLOAD_TERMS
 from core.sources.importing import ImportReport
 from core.sources.live.admin import list_source_names
 from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
-from core.sources.outcomes import UPLOAD_TERMS
 from core.sources.taking_back import (
     PastImport,
     TakeBackEffects,

@@ -13,7 +13,7 @@ from core.accounts.access import COMMAND_LINE
 from core.accounts.sessions import PER_USERNAME_AND_ADDRESS
 from core.cases.alerts.channels import add_channel
 from core.service.workers import GRACE_SECONDS
-from core.sources import options as sources_options
+from core.sources import limits
 from core.sources.live.tokens import create_token
 from core.store import Store
 from tests.support.accounts import PASSWORD, join, token_in
@@ -130,8 +130,8 @@ def test_a_monitor_a_long_address_and_plain_http_are_answered(site):
 
 
 def test_a_sender_is_told_why_it_is_refused(site):
-    assert send(site, b" " * sources_options.REQUEST_BYTES, token="mistyped").status_code == 401
-    assert send(site, b" " * (sources_options.REQUEST_BYTES + 1)).status_code == 413
+    assert send(site, b" " * limits.REQUEST_BYTES, token="mistyped").status_code == 401
+    assert send(site, b" " * (limits.REQUEST_BYTES + 1)).status_code == 413
 
 
 def test_a_link_opened_while_serve_is_down_is_not_logged(site):

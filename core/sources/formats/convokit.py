@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import ijson
@@ -9,31 +12,38 @@ import ijson
 from core.message import Message
 from core.sources import values
 from core.sources.formats import reddit
+from core.sources.formats.base import Format, ReadContext, RecordFormat
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, BadRow
-from core.sources.streams import InputFile
 from core.sources.text.markup import to_text
 from core.sources.times import TimeReader
 
-COMPANIONS = ("conversations.json", "speakers.json", "users.json", "corpus.json", "index.json")
-METADATA = re.compile("flair|^parsed$|^(speaker|user)$")
+_COMPANIONS = ("conversations.json", "speakers.json", "users.json", "corpus.json", "index.json")
+_METADATA = re.compile("flair|^parsed$|^(speaker|user)$")
 
 
-def is_utterance(record: Mapping[str, Any]) -> bool:
-    keys = record.keys()
-    return bool(
-        "text" in keys
-        and keys & {"reply-to", "reply_to"}
-        and keys & {"conversation_id", "root"}
-        and keys & {"speaker", "user"}
-    )
+class ConvoKit(Format):
+    def __init__(self) -> None:
+        self._conversations_in = lru_cache(maxsize=1)(_read_conversations)
+
+    def is_companion(self, path: Path) -> bool:
+        return path.name in _COMPANIONS and any(path.parent.glob("utterances.json*"))
+
+    def for_record(
+        self, record: dict[str, Any], context: ReadContext, times: TimeReader
+    ) -> RecordFormat | None:
+        if not (context.file and _is_utterance(record)):
+            return None
+        conversations = self._conversations_in(context.file.path.with_name("conversations.json"))
+        reader = _UtteranceReader(context.options, times, conversations)
+        return RecordFormat("ConvoKit", reader.read, ("text",), _METADATA, container="corpus")
 
 
-class ConvoKitReader:
-    def __init__(self, file: InputFile, options: ReadOptions, times: TimeReader) -> None:
-        self._options = options
-        self._times = times
-        self._conversations = _read_conversations(file)
+@dataclass(frozen=True)
+class _UtteranceReader:
+    options: ReadOptions
+    times: TimeReader
+    conversations: Mapping[str, tuple[Any, Any]]
 
     def read(self, utterance: Mapping[str, Any], line: int) -> Message:
         own_id = values.read_id(utterance.get("id"), "id")
@@ -41,7 +51,7 @@ class ConvoKitReader:
             utterance.get("conversation_id", utterance.get("root")), "conversation_id"
         )
         parent_id = values.read_id(utterance.get("reply-to", utterance.get("reply_to")), "reply_to")
-        title, subreddit = self._conversations.get(thread_id or "", (None, None))
+        title, subreddit = self.conversations.get(thread_id or "", (None, None))
         meta = _metadata(utterance.get("meta"))
         community = values.read_name(meta.get("subreddit") or subreddit, "subreddit")
         opens = parent_id is None
@@ -56,11 +66,11 @@ class ConvoKitReader:
             kind = reddit.POST if opens else reddit.COMMENT
             if not opens:
                 parent_kind = reddit.POST if parent_id == thread_id else reddit.COMMENT
-            title, body = reddit.unescape(title), reddit.readable(body, self._options.markup)
-        elif self._options.markup:
-            body = to_text(body, self._options.markup)
+            title, body = reddit.unescape(title), reddit.readable(body, self.options.markup)
+        elif self.options.markup:
+            body = to_text(body, self.options.markup)
         try:
-            created_at = self._times.read(utterance.get("timestamp"), "timestamp")
+            created_at = self.times.read(utterance.get("timestamp"), "timestamp")
         except BadRow:
             if not isinstance(utterance.get("timestamp"), int | float):
                 raise
@@ -85,14 +95,23 @@ class ConvoKitReader:
         )
 
 
+def _is_utterance(record: Mapping[str, Any]) -> bool:
+    keys = record.keys()
+    return bool(
+        "text" in keys
+        and keys & {"reply-to", "reply_to"}
+        and keys & {"conversation_id", "root"}
+        and keys & {"speaker", "user"}
+    )
+
+
 def _speaker(utterance: Mapping[str, Any]) -> Any:
     speaker = utterance.get("speaker", utterance.get("user"))
     return speaker.get("id") if isinstance(speaker, dict) else speaker
 
 
-def _read_conversations(file: InputFile) -> dict[str, tuple[Any, Any]]:
+def _read_conversations(path: Path) -> dict[str, tuple[Any, Any]]:
     """Each conversation's title and subreddit. Streamed, as the file can run to gigabytes."""
-    path = file.path.with_name("conversations.json")
     if not path.is_file():
         return {}
     try:

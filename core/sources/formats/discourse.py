@@ -1,27 +1,34 @@
 """A Discourse post, from the API, a webhook, Data Explorer or the forum's database."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain, count
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from core.errors import InvalidInputError
 from core.message import Message
 from core.sources import values
+from core.sources.formats.base import Format, ReadContext, RecordFormat, TableFormat
+from core.sources.json_values import ResultRow, Wrapper, parse_json, without
 from core.sources.options import Markup, ReadOptions
-from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, ReadProblem, Skipped
+from core.sources.outcomes import MAYBE_PRIVATE, PRIVATE, RESTRICTED, BadRow, ReadProblem, Skipped
+from core.sources.streams import InputFile
+from core.sources.tables.columns import TableColumns, renamed
 from core.sources.text.markup import to_text
 from core.sources.text.prose import with_emoji
 from core.sources.times import TimeReader
 
-WHISPER = Skipped("a staff whisper or an automatic notice")
-HIDDEN = Skipped("hidden by flags, and sent without its text")
-MAYBE_PRIVATE = Skipped("may be a private message")
-UNKNOWN_PRIVACY = (
+_WHISPER = Skipped("a staff whisper or an automatic notice")
+_HIDDEN = Skipped("hidden by flags, and sent without its text")
+_UNKNOWN_PRIVACY = (
     "nothing says which rows are private messages. Add the topic's archetype to the query, or "
     "take every row with --private"
 )
 # The forum's notes on a post or a topic, and copies of its own text or of other posts'.
-METADATA = re.compile(
+_METADATA = re.compile(
     "^(raw|cooked|name|display_username|edit_reason|notice|polls|details|draft|bookmarks?)$|excerpt"
     "|title|flair|^link_counts$|_users?$|^user_(status|signature|custom)|group|badges|accepted_ans"
     "|^(suggested|related)_|^tags|^action_code|^actions_summary$"
@@ -34,19 +41,74 @@ _TAG = re.compile(r"<[^<>]*+>")
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 _EXPLORER_LIMITS = (1_000, 10_000)  # of a result on screen or as JSON, and of a download
 _PUBLIC_POST_TYPES = (None, 1, 2)  # regular, and a moderator's
+_OWN_COLUMNS = (
+    *("post_number", "reply_to_post_number", "raw", "cooked", "post_type", "archetype"),
+    *("topic_archetype", "deleted_at", "user_deleted", "admin", "moderator", "staff"),
+)
+_DATABASE_COLUMNS = {"userid", "posttype", "hidden", "deletedat"}
+_PRIVACY_FIELDS = {"archetype", "topic_archetype", "private", "community"}
+_KEY_OF_FIELD = {
+    "thread_id": "topic_id",
+    "author": "username",
+    "edited_at": "updated_at",
+    "title": "topic_title",
+    "thread_title": "topic_title",
+    "private": "is_pm",
+    "restricted": "read_restricted",
+}
 
 
-def is_post(record: Mapping[str, Any]) -> bool:
-    return "topic_id" in record and "post_number" in record
+class Category(NamedTuple):
+    slug: str
+    restricted: bool = False
 
 
-def cut_short(rows: int, limit: Any = None) -> Iterator[ReadProblem]:
-    """Data Explorer gives no sign when a result has reached its limit."""
-    if rows in (*_EXPLORER_LIMITS, limit):
-        yield ReadProblem(
-            None,
-            f"Data Explorer stops at {rows:,} rows, so later posts may be missing. Run the query "
-            "again for the rest, such as with WHERE id > the last id",
+class Discourse(Format):
+    def __init__(self) -> None:
+        self._categories_in = cache(_listed_categories)
+
+    def unwrap(self, value: dict[str, Any]) -> Iterable[Any] | None:
+        if isinstance(value.get("post_stream"), dict):
+            topic = Wrapper(without(value, ["post_stream"]), _METADATA)
+            stream = Wrapper(without(value["post_stream"], ["posts"]))
+            return chain(posts_of_topic(value), [topic, stream])
+        if "category_list" in value:
+            return (Skipped("a list of categories, which holds no messages"),)
+        if isinstance(value.get("columns"), list) and isinstance(value.get("rows"), list):
+            return _rows_of_result(value)
+        return None
+
+    def for_record(
+        self, record: dict[str, Any], context: ReadContext, times: TimeReader
+    ) -> RecordFormat | None:
+        is_from_api = "username" in record and type(record) is not ResultRow
+        if not (_is_post(record) and is_from_api) or "body" in record:
+            return None
+        file = context.file
+        categories = self._categories_in(file.path.with_name("categories.json")) if file else {}
+        reader = DiscourseReader(context.options, times, categories)
+        return RecordFormat("Discourse", reader.read, ("raw",), _METADATA)
+
+    def for_table(self, table: TableColumns) -> TableFormat | None:
+        if not all(map(table.has_any, ({"topicid"}, {"postnumber"}, {"raw", "cooked"}))):
+            return None
+        indexes = table.indexes
+        del indexes["body"]
+        indexes |= {name: at for name in _OWN_COLUMNS if (at := table.index_of(name)) is not None}
+        indexes["body"] = indexes.get("raw", indexes.get("cooked", 0))
+        community = "category_id" if table.name_of("community") == "categoryid" else "category_slug"
+        keys = {**_KEY_OF_FIELD, "community": community}
+        reader = DiscourseReader(table.options, table.times)
+        from_database = table.from_query or table.has_any(_DATABASE_COLUMNS)
+        may_be_private = from_database and _PRIVACY_FIELDS.isdisjoint(indexes)
+        withheld = may_be_private and not table.options.private
+        return TableFormat(
+            "Discourse",
+            lambda fields, line: reader.read(renamed(fields, keys), line),
+            _METADATA,
+            has_spare_bodies=False,
+            withheld_because=_UNKNOWN_PRIVACY if withheld else None,
+            check_row_count=_cut_short,
         )
 
 
@@ -61,17 +123,6 @@ def posts_of_topic(topic: Mapping[str, Any]) -> Iterator[Any]:
     posts = topic["post_stream"].get("posts")
     for post in posts if isinstance(posts, list) else ():
         yield {**shared, **post} if isinstance(post, dict) else post
-
-
-class Category(NamedTuple):
-    slug: str
-    restricted: bool = False
-
-
-def listed_categories(document: Any) -> dict[str, Category]:
-    """By id, from /categories.json or /site.json."""
-    listing = document.get("category_list", document) if isinstance(document, dict) else None
-    return walk_categories(listing.get("categories") if isinstance(listing, dict) else None)
 
 
 def walk_categories(categories: Any) -> dict[str, Category]:
@@ -105,13 +156,13 @@ class DiscourseReader:
         if not self.options.private and (closed := _closed_to_the_public(post, listed)):
             return closed
         if values.read_number(post.get("post_type"), "post_type") not in _PUBLIC_POST_TYPES:
-            return WHISPER
+            return _WHISPER
         deleted_at = self.times.read(post.get("deleted_at"), "deleted_at")
         withdrawn = values.read_flag(post.get("user_deleted"), "user_deleted")  # a notice is left
         deleted = bool(deleted_at) or withdrawn or values.read_flag(post.get("deleted"), "deleted")
         wordless = withdrawn or (deleted and not self.options.last_words)
         if post.get("cooked_hidden") and not deleted and not post.get("raw"):
-            return HIDDEN
+            return _HIDDEN
 
         created_at = self.times.read(post.get("created_at"), "created_at")
         updated_at = self.times.read(post.get("updated_at"), "updated_at")
@@ -149,6 +200,41 @@ class DiscourseReader:
             return to_text(values.read_text(cooked, "cooked"), Markup.HTML)
         markup = self.options.markup or Markup.MARKDOWN
         return with_emoji(to_text(values.read_text(raw, "raw"), markup, raw_html=True))
+
+
+def _is_post(record: Mapping[str, Any]) -> bool:
+    return "topic_id" in record and "post_number" in record
+
+
+def _cut_short(rows: int, limit: Any = None) -> Iterator[ReadProblem]:
+    """Data Explorer gives no sign when a result has reached its limit."""
+    if rows in (*_EXPLORER_LIMITS, limit):
+        yield ReadProblem(
+            None,
+            f"Data Explorer stops at {rows:,} rows, so later posts may be missing. Run the query "
+            "again for the rest, such as with WHERE id > the last id",
+        )
+
+
+def _listed_categories(path: Path) -> dict[str, Category]:
+    """By id, from a saved /categories.json or /site.json."""
+    try:
+        document = parse_json(InputFile(path).whole())
+    except (OSError, InvalidInputError):
+        return {}  # categories then go by their numbers
+    listing = document.get("category_list", document) if isinstance(document, dict) else None
+    return walk_categories(listing.get("categories") if isinstance(listing, dict) else None)
+
+
+def _rows_of_result(result: dict[str, Any]) -> Iterator[Any]:
+    """A query's result, as Data Explorer gives it."""
+    names = list(map(str, result["columns"]))
+    for row in result["rows"]:
+        more = (f"column {number + 1}" for number in count(len(names)))
+        yield ResultRow(zip(chain(names, more), row, strict=False)) if type(row) is list else row
+    yield Wrapper(without(result, ["rows", "relations", "explain"]))
+    if _is_post(dict.fromkeys(names)):
+        yield from _cut_short(len(result["rows"]), result.get("default_limit"))
 
 
 def _has_lost_words(cooked: str, raw: Any) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +9,17 @@ from lxml import etree
 
 from core.message import Message
 from core.sources import values
+from core.sources.formats.base import Format, ReadContext
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, DetectedFormat, ReadOutcome, ReadProblem, attempt
-from core.sources.streams import InputFile
+from core.sources.streams import DELIMITED_SUFFIXES, InputFile
 from core.sources.tables.fields import REPLY_SUBJECT
 from core.sources.text.html import html_to_text
 from core.sources.text.prose import is_prose
 from core.sources.times import TimeReader
 from core.stored_text import clean
 
-COMPANIONS = re.compile(
+_COMPANIONS = re.compile(
     r"labels\.tsv|(author_|user-)rankings(_summary)?\.tsv|test_ids\.tsv|.*truth.*\.txt", re.I
 )
 POSITIVE, CONTROL = "erisk-positive", "erisk-control"
@@ -29,27 +29,32 @@ _STRAY_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]
 _STRAY_BRACKET = re.compile(r"<(?!/?(?:INDIVIDUAL|ID|WRITING|TITLE|DATE|INFO|TEXT)\s*/?>)")
 
 
-@dataclass
-class ResearchReader:
-    """One for each import, so that a file of labels is read once for its thousands of posts."""
+class ResearchXml(Format):
+    suffixes = (".xml",)
 
-    options: ReadOptions
-    _tables: dict[tuple[Path, str], dict[str, str]] = field(default_factory=dict)
+    def __init__(self) -> None:
+        # So that a file of labels is read once for its thousands of posts.
+        self._tables: dict[tuple[Path, str], dict[str, str]] = {}
 
-    def read(self, file: InputFile) -> Iterator[ReadOutcome]:
+    def is_companion(self, path: Path) -> bool:
+        return bool(_COMPANIONS.fullmatch(path.name)) and any(path.parent.rglob("*.xml"))
+
+    def read_file(self, file: InputFile, context: ReadContext) -> Iterator[ReadOutcome] | None:
+        if not re.match(r"<[?!a-zA-Z]", file.first_line) or file.has_suffix(DELIMITED_SUFFIXES):
+            return None
         text = _DECLARATION.sub("", clean(file.whole()), count=1)
         if "<INDIVIDUAL" in text[:500]:
             # Many of these files are ill-formed. lxml's own recovery would drop words.
             if "<![CDATA[" not in text:
                 text = _STRAY_BRACKET.sub("&lt;", _STRAY_AMPERSAND.sub("&amp;", text))
-            return self._read_writer(_parse(text), file.path)
+            return self._read_writer(_parse(text), file.path, context.options)
         if re.search(r"<message\b", text[:2_000]):
-            return self._read_posts(_parse(text), file.path)
+            return self._read_posts(_parse(text), file.path, context.options)
         raise BadFile("this is HTML or XML, but neither CLPsych's nor eRisk's")
 
-    def _read_posts(self, root: Any, path: Path) -> Iterator[ReadOutcome]:
-        labels = self._beside(path, "labels.tsv", levels=2)
-        times = TimeReader(self.options)
+    def _read_posts(self, root: Any, path: Path, options: ReadOptions) -> Iterator[ReadOutcome]:
+        labels = self._beside(path, "labels.tsv", options, levels=2)
+        times = TimeReader(options)
 
         def read(post: Any, line: int) -> Message:
             own_id = values.read_id(_text(post, "id"), "id") or _linked_id(post)
@@ -86,11 +91,11 @@ class ResearchReader:
             yield attempt(read, post, post.sourceline)
         yield from _unread(root, "message", ("subject", "body"))
 
-    def _read_writer(self, root: Any, path: Path) -> Iterator[ReadOutcome]:
+    def _read_writer(self, root: Any, path: Path, options: ReadOptions) -> Iterator[ReadOutcome]:
         author = values.read_name(_text(root, "ID"), "ID")
-        truth = self._beside(path, "*[Tt]ruth*.txt", levels=3)
+        truth = self._beside(path, "*[Tt]ruth*.txt", options, levels=3)
         cohort = {"1": POSITIVE, "0": CONTROL}.get(truth.get(author or "", "")) or _cohort_of(path)
-        times = TimeReader(self.options, lambda: [date.text for date in root.iter("DATE")])
+        times = TimeReader(options, lambda: [date.text for date in root.iter("DATE")])
 
         def read(writing: Any, line: int) -> Message:
             title, body = _text(writing, "TITLE"), _text(writing, "TEXT")
@@ -113,14 +118,16 @@ class ResearchReader:
             yield attempt(read, writing, writing.sourceline)
         yield from _unread(root, "WRITING", ("TITLE", "TEXT"))
 
-    def _beside(self, path: Path, pattern: str, levels: int) -> dict[str, str]:
+    def _beside(
+        self, path: Path, pattern: str, options: ReadOptions, levels: int
+    ) -> dict[str, str]:
         """The first two columns of the nearest files so named, in the folders above `path`."""
         for folder in path.absolute().parents[:levels]:
             if (folder, pattern) not in self._tables:
                 rows = (
                     re.split(r"[\s,]+", line.strip())
                     for found in sorted(folder.glob(pattern))
-                    for line in InputFile(found, self.options.encoding).lines()
+                    for line in InputFile(found, options.encoding).lines()
                 )
                 self._tables[folder, pattern] = {row[0]: row[1] for row in rows if len(row) > 1}
             if table := self._tables[folder, pattern]:

@@ -14,15 +14,16 @@ from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.errors import InvalidInputError
 from core.message import Message
-from core.sources.formats.discourse import UNKNOWN_PRIVACY
 from core.sources.importing import ImportReport, ImportRun
 from core.sources.live.config import DatabaseConfig, read_secret
 from core.sources.live.feed import Delivery, Feed, PollError
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
 from core.sources.outcomes import FILTERED, BadFile, ReadOutcome, ReadProblem, Skipped, attempt
-from core.sources.tables.fields import lenient_id
-from core.sources.tables.table import RowReader
+from core.sources.readers import new_formats
+from core.sources.tables.columns import SAMPLE_ROWS, TableColumns
+from core.sources.tables.rows import RowReader
 from core.sources.times import TimeReader
+from core.sources.values import lenient_id
 from core.store import Store
 from db.errors import StoreError
 from db.sources import feeds, forum_database
@@ -31,7 +32,6 @@ from db.sources.forum_database import Cells, ForumQuery
 PAGE_ROWS = 500
 _PASS_SECONDS = 3  # of catching up, before the page is told how far it has got
 _RECHECK_SECONDS = 10
-_SAMPLE_ROWS = 50
 _PLAUSIBLY_REMOVED = 20  # rows at once, when no other is left
 _SMALLEST_EPOCH = 10**9  # a lower number is an id
 
@@ -49,11 +49,11 @@ def import_query(
     require(store, actor, Permission.IMPORT)
     with _querying(store, address, query) as forum:
         rows = forum.everything()
-        sample = list(islice(rows, _SAMPLE_ROWS))
+        sample = list(islice(rows, SAMPLE_ROWS))
         table = _table(forum, options, sample, whole=True)
 
         def outcomes() -> Iterator[ReadOutcome]:
-            yield table.layout("query", "row")
+            yield table.detected("query", "row")
             for number, cells in enumerate(chain(sample, rows), 1):
                 read = attempt(table.read, cells, number)
                 unwanted = isinstance(read, Message) and not options.wants(
@@ -93,7 +93,7 @@ class _DatabasePoll:
         self._forum = forum
         self._key = config.cursor_column
         self._place = forum.names.index(self._key)
-        self._id_place = self._table([]).places["id"]
+        self._id_place = self._table([]).table.indexes["id"]
 
     def follow_cursor(self) -> bool:
         """Returns whether it came to the end.
@@ -173,7 +173,7 @@ class _DatabasePoll:
         if not changed:
             self._feed.note(**cursor or {})
             return
-        table, delivery, closed = self._table(rows[:_SAMPLE_ROWS]), Delivery(), []
+        table, delivery, closed = self._table(rows[:SAMPLE_ROWS]), Delivery(), []
 
         def read(cells: Cells) -> Message | Skipped:
             if isinstance(outcome := table.read(cells, 0), Message):
@@ -251,17 +251,20 @@ def _table(
 ) -> RowReader:
     try:
         all_rows = forum.everything if whole else None
-        table = RowReader(forum.names, options, all_rows=all_rows, sample=sample)
-        table.check_for_unnamed_body()
+        table = TableColumns(
+            forum.names, options, all_rows=all_rows, sample=sample, from_query=True
+        )
+        reader = RowReader(table, new_formats())
+        reader.check_for_unnamed_body()
     except BadFile as error:
         raise InvalidInputError(f"The query's columns are unclear: {error}.") from None
-    if table.must_be_withheld(from_explorer=True):
-        raise InvalidInputError(f"The query's columns are unclear: {UNKNOWN_PRIVACY}.")
-    if not table.places.keys() & {"body", "title"}:
+    if cause := reader.format.withheld_because:
+        raise InvalidInputError(f"The query's columns are unclear: {cause}.")
+    if not table.indexes.keys() & {"body", "title"}:
         raise InvalidInputError("The query has no column of text. Name one body, or map it.")
-    if not whole and not table.places.keys() >= {"id", "created_at"}:
+    if not whole and not table.indexes.keys() >= {"id", "created_at"}:
         raise InvalidInputError("A polled query needs the columns id and created_at, for edits.")
-    return table
+    return reader
 
 
 @contextmanager

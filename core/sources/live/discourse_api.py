@@ -18,7 +18,7 @@ import httpx
 from core import clock
 from core.errors import InvalidInputError
 from core.settings import Environment
-from core.sources import options
+from core.sources import limits
 from core.sources.formats.discourse import walk_categories
 from core.sources.live.config import DiscourseConfig, is_local, read_secret
 from core.sources.live.feed import Feed, PollError
@@ -62,7 +62,7 @@ class DiscourseApi:
                 body = bytearray()
                 for chunk in response.iter_bytes():
                     body += chunk
-                    if len(body) > options.LINE_CHARACTERS:
+                    if len(body) > limits.LINE_CHARACTERS:
                         raise PollError("The forum's reply is larger than the limit.")
                     if time.monotonic() > deadline:
                         raise PollError(_TOO_SLOW)

@@ -17,9 +17,10 @@ from core.errors import LightkeeperError
 from core.ingest.intake import Intake, live_intake
 from core.ingest.storing import BATCH_SIZE, ingest
 from core.message import Message
+from core.sources.advice import SETTINGS_TERMS
 from core.sources.live.config import parse_config
-from core.sources.outcomes import SETTINGS_TERMS, BadRow, Skipped
-from core.sources.tables.fields import lenient_id
+from core.sources.outcomes import BadRow, Skipped
+from core.sources.values import lenient_id
 from core.store import Store
 from db.ingest.lookup import AnyRow
 from db.sources import feeds

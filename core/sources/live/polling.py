@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 
 from core import clock
 from core.errors import LightkeeperError, UnavailableError
+from core.sources.advice import SETTINGS_TERMS
 from core.sources.live.config import DatabaseConfig
 from core.sources.live.database import poll_database
 from core.sources.live.discourse import poll_discourse
 from core.sources.live.feed import Feed, PollError, Superseded
-from core.sources.outcomes import SETTINGS_TERMS
 from core.store import Store
 from db.sources import feeds
 from db.tables.sources import FeedRow

@@ -19,17 +19,20 @@ from core.errors import ForbiddenError, InvalidInputError
 from core.ingest.intake import IngestResult, Refusal, live_intake
 from core.ingest.storing import BATCH_SIZE, ingest
 from core.message import Message, key_of
-from core.sources import json_unwrapping
+from core.sources import json_values
+from core.sources.advice import API_TERMS
+from core.sources.formats.base import ReadContext
 from core.sources.json_records import RecordReader
-from core.sources.json_unwrapping import Wrapper, unwrap
+from core.sources.json_values import Wrapper, unwrap
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import DiscourseApi
 from core.sources.live.discourse_posts import PostJson, PostReceiver, take_reviewable
 from core.sources.live.feed import Delivery, Feed, PollError, Superseded, with_refusals
 from core.sources.options import ReadOptions
-from core.sources.outcomes import API_TERMS, BadFile, BadRow, ReadProblem, Skipped
-from core.sources.tables.fields import lenient_id
+from core.sources.outcomes import BadFile, BadRow, ReadProblem, Skipped
+from core.sources.readers import new_formats
 from core.sources.times import TimeReader
+from core.sources.values import lenient_id
 from core.store import Store
 from db.ingest.lookup import locate_messages
 from db.sources import feeds
@@ -111,7 +114,7 @@ def note_refused(store: Store, token: str, causes: list[str]) -> None:
 def _read(records: list[Any]) -> tuple[list[Message], list[Refusal], list[Refusal]]:
     """The messages, what cannot be read, and what is left out on purpose."""
     options, line = ReadOptions(last_words=True), 0
-    reader = RecordReader(options, TimeReader(options))
+    reader = RecordReader(ReadContext(options, new_formats()), TimeReader(options))
     messages, refused, left_out = [], [], []
     for record in records:
         line += not isinstance(record, Wrapper)
@@ -147,7 +150,7 @@ def receive_webhook(store: Store, source: str, event: str, signature: str, body:
     ):
         raise ForbiddenError(_NOT_SIGNED)
     try:
-        payload = json_unwrapping.parse_json(_decode(body))
+        payload = json_values.parse_json(_decode(body))
     except (BadFile, BadRow):
         raise InvalidInputError("The body is not JSON.") from None
     if not isinstance(payload, dict):
@@ -215,4 +218,5 @@ def _decode(body: bytes) -> str:
 def _records(text: str) -> Iterator[Any]:
     if not text.strip():
         raise BadFile("the body is empty")
-    return (record for value in json_unwrapping.document_values(text) for record in unwrap(value))
+    formats = new_formats()
+    return (each for value in json_values.document_values(text) for each in unwrap(value, formats))

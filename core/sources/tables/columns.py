@@ -2,10 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
 from typing import Any
 
+from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile
+from core.sources.times import TimeReader
+from core.sources.values import lenient_id
+
+Cells = Sequence[Any]
+
+SAMPLE_ROWS = 50
+CLOCK = re.compile(
+    r"\s*\d{1,2}(:\d\d(:\d\d(\.\d+)?)?|(?= ?[ap]))( ?[ap]\.?m\.?)?( ?[A-Z+-]\S*)?\s*", re.I
+)
 
 # The names of each field's column, best first. They match in any case and without separators.
 _NAMES = {
@@ -54,8 +66,115 @@ _CANDIDATES = {field: [simplify(name) for name in names.split()] for field, name
 _KNOWN = {name for names in _CANDIDATES.values() for name in names}
 BODY_NAMES = frozenset(_CANDIDATES["body"])
 TIME_NAMES = frozenset(_CANDIDATES["created_at"] + _CANDIDATES["edited_at"])
-CLOCK_NAMES = frozenset(_CANDIDATES["created_at"] + ["createdtime", "postedtime", "timeofday"])
+_CLOCK_NAMES = frozenset(_CANDIDATES["created_at"] + ["createdtime", "postedtime", "timeofday"])
 TEXT_NAMES = BODY_NAMES | {*_CANDIDATES["title"], *_CANDIDATES["thread_title"]}
+
+
+class TableColumns:
+    """A table's columns, and the index of the one that holds each field.
+
+    `all_rows` starts again from the first row, for what one row alone cannot tell. Without it the
+    rows are taken to be a part of the whole, and each must speak for itself. `from_query` says
+    that they come straight from a forum's database, where nothing is hidden.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[Any],
+        options: ReadOptions,
+        *,
+        all_rows: Callable[[], Iterable[Cells]] | None = None,
+        sample: Sequence[Cells] = (),
+        times: TimeReader | None = None,
+        numbered_from_zero: Callable[[], bool] | None = None,
+        from_query: bool = False,
+    ) -> None:
+        self.names = names
+        self.options = options
+        self.from_query = from_query
+        self.all_rows: Callable[[], Iterable[Cells]] = all_rows or tuple
+        self._simple = [simplify(name) for name in names]
+        self._sample = sample or list(islice(self.all_rows(), SAMPLE_ROWS))
+        self._ignored = set(map(simplify, options.ignored))
+        self.indexes = self._choose_indexes()
+        self.times = times or TimeReader(options, self._every_time)
+        self.numbered_from_zero = numbered_from_zero or cache(self._has_id_zero)
+        self.notes: list[str] = []
+        if not options.labels and self.indexes.pop("label", None) is not None:
+            self.notes.append("The labels were left out. --labels imports them as decisions.")
+        self._assign_name_column()
+
+    def has_any(self, simple_names: set[str]) -> bool:
+        return not simple_names.isdisjoint(self._simple)
+
+    def index_of(self, name: str) -> int | None:
+        simple = simplify(name)
+        return self._simple.index(simple) if simple in self._simple else None
+
+    def name_of(self, field: str) -> str:
+        """The simplified name of its column, or "" if it has none."""
+        return self._simple[self.indexes[field]] if field in self.indexes else ""
+
+    def sample_at(self, index: int) -> Iterator[Any]:
+        return (cells[index] for cells in self._sample)
+
+    def sample_of(self, field: str) -> Iterable[Any]:
+        return self.sample_at(self.indexes[field]) if field in self.indexes else ()
+
+    def holds_only(self, index: int, pattern: re.Pattern[str]) -> bool:
+        filled = [str(value) for value in self.sample_at(index) if value not in (None, "")]
+        return bool(filled) and all(map(pattern.fullmatch, filled))
+
+    def unused(self) -> list[int]:
+        """The columns that hold no field, and that nobody asked to ignore."""
+        return [
+            index
+            for index, name in enumerate(self._simple)
+            if name not in self._ignored and index not in self.indexes.values()
+        ]
+
+    def spare_bodies(self) -> list[int]:
+        """Posts and comments merged in one table keep their texts in two columns."""
+        if "body" not in self.indexes or "body" in self.options.columns:
+            return []
+        return [index for index in self.unused() if self._simple[index] in BODY_NAMES]
+
+    def _choose_indexes(self) -> dict[str, int]:
+        ignored = [at for at, name in enumerate(self._simple) if name in self._ignored]
+        clocks = [
+            at
+            for at, name in enumerate(self._simple)
+            if name in _CLOCK_NAMES and self.holds_only(at, CLOCK)
+        ]
+        indexes = _choose_columns(self.names, self.options.columns, {*ignored, *clocks})
+        if "created_at" not in indexes:  # a time of day alone is then refused, and not lost unsaid
+            return _choose_columns(self.names, self.options.columns, ignored)
+        clocks += [at for at, name in enumerate(self._simple) if name == "time"]
+        if spare := [at for at in clocks if at not in (*indexes.values(), *ignored)]:
+            indexes["clock"] = spare[0]
+        return indexes
+
+    def _assign_name_column(self) -> None:
+        """A column called "name" is the author's, unless it holds Reddit's ids."""
+        if (index := self.index_of("name")) is None:
+            return
+        reddit_ids = any(re.match("t[13]_", str(value)) for value in self.sample_at(index))
+        field = "id" if reddit_ids else "author"
+        if field not in self.options.columns and index not in self.indexes.values():
+            self.indexes.setdefault(field, index)
+
+    def _has_id_zero(self) -> bool:
+        index = self.indexes.get("id")
+        return index is not None and any(lenient_id(row[index]) == "0" for row in self.all_rows())
+
+    def _every_time(self) -> Iterator[Any]:
+        indexes = [self.indexes[at] for at in ("created_at", "edited_at") if at in self.indexes]
+        return (cells[index] for cells in self.all_rows() for index in indexes)
+
+
+def renamed(fields: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, Any]:
+    """A row's fields under the keys that its forum's JSON would have."""
+    return {keys.get(field, field): value for field, value in fields.items()}
 
 
 def header_score(cells: Sequence[Any], mapping: Mapping[str, str]) -> int:
@@ -77,13 +196,13 @@ def no_header() -> BadFile:
     )
 
 
-def choose_columns(
+def _choose_columns(
     names: Sequence[Any], mapping: Mapping[str, str], passed_over: Collection[int] = ()
 ) -> dict[str, int]:
-    """Each field's place among `names`. Only a mapping can choose one that is `passed_over`."""
+    """Each field's index among `names`. Only a mapping can choose one that is `passed_over`."""
     simple = [simplify(name) for name in names]
-    places = {
-        field: _mapped_place(field, column, names, simple)
+    indexes = {
+        field: _mapped_index(field, column, names, simple)
         for field, column in mapping.items()
         if column
     }
@@ -92,9 +211,9 @@ def choose_columns(
             continue
         for candidate in candidates:
             found = [
-                place
-                for place, name in enumerate(simple)
-                if name == candidate and place not in (*places.values(), *passed_over)
+                index
+                for index, name in enumerate(simple)
+                if name == candidate and index not in (*indexes.values(), *passed_over)
             ]
             if len(found) > 1:  # as a join of posts and threads leaves them
                 raise BadFile(
@@ -102,12 +221,12 @@ def choose_columns(
                     f"{names[found[0]]}. Choose one with --map {field}={found[0] + 1}"
                 )
             if found:
-                places[field] = found[0]
+                indexes[field] = found[0]
                 break
-    return places
+    return indexes
 
 
-def _mapped_place(field: str, column: str, names: Sequence[Any], simple: Sequence[str]) -> int:
+def _mapped_index(field: str, column: str, names: Sequence[Any], simple: Sequence[str]) -> int:
     if column in names:
         return names.index(column)
     if simplify(column) and simplify(column) in simple:

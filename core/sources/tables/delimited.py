@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
 
-from core.sources import options as sources_options
+from core.sources import limits
+from core.sources.formats.base import Format, ReadContext
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, ReadOutcome, ReadProblem
-from core.sources.streams import ENCODING_ADVICE, InputFile, is_fence, undecoded
+from core.sources.streams import DELIMITED_SUFFIXES, ENCODING_ADVICE, InputFile, is_fence, undecoded
 from core.sources.tables.grid import HEADER_WITHIN, GridRow, find_header, read_grid
 
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
@@ -18,7 +19,7 @@ _SEPARATORS = {_ONE_COLUMN: "text", ",": "CSV", ";": "CSV", "\t": "TSV", "|": "C
 _ESCAPE = re.compile(r"\\(.)", re.S)
 _ESCAPED = {"n": "\n", "\n": "\n", "r": "\r", "t": "\t", "0": "", "\\": "\\", "N": "\\N"}
 
-csv.field_size_limit(sources_options.LINE_CHARACTERS)
+csv.field_size_limit(limits.LINE_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -29,23 +30,29 @@ class _Dialect:
     escaped: bool = False  # a line break is written \n, as by MySQL and Postgres
 
 
-def read_delimited(file: InputFile, options: ReadOptions) -> Iterator[ReadOutcome]:
-    top = _top_lines(file)
-    # The header is the row that names the most known columns, and settles the separator.
-    scores = {mark: find_header(_rows(top, _Dialect(mark)), options)[0] for mark in _SEPARATORS}
-    separator = max(scores, key=lambda mark: (scores[mark], _header_width(top, mark, options) > 1))
-    if not scores[separator] and any(undecoded(line) or "\0" in line for line in top):
-        raise BadFile(f"the file {ENCODING_ADVICE}")
-    dialect = _Dialect(separator, _header_width(top, separator, options))
-    if separator == "\t":
-        dialect = _dialect_of_tabs(file, dialect)
-    return read_grid(
-        _rows(file.lines(reporting=True), dialect, check_encoding=True),
-        lambda: _rows(file.lines(), dialect),
-        options,
-        _SEPARATORS[separator],
-        from_explorer=".dcqresult" in file.path.name,
-    )
+class Delimited(Format):
+    suffixes = DELIMITED_SUFFIXES
+
+    def read_file(self, file: InputFile, context: ReadContext) -> Iterator[ReadOutcome]:
+        options = context.options
+        top = _top_lines(file)
+        # The header is the row that names the most known columns, and settles the separator.
+        scores = {mark: find_header(_rows(top, _Dialect(mark)), options)[0] for mark in _SEPARATORS}
+        separator = max(
+            scores, key=lambda mark: (scores[mark], _header_width(top, mark, options) > 1)
+        )
+        if not scores[separator] and any(undecoded(line) or "\0" in line for line in top):
+            raise BadFile(f"the file {ENCODING_ADVICE}")
+        dialect = _Dialect(separator, _header_width(top, separator, options))
+        if separator == "\t":
+            dialect = _dialect_of_tabs(file, dialect)
+        return read_grid(
+            _rows(file.lines(reporting=True), dialect, check_encoding=True),
+            lambda: _rows(file.lines(), dialect),
+            context,
+            _SEPARATORS[separator],
+            from_query=".dcqresult" in file.path.name,  # as Discourse's Data Explorer names it
+        )
 
 
 def _top_lines(file: InputFile) -> list[str]:

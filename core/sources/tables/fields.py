@@ -1,33 +1,49 @@
-"""Make a message of named fields: the native ones, and those of phpBB and XenForo.
+"""Make a message of a row whose columns are named for its fields.
 
-Tell opening posts from replies in a table whose rows name a thread but no parent.
+Where rows name a thread but no parent, the whole table is looked over for each thread's opener.
 """
 
 import html
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from functools import cache
+from typing import Any, Self
 
 from core.message import Message
 from core.sources import values
-from core.sources.formats import reddit
+from core.sources.formats.base import Format, TableFormat
 from core.sources.options import Markup, ReadOptions
 from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Skipped
+from core.sources.tables.columns import TableColumns, simplify
 from core.sources.text.markup import is_wrapped_in_html, to_text, with_quotations_marked
 from core.sources.times import TimeReader
+from core.sources.values import lenient_id
 
 REPLY_SUBJECT = re.compile(r"re ?:", re.I)
 _DELETED_STATES = ("deleted", "2")  # XenForo's and phpBB's
 _HELD_STATES = ("moderated", "0", "3")
 _COMPARED_LETTERS = 30  # of a subject, which forums cut short to fit "Re:" before it
+_PAST_THE_FIRST = re.compile("[2-9]|[1-9][0-9]+")  # whether positions count from 0 or from 1
+_UNDATED = datetime(9000, 1, 1, tzinfo=UTC)
+_A_REPLY = (datetime.max.replace(tzinfo=UTC), 0, "")
+_STATE_FIELDS = {"state", "thread_state", "deleted_at", "private", "archetype", "restricted"}
+_MARKUP_OF_COLUMN = {
+    "cooked": Markup.HTML,
+    "raw": Markup.MARKDOWN,
+    **dict.fromkeys(("message", "posttext", "pagetext"), Markup.BBCODE),
+}
+
+ConvertText = Callable[[str, str, Markup], tuple[str, str]]  # a title and a body, to plain text
 
 
-def subject_of(title: str) -> int:
-    """The same for a thread's title and for the replies' copies of it."""
-    subject = re.sub(r"^(re ?:\s*)+", "", title.casefold())
-    return hash(re.sub(r"\W+", "", subject)[:_COMPARED_LETTERS])
+class NamedColumns(Format):
+    """The native columns, and any others whose names say what they hold."""
+
+    def for_table(self, table: TableColumns) -> TableFormat:
+        markup = _MARKUP_OF_COLUMN.get(table.name_of("body"), Markup.PLAIN)
+        return TableFormat("", FieldReader.of(table, markup).read)
 
 
 def in_deleted_thread(fields: Mapping[str, Any]) -> bool:
@@ -38,17 +54,45 @@ def in_deleted_thread(fields: Mapping[str, Any]) -> bool:
 class FieldReader:
     options: ReadOptions
     times: TimeReader
-    markup: Markup = Markup.PLAIN
-    reddit_text: bool = False
-    guest_id: str | None = None  # the author id that all guests share
-    may_be_html: bool = False
-    numbered_from_zero: Callable[[], bool] = bool  # else a parent of 0 means none
-    # Where rows name no parents: each thread's first message, by thread.
-    openers: Mapping[str, str] = field(default_factory=dict)
-    title_is_threads: bool = False
-    title_is_subject: bool = False
-    thread_subjects: Callable[[], Mapping[str, int]] = dict
-    has_states: bool = False  # whether any column says that a row is private, held or removed
+    markup: Markup
+    convert: ConvertText
+    guest_id: str | None  # the author id that all guests share
+    may_be_html: bool
+    numbered_from_zero: Callable[[], bool]  # else a parent of 0 means none
+    openers: Mapping[str, str]  # where rows name no parents: each thread's first message
+    title_is_threads: bool
+    title_is_subject: bool
+    thread_subjects: Callable[[], Mapping[str, int]]
+    has_states: bool  # whether any column says that a row is private, held or removed
+
+    @classmethod
+    def of(
+        cls,
+        table: TableColumns,
+        markup: Markup,
+        *,
+        convert: ConvertText | None = None,
+        guest_id: str | None = None,
+        title_is_threads: bool = False,
+    ) -> Self:
+        """`markup` is the format's usual one, which the options may overrule."""
+        options = table.options
+        openers, replies_repeat_titles = _find_openers(table)
+        return cls(
+            options,
+            table.times,
+            options.markup or markup,
+            convert or _convert,
+            guest_id=guest_id if table.name_of("author").endswith("id") else None,
+            # Native text stays as it was typed.
+            may_be_html=not _is_native(table) and not options.markup,
+            numbered_from_zero=table.numbered_from_zero,
+            openers=openers,
+            title_is_threads=title_is_threads or replies_repeat_titles,
+            title_is_subject=table.name_of("title").endswith("subject"),
+            thread_subjects=cache(lambda: _first_titles(table)),
+            has_states=not _STATE_FIELDS.isdisjoint(table.indexes),
+        )
 
     def read(self, fields: Mapping[str, Any], line: int) -> Message | Skipped:
         get = fields.get
@@ -91,7 +135,7 @@ class FieldReader:
         if self.may_be_html and is_wrapped_in_html(body):
             body = to_text(body, Markup.HTML)
         elif self.markup is not Markup.PLAIN and not wordless:
-            title, body = self._readable(title, body)
+            title, body = self.convert(title, body, self.markup)
         elif not self.options.markup:
             body = with_quotations_marked(body)
 
@@ -120,7 +164,7 @@ class FieldReader:
     def _repeats_title(self, title: str, thread_id: str | None) -> bool:
         if not (self.title_is_threads or (self.title_is_subject and REPLY_SUBJECT.match(title))):
             return False
-        subject = subject_of(title)  # which its writer may have changed
+        subject = _subject_of(title)  # which its writer may have changed
         return self.thread_subjects().get(thread_id or "", subject) == subject
 
     def _is_removed(self, fields: Mapping[str, Any]) -> bool:
@@ -130,41 +174,42 @@ class FieldReader:
             or self.times.read(fields.get("deleted_at"), "deleted_at") is not None
         )
 
-    def _readable(self, title: str, body: str) -> tuple[str, str]:
-        if self.reddit_text:
-            return reddit.unescape(title), reddit.readable(body, self.markup)
-        if self.markup is Markup.PHPBB:
-            title = values.read_text(html.unescape(title), "title")
-        return title, to_text(body, self.markup)
+
+def _convert(title: str, body: str, markup: Markup) -> tuple[str, str]:
+    if markup is Markup.PHPBB:
+        title = values.read_text(html.unescape(title), "title")
+    return title, to_text(body, markup)
 
 
-_PAST_THE_FIRST = re.compile("[2-9]|[1-9][0-9]+")  # whether positions count from 0 or from 1
-_UNDATED = datetime(9000, 1, 1, tzinfo=UTC)
-_A_REPLY = (datetime.max.replace(tzinfo=UTC), 0, "")
+def _is_native(table: TableColumns) -> bool:
+    named = (table.name_of(field) == simplify(field) for field in table.indexes)
+    return table.name_of("body") == "body" and all(named)
 
 
-def find_openers(
-    rows: Iterable[Sequence[Any]],
-    places: Mapping[str, int],
-    position: int | None,
-    times: TimeReader,
-) -> tuple[dict[str, str], bool]:
+def _subject_of(title: str) -> int:
+    """The same for a thread's title and for the replies' copies of it."""
+    subject = re.sub(r"^(re ?:\s*)+", "", title.casefold())
+    return hash(re.sub(r"\W+", "", subject)[:_COMPARED_LETTERS])
+
+
+def _find_openers(table: TableColumns) -> tuple[dict[str, str], bool]:
     """The id of each thread's first row ("" if all are replies); whether replies repeat titles."""
-    if "parent_id" in places or not places.keys() >= {"id", "thread_id"}:
+    indexes, times, position = table.indexes, table.times, table.index_of("position")
+    if "parent_id" in indexes or not indexes.keys() >= {"id", "thread_id"}:
         return {}, False
     first: dict[str, tuple[datetime, int, str]] = {}
     titles: dict[str, int] = {}
     repeats = 0
-    for order, cells in enumerate(rows):
-        if not (thread := lenient_id(cells[places["thread_id"]])):
+    for order, cells in enumerate(table.all_rows()):
+        if not (thread := lenient_id(cells[indexes["thread_id"]])):
             continue
-        title = str(cells[places["title"]] or "") if "title" in places else ""
+        title = str(cells[indexes["title"]] or "") if "title" in indexes else ""
         if title and thread in titles:
             repeats += 1 if titles[thread] == hash(title) else -1
         elif title:
             titles[thread] = hash(title)
-        own = lenient_id(cells[places["id"]])
-        time = cells[places["created_at"]] if "created_at" in places else None
+        own = lenient_id(cells[indexes["id"]])
+        time = cells[indexes["created_at"]] if "created_at" in indexes else None
         rank = (_lenient_time(time, times), -1 if own == thread else order, own)
         further_down = position is not None and _PAST_THE_FIRST.fullmatch(
             lenient_id(cells[position])
@@ -175,27 +220,18 @@ def find_openers(
     return {thread: rank[2] for thread, rank in first.items()}, repeats > 0
 
 
-def first_titles(
-    rows: Iterable[Sequence[Any]], places: Mapping[str, int], times: TimeReader
-) -> dict[str, int]:
-    """The `subject_of` each thread's earliest row that has one."""
+def _first_titles(table: TableColumns) -> dict[str, int]:
+    """The `_subject_of` each thread's earliest row that has one."""
+    indexes, times = table.indexes, table.times
     first: dict[str, tuple[bool, datetime, int, int]] = {}
-    for order, cells in enumerate(rows if "thread_id" in places else ()):
-        title = str(cells[places["title"]] or "").strip()
-        if title and (thread := lenient_id(cells[places["thread_id"]])):
-            time = cells[places["created_at"]] if "created_at" in places else None
+    for order, cells in enumerate(table.all_rows() if "thread_id" in indexes else ()):
+        title = str(cells[indexes["title"]] or "").strip()
+        if title and (thread := lenient_id(cells[indexes["thread_id"]])):
+            time = cells[indexes["created_at"]] if "created_at" in indexes else None
             is_reply = bool(REPLY_SUBJECT.match(title))
-            rank = (is_reply, _lenient_time(time, times), order, subject_of(title))
+            rank = (is_reply, _lenient_time(time, times), order, _subject_of(title))
             first[thread] = min(rank, first.get(thread, rank))
     return {thread: rank[-1] for thread, rank in first.items()}
-
-
-def lenient_id(value: Any) -> str:
-    """For looking ahead: a bad value is reported when its row's turn comes."""
-    try:
-        return values.read_id(value, "id") or ""
-    except BadRow:
-        return ""
 
 
 def _lenient_time(value: Any, times: TimeReader) -> datetime:

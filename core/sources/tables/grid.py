@@ -7,13 +7,21 @@ from itertools import islice
 from typing import Any
 
 from core.message import Message
-from core.sources.formats import discourse
+from core.sources.formats.base import ReadContext
 from core.sources.options import ReadOptions
-from core.sources.outcomes import BadFile, BadRow, ReadOutcome, ReadProblem, Skipped, attempt
+from core.sources.outcomes import (
+    MAYBE_PRIVATE,
+    BadFile,
+    BadRow,
+    ReadOutcome,
+    ReadProblem,
+    Skipped,
+    attempt,
+)
 from core.sources.tables import columns
-from core.sources.tables.fields import lenient_id
-from core.sources.tables.table import RowReader
+from core.sources.tables.rows import RowReader
 from core.sources.text.prose import is_personal, is_prose
+from core.sources.values import lenient_id
 
 GridRow = tuple[int, list[Any]] | ReadProblem
 
@@ -55,17 +63,15 @@ def find_header(rows: Iterable[GridRow], options: ReadOptions) -> tuple[int, int
 def read_grid(
     rows: Iterable[GridRow],
     again: Callable[[], Iterable[GridRow]],
-    options: ReadOptions,
+    context: ReadContext,
     container: str,
     unit: str = "line",
     *,
     ragged: bool = False,
-    from_explorer: bool = False,
+    from_query: bool = False,
 ) -> Iterator[ReadOutcome]:
-    """`ragged` says that a row's length means nothing, as in a workbook.
-
-    `from_explorer` says that Discourse's Data Explorer wrote the file.
-    """
+    """`ragged` says that a row's length means nothing, as in a workbook."""
+    options = context.options
     score, header_line, names = find_header(again(), options)
     if not score or not (options.header or options.columns.keys() & {"body", "title"}):
         raise columns.no_header()
@@ -81,11 +87,12 @@ def read_grid(
         except BadFile:
             return  # reported when the reading proper gets there
 
-    table = RowReader(names, options, all_rows=all_rows)
-    table.check_for_unnamed_body()
-    blanks = [(place, _blanks_of(field)) for field, place in table.places.items()]
-    texts = [place for field, place in table.places.items() if field in _TEXTS]
-    needed = 1 + max(place for field, place in table.places.items() if field not in _OPTIONAL)
+    table = columns.TableColumns(names, options, all_rows=all_rows, from_query=from_query)
+    reader = RowReader(table, context.formats)
+    reader.check_for_unnamed_body()
+    blanks = [(index, _blanks_of(field)) for field, index in table.indexes.items()]
+    texts = [index for field, index in table.indexes.items() if field in _TEXTS]
+    needed = 1 + max(index for field, index in table.indexes.items() if field not in _OPTIONAL)
 
     def read(cells: list[Any], line: int) -> ReadOutcome:
         beyond = cells[width:]
@@ -96,17 +103,16 @@ def read_grid(
                 "or a line break in it needs quotation marks"
             )
         cells += [None] * (width - len(cells))  # in place, for the look at what is unread
-        if _TOTAL.fullmatch(str(cells[0])) and _is_blank(cells[place] for place in texts):
+        if _TOTAL.fullmatch(str(cells[0])) and _is_blank(cells[index] for index in texts):
             return _passed_over(cells, line, "a row of totals")
-        for place, spellings in blanks:
-            if cells[place] in spellings:
-                cells[place] = None
-        return table.read(cells, line)
+        for index, spellings in blanks:
+            if cells[index] in spellings:
+                cells[index] = None
+        return reader.read(cells, line)
 
-    yield table.layout(container, unit)
-    withheld = table.must_be_withheld(from_explorer=from_explorer)
-    if withheld:
-        yield ReadProblem(None, discourse.UNKNOWN_PRIVACY)
+    yield reader.detected(container, unit)
+    if withheld := reader.format.withheld_because:
+        yield ReadProblem(None, withheld)
     if zeroed := _has_zeroed_ids(table.sample_of("id")):
         yield ReadProblem(None, _ZEROED)
     count = 0
@@ -123,29 +129,28 @@ def read_grid(
             yield _passed_over(cells, line, "above the header")
             continue
         count += 1
-        outcome = discourse.MAYBE_PRIVATE if withheld else attempt(read, cells, line)
+        outcome = MAYBE_PRIVATE if withheld else attempt(read, cells, line)
         if isinstance(outcome, Message):
             if zeroed and outcome.id in ids:  # or it would pass for an edit of the first
                 outcome = replace(outcome, id=None)
             elif zeroed:
                 ids.add(outcome.id)
-            if outcome.deleted and table.in_deleted_thread(cells):
+            if outcome.deleted and reader.in_deleted_thread(cells):
                 yield Skipped("the words of a post in a deleted thread")
-            for cause in table.unread(cells, outcome):
+            for cause in reader.unread(cells, outcome):
                 if cause not in reported:  # a column is named once, at its first such row
                     reported.add(cause)
                     yield ReadProblem(line, cause)
         yield outcome
-    if table.kind == "Discourse":
-        yield from discourse.cut_short(count)
-
-
-def _has_prose(cells: Iterable[Any]) -> bool:
-    return any(isinstance(cell, str) and is_prose(cell) for cell in cells)
+    yield from reader.format.check_row_count(count)
 
 
 def speaks_of_self(cells: Iterable[Any]) -> bool:
     return any(isinstance(cell, str) and is_personal(cell) for cell in cells)
+
+
+def _has_prose(cells: Iterable[Any]) -> bool:
+    return any(isinstance(cell, str) and is_prose(cell) for cell in cells)
 
 
 def _passed_over(cells: list[Any], line: int, what: str) -> ReadProblem | Skipped:

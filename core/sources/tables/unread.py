@@ -1,11 +1,10 @@
 """Account for the sentences in a row or a record that did not reach its message."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from core.message import Message
-from core.sources.formats import discourse, reddit
 from core.sources.options import ReadOptions
 from core.sources.tables import columns
 from core.sources.text.prose import holds_unread_prose, is_prose, unread_cause
@@ -15,7 +14,6 @@ METADATA = re.compile(
     r"(?i)flair|user.?agent|^(embeds|reactions|mentions|thumbnail|guild|channel"
     r"|concerns|harms|marks|reasons)$"
 )
-_METADATA_OF = {"Reddit": reddit.METADATA, "Discourse": discourse.METADATA}
 _TEXT_FIELDS = ("body", "title", "raw", "cooked")
 # Fields whose value is passed over unless it is of the expected kind.
 _LOOSE_FIELDS = ("url", "attachments", "clock", "archetype", "guest", "state", "thread_state")
@@ -24,7 +22,7 @@ _NOT_EXPORTED = "(File "  # how Telegram's note begins, in place of a picture
 
 
 class UnreadProse:
-    """For rows with these `names`. Those at the places `texts` are read, and `taken` are used."""
+    """For rows with these `names`. Those at the indexes `texts` are read, and `taken` are used."""
 
     def __init__(
         self,
@@ -51,31 +49,29 @@ class UnreadProse:
         self._used = [at for at in looked_at if at in used]
 
     @classmethod
-    def in_table(
-        cls, names: Sequence[Any], places: Mapping[str, int], kind: str, options: ReadOptions
-    ) -> Self:
+    def in_table(cls, table: columns.TableColumns, metadata: re.Pattern[str]) -> Self:
         return cls(
-            names,
-            options,
-            _METADATA_OF.get(kind, METADATA),
-            texts=[at for field, at in places.items() if field in _TEXT_FIELDS],
-            taken=[at for field, at in places.items() if field not in _LOOSE_FIELDS],
+            table.names,
+            table.options,
+            metadata,
+            texts=[at for field, at in table.indexes.items() if field in _TEXT_FIELDS],
+            taken=[at for field, at in table.indexes.items() if field not in _LOOSE_FIELDS],
         )
 
     def causes(self, cells: Sequence[Any], message: Message, spare_body: Any = None) -> list[str]:
         if message.deleted:
             return []
-        places = [at for at in self._spare if cells[at] and _may_hold_prose(cells[at])]
+        indexes = [at for at in self._spare if cells[at] and _may_hold_prose(cells[at])]
         if not _NESTED.isdisjoint(map(type, cells)):  # of an object, only a part may be read
-            places += [at for at in self._used if type(cells[at]) in _NESTED]
-        if not places:
+            indexes += [at for at in self._used if type(cells[at]) in _NESTED]
+        if not indexes:
             return []
         read = [message.title, message.body]
         typed = (spare_body, *(cells[at] for at in self._texts))
         read += (text for text in typed if isinstance(text, str))
         return [
             unread_cause(self._names[at])
-            for at in places
+            for at in indexes
             if holds_unread_prose(cells[at], read, self._metadata)
         ]
 

@@ -7,21 +7,25 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property, partial
 from typing import Any
 
-import openpyxl
-from openpyxl.utils.escape import unescape
-
-from core.sources import options as sources_options
-from core.sources.options import ReadOptions
+from core.sources import limits
+from core.sources.formats.base import Format, ReadContext
 from core.sources.outcomes import BadFile, ReadOutcome, ReadProblem, Skipped
 from core.sources.streams import InputFile, check_unpacking
 from core.sources.tables import columns
 from core.sources.tables.grid import GridRow, find_header, read_grid, speaks_of_self
 
 
-def read_workbook(file: InputFile, options: ReadOptions) -> Iterator[ReadOutcome]:
+class Workbook(Format):
+    suffixes = (".xlsx",)
+
+    def read_file(self, file: InputFile, context: ReadContext) -> Iterator[ReadOutcome] | None:
+        return _read_sheets(file, context) if file.magic.startswith(b"PK\x03\x04") else None
+
+
+def _read_sheets(file: InputFile, context: ReadContext) -> Iterator[ReadOutcome]:
     with ExitStack() as stack:
-        book = _Workbook(file, stack)
-        scores = {name: find_header(book.rows(name), options)[0] for name in book.heights}
+        book = _OpenWorkbook(file, stack)
+        scores = {name: find_header(book.rows(name), context.options)[0] for name in book.heights}
         # One known word makes no header, unless there is nothing better.
         enough = min(2, max(scores.values(), default=0))
         if not enough:
@@ -32,7 +36,7 @@ def read_workbook(file: InputFile, options: ReadOptions) -> Iterator[ReadOutcome
                 continue
             rows = partial(book.rows, name)
             unit = "row" if len(scores) == 1 else f"sheet {name}, row"
-            yield from read_grid(rows(reporting=True), rows, options, "workbook", unit, ragged=True)
+            yield from read_grid(rows(reporting=True), rows, context, "workbook", unit, ragged=True)
 
 
 def _passed_over(sheet: str, rows: Iterator[GridRow]) -> ReadProblem | Skipped:
@@ -42,7 +46,7 @@ def _passed_over(sheet: str, rows: Iterator[GridRow]) -> ReadProblem | Skipped:
     return Skipped("a sheet with no table of messages")
 
 
-class _Workbook:
+class _OpenWorkbook:
     def __init__(self, file: InputFile, stack: ExitStack) -> None:
         self._file = file
         self._stack = stack
@@ -59,18 +63,22 @@ class _Workbook:
         return self._open(results=True)
 
     def _open(self, *, results: bool) -> Any:
+        import openpyxl  # slow to import, and most files are no workbooks
+
         stream = self._stack.enter_context(self._file.path.open("rb"))
         with _explained(), warnings.catch_warnings(action="ignore"):  # about styles
             book = openpyxl.load_workbook(stream, read_only=True, data_only=results)
         return self._stack.enter_context(closing(book))
 
     def rows(self, name: str, *, reporting: bool = False) -> Iterator[GridRow]:
+        from openpyxl.utils.escape import unescape
+
         size = self._file.path.stat().st_size
         height = self.heights[name]
         results = None
         with _explained():
             for number, cells in enumerate(_cells(self._typed[name]), 1):
-                if number > sources_options.SHEET_ROWS:
+                if number > limits.SHEET_ROWS:
                     raise BadFile("a sheet has more rows than Excel allows. Save it again as .xlsx")
                 if not cells and results is None:
                     continue
@@ -82,7 +90,8 @@ class _Workbook:
                 if any(cell.data_type == "e" and cell.value != "#N/A" for cell in cells):
                     yield ReadProblem(number, "has a cell that holds only an error, such as #NAME?")
                 else:
-                    yield number, list(map(_value, cells, shown))
+                    values = map(_value, cells, shown)
+                    yield number, [unescape(v) if isinstance(v, str) else v for v in values]
 
 
 def _cells(sheet: Any, first_row: int = 1) -> Iterator[Any]:
@@ -98,7 +107,7 @@ def _value(typed: Any, shown: Any) -> Any:
         # Excel takes "-I feel low" for a formula, puts "=" before it, and cannot work it out.
         formula = str(typed.value)
         value = formula[1:] if formula[1:2] in "+-@" else formula
-    return unescape(value) if isinstance(value, str) else value
+    return value
 
 
 @contextmanager

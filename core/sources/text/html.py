@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from lxml import etree
 from lxml.html import defs
 
-from core.sources import options
+from core.sources import limits
 from core.sources.outcomes import BadRow
 from core.sources.text.prose import is_personal, is_prose, with_emoji
 from core.stored_text import clean
@@ -75,8 +75,8 @@ class _Writer:
         self._unseen_text: list[str] = []
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        if len(self._open) > options.MARKUP_DEPTH:
-            raise BadRow(f"markup is nested deeper than the limit of {options.MARKUP_DEPTH:,}")
+        if len(self._open) > limits.MARKUP_DEPTH:
+            raise BadRow(f"markup is nested deeper than the limit of {limits.MARKUP_DEPTH:,}")
         outer = self._open[-1]
         classes = attributes.get("class", "").split()
         self._break_at(tag)

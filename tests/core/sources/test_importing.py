@@ -6,7 +6,7 @@ from core.cases.actions import resolve_case
 from core.cases.detail import get_case
 from core.cases.views import CaseVersion
 from core.errors import InvalidInputError
-from core.sources import options as sources_options
+from core.sources import limits
 from core.sources.importing import import_files
 from core.sources.options import ReadOptions
 from core.sources.uploads import Upload, import_uploads, preview_uploads
@@ -118,6 +118,6 @@ def test_an_upload_is_previewed_then_imported_and_leaves_no_copy(sqlite_store, h
 
 
 def test_an_upload_past_the_limit_is_refused(sqlite_store, monkeypatch):
-    monkeypatch.setattr(sources_options, "UPLOAD_BYTES", 10)
+    monkeypatch.setattr(limits, "UPLOAD_BYTES", 10)
     with pytest.raises(InvalidInputError, match="An upload may hold"):
         preview_uploads(sqlite_store, COMMAND_LINE, [Upload("a.csv", b"x" * 11)], ReadOptions())

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.message import Message
-from core.sources import options
+from core.sources import limits
 from core.sources.files import read_file
 from core.stored_text import clean
 from tests.support.reading import json_lines, read, utc
@@ -109,7 +109,7 @@ def test_a_bad_row_is_named_and_costs_no_other(tmp_path, row, cause, line):
 @pytest.mark.parametrize("write", [json_lines, as_csv])
 def test_the_longest_real_bodies_fit(tmp_path, write):
     body = "😭\n" * 215_000 + "end"
-    assert len(body) < options.MESSAGE_CHARACTERS
+    assert len(body) < limits.MESSAGE_CHARACTERS
     assert read(tmp_path / "a", write({"id": 1, "body": body})).fields("body") == [(body,)]
 
 

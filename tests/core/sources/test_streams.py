@@ -5,7 +5,7 @@ import lzma
 import pytest
 import zstandard
 
-from core.sources import options
+from core.sources import limits
 from tests.support.reading import json_lines, read
 
 TEXT = json_lines(*({"id": n, "body": f"café {n * 7919}"} for n in range(3000))).replace(
@@ -49,13 +49,13 @@ def test_the_row_at_a_cut_is_not_taken_for_whole(tmp_path):
 
 
 def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(options, "UNPACKING_EXEMPT_BYTES", 100_000)
+    monkeypatch.setattr(limits, "UNPACKING_EXEMPT_BYTES", 100_000)
     [(_, cause)] = read(tmp_path / "a.zst", zstandard.compress(b"\n" * 5_000_000)).problems
     assert "250 times its size" in cause
 
 
 def test_a_line_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(options, "LINE_CHARACTERS", 100)
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", 100)
     reading = read(tmp_path / "a.jsonl", json_lines({"id": 1, "body": "a"}, {"body": "b" * 200}))
     assert "line 2 is longer than the limit" in reading.problems[0][1]
 
@@ -72,7 +72,7 @@ def test_another_encoding_is_named_not_guessed(tmp_path, name, encoding):
 
 @pytest.mark.parametrize("blank", ["\n", "\r", ",,\r\n"])
 def test_a_small_file_that_unpacks_to_endless_blank_rows_is_refused(tmp_path, monkeypatch, blank):
-    monkeypatch.setattr(options, "UNPACKING_EXEMPT_LINES", 70_000)
+    monkeypatch.setattr(limits, "UNPACKING_EXEMPT_LINES", 70_000)
     packed = gzip.compress(f"id,author,body\n1,Kit,a\n{blank * 3_000_000}".encode())
     reading = read(tmp_path / "a.csv.gz", packed)
     assert [message.id for message in reading.kept] == ["1"]

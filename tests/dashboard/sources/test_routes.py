@@ -1,7 +1,7 @@
 import json
 
 from core.accounts.access import COMMAND_LINE
-from core.sources import options
+from core.sources import limits
 from core.sources.live import admin, tokens
 from tests.support.browser import running_site
 from tests.support.discourse import post, running_forum, signature
@@ -27,7 +27,7 @@ def test_posting_messages(site):
         reply = client.post("/api/messages", json=good, headers=bearer)
         assert (reply.status_code, reply.json()["unchanged"]) == (200, 1)
         assert client.post("/api/messages", content="{", headers=bearer).status_code == 400
-        huge = b" " * (options.REQUEST_BYTES + 1)
+        huge = b" " * (limits.REQUEST_BYTES + 1)
         reply = client.post("/api/messages", content=huge, headers=bearer)
         assert (reply.status_code, "16 MB" in reply.json()["error"]) == (413, True)
     listed = tokens.list_tokens(site.store, site.actors.admin)[-1]

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from core import clock
 from core.accounts.access import COMMAND_LINE
+from core.sources.advice import UPLOAD_TERMS
 from core.sources.options import ReadOptions
-from core.sources.outcomes import UPLOAD_TERMS
 from core.sources.taking_back import list_imports
 from core.sources.uploads import Upload, import_uploads, preview_uploads
 from tests.support.forum import judge

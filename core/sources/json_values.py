@@ -1,20 +1,37 @@
-"""The values in a JSON file, whether it has one a line or is one document.
-
-Take JSON records out of whatever an API or an export wrapped them in.
-"""
+"""The records in JSON text, out of whatever an API or an export wrapped them in."""
 
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from itertools import chain, islice
 from typing import Any
 
-from core.sources.formats import discourse
-from core.sources.outcomes import PRIVATE, BadFile, BadRow, ReadProblem, Skipped
+from core.sources.formats.base import Format
+from core.sources.outcomes import BadFile, BadRow, ReadProblem
 from core.sources.streams import ENCODING_ADVICE, InputFile, is_fence, undecoded
 from core.sources.tables import columns, unread
 from core.sources.text.prose import is_personal
+
+_NEXT_VALUE = re.compile(r"[^\s,]")
+_FENCE = re.compile(r"\A(\s*)```\w*|```\s*\Z")  # of a code block, copied along with the data
+_SNIFFED_LINES = 20
+REPLY_KEYS = re.compile("(?i).*(replies|comments).*|children|answers|responses|posts|messages")
+
+_LISTS = ("latest_posts", "messages", "posts", "comments", "data")
+_OBJECTS = ("data", "post", "message", "comment", "payload")
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """The rest of an object whose records have been taken out. It may still hold sentences."""
+
+    rest: dict[str, Any]
+    metadata: re.Pattern[str] = unread.METADATA
+
+
+class ResultRow(dict[str, Any]):
+    """A row of a query's result, which may be a private message without saying so."""
 
 
 def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -27,9 +44,6 @@ def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 # Not strict, as a tab may stand in a text unescaped.
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_keeping_repeats)
-_NEXT_VALUE = re.compile(r"[^\s,]")
-_FENCE = re.compile(r"\A(\s*)```\w*|```\s*\Z")  # of a code block, copied along with the data
-_SNIFFED_LINES = 20
 
 
 def parse_json(text: str) -> Any:
@@ -79,38 +93,11 @@ def document_values(text: str) -> Iterator[Any]:
         yield value
 
 
-def _explain(error: Exception) -> str:
-    if isinstance(error, RecursionError):
-        return "is nested deeper than the limit of about 900 levels"
-    if isinstance(error, json.JSONDecodeError):
-        return f"is not valid JSON at character {error.colno}"
-    return "holds a number with too many digits"
-
-
-REPLY_KEYS = re.compile("(?i).*(replies|comments).*|children|answers|responses|posts|messages")
-
-_REDDIT_KINDS = re.compile("Listing|more|t[1-6]|modaction|Live.*")
-_LISTS = ("latest_posts", "messages", "posts", "comments", "data")
-_OBJECTS = ("data", "post", "message", "comment", "payload")
-
-
-@dataclass(frozen=True)
-class Wrapper:
-    """The rest of an object whose records have been taken out. It may still hold sentences."""
-
-    rest: dict[str, Any]
-    metadata: re.Pattern[str] = unread.METADATA
-
-
-class ResultRow(dict[str, Any]):
-    """A row of a query's result, which may be a private message without saying so."""
-
-
-def unwrap(value: Any) -> Iterable[Any]:
+def unwrap(value: Any, formats: Iterable[Format]) -> Iterable[Any]:
     """The records, among which may be a Wrapper, a ReadProblem or a Skipped."""
     if isinstance(value, list):
-        return (record for item in value for record in _unwrap_object(item))
-    return _unwrap_object(value)
+        return (record for item in value for record in _unwrap_object(item, formats))
+    return _unwrap_object(value, formats)
 
 
 def replies_in(value: Any) -> list[Any]:
@@ -129,21 +116,24 @@ def inside(value: Any, *keys: str) -> Any:
     return value
 
 
-def _unwrap_object(value: Any) -> Iterable[Any]:
+def without(record: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if key not in keys}
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "is nested deeper than the limit of about 900 levels"
+    if isinstance(error, json.JSONDecodeError):
+        return f"is not valid JSON at character {error.colno}"
+    return "holds a number with too many digits"
+
+
+def _unwrap_object(value: Any, formats: Iterable[Format]) -> Iterable[Any]:
     if not isinstance(value, dict) or "body" in value:
         return (value,)
-    if _is_reddit_thing(value):
-        return _in_reddit_things([value])
-    if isinstance(things := inside(value, "json", "data", "things"), list):
-        return _in_reddit_things(things)
-    if isinstance(value.get("post_stream"), dict):
-        topic = Wrapper(_without(value, ["post_stream"]), discourse.METADATA)
-        stream = Wrapper(_without(value["post_stream"], ["posts"]))
-        return chain(discourse.posts_of_topic(value), [topic, stream])
-    if "category_list" in value:
-        return (Skipped("a list of categories, which holds no messages"),)
-    if isinstance(value.get("columns"), list) and isinstance(value.get("rows"), list):
-        return _rows_of_result(value)
+    for format_ in formats:
+        if (records := format_.unwrap(value)) is not None:
+            return records
     lists, objects = _keys_of(value, _LISTS, list), _keys_of(value, _OBJECTS, dict)
     if (lists or objects) and _is_message(value):
         has_body = any(columns.simplify(key) in columns.BODY_NAMES for key in value)
@@ -152,7 +142,7 @@ def _unwrap_object(value: Any) -> Iterable[Any]:
     elif lists:
         return _unwrap_lists(value, lists)
     elif len(objects) == 1:
-        outer, inner = _without(value, objects), value[objects[0]]
+        outer, inner = without(value, objects), value[objects[0]]
         if not _is_message(inner) and (lists := _keys_of(inner, _LISTS, list)):
             return chain(_unwrap_lists(inner, lists), [Wrapper(outer)])
         # An event's own fields fill in for those that its message lacks.
@@ -161,47 +151,8 @@ def _unwrap_object(value: Any) -> Iterable[Any]:
     return (value,)
 
 
-def _is_reddit_thing(value: Any) -> bool:
-    has_data = isinstance(inside(value, "data"), dict)
-    return has_data and bool(_REDDIT_KINDS.fullmatch(str(value.get("kind"))))
-
-
-def _in_reddit_things(things: list[Any]) -> Iterator[Any]:
-    """The posts and comments in listings of Reddit's API, parents first."""
-    waiting = things[::-1]
-    while waiting:
-        if not _is_reddit_thing(thing := waiting.pop()):
-            yield thing
-            continue
-        kind, data = thing["kind"], thing["data"]
-        if len(thing) > 2:
-            yield Wrapper(_without(thing, ["kind", "data"]))
-        if kind == "Listing" and isinstance(data.get("children"), list):
-            waiting += Wrapper(_without(data, ["children"])), *reversed(data["children"])
-        elif kind in ("t1", "t3") and _is_reddit_thing(data.get("replies")):
-            waiting.append(data["replies"])
-            yield {**data, "replies": ""}
-        elif kind in ("t1", "t3", "Listing"):
-            yield data
-        elif kind == "more":
-            yield Skipped('a "load more" stub, whose comments are not in the file')
-        else:
-            yield PRIVATE if kind == "t4" else Skipped("not a post or a comment")
-
-
 def _unwrap_lists(wrapper: dict[str, Any], lists: list[str]) -> Iterator[Any]:
-    return chain(*(wrapper[key] for key in lists), [Wrapper(_without(wrapper, lists))])
-
-
-def _rows_of_result(result: dict[str, Any]) -> Iterator[Any]:
-    """A query's result, as Discourse's Data Explorer gives it."""
-    names = list(map(str, result["columns"]))
-    for row in result["rows"]:
-        more = (f"column {number + 1}" for number in count(len(names)))
-        yield ResultRow(zip(chain(names, more), row, strict=False)) if type(row) is list else row
-    yield Wrapper(_without(result, ["rows", "relations", "explain"]))
-    if discourse.is_post(dict.fromkeys(names)):
-        yield from discourse.cut_short(len(result["rows"]), result.get("default_limit"))
+    return chain(*(wrapper[key] for key in lists), [Wrapper(without(wrapper, lists))])
 
 
 def _is_message(record: dict[str, Any]) -> bool:
@@ -215,7 +166,3 @@ def _is_message(record: dict[str, Any]) -> bool:
 
 def _keys_of(record: dict[str, Any], keys: Iterable[str], kind: type) -> list[str]:
     return [key for key in keys if isinstance(record.get(key), kind)]
-
-
-def _without(record: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
-    return {key: value for key, value in record.items() if key not in keys}
