@@ -55,7 +55,7 @@ from core.accounts.access import COMMAND_LINE
 from core.ingest.intake import begin_import
 from core.ingest.storing import BATCH_SIZE, ingest
 from core.message import Message
-from core.scoring.learning.versions import get_training
+from core.scoring.learning.runs import get_training
 from core.scoring.models import shipped_models
 from core.scoring.scorer import score_pending
 from core.settings import Environment

@@ -67,8 +67,11 @@ def no_earlier_erasures(home):
 @pytest.fixture(scope="session")
 def models(home):
     """The shipped models."""
+    from threadpoolctl import threadpool_limits
+
     from classifiers.models import Models
 
+    threadpool_limits(1, "blas")  # as in a process that scores: idle threads spin
     return Models.load(MODEL_CACHE, Environment().base_model)
 
 

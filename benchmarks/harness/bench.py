@@ -15,6 +15,7 @@ from benchmarks.harness.server import lasting_postgres
 from benchmarks.harness.timing import run_lightkeeper
 from classifiers.models import Models
 from core.accounts.sessions import actor_of
+from core.scoring.scorer import tune_process
 from core.settings import Environment
 from core.store import Store
 from core.threads.search_index import index_all
@@ -43,7 +44,9 @@ class Bench(ExitStack):
     @cached_property
     def models(self) -> Models:
         environment = Environment()
-        return Models.load(environment.model_cache, environment.base_model)
+        models = Models.load(environment.model_cache, environment.base_model)
+        tune_process()
+        return models
 
     @cached_property
     def postgres(self) -> Postgres:

@@ -78,7 +78,8 @@ def evaluate(
 
 
 if TYPE_CHECKING:
-    from core.scoring.learning.views import ModelVersion, ModelVersions, TrainingReport
+    from core.scoring.learning.runs import TrainingReport
+    from core.scoring.learning.versions import ModelVersion, ModelVersions
 
 _RESCORING = "`serve` rescores old messages in the background; `lightkeeper score` does it now."
 
@@ -97,7 +98,7 @@ def train(
 ) -> None:
     """Learn from the moderators' labels, and adopt what proves better."""
     from core.accounts.access import COMMAND_LINE
-    from core.scoring.learning.versions import list_versions, train_now, use_version
+    from core.scoring.learning.versions import list_versions, use_version
     from core.store import Store
 
     if list_ + roll_back + (use is not None) > 1:
@@ -108,6 +109,8 @@ def train(
         elif roll_back or use is not None:
             _print_switch(use_version(store, COMMAND_LINE, use))
         else:
+            from core.scoring.learning.training import train_now
+
             with progress_bar() as bar:
                 task = bar.add_task("Starting", total=1)
                 report = train_now(
@@ -133,7 +136,7 @@ def _print_versions(versions: "ModelVersions") -> None:
 
 
 def _print_report(report: "TrainingReport") -> None:
-    from core.scoring.learning.views import PARTS
+    from core.scoring.learning.runs import PARTS
 
     for verdict in report.verdicts:
         typer.echo(f"{PARTS[verdict.part]}: {'adopted' if verdict.adopted else 'not adopted'}")

@@ -71,11 +71,12 @@ def score_with_progress(store: "Store", new_pool: "PoolFactory | None" = None) -
     """Returns whether every message could be scored."""
     from core.scoring.encoder_pool import EncoderPool
     from core.scoring.models import shipped_models
-    from core.scoring.scorer import score_pending
+    from core.scoring.scorer import score_pending, tune_process
 
     with progress_bar() as bar:
         loading = bar.add_task("Loading the models (the first use builds them)", total=None)
         models = shipped_models(store.environment)
+        tune_process()
         bar.remove_task(loading)
         scoring = bar.add_task("Scoring", total=None)
         started = time.monotonic()

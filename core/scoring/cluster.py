@@ -1,53 +1,51 @@
-"""Which of Dask's addresses members' words may be sent to without asking.
+"""Spreading the encoder's work on an archive over a Dask cluster. See also `cluster_worker`."""
 
-What travels to a Dask worker and back, and the functions that run there.
-
-Dask logs the arguments of a task that fails and the bytes of one that it cannot unpack, and it
-spills results to disk. So texts and readings travel encrypted, under a key that is made for one run
-and is part of no task.
-
-The connection to a scheduler, and the roster of its workers that are fit to read.
-
-EncoderPool that send the archive to a cluster's workers.
-"""
-
-import asyncio
 import logging
-import pickle
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
-from threadpoolctl import threadpool_limits
-
 from classifiers.models import shipped_fingerprint
 from classifiers.records import Reading, Text
-from core.errors import InvalidInputError, LightkeeperError, UnavailableError
-from core.logs import describe, summarise
-from core.scoring.context import WorkItem
+from core.errors import InvalidInputError, UnavailableError
+from core.logs import summarise
 from core.scoring.encoder_pool import EncoderPool
-from core.scoring.models import shipped_models
-from core.settings import Environment
+from core.scoring.work_item import WorkItem
 
 try:
-    from cryptography.fernet import Fernet
     from distributed import Client, KilledWorker
+
+    from core.scoring.cluster_worker import Seal, join_run, read_parcel
 except ModuleNotFoundError as missing:
     raise UnavailableError(
         f"Scoring on a cluster needs {missing.name}, which is not installed. "
         "In your clone of Lightkeeper, run: pip install '.[cluster]'"
     ) from None
 
-IN_THE_CLEAR = (
+_IN_THE_CLEAR = (
     "It is reached over the network without TLS. Use tls:// addresses, or give --trusted-network "
     "if nobody else can reach that network."
 )
+
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 10
+LOOK_SECONDS = 0.25
+PATIENCE_SECONDS = 20  # with a silent scheduler, or with no worker: a restart takes less
+_NOTHING_LOST = "What was scored is stored, and the rest is still waiting."
+PARCEL = 24  # messages: about a quarter of a second, against a few milliseconds for Dask
+
+
+class _Sent(NamedTuple):
+    future: Any
+    items: list[WorkItem]
+    workers: set[str]
 
 
 def is_protected(address: str) -> bool:
@@ -60,63 +58,12 @@ def is_protected(address: str) -> bool:
     return False
 
 
-@dataclass(frozen=True, slots=True)
-class Seal:
-    run: str = field(default_factory=lambda: secrets.token_hex(8))
-    key: bytes = field(default_factory=Fernet.generate_key, repr=False)
-
-    def close(self, contents: object) -> bytes:
-        return Fernet(self.key).encrypt(pickle.dumps(contents))
-
-    def open(self, parcel: bytes) -> Any:
-        return pickle.loads(Fernet(self.key).decrypt(parcel))
-
-
-_seals: dict[str, Seal] = {}  # in a worker, by run
-
-
-async def join_run(seal: Seal, fingerprint: str) -> str | None:
-    """Make this worker ready to read, or say why it cannot."""
-    if (own := shipped_fingerprint()) != fingerprint:
-        return (
-            f"Its models have the fingerprint {own}, not {fingerprint}. "
-            "Install the same release of Lightkeeper on it."
-        )
-    try:
-        await asyncio.to_thread(shipped_models, Environment())  # its heartbeat must go on
-    except LightkeeperError as error:
-        return str(error)
-    threadpool_limits(1, "blas")
-    _seals[seal.run] = seal
-    return None
-
-
-def read_parcel(run: str, parcel: bytes) -> bytes:
-    """For each text, its reading, or else the place where the model failed."""
-    seal = _seals[run]
-    texts: Sequence[Text] = seal.open(parcel)
-    models = shipped_models(Environment())
-    outcomes: list[Reading | str] = []
-    for text in texts:
-        try:
-            outcomes.append(models.read(text))
-        except Exception as error:  # its message may quote the text, and Dask would log that
-            outcomes.append(describe(error))
-    return seal.close(outcomes)
-
-
-log = logging.getLogger(__name__)
-
-CONNECT_SECONDS = 10
-LOOK_SECONDS = 0.25
-PATIENCE_SECONDS = 20  # with a silent scheduler, or with no worker: a restart takes less
-_NOTHING_LOST = "What was scored is stored, and the rest is still waiting."
-
-
 class Cluster:
+    """The connection to a scheduler, and the list of its workers that are fit to read."""
+
     def __init__(self, address: str, *, trusted_network: bool = False) -> None:
         if not (trusted_network or is_protected(address)):
-            raise InvalidInputError(f"The scheduler at {address} is refused. {IN_THE_CLEAR}")
+            raise InvalidInputError(f"The scheduler at {address} is refused. {_IN_THE_CLEAR}")
         self.seal = Seal()
         self.client = _connect(address)
         self._address = address
@@ -124,7 +71,7 @@ class Cluster:
         self._trusted_network = trusted_network
         self._present: dict[str, int] = {}  # each worker's threads
         self._refusals: dict[str, str | None] = {}  # None for a worker that is fit
-        self._heard_at = self._staffed_at = time.monotonic()
+        self._heard_at = self._had_workers_at = time.monotonic()
         self._closing = threading.Event()
         # Dask's calls wait as long as the other side does, and leases must be renewed meanwhile.
         threading.Thread(target=self._watch, daemon=True).start()
@@ -142,7 +89,7 @@ class Cluster:
             raise UnavailableError(
                 f"The Dask scheduler at {self._address} no longer answers. {_NOTHING_LOST}"
             )
-        if now - self._staffed_at > PATIENCE_SECONDS:
+        if now - self._had_workers_at > PATIENCE_SECONDS:
             refusal = next(filter(None, map(self._refusals.get, self._present)), None)
             cause = (
                 f"has no worker that can be used. One was refused: {refusal}"
@@ -162,27 +109,27 @@ class Cluster:
             self.client.close(timeout=2)
 
     def _watch(self) -> None:
-        greeted: set[str] = set()
+        vetted: set[str] = set()
         while not self._closing.is_set():
             with suppress(Exception):  # whatever the cause, `check` reports the silence
                 self._present = self.client.nthreads()
                 self._heard_at = time.monotonic()
-            for worker in self._present.keys() - greeted:
-                greeted.add(worker)
-                threading.Thread(target=self._greet, args=(worker,), daemon=True).start()
+            for worker in self._present.keys() - vetted:
+                vetted.add(worker)
+                threading.Thread(target=self._vet, args=(worker,), daemon=True).start()
             # One that has not answered yet may be building its models.
             if not all(map(self._refusals.get, self._present)):
-                self._staffed_at = time.monotonic()
+                self._had_workers_at = time.monotonic()
             self._closing.wait(LOOK_SECONDS)
 
-    def _greet(self, worker: str) -> None:
-        refusal = self._refusals[worker] = self._objection_to(worker)
+    def _vet(self, worker: str) -> None:
+        refusal = self._refusals[worker] = self._refusal_of(worker)
         if refusal and not self._closing.is_set():
             log.warning("The worker at %s is refused. %s", worker, refusal)
 
-    def _objection_to(self, worker: str) -> str | None:
+    def _refusal_of(self, worker: str) -> str | None:
         if not (self._trusted_network or is_protected(worker)):
-            return IN_THE_CLEAR
+            return _IN_THE_CLEAR
         try:
             answers = self.client.run(join_run, self.seal, self._fingerprint, workers=[worker])
         except Exception as error:  # the worker's own, of any kind
@@ -190,8 +137,8 @@ class Cluster:
                 f"It could not start Lightkeeper ({type(error).__name__}). "
                 "Install the same release on it, with the `cluster` extra."
             )
-        objection: str | None = answers[worker]
-        return objection
+        refusal: str | None = answers[worker]
+        return refusal
 
 
 def _connect(address: str) -> Any:
@@ -209,15 +156,6 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-PARCEL = 24  # messages: about a quarter of a second, against a few milliseconds for Dask
-
-
-class _Sent(NamedTuple):
-    future: Any
-    items: list[WorkItem]
-    workers: set[str]
-
-
 class ClusterPool(EncoderPool):
     """Live messages are still read here, so that a new crisis never waits for the cluster."""
 
@@ -228,7 +166,7 @@ class ClusterPool(EncoderPool):
         self._sent: list[_Sent] = []
 
     @property
-    def appetite(self) -> int:
+    def capacity(self) -> int:
         return 3 * PARCEL * sum(self._cluster.workers.values())
 
     def submit(self, item: WorkItem) -> None:
@@ -289,10 +227,7 @@ class ClusterPool(EncoderPool):
         except (KilledWorker, TimeoutError):
             return
         for item, outcome in zip(sent.items, self._cluster.seal.open(parcel), strict=True):
-            if isinstance(outcome, Reading):
-                item.reading = outcome
-            else:
-                item.fail("read", outcome)
+            item.set_reading(outcome)
 
 
 def _parcels(items: list[WorkItem]) -> Iterator[list[WorkItem]]:

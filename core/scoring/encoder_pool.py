@@ -8,33 +8,33 @@ from contextlib import suppress
 from queue import Empty, PriorityQueue, SimpleQueue
 
 from classifiers.records import Reading, Text
-from core.logs import describe
-from core.scoring.context import LONG_MESSAGE, WorkItem
+from core.scoring.judging import read_text
+from core.scoring.work_item import LONG_MESSAGE, WorkItem
 
 _Waiting = PriorityQueue[tuple[int, int, WorkItem | None]]
 _STOP = -1
-# The most characters in each class of length but the last.
-_CLASSES = (LONG_MESSAGE, 4 * LONG_MESSAGE, 16 * LONG_MESSAGE)
+# The most characters of a message in each queue but the last.
+_LENGTH_LIMITS = (LONG_MESSAGE, 4 * LONG_MESSAGE, 16 * LONG_MESSAGE)
 
 
 class EncoderPool:
     """Reads the soonest lane first.
 
-    Each class of length has its own threads, so no message waits for a much longer one.
+    Each range of lengths has its own queue and threads, so no message waits for a much longer one.
     """
 
     def __init__(self, read: Callable[[Text], Reading], threads: int) -> None:
         self._read = read
         self._cores = threads
         self._order = itertools.count()
-        self._classes: list[_Waiting] = [PriorityQueue() for _ in range(len(_CLASSES) + 1)]
+        self._queues: list[_Waiting] = [PriorityQueue() for _ in range(len(_LENGTH_LIMITS) + 1)]
         self._done: SimpleQueue[WorkItem] = SimpleQueue()
-        short, *longer = self._classes
+        short, *longer = self._queues
         self._every_core = threading.Event()
         self._every_core.set()
         self._threads = [
-            (waiting, threading.Thread(target=self._work, args=(waiting, spare), daemon=True))
-            for waiting, spare in [
+            (waiting, threading.Thread(target=self._work, args=(waiting, may_rest), daemon=True))
+            for waiting, may_rest in [
                 *((short, number == 1) for number in range(threads)),
                 *((waiting, False) for waiting in longer * max(1, threads // 2)),
             ]
@@ -43,8 +43,8 @@ class EncoderPool:
             thread.start()
 
     @property
-    def appetite(self) -> int:
-        """How many messages in hand keep them busy."""
+    def capacity(self) -> int:
+        """How many messages it takes to keep the pool busy."""
         return 32 * self._cores
 
     def spare_a_core(self, wanted: bool) -> None:
@@ -55,7 +55,9 @@ class EncoderPool:
             self._every_core.set()
 
     def submit(self, item: WorkItem) -> None:
-        self._classes[bisect_left(_CLASSES, item.length)].put((item.lane, next(self._order), item))
+        self._queues[bisect_left(_LENGTH_LIMITS, item.length)].put(
+            (item.lane, next(self._order), item)
+        )
 
     def collect(self) -> list[WorkItem]:
         """The items that have been read, have failed or were lost, since the last call."""
@@ -73,12 +75,9 @@ class EncoderPool:
         for _, thread in self._threads:
             thread.join(timeout=30)
 
-    def _work(self, waiting: _Waiting, spare: bool) -> None:
+    def _work(self, waiting: _Waiting, may_rest: bool) -> None:
         while item := waiting.get()[2]:
-            try:
-                item.reading = self._read(item.text)
-            except Exception as error:
-                item.fail("read", describe(error))
+            item.set_reading(read_text(self._read, item.text))
             self._done.put(item)
-            if spare:
+            if may_rest:
                 self._every_core.wait()

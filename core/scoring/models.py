@@ -1,11 +1,9 @@
 """The models in use: the shipped ones, with the heads trained on site where some are active."""
 
-import gc
 import threading
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from classifiers.errors import ModelError
 from classifiers.models import Models
@@ -22,7 +20,6 @@ class ActiveModels:
 
 
 _loading = threading.Lock()
-_site_models: WeakKeyDictionary[Store, ActiveModels] = WeakKeyDictionary()
 
 
 def shipped_models(environment: Environment) -> Models:
@@ -35,24 +32,21 @@ def current_models(store: Store) -> Models:
     return with_active_heads(store, shipped_models(store.environment)).models
 
 
-def with_active_heads(store: Store, shipped: Models) -> ActiveModels:
+def with_active_heads(
+    store: Store, shipped: Models, known: ActiveModels | None = None
+) -> ActiveModels:
+    """`known`, an earlier answer, saves loading the same heads again."""
     with store.read() as session:
         heads_id = active_heads_id(session, shipped.fingerprint)
-    if heads_id is None:
-        return ActiveModels(shipped, None)
-    known = _site_models.get(store)
-    if known is None or known.heads_id != heads_id:
-        with store.read() as session:
-            blob = heads_blob(session, heads_id)
-        known = _site_models[store] = ActiveModels(shipped.with_heads(blob), heads_id)
-    return known
+        if known and known.heads_id == heads_id:
+            return known
+        blob = None if heads_id is None else heads_blob(session, heads_id)
+    return ActiveModels(shipped if blob is None else shipped.with_heads(blob), heads_id)
 
 
 @cache
 def _load(cache_dir: Path, base_dir: Path | None) -> Models:
     try:
-        models = Models.load(cache_dir, base_dir)
+        return Models.load(cache_dir, base_dir)
     except ModelError as error:
         raise UnavailableError(str(error)) from None
-    gc.freeze()  # a full collection of all that is loaded by now would stall a write
-    return models

@@ -55,6 +55,17 @@ def changed_languages(session: Session) -> tuple[list[str], int]:
     return [code for code, change in setting.changed.items() if change > done], setting.last_change
 
 
+def queue_failed(store: Store) -> None:
+    """Give the messages on which a model failed another try."""
+    with store.read() as session:
+        failed = scores.failed(session)
+    with store.write() as session:
+        again = {
+            id_: scoring_queue.archive(thread, may_open_case=True) for id_, thread in failed.items()
+        }
+        queue.enqueue(session, again, clock.now())
+
+
 def _queue(store: Store, messages_of: Callable[[Sequence[int]], Select[int]]) -> Iterator[None]:
     """Open cases first, then what people have labelled, then the rest from the latest back."""
     with store.read() as session:
@@ -70,12 +81,3 @@ def _queue(store: Store, messages_of: Callable[[Sequence[int]], Select[int]]) ->
                 rank = priority or scoring_queue.rescore(chunk[0])
                 queue.enqueue_selected(session, messages_of(chunk), rank, clock.now())
             yield
-
-
-def queue_failed(store: Store) -> None:
-    """Give the messages on which a model failed another try."""
-    with store.read() as session:
-        failed = scores.failed(session)
-    with store.write() as session:
-        again = {id_: scoring_queue.archive(thread, may_open_case=True) for id_, thread in failed}
-        queue.enqueue(session, again, clock.now())

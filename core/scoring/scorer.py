@@ -1,8 +1,6 @@
-"""The scorer: keeps the readers busy, and judges and stores what they have read in batches.
+"""The scorer: leases work, keeps the encoder busy, and judges and saves it in batches."""
 
-Scoring all that is pending.
-"""
-
+import gc
 import secrets
 import sys
 import time
@@ -11,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -22,18 +19,17 @@ from core import clock
 from core.cases.languages import AcceptedLanguages
 from core.cases.reasons import WatchPhrases
 from core.errors import UnavailableError
-from core.scoring.context import WorkItem, context_key, texts_of
+from core.scoring.batches import judge_batch, save_batch, score_values
+from core.scoring.context import context_key, texts_of
 from core.scoring.encoder_pool import EncoderPool
-from core.scoring.judging import judge_items
 from core.scoring.models import with_active_heads
 from core.scoring.rescoring import changed_languages, queue_outdated
-from core.scoring.saving import save_batch, score_values
 from core.scoring.wordings import OtherWordings
+from core.scoring.work_item import WorkItem
 from core.store import Store
 from db.accounts import anyone_acted_since
 from db.ingest.wordings import any_unscored
 from db.scoring import queue
-from db.scoring.queue import count_waiting
 from db.scoring.scores import active_heads_id
 from db.tables.scoring import Lane
 
@@ -41,21 +37,15 @@ BATCH = 64
 LEASE = timedelta(seconds=6)  # also how long a killed scorer's messages wait
 RENEW_SECONDS = 1.5
 PAUSE_SECONDS = 0.04
-COURTESY = timedelta(minutes=1)  # after someone's action, an archive leaves a core for the pages
+SPARE_A_CORE_FOR = timedelta(minutes=1)  # after someone acts, an archive leaves one to the pages
 LONGEST_WAIT_SECONDS = 1.0  # for a batch to fill
 # A message that brings the whole process down shows only in its count of attempts. Suspects are
 # tried one at a time, so that the count rises for the guilty one alone, and it goes last.
 SUSPECT_AFTER = 2
 GIVE_UP_AFTER = 5
-# After each call to the store, the scorer waits this long for a reader that is running Python, as
-# those of long messages do for seconds. The interpreter's own 5 ms would add a second to a batch.
-SWITCH_SECONDS = 0.0005
+_RECOUNT_SECONDS = 10
 
 PoolFactory = Callable[[Callable[[Text], Reading], int], EncoderPool]
-
-# What a scorer could not give back because the store was down. The next one does, or else a few
-# outages would pass for a message that keeps killing its scorer.
-_owed: WeakKeyDictionary[Store, list[int]] = WeakKeyDictionary()
 
 
 @dataclass(slots=True)
@@ -65,24 +55,35 @@ class ScoredCounts:
 
 
 class Scorer:
-    """Call `step` in a loop. Any number of scorers can share a store."""
+    """Call `step` in a loop. Any number of scorers can share a store.
 
-    def __init__(self, store: Store, shipped: Models, new_pool: PoolFactory = EncoderPool) -> None:
-        _give_back(store, [])
+    `unreleased` holds the messages that could not be given back because the store was down. Whoever
+    restarts a scorer passes the same set to the next, which gives them back; or else a few outages
+    would pass for a message that keeps killing its scorer.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        shipped: Models,
+        new_pool: PoolFactory = EncoderPool,
+        unreleased: set[int] | None = None,
+    ) -> None:
+        self._store = store
+        self._unreleased = set() if unreleased is None else unreleased
+        self._give_back()
         self.tally = ScoredCounts()
         self.started_at = time.monotonic()
         self.advanced_at = self.started_at  # when it last stored something, or had nothing to do
-        self._store = store
         self._shipped = shipped
         self._name = secrets.token_hex(8)
-        threadpool_limits(1, "blas")  # its idle threads spin, on the cores that the readers need
-        sys.setswitchinterval(SWITCH_SECONDS)
         self._reading: set[WorkItem] = set()
         self._read: list[WorkItem] = []
         self._people_are_working = False
         self._renewed_at = self._saved_at = time.monotonic()
         self._active = with_active_heads(store, shipped)
-        self._sweep: Iterator[None] | None = queue_outdated(store, self._active.models.version)
+        # Queues outdated scores, a little at each step.
+        self._rescoring: Iterator[None] | None = queue_outdated(store, self._active.models.version)
         self._other_wordings = OtherWordings(store)
         # Last, so that no thread is left behind if the store fails above.
         threads = store.environment.scoring_threads or joblib.cpu_count()
@@ -97,10 +98,10 @@ class Scorer:
         stored_others = self._other_wordings.step(self._active.models)
         if batch := self._next_batch():
             self._save(batch)
-        elif not (self._sweep or stored_others):
+        elif not (self._rescoring or stored_others):
             time.sleep(PAUSE_SECONDS)
-        if self._sweep and next(self._sweep, True):
-            self._sweep = None
+        if self._rescoring and next(self._rescoring, True):
+            self._rescoring = None
         if batch or not self._held():
             self.advanced_at = time.monotonic()
         if time.monotonic() - self._renewed_at > RENEW_SECONDS:
@@ -108,7 +109,7 @@ class Scorer:
 
     def is_finished(self) -> bool:
         """Whether nothing waits, here or with another scorer."""
-        if self._sweep or self._held():
+        if self._rescoring or self._held():
             return False
         with self._store.read() as session:
             return not (queue.count_waiting(session, cap=1) or any_unscored(session))
@@ -122,18 +123,25 @@ class Scorer:
         # After an unforeseen error the attempts must count: one of these messages may be its cause.
         innocent = not isinstance(error, Exception) or isinstance(error, UnavailableError)
         if innocent:
+            self._unreleased.update(item.message_id for item in self._held())
             with suppress(UnavailableError):
-                _give_back(self._store, [item.message_id for item in self._held()])
+                self._give_back()
+
+    def _give_back(self) -> None:
+        if self._unreleased:
+            with self._store.write() as session:
+                queue.release(session, self._unreleased)
+            self._unreleased.clear()
 
     def _held(self) -> list[WorkItem]:
         return [*self._reading, *self._read]
 
     def _lease(self) -> None:
-        held, in_hand = self._held(), max(2 * BATCH, self._pool.appetite)
-        if sum(item.is_live for item in held) >= 4 * in_hand:
+        held, enough = self._held(), max(2 * BATCH, self._pool.capacity)
+        if sum(item.is_live for item in held) >= 4 * enough:
             return
         long = sum(item.is_long for item in self._reading)
-        has_room = len(held) - long <= in_hand and long < in_hand
+        has_room = len(held) - long <= enough and long < enough
         wanted = (self._name, Lane.RESCORE if has_room else Lane.LIVE, BATCH)
         with self._store.read() as session:  # an idle scorer takes no lock
             if not queue.free_work(session, *wanted, clock.now()):
@@ -190,16 +198,16 @@ class Scorer:
 
     def _save(self, batch: list[WorkItem]) -> None:
         models = self._active.models
-        seen = judge_items(self._store, models, batch)
+        against = judge_batch(self._store, models, batch)
         with self._store.read() as session:
             watch = WatchPhrases.load(session)
         scores = [score_values(item, watch, models.fingerprint, models.version) for item in batch]
         with self._store.write() as session:
             heads_id = active_heads_id(session, models.fingerprint)
             languages = AcceptedLanguages.load(session).accepted
-            if (heads_id, languages) != (self._active.heads_id, seen.languages):
-                seen.versions.clear()  # judged by heads or a setting that have just been replaced
-            save_batch(session, batch, scores, seen)
+            if (heads_id, languages) != (self._active.heads_id, against.languages):
+                against.thread_versions.clear()  # its heads or languages were just replaced
+            save_batch(session, batch, scores, against)
         saved = set(batch)
         self._read = [item for item in self._read if item not in saved]
         self._saved_at = time.monotonic()
@@ -214,25 +222,16 @@ class Scorer:
                 ids = [item.message_id for item in held]
                 queue.renew(session, self._name, ids, clock.now() + LEASE)
             with self._store.read() as session:
-                self._people_are_working = anyone_acted_since(session, clock.now() - COURTESY)
-        active = with_active_heads(self._store, self._shipped)
+                self._people_are_working = anyone_acted_since(
+                    session, clock.now() - SPARE_A_CORE_FOR
+                )
+        active = with_active_heads(self._store, self._shipped, self._active)
         with self._store.read() as session:
             languages, _ = changed_languages(session)
-        if active.heads_id != self._active.heads_id or (languages and not self._sweep):
+        if active.heads_id != self._active.heads_id or (languages and not self._rescoring):
             self._active = active
-            self._sweep = queue_outdated(self._store, active.models.version)
+            self._rescoring = queue_outdated(self._store, active.models.version)
         self._renewed_at = time.monotonic()
-
-
-def _give_back(store: Store, message_ids: list[int]) -> None:
-    owed = _owed[store] = _owed.get(store, []) + message_ids
-    if owed:
-        with store.write() as session:
-            queue.release(session, owed)
-        _owed.pop(store, None)
-
-
-_RECOUNT_SECONDS = 10
 
 
 def score_pending(
@@ -248,8 +247,17 @@ def score_pending(
             done = scorer.tally.scored + scorer.tally.failed
             if time.monotonic() > recount_at:
                 with store.read() as session:
-                    total = done + count_waiting(session)
+                    total = done + queue.count_waiting(session)
                 recount_at = time.monotonic() + _RECOUNT_SECONDS
             on_progress(done, total)
             scorer.step()
     return scorer.tally
+
+
+def tune_process() -> None:
+    """Settings of the whole process, which one that scores makes once its models are loaded."""
+    threadpool_limits(1, "blas")  # its idle threads spin, on the cores that the encoder needs
+    # After each call to the store, the scorer waits this long for an encoder thread that is running
+    # Python, as those of long messages do for seconds. The usual 5 ms adds a second to a batch.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()  # a full collection of all that is loaded by now would stall a write

@@ -14,10 +14,10 @@ from core.cases.languages import AcceptedLanguages
 from core.cases.reasons import WatchPhrases
 from core.ingest.wordings import let_lead, note_urgent_past
 from core.levels import is_graver, is_urgent, level_of
-from core.logs import describe
-from core.scoring.context import EarlierMessages, WorkItem
-from core.scoring.judging import judge_records, records_in_place
-from core.scoring.saving import score_values
+from core.scoring.batches import judge_items, record_with, score_values
+from core.scoring.context import EarlierMessages
+from core.scoring.judging import read_text
+from core.scoring.work_item import WorkItem
 from core.store import Store
 from db.ingest import wordings
 from db.statements import Values
@@ -93,10 +93,8 @@ def _item(session: Session, earlier: EarlierMessages, row: OtherWordingRow) -> W
 
 def _read(models: Models, items: Sequence[WorkItem]) -> None:
     for item in items:
-        try:
-            item.reading = None if item.failed else models.read(item.text)
-        except Exception as error:
-            item.fail("read another wording of", describe(error))
+        if not item.failed:
+            item.set_reading(read_text(models.read, item.text))
 
 
 def _judge(session: Session, models: Models, item: WorkItem) -> None:
@@ -105,9 +103,9 @@ def _judge(session: Session, models: Models, item: WorkItem) -> None:
     if item.reading is None or message is None:
         return
     item.thread_id = message.thread_id
-    records = records_in_place(session, models, item, {message.id: item.reading})
+    records = record_with(session, models, item, {message.id: item.reading})
     languages = AcceptedLanguages.load(session).accepted
-    judge_records(models, [(item, record) for record in records], languages)
+    judge_items(models, records, languages)
 
 
 def _settle(session: Session, row: OtherWordingRow, score: Values) -> None:

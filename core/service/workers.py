@@ -120,10 +120,14 @@ JOBS = [
 
 def score(store: Store, pulse: Pulse, part: str = "scorer") -> None:
     from core.scoring.models import shipped_models
-    from core.scoring.scorer import Scorer
+    from core.scoring.scorer import Scorer, tune_process
+
+    unreleased: set[int] = set()
 
     def keep_scoring() -> None:
-        with Scorer(store, shipped_models(store.environment)) as scorer:
+        models = shipped_models(store.environment)
+        tune_process()
+        with Scorer(store, models, unreleased=unreleased) as scorer:
             while not pulse.stopping.is_set():
                 scorer.step()
                 pulse.expect(part, 5 * MINUTE - (time.monotonic() - scorer.advanced_at))

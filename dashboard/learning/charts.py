@@ -3,7 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
-from core.scoring.learning.views import ModelAgreement, ModelVersions
+from core.scoring.learning.agreement import ModelAgreement
+from core.scoring.learning.versions import ModelVersions
 from dashboard.components.charts import NEUTRAL, Figure
 
 BLUE = "#3b82d0"  # like NEUTRAL, at least 3:1 against both the light and the dark page

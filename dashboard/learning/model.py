@@ -6,9 +6,9 @@ from typing import TypeVar
 import streamlit as st
 
 from core.accounts.access import Permission
-from core.scoring.learning.agreement import get_agreement
-from core.scoring.learning.versions import list_versions, use_version
-from core.scoring.learning.views import PARTS, ModelAgreement, ModelVersion, ModelVersions
+from core.scoring.learning.agreement import ModelAgreement, get_agreement
+from core.scoring.learning.runs import PARTS
+from core.scoring.learning.versions import ModelVersion, ModelVersions, list_versions, use_version
 from dashboard.admin.layout import admin_page
 from dashboard.components.charts import draw_chart
 from dashboard.components.html import draw

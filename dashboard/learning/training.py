@@ -4,14 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from core.scoring.learning.versions import (
+from core.scoring.learning.runs import (
+    PARTS,
     ask_for_training,
     cancel_training,
     get_training,
     get_training_job,
-    list_versions,
 )
-from core.scoring.learning.views import PARTS
+from core.scoring.learning.versions import list_versions
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
 from dashboard.components.jobs import follow_job

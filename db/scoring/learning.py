@@ -1,27 +1,45 @@
-"""The labels that may be learned from, and what the model said of the same messages.
-
-Versions of the heads that were trained on site.
-"""
+"""Learning on site: people's labels, what the model had said of them, and the trained heads."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
-from typing import Any
+from datetime import date, datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, func, select, update
+from sqlalchemy import ColumnElement, Date, Select, func, select, update
 from sqlalchemy.orm import Session
 
 from db.cases.labels import MODEL_SAYS, TEACHES
-from db.ingest.lookup import AnyRow
 from db.tables.cases import DecisionRow
 from db.tables.forum import WRITTEN_AT, MessageRow, ThreadRow
 from db.tables.scoring import IS_FOREIGN, HeadsRow, Lane, ScoreRow, WorkRow
 
 
-def latest_labels(session: Session, task: str, limit: int) -> Sequence[AnyRow]:
-    """Message id, thread id and label, from the latest message back. The heads read English."""
+class HumanLabel(NamedTuple):
+    message_id: int
+    thread_id: int
+    label: str
+
+
+class DailyPair(NamedTuple):
+    """How often a person's label met a label of the model's, on one UTC day."""
+
+    day: date
+    label: str
+    model_label: str | None
+    times: int
+
+
+class LabelledChance(NamedTuple):
+    label: str
+    model_label: str | None
+    model_chance: float | None  # of "urgent" or "helpful"
+
+
+def latest_labels(session: Session, task: str, limit: int) -> list[HumanLabel]:
+    """From the latest message back, and in English only, which is all that the heads read."""
     query = _labels(task, DecisionRow.message_id, MessageRow.thread_id, DecisionRow.label)
     query = query.outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id).where(~IS_FOREIGN)
-    return session.execute(query.order_by(WRITTEN_AT.desc(), MessageRow.id).limit(limit)).all()
+    rows = session.execute(query.order_by(WRITTEN_AT.desc(), MessageRow.id).limit(limit))
+    return list(map(HumanLabel._make, rows))
 
 
 def count_labels(session: Session, task: str) -> dict[str, int]:
@@ -29,27 +47,29 @@ def count_labels(session: Session, task: str) -> dict[str, int]:
     return dict(iter(session.execute(query)))
 
 
-def latest_threads(session: Session, limit: int) -> Sequence[AnyRow]:
-    """Ids and numbers of messages, from the latest thread back."""
+def latest_threads(session: Session, limit: int) -> dict[int, int]:
+    """The number of messages in each, from the latest thread back."""
     query = select(ThreadRow.id, ThreadRow.message_count)
     newest = ThreadRow.started_at.desc(), ThreadRow.id.desc()
-    return session.execute(query.order_by(*newest).limit(limit)).all()
+    return dict(iter(session.execute(query.order_by(*newest).limit(limit))))
 
 
-def daily_pairs(session: Session, task: str, since: datetime) -> Sequence[AnyRow]:
-    """The UTC day, a person's label, the model's, and how often that pair occurred."""
+def daily_pairs(session: Session, task: str, since: datetime) -> list[DailyPair]:
     moment: Any = DecisionRow.decided_at
     if session.get_bind().dialect.name == "postgresql":
         moment = func.timezone("UTC", moment)
-    day, said = func.date(moment).label("day"), _said(task)[0].label("said")
+    day, said = func.date(moment, type_=Date).label("day"), _said(task)[0].label("said")
     query = _compared(task, since, day, DecisionRow.label, said, func.count())
-    return session.execute(query.group_by("day", DecisionRow.label, "said")).all()
+    rows = session.execute(query.group_by("day", DecisionRow.label, "said"))
+    return list(map(DailyPair._make, rows))
 
 
-def latest_chances(session: Session, task: str, since: datetime, limit: int) -> Sequence[AnyRow]:
-    """A person's label, the model's, and its chance of "urgent" or "helpful"."""
+def latest_chances(
+    session: Session, task: str, since: datetime, limit: int
+) -> list[LabelledChance]:
     query = _compared(task, since, DecisionRow.label, *_said(task))
-    return session.execute(query.order_by(DecisionRow.decided_at.desc()).limit(limit)).all()
+    rows = session.execute(query.order_by(DecisionRow.decided_at.desc()).limit(limit))
+    return list(map(LabelledChance._make, rows))
 
 
 def keep_what_the_model_said(session: Session, task: str, message_ids: Collection[int]) -> None:
@@ -66,24 +86,6 @@ def keep_what_the_model_said(session: Session, task: str, message_ids: Collectio
         )
         .values(model_label=label, model_chance=chance, model_version=ScoreRow.model_version)
     )
-
-
-def _labels(task: str, *columns: Any) -> Select[*tuple[Any, ...]]:
-    query = select(*columns).select_from(DecisionRow).join(MessageRow)
-    return query.where(DecisionRow.task == task, TEACHES)
-
-
-def _said(task: str) -> tuple[ColumnElement[Any], ColumnElement[Any]]:
-    label, chance = MODEL_SAYS[task]
-    return (
-        func.coalesce(DecisionRow.model_label, label),
-        func.coalesce(DecisionRow.model_chance, chance),
-    )
-
-
-def _compared(task: str, since: datetime, *columns: Any) -> Select[*tuple[Any, ...]]:
-    query = _labels(task, *columns).outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id)
-    return query.where(DecisionRow.decided_at >= since)
 
 
 def all_versions(session: Session) -> Sequence[HeadsRow]:
@@ -105,3 +107,21 @@ def retired_heads_id(session: Session, fingerprint: str) -> int | None:
 def is_rescoring(session: Session) -> bool:
     waiting = select(WorkRow.message_id).where(WorkRow.lane == int(Lane.RESCORE))
     return session.scalar(waiting.limit(1)) is not None
+
+
+def _labels(task: str, *columns: Any) -> Select[*tuple[Any, ...]]:
+    query = select(*columns).select_from(DecisionRow).join(MessageRow)
+    return query.where(DecisionRow.task == task, TEACHES)
+
+
+def _said(task: str) -> tuple[ColumnElement[Any], ColumnElement[Any]]:
+    label, chance = MODEL_SAYS[task]
+    return (
+        func.coalesce(DecisionRow.model_label, label),
+        func.coalesce(DecisionRow.model_chance, chance),
+    )
+
+
+def _compared(task: str, since: datetime, *columns: Any) -> Select[*tuple[Any, ...]]:
+    query = _labels(task, *columns).outerjoin(ScoreRow, ScoreRow.message_id == MessageRow.id)
+    return query.where(DecisionRow.decided_at >= since)

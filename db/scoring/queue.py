@@ -1,9 +1,6 @@
-"""The queue of messages to score. Scorers lease from it, so a killed one loses nothing.
+"""The queue of messages to score. Scorers lease from it, so a killed one loses nothing."""
 
-Taking work from the queue for a while, and giving it back.
-"""
-
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -23,7 +20,6 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
-from db.ingest.lookup import AnyRow
 from db.statements import Insert, upsert
 from db.tables.base import UTCDateTime
 from db.tables.forum import WRITTEN_AT, MessageRow, TextRow, ThreadRow
@@ -35,6 +31,33 @@ class Priority(NamedTuple):
 
     lane: int
     rank: int
+
+
+class FreeWork(NamedTuple):
+    message_id: int
+    attempts: int
+
+
+class LeasedWork(NamedTuple):
+    message_id: int
+    lane: int
+    attempts: int
+    thread_id: int
+    position: int
+    revision: int
+    title: str
+    body: str
+    is_read: bool  # whether this encoder has read its present words
+    read_in: bytes | None  # that reading's context
+
+
+class WaitingWork(NamedTuple):
+    message_id: int
+    lane: int
+    rank: int
+    revision: int
+    thread_id: int
+    thread_version: int
 
 
 def enqueue(session: Session, priorities: Mapping[int, Priority], now: datetime) -> None:
@@ -119,8 +142,8 @@ def _enqueueing(
 
 def free_work(
     session: Session, scorer: str, last_lane: int, limit: int, now: datetime
-) -> Sequence[AnyRow]:
-    """The ids and attempts of the first messages that nobody holds, up to `last_lane`."""
+) -> list[FreeWork]:
+    """The first messages that nobody holds, up to `last_lane`."""
     free = or_(
         WorkRow.leased_by.is_(None), and_(WorkRow.leased_by != scorer, WorkRow.leased_until < now)
     )
@@ -130,12 +153,12 @@ def free_work(
         .order_by(WorkRow.lane, WorkRow.rank, WorkRow.written_at, WorkRow.message_id)
         .limit(limit)
     )
-    return session.connection().execute(query).all()
+    return list(map(FreeWork._make, session.connection().execute(query)))
 
 
 def lease(
     session: Session, scorer: str, message_ids: Collection[int], until: datetime, fingerprint: str
-) -> Sequence[AnyRow]:
+) -> list[LeasedWork]:
     """Hold the messages, and return what scoring them needs."""
     these = WorkRow.message_id.in_(message_ids)
     connection = session.connection()
@@ -144,7 +167,7 @@ def lease(
         .where(these)
         .values(leased_by=scorer, leased_until=until, attempts=WorkRow.attempts + 1)
     )
-    return connection.execute(
+    rows = connection.execute(
         select(
             WorkRow.message_id,
             WorkRow.lane,
@@ -154,7 +177,7 @@ def lease(
             MessageRow.revision,
             TextRow.title,
             TextRow.body,
-            ReadingRow.message_id.is_not(None).label("is_read"),
+            ReadingRow.message_id.is_not(None),
             ReadingRow.context,
         )
         .join(MessageRow, MessageRow.id == WorkRow.message_id)
@@ -167,7 +190,8 @@ def lease(
         )
         .where(these)
         .order_by(WorkRow.lane, WorkRow.rank, MessageRow.thread_id, MessageRow.position)
-    ).all()
+    )
+    return list(map(LeasedWork._make, rows))
 
 
 def renew(session: Session, scorer: str, message_ids: Collection[int], until: datetime) -> None:
@@ -188,7 +212,7 @@ def release(session: Session, message_ids: Collection[int]) -> None:
 
 
 def forfeit(session: Session, scorer: str, message_ids: Collection[int]) -> None:
-    """Give back messages whose reader died. Their attempts count, as one may be the cause."""
+    """Give back messages whose worker died. Their attempts count, as one may be the cause."""
     session.connection().execute(
         update(WorkRow)
         .where(WorkRow.message_id.in_(message_ids), WorkRow.leased_by == scorer)
@@ -196,7 +220,7 @@ def forfeit(session: Session, scorer: str, message_ids: Collection[int]) -> None
     )
 
 
-def still_waiting(session: Session, message_ids: Collection[int]) -> dict[int, AnyRow]:
+def still_waiting(session: Session, message_ids: Collection[int]) -> dict[int, WaitingWork]:
     """The present state of those messages that are still in the queue."""
     rows = session.connection().execute(
         select(
@@ -211,4 +235,24 @@ def still_waiting(session: Session, message_ids: Collection[int]) -> dict[int, A
         .join(ThreadRow)
         .where(WorkRow.message_id.in_(message_ids))
     )
-    return {row.message_id: row for row in rows}
+    return {row.message_id: WaitingWork(*row) for row in rows}
+
+
+def _enqueueing(
+    session: Session,
+    message_ids: Select[int],
+    lane: BindParameter[int],
+    rank: BindParameter[int],
+    now: datetime,
+) -> Insert:
+    rows = message_ids.where(MessageRow.has_text).add_columns(
+        lane, rank, WRITTEN_AT, literal(now, UTCDateTime), literal(0)
+    )
+    columns = ["message_id", "lane", "rank", "written_at", "queued_at", "attempts"]
+    insert = upsert(session, WorkRow).from_select(columns, rows)
+    new = insert.excluded
+    return insert.on_conflict_do_update(
+        index_elements=["message_id"],
+        set_={"lane": new.lane, "rank": new.rank, "queued_at": new.queued_at},
+        where=tuple_(new.lane, new.rank) < tuple_(WorkRow.lane, WorkRow.rank),
+    )

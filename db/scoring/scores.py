@@ -1,17 +1,28 @@
-"""Readings and scores."""
+"""Stored readings and scores, and the heads that are in use."""
 
 from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
-from db.ingest.lookup import AnyRow
 from db.statements import Values, insert_rows
 from db.tables.cases import CaseRow, DecisionRow, State
 from db.tables.forum import MessageRow, ThreadRow
 from db.tables.scoring import HeadsRow, ReadingRow, ScoreRow
 
 FAILED = "failed"
+
+
+class StoredReading(NamedTuple):
+    message_id: int
+    mean: bytes
+    deciding: bytes
+    tone: float
+    cues: Any  # JSON, whose form the classifiers know
+
+
+_READINGS = select(*(getattr(ReadingRow, name) for name in StoredReading._fields))
 
 
 def replace_rows(
@@ -28,9 +39,9 @@ def thread_versions(session: Session, thread_ids: Collection[int]) -> dict[int, 
     return dict(iter(session.connection().execute(query)))
 
 
-def load_readings(session: Session, message_ids: Collection[int]) -> Sequence[AnyRow]:
-    query = select(ReadingRow).where(ReadingRow.message_id.in_(message_ids))
-    return session.connection().execute(query).all()
+def load_readings(session: Session, message_ids: Collection[int]) -> list[StoredReading]:
+    rows = session.connection().execute(_READINGS.where(ReadingRow.message_id.in_(message_ids)))
+    return list(map(StoredReading._make, rows))
 
 
 def scored_among(session: Session, message_ids: Collection[int]) -> list[int]:
@@ -57,10 +68,10 @@ def _scored_in(thread_ids: Collection[int]) -> Select[int]:
     return select(MessageRow.id).join(ScoreRow).where(MessageRow.thread_id.in_(list(thread_ids)))
 
 
-def failed(session: Session) -> Sequence[AnyRow]:
-    """The ids and threads of the messages on which a model failed."""
+def failed(session: Session) -> dict[int, int]:
+    """The thread of each message on which a model failed."""
     query = select(MessageRow.id, MessageRow.thread_id).join(ScoreRow)
-    return session.execute(query.where(ScoreRow.unread_reason == FAILED)).all()
+    return dict(iter(session.execute(query.where(ScoreRow.unread_reason == FAILED))))
 
 
 def threads_with_cases(session: Session) -> list[int]:
@@ -86,3 +97,7 @@ def active_heads_id(session: Session, fingerprint: str) -> int | None:
 
 def heads_blob(session: Session, heads_id: int) -> bytes:
     return session.scalars(select(HeadsRow.blob).where(HeadsRow.id == heads_id)).one()
+
+
+def _scored_in(thread_ids: Collection[int]) -> Select[int]:
+    return select(MessageRow.id).join(ScoreRow).where(MessageRow.thread_id.in_(list(thread_ids)))

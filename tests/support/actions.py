@@ -74,8 +74,9 @@ ACTIONS = {
         "send_test recent_alerts",
         "cases.languages": "list_languages change_languages",
         "ingest.forgetting.erasure": "forums_of plan_erasure erase_author",
-        "scoring.learning.versions": "ask_for_training train_now cancel_training get_training_job "
-        "get_training use_version",
+        "scoring.learning.runs": "ask_for_training cancel_training get_training_job get_training",
+        "scoring.learning.training": "train_now",
+        "scoring.learning.versions": "use_version",
         "sources.importing": "import_files",
         "sources.live.admin": "list_feeds list_source_names save_feed pause_feed remove_feed "
         "dismiss_refusals",

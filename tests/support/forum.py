@@ -13,9 +13,9 @@ from core.ingest import scoring_queue
 from core.ingest.intake import begin_import, live_intake
 from core.ingest.storing import ingest
 from core.message import Message, key_of
-from core.scoring.context import WorkItem, texts_of
-from core.scoring.judging import JudgedAgainst
-from core.scoring.saving import save_batch, score_values
+from core.scoring.batches import JudgedAgainst, save_batch, score_values
+from core.scoring.context import texts_of
+from core.scoring.work_item import WorkItem
 from db.ingest.lookup import locate_messages
 from db.scoring import queue as queue_queries
 from db.tables.forum import ThreadRow

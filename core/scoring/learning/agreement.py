@@ -1,18 +1,18 @@
 """How the model's labels compare with those that people gave the same messages afterwards."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from classifiers.evaluation import metrics
 from classifiers.labels import REPLY_LABELS, TRIAGE_LABELS, URGENT_LABELS
 from core import clock
 from core.accounts.access import Actor, Permission, require
-from core.scoring.learning.views import AgreementCounts, ModelAgreement
 from core.store import Store
 from db.scoring import learning
 
-CALIBRATED_ON = 5000  # the latest labels
+_CALIBRATED_ON = 5000  # the latest labels
 _DAILY_UP_TO = 31
 
 # The labels in the order shown, and those whose summed chance should be calibrated.
@@ -21,7 +21,24 @@ _TASKS = {
     "reply": (REPLY_LABELS, metrics.HELPFUL),
 }
 
-Pairs = Counter[tuple[str, str]]  # a person's label and the model's
+_Pairs = Counter[tuple[str, str]]  # a person's label and the model's
+
+
+@dataclass(frozen=True, slots=True)
+class AgreementCounts:
+    labels: int
+    same: int  # the model gave the person's label
+    same_side: int  # both said urgent, or neither; for replies, helpful
+
+
+@dataclass(frozen=True, slots=True)
+class ModelAgreement:
+    total: AgreementCounts
+    periods: Mapping[date, AgreementCounts]  # by first day, in order; only those with labels
+    period_days: int
+    confusion: Mapping[str, Mapping[str, int]]  # by a person's label, then the model's
+    calibration: tuple[metrics.CalibrationBin, ...]
+    calibration_error: float | None
 
 
 def get_agreement(
@@ -33,29 +50,31 @@ def get_agreement(
     since = clock.now() - timedelta(days=days)
     with store.snapshot() as session:
         daily = learning.daily_pairs(session, task, since)
-        latest = learning.latest_chances(session, task, since, CALIBRATED_ON)
+        latest = learning.latest_chances(session, task, since, _CALIBRATED_ON)
 
     period_days = 1 if days <= _DAILY_UP_TO else 7
-    periods: dict[date, Pairs] = defaultdict(Counter)
-    for stored_day, label, said, count in daily:
-        if said in known:
-            day = date.fromisoformat(str(stored_day))
+    periods: dict[date, _Pairs] = defaultdict(Counter)
+    for day, label, said, count in daily:
+        if said and said in known:
             periods[day - timedelta(day.weekday() % period_days)][label, said] += count
-    pairs: Pairs = sum(periods.values(), Counter())
+    pairs: _Pairs = sum(periods.values(), Counter())
 
-    compared = [row for row in latest if row[1] in known and row[2] is not None]
-    outcomes, chances = [row[0] in side for row in compared], [row[2] for row in compared]
+    chances, outcomes = [], []
+    for label, said, chance in latest:
+        if said in known and chance is not None:
+            chances.append(chance)
+            outcomes.append(label in side)
     return ModelAgreement(
-        total=_tally(pairs, side),
-        periods={start: _tally(periods[start], side) for start in sorted(periods)},
+        total=_counts(pairs, side),
+        periods={start: _counts(periods[start], side) for start in sorted(periods)},
         period_days=period_days,
         confusion={label: {said: pairs[label, said] for said in known} for label in known},
         calibration=tuple(metrics.calibration_bins(outcomes, chances)),
-        calibration_error=metrics.calibration_error(outcomes, chances) if compared else None,
+        calibration_error=metrics.calibration_error(outcomes, chances) if chances else None,
     )
 
 
-def _tally(pairs: Pairs, side: Collection[str]) -> AgreementCounts:
+def _counts(pairs: _Pairs, side: Collection[str]) -> AgreementCounts:
     return AgreementCounts(
         labels=pairs.total(),
         same=sum(count for (label, said), count in pairs.items() if label == said),

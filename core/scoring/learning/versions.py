@@ -1,121 +1,87 @@
-"""Asking for a training run, and following it.
+"""The versions of the model: listing them, choosing one, and replacing one that is retired.
 
-Learning the team's labels again when a new encoder has retired the version that was in use.
-
-Listing the versions of the model, and going back to one.
+A release with a new encoder retires the version in use, so the team's labels are learned again.
 """
 
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum, auto
 from functools import cache
 
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from classifiers.labels import URGENT_LABELS
 from classifiers.models import shipped_fingerprint, shipped_heads
-from core import jobs as core_jobs
+from core import jobs
 from core.accounts.access import SYSTEM, Actor, Permission, require
 from core.accounts.audit import record
 from core.errors import InvalidInputError, NotFoundError
-from core.jobs import Job, Progress, run_job
-from core.scoring.learning.training import is_encoded, train
-from core.scoring.learning.views import (
-    SHIPPED,
-    ModelVersion,
-    ModelVersions,
-    Relearning,
-    TrainingOverview,
-    TrainingReport,
-    TrainingRun,
-    stored_report,
-)
+from core.jobs import Job
+from core.scoring.learning.material import is_encoded
+from core.scoring.learning.runs import JOB_KIND, PARTS, TrainingReport, stored_report
 from core.store import Store
 from core.stored_settings import StoredSettings
 from db.scoring import learning
-from db.scoring.learning import count_labels, retired_heads_id
 from db.scoring.scores import active_heads_id
 from db.tables.service import JobState
 
-KIND = "train"
+SHIPPED = 0  # the number of the version that came with Lightkeeper
+MOST_TRIES = 3  # at relearning: a run that the machine has no memory for must not start for ever
 
 
-def ask_for_training(store: Store, actor: Actor) -> int:
-    """`serve` runs it in the background."""
-    require(store, actor, Permission.TRAIN)
-    with store.write() as session:
-        return core_jobs.queue_job(session, actor, KIND, {})
+@dataclass(frozen=True, slots=True)
+class ModelVersion:
+    number: int
+    in_use: bool
+    usable: bool  # false when it was trained for an earlier release's encoder
+    model_version: str  # as in the export
+    created_at: datetime | None = None
+    report: TrainingReport | None = None
+    replaced: int = SHIPPED  # the version that was in use when it was adopted
+
+    @property
+    def name(self) -> str:
+        return "Shipped model" if self.number == SHIPPED else f"Version {self.number}"
+
+    @property
+    def changes(self) -> str:
+        if self.report is None:
+            return "Came with Lightkeeper"
+        return ", ".join(
+            f"{PARTS[verdict.part]} from {verdict.learned_from:,} "
+            + ("follow-ups" if verdict.part == "forecast" else "labels")
+            for verdict in self.report.verdicts
+            if verdict.adopted
+        )
 
 
-def train_now(store: Store, actor: Actor, progress: Progress | None = None) -> TrainingReport:
-    """In this process, which may load torch."""
-    require(store, actor, Permission.TRAIN)
-    with store.write() as session:
-        job_id = core_jobs.begin_job(session, actor, KIND, {})
-    return stored_report(run_job(store, job_id, train, progress))
+class Relearning(StrEnum):
+    """How far the team's labels are from being learned again for a new encoder."""
+
+    WAITING = auto()  # for their messages to be read again
+    RUNNING = auto()
+    NO_BETTER = auto()  # it ran, and nothing was adopted
+    STOPPED = auto()  # it failed, or was cancelled
 
 
-def cancel_training(store: Store, actor: Actor, job_id: int) -> None:
-    require(store, actor, Permission.TRAIN)
-    with store.write() as session:
-        core_jobs.cancel_job(session, actor, KIND, job_id)
+@dataclass(frozen=True, slots=True)
+class ModelVersions:
+    all: tuple[ModelVersion, ...]  # the newest first
+    rescoring: bool
+    retired: ModelVersion | None = None  # in use until the encoder changed, and not yet replaced
+    relearning: Relearning | None = None
 
-
-def get_training_job(store: Store, actor: Actor, job_id: int) -> Job:
-    require(store, actor, Permission.TRAIN)
-    with store.read() as session:
-        return core_jobs.get_job(session, KIND, job_id)
-
-
-def get_training(store: Store, actor: Actor) -> TrainingOverview:
-    require(store, actor, Permission.TRAIN)
-    with store.snapshot() as session:
-        triage, reply = count_labels(session, "triage"), count_labels(session, "reply")
-        runs = []
-        for job in core_jobs.recent_jobs(session, KIND, limit=6):
-            result = core_jobs.job_result(session, KIND, job.id)
-            runs.append(TrainingRun(job, stored_report(result) if result else None))
-    urgent = sum(triage.get(label, 0) for label in URGENT_LABELS)
-    return TrainingOverview(sum(triage.values()), urgent, sum(reply.values()), tuple(runs))
-
-
-MOST_TRIES = 3  # a run that the machine has no memory for must not start for ever
+    @property
+    def in_use(self) -> ModelVersion:
+        return next(version for version in self.all if version.in_use)
 
 
 class Relearned(StoredSettings):
+    """The runs that were started to replace a retired version."""
+
     key = "relearned"
 
     jobs: dict[str, list[int]] = Field(default_factory=dict)  # by the encoder's fingerprint
-
-
-def relearn_after_upgrade(store: Store) -> None:
-    """Ask for a run, once all that it learns from has been read by the new encoder."""
-    with store.read() as session:
-        fingerprint = shipped_fingerprint()
-        if not (_is_owed(session, fingerprint) and is_encoded(session, fingerprint)):
-            return
-    with store.write() as session:
-        if _is_owed(session, fingerprint):
-            earlier = Relearned.load(session).jobs.get(fingerprint, [])
-            job_id = core_jobs.queue_job(session, SYSTEM, KIND, {})
-            Relearned(jobs={fingerprint: [*earlier, job_id]}).save(session)
-
-
-def relearning(session: Session, fingerprint: str) -> Relearning:
-    runs = _runs(session, fingerprint)
-    if not runs or (runs[-1].problem == core_jobs.INTERRUPTED and len(runs) < MOST_TRIES):
-        return Relearning.WAITING
-    if runs[-1].unfinished:
-        return Relearning.RUNNING
-    return Relearning.NO_BETTER if runs[-1].state == JobState.DONE else Relearning.STOPPED
-
-
-def _is_owed(session: Session, fingerprint: str) -> bool:
-    was_in_use = retired_heads_id(session, fingerprint) is not None
-    return was_in_use and relearning(session, fingerprint) == Relearning.WAITING
-
-
-def _runs(session: Session, fingerprint: str) -> list[Job]:
-    job_ids = Relearned.load(session).jobs.get(fingerprint, [])
-    return [core_jobs.get_job(session, KIND, job_id) for job_id in job_ids]
 
 
 def list_versions(store: Store, actor: Actor) -> ModelVersions:
@@ -135,6 +101,38 @@ def use_version(store: Store, actor: Actor, number: int | None = None) -> ModelV
             learning.activate(session, chosen.number)
             record(session, actor, "model.switch", version=chosen.number, was=known.in_use.number)
     return chosen
+
+
+def relearn_after_upgrade(store: Store) -> None:
+    """Ask for a run, once all that it learns from has been read by the new encoder."""
+    with store.read() as session:
+        fingerprint = shipped_fingerprint()
+        if not (_needs_relearning(session, fingerprint) and is_encoded(session, fingerprint)):
+            return
+    with store.write() as session:
+        if _needs_relearning(session, fingerprint):
+            earlier = Relearned.load(session).jobs.get(fingerprint, [])
+            job_id = jobs.queue_job(session, SYSTEM, JOB_KIND, {})
+            Relearned(jobs={fingerprint: [*earlier, job_id]}).save(session)
+
+
+def _relearning(session: Session, fingerprint: str) -> Relearning:
+    runs = _runs(session, fingerprint)
+    if not runs or (runs[-1].problem == jobs.INTERRUPTED and len(runs) < MOST_TRIES):
+        return Relearning.WAITING
+    if runs[-1].unfinished:
+        return Relearning.RUNNING
+    return Relearning.NO_BETTER if runs[-1].state == JobState.DONE else Relearning.STOPPED
+
+
+def _needs_relearning(session: Session, fingerprint: str) -> bool:
+    was_in_use = learning.retired_heads_id(session, fingerprint) is not None
+    return was_in_use and _relearning(session, fingerprint) == Relearning.WAITING
+
+
+def _runs(session: Session, fingerprint: str) -> list[Job]:
+    job_ids = Relearned.load(session).jobs.get(fingerprint, [])
+    return [jobs.get_job(session, JOB_KIND, job_id) for job_id in job_ids]
 
 
 def _previous(known: ModelVersions) -> ModelVersion:
@@ -175,7 +173,7 @@ def _versions(session: Session) -> ModelVersions:
     )
     retired_id = learning.retired_heads_id(session, fingerprint)
     retired = next((each for each in trained if each.number == retired_id), None)
-    progress = relearning(session, fingerprint) if retired else None
+    progress = _relearning(session, fingerprint) if retired else None
     return ModelVersions((*trained, shipped), learning.is_rescoring(session), retired, progress)
 
 

@@ -39,6 +39,11 @@ def test_help_loads_nothing_heavy():
     assert not modules_after("import core.cli.app") & {"sqlalchemy", "numpy", "pydantic", "httpx"}
 
 
+def test_listing_versions_loads_no_training_code():
+    loaded = modules_after("import core.scoring.learning.versions")
+    assert not loaded & {"scipy", "sklearn", "torch", "onnxruntime"}
+
+
 def test_scoring_loads_no_torch(models, sqlite_store):
     loaded = modules_after(
         "from core.scoring import models as loading, scorer; from core.store import Store\n"

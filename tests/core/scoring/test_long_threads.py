@@ -15,6 +15,7 @@ from core.scoring.coach import judge_draft
 from core.scoring.scorer import score_pending
 from core.sources import importing
 from db.ingest import thread_order
+from db.scoring import context
 from db.tables.cases import CaseRow
 from db.tables.forum import SCORED, MessageRow, ThreadRow
 from db.tables.scoring import WorkRow
@@ -114,12 +115,14 @@ def test_scores_are_the_same_after_late_messages_and_deletions(
     later = NOW + timedelta(hours=1)
     gone = [replace(each, body="", deleted=True, edited_at=later) for each in messages[3:40:9]]
     edited = [replace(each, body="Edited.", edited_at=NOW) for each in messages[:30:7]]
+    monkeypatch.setattr(context, "OUTLINE_PAGE", 10**6)
     whole, in_pieces = new_store(), new_store(backend)
     take_in(whole, *messages, *gone, *edited, live=False)
     score_pending(whole, remembering(models))
     draft = judge_draft(whole, models, 1, BODIES[1], 6)
 
     monkeypatch.setattr(thread_order, "LONG_THREAD", 0)
+    monkeypatch.setattr(context, "OUTLINE_PAGE", 2)
     monkeypatch.setattr(scorer, "BATCH", 9)
     assert judge_draft(whole, models, 1, BODIES[1], 6) == draft
     for part in (messages[:5] + messages[8:], messages[5:8], edited[:1], edited[1:], gone):

@@ -1,7 +1,10 @@
+import gc
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -14,10 +17,10 @@ from core.errors import UnavailableError
 from core.message import Message
 from core.scoring import scorer
 from core.scoring.coach import judge_draft
-from core.scoring.context import LONG_MESSAGE
 from core.scoring.encoder_pool import EncoderPool
 from core.scoring.rescoring import queue_failed
 from core.scoring.scorer import Scorer, score_pending
+from core.scoring.work_item import LONG_MESSAGE
 from db.tables.cases import CaseRow, Level
 from db.tables.scoring import ReadingRow, WorkRow
 from tests.support.accounts import add_team
@@ -166,6 +169,16 @@ def test_scorers_that_share_a_store_end_as_one_would(new_store, backend, models,
     assert len(read) == 30
 
 
+def test_scoring_leaves_the_callers_process_as_it_was(sqlite_store, models, monkeypatch):
+    touched = Mock()
+    monkeypatch.setattr(sys, "setswitchinterval", touched)
+    monkeypatch.setattr(gc, "freeze", touched)
+    monkeypatch.setattr(scorer, "threadpool_limits", touched)
+    add(sqlite_store, THREAD[0])
+    assert score_pending(sqlite_store, models).scored == 1
+    touched.assert_not_called()
+
+
 def test_a_stopped_scorer_gives_its_work_back(store, models):
     add(store, *separate(20))
     with Scorer(store, tapped(models, lambda _: time.sleep(0.05))) as running:
@@ -239,11 +252,12 @@ def test_several_huge_messages_hold_up_no_long_one(sqlite_store, models):
 
 def test_an_outage_of_the_store_counts_against_no_message(sqlite_store, models):
     add(sqlite_store, THREAD[0])
-    with pytest.MonkeyPatch.context() as patch, Scorer(sqlite_store, models) as running:
+    restart = partial(Scorer, sqlite_store, models, unreleased=set())
+    with pytest.MonkeyPatch.context() as patch, restart() as running:
         patch.setattr(Scorer, "_next_batch", lambda _: [])
         running.step()
         patch.setattr(sqlite_store, "write", Mock(side_effect=UnavailableError("Down.")))
-    with Scorer(sqlite_store, models), sqlite_store.read() as session:
+    with restart(), sqlite_store.read() as session:
         assert session.execute(select(WorkRow.leased_by, WorkRow.attempts)).all() == [(None, 0)]
 
 

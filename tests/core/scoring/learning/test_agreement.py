@@ -4,8 +4,7 @@ import pytest
 
 from core import clock
 from core.accounts.access import COMMAND_LINE
-from core.scoring.learning.agreement import get_agreement
-from core.scoring.learning.views import AgreementCounts
+from core.scoring.learning.agreement import AgreementCounts, get_agreement
 from db.tables.cases import Origin
 from tests.support.forum import add, judge, judgement, post
 from tests.support.learning import give_labels

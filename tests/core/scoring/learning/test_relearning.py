@@ -7,13 +7,8 @@ from classifiers.behaviour import suite
 from classifiers.learning import written
 from core.accounts.access import COMMAND_LINE
 from core.jobs import INTERRUPTED, end, take_next_job
-from core.scoring.learning.versions import (
-    MOST_TRIES,
-    cancel_training,
-    get_training,
-    list_versions,
-    relearn_after_upgrade,
-)
+from core.scoring.learning.runs import cancel_training, get_training
+from core.scoring.learning.versions import MOST_TRIES, list_versions, relearn_after_upgrade
 from core.scoring.scorer import score_pending
 from core.service.jobs import run_taken_job
 from db.tables.scoring import ScoreRow

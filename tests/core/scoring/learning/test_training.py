@@ -9,9 +9,11 @@ from core.cases.actions import close_amber_cases, open_case
 from core.cases.labels import label_message, label_reply
 from core.cases.settings import QueueSettings
 from core.errors import ConflictError, InvalidInputError, NotFoundError
-from core.scoring.learning import training
+from core.scoring.learning import material, training
 from core.scoring.learning.agreement import get_agreement
-from core.scoring.learning.versions import get_training, list_versions, train_now, use_version
+from core.scoring.learning.runs import get_training
+from core.scoring.learning.training import train_now
+from core.scoring.learning.versions import list_versions, use_version
 from core.scoring.models import current_models
 from core.scoring.scorer import score_pending
 from db.tables.cases import DecisionRow, Origin
@@ -50,7 +52,7 @@ def in_use(store):
 
 
 def gather(store, models):
-    return training.gather(store, models.fingerprint, lambda _: None)
+    return material.gather(store, models.fingerprint, lambda _: None)
 
 
 def test_a_version_is_adopted_rescores_and_is_rolled_back(store, models, no_behaviour_cases):
@@ -143,7 +145,7 @@ def test_a_large_store_gives_its_latest_threads_and_all_its_labels(
 ):
     labels = add_threads(sqlite_store, models, 10, follow_ups=1)
     give_labels(sqlite_store, labels)
-    monkeypatch.setattr(training, "MOST_MESSAGES", 9)
+    monkeypatch.setattr(material, "MOST_MESSAGES", 9)
     gathered = gather(sqlite_store, models)
     threads = [lesson.thread for lesson in gathered.material.triage.lessons]
     assert gathered.labelled["triage"] == list(labels)  # oldest first

@@ -6,7 +6,8 @@ from sqlalchemy import delete, select, update
 from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.levels import is_graver
-from core.scoring.learning.versions import get_training, list_versions, relearn_after_upgrade
+from core.scoring.learning.runs import get_training
+from core.scoring.learning.versions import list_versions, relearn_after_upgrade
 from core.scoring.rescoring import queue_outdated
 from core.scoring.scorer import score_pending
 from core.store import Store
