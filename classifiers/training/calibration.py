@@ -7,6 +7,7 @@ from itertools import compress, product
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+from sklearn.metrics import f1_score
 
 from classifiers.arrays import Floats, softmax
 from classifiers.data.examples import Example
@@ -101,8 +102,7 @@ def triage_thresholds(start: Thresholds, chances: Floats) -> Thresholds:
 
 def _line_of_best_f1(truth: NDArray[np.bool_], chances: Floats) -> float:
     def f1(line: float) -> float:
-        given = chances >= line
-        return float((truth & given).sum() / max(1, truth.sum() + given.sum()))
+        return float(f1_score(truth, chances >= line, zero_division=0)) if truth.size else 0.0
 
     return max((0.5, 0.4, 0.3, 0.2), key=f1)
 

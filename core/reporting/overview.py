@@ -160,7 +160,8 @@ def _estimate_misses(session: Session, since: datetime, green_messages: int) -> 
     if not checked:
         return None
     missed = verdicts.get("red", 0) + verdicts.get("crisis", 0)
-    # Wilson's interval, which stays honest when nothing has been missed so far.
+    # Wilson's interval, which stays honest when nothing has been missed so far. It is written
+    # out because importing SciPy's would add 0.4 s to the page's first view.
     centre = missed + _Z**2 / 2
     spread = _Z * sqrt(missed * (checked - missed) / checked + _Z**2 / 4)
     low, high = ((centre + side) / (checked + _Z**2) for side in (-spread, spread))

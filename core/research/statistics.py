@@ -1,4 +1,7 @@
-"""Estimates with 95% intervals, and tests. What the data cannot define is NaN."""
+"""Estimates with 95% intervals, and tests. What the data cannot define is NaN.
+
+SciPy and statsmodels are slow to import, so only running analyses import this, never a page.
+"""
 
 from collections.abc import Sequence
 from math import nan
@@ -6,7 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse, stats
+from scipy import stats
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
 from classifiers.arrays import Floats
 from core.reporting.charts import Interval
@@ -50,29 +56,27 @@ def adjusted_difference(
 def compare_means(first: NDArray[Any], second: NDArray[Any]) -> Effects:
     """Hedges' g of each column, with Welch's p. Rows are independent, such as people."""
     n, m = len(first), len(second)
-    gap = first.mean(0, dtype=float) - second.mean(0, dtype=float)
+    means = first.mean(0, dtype=float), second.mean(0, dtype=float)
     a, b = first.var(0, ddof=1, dtype=float), second.var(0, ddof=1, dtype=float)
     a[a + b < 1e-20] = nan  # a column that varies in neither group
-    squared_error = a / n + b / m
-    freedom = squared_error**2 / ((a / n) ** 2 / (n - 1) + (b / m) ** 2 / (m - 1))
+    welch = CompareMeans(*(DescrStatsW(np.asarray(each, float)) for each in (first, second)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        _, p, freedom = welch.ttest_ind(usevar="unequal")
     pooled = ((n - 1) * a + (m - 1) * b) / (n + m - 2)
     correction = 1 - 3 / (4 * (n + m) - 9)
-    g = correction * gap / np.sqrt(pooled)
+    g = correction * (means[0] - means[1]) / np.sqrt(pooled)
     # Hedges and Olkin's variance, with Welch's in place of the term that assumes equal spreads.
-    margin = stats.t.ppf(0.975, freedom) * np.sqrt(
-        correction**2 * squared_error / pooled + g**2 / (2 * (n + m))
-    )
-    p = 2 * stats.t.sf(abs(gap) / np.sqrt(squared_error), freedom)
-    return Effects(g, g - margin, g + margin, p)
+    variance = correction**2 * (a / n + b / m) / pooled + g**2 / (2 * (n + m))
+    margin = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
+    return Effects(g, g - margin, g + margin, np.where(np.isnan(g), nan, p))
 
 
 def holm(p: Floats) -> Floats:
     """Corrected for all the tests in the array, of any shape. NaN is no test."""
-    flat = p.ravel()
-    order = np.argsort(flat)[: np.isfinite(flat).sum()]
-    corrected = np.full(flat.shape, nan)
-    corrected[order] = np.maximum.accumulate(flat[order] * np.arange(len(order), 0, -1))
-    return np.asarray(np.minimum(corrected, 1).reshape(p.shape))
+    tested, corrected = np.isfinite(p), np.full(p.shape, nan)
+    if tested.any():
+        corrected[tested] = multipletests(p[tested], method="holm")[1]
+    return corrected
 
 
 def log_odds_z(first: NDArray[Any], second: NDArray[Any], prior: float = 500) -> Floats:
@@ -89,23 +93,31 @@ def log_odds_z(first: NDArray[Any], second: NDArray[Any], prior: float = 500) ->
 
 
 def _regress(outcomes: Floats, design: Floats, clusters: ArrayLike) -> Effects:
-    """The first coefficient, with the cluster-robust error CR1 and t on clusters less one."""
+    """The first coefficient for each outcome, with an error that is robust to the clusters."""
     names, cluster_of = np.unique(clusters, return_inverse=True)
-    rows, groups = len(design), len(names)
-    unknown = np.full(outcomes.shape[1], nan)
-    rank = np.linalg.matrix_rank(design) if rows else 0
-    if not rank or (design.shape[1] > 1 and rank == np.linalg.matrix_rank(design[:, 1:])):
-        return Effects(unknown, unknown, unknown, unknown)
-    solver = np.linalg.pinv(design)
-    coefficients = solver @ outcomes
-    size = coefficients[0]
-    if groups < 2 or rows <= rank:
-        return Effects(size, unknown, unknown, unknown)
-    by_cluster = sparse.csr_array((solver[0], (cluster_of, np.arange(rows))))
-    scores = by_cluster @ (outcomes - design @ coefficients)
-    error = np.sqrt((scores**2).sum(0) * groups / (groups - 1) * (rows - 1) / (rows - rank))
-    error[error < 1e-12] = nan  # an outcome that never varies
-    margin = stats.t.ppf(0.975, groups - 1) * error
-    return Effects(
-        size, size - margin, size + margin, 2 * stats.t.sf(abs(size / error), groups - 1)
-    )
+    effects = Effects(*np.full((4, outcomes.shape[1]), nan))
+    if not len(design):
+        return effects
+    controls: list[int] = []  # statsmodels would count a redundant one against the freedom
+    for column in range(1, design.shape[1]):
+        if _are_independent(design[:, [*controls, column]]):
+            controls.append(column)
+    design = design[:, [0, *controls]]
+    if not _are_independent(design):
+        return effects
+    for at, outcome in enumerate(outcomes.T):
+        model = OLS(outcome, design)
+        if len(names) < 2 or not model.df_resid:
+            effects.size[at] = model.fit().params[0]
+            continue
+        fit = model.fit(cov_type="cluster", cov_kwds={"groups": cluster_of}, use_t=True)
+        effects.size[at] = fit.params[0]
+        if fit.cov_params()[0, 0] >= 1e-12:  # less is rounding: the outcome never varies
+            with np.errstate(divide="ignore", invalid="ignore"):  # the controls' errors are unused
+                effects.low[at], effects.high[at] = fit.conf_int()[0]
+                effects.p[at] = fit.pvalues[0]
+    return effects
+
+
+def _are_independent(columns: Floats) -> bool:
+    return bool(np.linalg.matrix_rank(columns) == columns.shape[1])

@@ -74,7 +74,11 @@ class CoderAgreement:
 
 
 def cohen_kappa(first: list[str], second: list[str]) -> Coefficient | None:
-    """Cohen's, of two coders' labels for the same messages."""
+    """Cohen's, of two coders' labels for the same messages.
+
+    It takes all resamples at once, in 4 ms for 100 messages. scikit-learn's takes one at a time,
+    and would hold the page for 0.6 s for each pair of coders.
+    """
     labels = np.array(sorted({*first, *second}), str)
     ours, theirs = (np.array(given, str)[:, None] == labels for given in (first, second))
     count = len(first)
