@@ -34,7 +34,6 @@ from classifiers.evaluation import metrics
 from classifiers.heads.heads import Heads
 from classifiers.labels import URGENT_LABELS
 from classifiers.learning import gate
-from classifiers.learning.forecast import refit_forecast
 from classifiers.learning.learn import STEPS, learn_forecast, learn_output, step_toward
 from classifiers.learning.lessons import (
     Lesson,
@@ -45,8 +44,7 @@ from classifiers.learning.lessons import (
     records_of,
 )
 from classifiers.learning.outputs import REPLY, TRIAGE, Output, given_labels, log_losses
-from classifiers.learning.refit import refit_output, with_layer
-from classifiers.learning.written import read_written
+from classifiers.learning.refit import read_written, refit_forecast, refit_output, with_layer
 from classifiers.models import Models
 from classifiers.records import Record
 from classifiers.training.preparation import tone_of

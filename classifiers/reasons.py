@@ -1,4 +1,7 @@
-"""Plain words for why a message or a reply scored as it did."""
+"""Every reason that the models can give: its stored code, its words, and when it is given.
+
+A new reason gets its line here, and pages and exports show it with no further change.
+"""
 
 REASONS = {
     "plan": "Plan, means or an attempt",
@@ -10,6 +13,8 @@ REASONS = {
     "context": "Grave in the light of earlier messages",
     "run": "Grave when read with their messages just before",
 }
+# The learned reasons that an urgent message may have. Its concerns say what the others would.
+URGENT_REASONS = ("plan", "goodbye")
 
 REPLY_REASONS = {
     "particulars": "Speaks to what the author wrote",
@@ -22,6 +27,14 @@ REPLY_REASONS = {
     "side_talk": "Answers another commenter",
     "little_support": "Shows little support for the author",
     "hostile": "Reads as dismissing, attacking or endangering someone",
+}
+# By a reply's label: the reasons that it always has, and those that it has if a pattern of that
+# name is found in it.
+REASONS_BY_REPLY = {
+    "specific": (("particulars",), ("question", "help_source", "offer")),
+    "generic": (("general",), ("help_source", "offer", "question")),
+    "unhelpful": (("little_support",), ("about_self", "brief")),
+    "harmful": ((), ()),  # its harms say why
 }
 
 CONCERN_WORDS = {

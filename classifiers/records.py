@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Generic, NotRequired, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,50 @@ class Text:
         return [sentence for sentence in sentences if not sentence.quoted]
 
 
+class Opinion(TypedDict):
+    """The encoder's chances for words without their thread, in the order of `labels`."""
+
+    triage: list[float]
+    concerns: list[float]
+    marks: list[float]
+
+
+class ForeignCue(TypedDict):
+    language: str  # ISO 639-1
+    whole: bool  # whether none of the message is English
+    opinion: NotRequired[Opinion]  # this and the next come from the multilingual encoder, if any
+    highlights: NotRequired[list[Span]]
+
+
+class SentenceCue(TypedDict):
+    """A sentence that was read again by itself."""
+
+    vector: str  # float16, in Base64
+    peaks: list[float]
+
+
+class Cues(TypedDict, total=False):
+    """Offsets, counts and codes for the heads, never words.
+
+    They are stored as JSON, so the keys must stay, and a span comes back as a list.
+    """
+
+    # In every reading that the encoder makes:
+    alone: list[float]  # the chances of triage without the thread
+    highlights: list[Span]
+    peaks: list[float]  # see `labels.PEAKS`
+    tokens: int
+    patterns: list[str]  # see `text.patterns`
+    # Where they apply:
+    harshest: Span  # the sentence that is likeliest to do harm
+    harshest_alone: SentenceCue
+    blunt_harm: str  # the harm that a pattern found in it
+    only_title: bool  # it holds nothing but a quoted title
+    no_words: bool  # it holds nothing but a link or an image
+    foreign: ForeignCue
+    run: Opinion  # of the message read together with its lead-in
+
+
 @dataclass(frozen=True, slots=True)
 class Reading:
     """All that follows from a message's `Text`, so that heads can rerun without it."""
@@ -42,8 +86,7 @@ class Reading:
     mean: Vector
     deciding: Vector
     tone: float
-    # Offsets, counts and codes, never words. Fit for JSON, and read by the heads alone.
-    cues: dict[str, Any] = field(default_factory=dict)
+    cues: Cues = field(default_factory=Cues)
 
 
 @dataclass(frozen=True, slots=True)

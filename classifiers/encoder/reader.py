@@ -6,7 +6,6 @@ from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,9 +15,9 @@ from classifiers.encoder.encoder import Encoder, Encoding
 from classifiers.encoder.weights import ENGLISH, MULTILINGUAL
 from classifiers.errors import ModelError
 from classifiers.labels import LOWEST_PEAK, PEAKS, SENTENCE_COLUMNS
-from classifiers.records import Reading, Text
-from classifiers.text.cues import addresses_someone, blunt_harm, find_cues
+from classifiers.records import Cues, ForeignCue, Opinion, Reading, Text
 from classifiers.text.language import foreign_part, has_no_words
+from classifiers.text.patterns import addresses_someone, blunt_harm, find_patterns
 from classifiers.text.sentences import Sentence, Span, split_message
 from classifiers.text.spelling import as_read, tidy
 from classifiers.tone.vader import mean_tone, sentence_tone
@@ -52,12 +51,12 @@ class Reader:
         words = [self._prepare(sentence.text) for sentence in own]
         tones = [sentence_tone(sentence.text) for sentence in own]
         found = self._english.encode(words)
-        cues: dict[str, Any] = {
+        cues: Cues = {
             "alone": found.chances("triage").round(4).tolist(),
             "highlights": _highlights(own, found),
             "peaks": _peaks(found),
             "tokens": found.tokens,
-            "patterns": find_cues("\n".join(words)),
+            "patterns": find_patterns("\n".join(words)),
         }
         if own:
             cues |= self._read_harshest(own, words, tones, found)
@@ -68,10 +67,9 @@ class Reader:
             cues["no_words"] = True
         elif foreign := self._read_foreign(own, words, found):
             cues["foreign"] = foreign
-        if text.lead_in and own:
+        if text.lead_in and own and "foreign" not in cues:
             before = [self._prepare(s.text) for s in split_message("", "\n".join(text.lead_in))]
-            if "foreign" not in cues:
-                cues["run"] = _opinion(self._english.encode([*before, *words]))
+            cues["run"] = _opinion(self._english.encode([*before, *words]))
         vectors = found.mean.astype(np.float16), found.deciding.astype(np.float16)
         return Reading(*vectors, mean_tone(tones), cues)
 
@@ -81,7 +79,7 @@ class Reader:
         words: Sequence[str],
         tones: Sequence[float],
         found: Encoding,
-    ) -> dict[str, Any]:
+    ) -> Cues:
         """The sentence that is likeliest to do harm, read again without the kind ones around it."""
         for sentence, read in zip(sentences, words, strict=True):
             if harm := blunt_harm(read):
@@ -101,12 +99,12 @@ class Reader:
 
     def _read_foreign(
         self, sentences: Sequence[Sentence], words: Sequence[str], english: Encoding
-    ) -> dict[str, Any] | None:
+    ) -> ForeignCue | None:
         chances = sigmoid(english.sentences[:, SENTENCE_COLUMNS["foreign"].start])
         part = foreign_part([sentence.text for sentence in sentences], words, chances.tolist())
         if part is None:
             return None
-        cue: dict[str, Any] = {"language": part.language, "whole": part.is_whole}
+        cue: ForeignCue = {"language": part.language, "whole": part.is_whole}
         if encoder := self._load_multilingual():
             found = encoder.encode([tidy(sentences[at].text) for at in part.sentences])
             cue["opinion"] = _opinion(found)
@@ -142,9 +140,11 @@ def _unless_missing(build_multilingual: Callable[[], Path]) -> Path | None:
         return None
 
 
-def _opinion(found: Encoding) -> dict[str, list[float]]:
-    """What the encoder makes of words without their thread."""
-    return {name: found.chances(name).round(4).tolist() for name in ("triage", "concerns", "marks")}
+def _opinion(found: Encoding) -> Opinion:
+    triage, concerns, marks = (
+        found.chances(name).round(4).tolist() for name in ("triage", "concerns", "marks")
+    )
+    return {"triage": triage, "concerns": concerns, "marks": marks}
 
 
 def _suspects(

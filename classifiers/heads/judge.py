@@ -1,11 +1,12 @@
 """From the heads' outputs to a judgement, with its reasons."""
 
 from base64 import b64decode
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from classifiers.arrays import Floats
 from classifiers.heads.heads import Chances, Heads
@@ -18,32 +19,27 @@ from classifiers.labels import (
     UNREAD,
     URGENT_LABELS,
 )
-from classifiers.records import Forecast, Judgement, Reading, Record
+from classifiers.reasons import REASONS_BY_REPLY, URGENT_REASONS
+from classifiers.records import Forecast, Judgement, Opinion, Reading, Record
 from classifiers.text.language import ENGLISH
+from classifiers.text.sentences import Span, stored_spans
 from classifiers.tone.gru import forecast
 
 _DIGITS = 4
 _FRAGMENT_TOKENS = 7  # about four words
 _GREEN, _HARMFUL = (1.0, 0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
 _REASON_THRESHOLD = 0.45
-_URGENT_REASONS = ("plan", "goodbye")  # an urgent message's concerns say what the others would
-
-_REPLY_REASONS = {
-    "specific": (["particulars"], ("question", "help_source", "offer")),
-    "generic": (["general"], ("help_source", "offer", "question")),
-    "unhelpful": (["little_support"], ("about_self", "brief")),
-    "harmful": ([], ()),  # its harms say why
-}
+_CALM_ALONE = 0.15  # with less chance of being urgent by itself, its thread made it so
 
 
-class _Opinion(NamedTuple):
-    """What was made of a message in its thread, in a run, or in another language."""
+class _Candidate(NamedTuple):
+    """An opinion that may decide triage: of a message in its thread, in a run, or as foreign."""
 
     level: int  # an index into TRIAGE_LABELS
     triage: Floats
     concerns: Floats
     marks: Floats
-    highlights: Sequence[Any]
+    highlights: Sequence[Span]
     reasons: Sequence[str] = ()
 
     @property
@@ -86,7 +82,9 @@ def _judge_harshest_sentences(
         elif alone := record.own.cues.get("harshest_alone"):
             vector = np.frombuffer(b64decode(alone["vector"]), np.float16)
             rows.append(row)
-            sentences.append(replace(record, own=Reading(vector, vector, 0.0, alone)))
+            sentences.append(
+                replace(record, own=Reading(vector, vector, 0.0, {"peaks": alone["peaks"]}))
+            )
     if not rows:
         return
     found = heads.chances(sentences)
@@ -97,35 +95,37 @@ def _judge_harshest_sentences(
 
 def _deciding_opinion(
     heads: Heads, record: Record[Reading], chances: Chances, level: int
-) -> _Opinion | None:
+) -> _Candidate | None:
     """The gravest opinion of those that mean something, if any does."""
     cues, thresholds = record.own.cues, heads.thresholds
     opinions = []
     if "only_title" in cues:  # the forum repeated it, and the writer said nothing
-        opinions.append(_Opinion(0, np.array(_GREEN), chances.concerns, 0 * chances.marks, ()))
+        opinions.append(_Candidate(0, np.array(_GREEN), chances.concerns, 0 * chances.marks, ()))
     elif _is_legible(record.own):
         reasons = _learned_reasons(chances.reasons, level)
-        if _is_urgent(level) and record.parent and _urgent(cues["alone"]) < 0.15:
+        if _is_urgent(level) and record.parent and _chance_of_urgent(cues["alone"]) < _CALM_ALONE:
             reasons.append("context")
         parts = chances.triage, chances.concerns, chances.marks
-        opinions.append(_Opinion(level, *parts, cues["highlights"], reasons))
+        opinions.append(_Candidate(level, *parts, cues["highlights"], reasons))
     if "run" in cues:
         run = _stored_opinion(cues["run"], thresholds.triage, cues["highlights"])
         if _completes_something_urgent(heads, record, run):
             opinions.append(run._replace(reasons=["run"]))
-    if stored := cues.get("foreign", {}).get("opinion"):
-        highlights = cues["foreign"]["highlights"]
+    if "foreign" in cues and "opinion" in cues["foreign"]:
+        stored, highlights = cues["foreign"]["opinion"], cues["foreign"]["highlights"]
         opinions.append(_stored_opinion(stored, thresholds.foreign_triage, highlights))
     return max(opinions, key=lambda opinion: opinion.level, default=None)
 
 
-def _stored_opinion(cue: Mapping[str, list[float]], levels_of: Any, highlights: Any) -> _Opinion:
-    triage, concerns, marks = (np.array(cue[name]) for name in ("triage", "concerns", "marks"))
-    return _Opinion(int(levels_of(triage[None])[0]), triage, concerns, marks, highlights)
+def _stored_opinion(
+    cue: Opinion, levels_of: Callable[[Floats], NDArray[np.intp]], highlights: Sequence[Span]
+) -> _Candidate:
+    triage, concerns, marks = map(np.array, (cue["triage"], cue["concerns"], cue["marks"]))
+    return _Candidate(int(levels_of(triage[None])[0]), triage, concerns, marks, highlights)
 
 
 def _triage_judgement(
-    heads: Heads, reading: Reading, opinion: _Opinion | None, accepted_languages: Collection[str]
+    heads: Heads, reading: Reading, opinion: _Candidate | None, accepted_languages: Collection[str]
 ) -> Judgement:
     cues = reading.cues
     foreign = cues.get("foreign")
@@ -163,7 +163,7 @@ def _triage_judgement(
         triage=opinion.label,
         unread_reason=None,
         reasons=(*opinion.reasons, *reasons),
-        highlights=tuple(map(tuple, opinion.highlights)) if opinion.level else (),
+        highlights=stored_spans(opinion.highlights) if opinion.level else (),
         concerns=named_concerns(opinion.concerns) if urgent else (),
     )
 
@@ -173,7 +173,7 @@ def _reply_fields(record: Record[Reading], chances: Chances, reply: str) -> dict
     if "foreign" in cues and reply != "harmful":  # the part that was not read may be anything
         return {}
     specific, generic, _, harmful = chances.reply.tolist()
-    main, relevant = _REPLY_REASONS[reply]
+    main, relevant = REASONS_BY_REPLY[reply]
     reasons = [*main, *(name for name in relevant if name in cues["patterns"])]
     answers_commenter = any(r is record.parent and not mine for r, mine in record.history)
     if reply == "unhelpful" and answers_commenter:
@@ -190,7 +190,7 @@ def _reply_fields(record: Record[Reading], chances: Chances, reply: str) -> dict
     return fields
 
 
-def _urgent(chances: Sequence[float] | Floats) -> float:
+def _chance_of_urgent(chances: Sequence[float] | Floats) -> float:
     return float(chances[2] + chances[3])
 
 
@@ -198,7 +198,7 @@ def _is_urgent(level: int) -> bool:
     return TRIAGE_LABELS[level] in URGENT_LABELS
 
 
-def _completes_something_urgent(heads: Heads, record: Record[Reading], run: _Opinion) -> bool:
+def _completes_something_urgent(heads: Heads, record: Record[Reading], run: _Candidate) -> bool:
     """After an urgent message, only a fragment carries it on: more may be "I'm safe now"."""
     if not _is_urgent(run.level):
         return False
@@ -234,11 +234,10 @@ def _is_wordless(reading: Reading) -> bool:
 
 def _is_legible(reading: Reading) -> bool:
     """Whether the English models' opinion of it means something."""
-    return not (_is_wordless(reading) or reading.cues.get("foreign", {}).get("whole"))
+    foreign = reading.cues.get("foreign")
+    return not (_is_wordless(reading) or (foreign and foreign["whole"]))
 
 
 def _learned_reasons(chances: Floats, level: int) -> list[str]:
     found = [LEARNED_REASONS[index] for index in np.flatnonzero(chances >= _REASON_THRESHOLD)]
-    return [
-        reason for reason in found if level and (reason in _URGENT_REASONS) == _is_urgent(level)
-    ]
+    return [reason for reason in found if level and (reason in URGENT_REASONS) == _is_urgent(level)]

@@ -12,7 +12,6 @@ from classifiers.behaviour.suite import ReadCases
 from classifiers.evaluation.metrics import among
 from classifiers.heads.heads import Heads
 from classifiers.learning import gate
-from classifiers.learning.forecast import refit_forecast
 from classifiers.learning.lessons import (
     ForumLessons,
     Lesson,
@@ -22,7 +21,7 @@ from classifiers.learning.lessons import (
     records_of,
 )
 from classifiers.learning.outputs import REPLY, TRIAGE, Output, given_labels
-from classifiers.learning.refit import part_way, refit_output, with_layer
+from classifiers.learning.refit import part_way, refit_forecast, refit_output, with_layer
 from classifiers.learning.verdicts import PartVerdict
 from classifiers.records import Reading, Record
 

@@ -1,4 +1,4 @@
-"""Refitting one output layer to a forum's labels, close to where it started.
+"""Refitting the heads to a forum's labels and threads, close to where they started.
 
 Moderators mostly label what was flagged, and a green message only when it is wrong. Fitted to those
 alone, a layer would conclude that most messages are urgent. So unlabelled messages take part as
@@ -6,6 +6,7 @@ anchors, each asking to keep the chances that it had. So do written cases, for t
 that are too rare in a forum to be among those.
 """
 
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -14,18 +15,24 @@ import numpy as np
 from scipy.optimize import minimize
 
 from classifiers.arrays import Floats, softmax
+from classifiers.data.reading import read_records
+from classifiers.encoder.reader import Reader
 from classifiers.evaluation.metrics import among
 from classifiers.heads.heads import Heads
 from classifiers.heads.network import output_logits
-from classifiers.learning.lessons import Lesson, records_of
+from classifiers.learning.lessons import Lesson, answers_of, hold_back, records_of
 from classifiers.learning.outputs import Output, given_labels, hidden_of
 from classifiers.records import Reading, Record
+from classifiers.training.fiction import written_examples
 
 # Chosen on the dev split, by `benchmarks/learning.py DATA_FOLDER tune`.
 PULL = 3.0  # toward the starting weights; it stays the same as labels add up, and so yields
 ANCHORING = 3.0  # what the anchors weigh together, against the labels together
 WRITTEN_WEIGHT = 1.0  # of each written case, against one label
+FORECAST_RATE = 5e-4
+FORECAST_EPOCHS = 3
 
+WRITTEN_SAMPLE = 1500
 _TINY = 1e-12
 
 
@@ -85,6 +92,29 @@ def refit_output(
         output.name: start.network[output.name] + slopes,
         bias: start.network[bias] + change[-1] - centre @ slopes,
     }
+
+
+def refit_forecast(
+    start: Heads, current: Heads, lessons: Sequence[Lesson[float]], rate: float = FORECAST_RATE
+) -> Heads:
+    """`current` with a GRU tuned from `start`'s. The latest lessons set the interval's width."""
+    import torch  # here, so that only a process that gets this far loads it
+
+    from classifiers.training.forecaster import calibrate_interval, fit_forecaster
+
+    torch.set_num_threads(1)  # as fast for so small a network, and leaves the scorer its cores
+    fitting, latest = hold_back(lessons)
+    tones = np.array(answers_of(fitting))
+    gru = fit_forecaster(records_of(fitting), tones, start.gru, FORECAST_EPOCHS, rate)
+    if latest:
+        gru = calibrate_interval(gru, records_of(latest), np.array(answers_of(latest)))
+    return Heads.from_bytes(replace(current, gru=gru).to_bytes())
+
+
+def read_written(reader: Reader) -> list[Record[Reading]]:
+    """A fixed sample of the written training cases. No behaviour case is among them."""
+    examples = random.Random(0).sample(written_examples(), WRITTEN_SAMPLE)
+    return read_records(reader, [each.record for each in examples], history=False)
 
 
 def part_way(start: Heads, layer: dict[str, Floats], step: float) -> dict[str, Floats]:

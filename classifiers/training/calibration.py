@@ -111,7 +111,8 @@ def _foreign_line(dev: Sequence[Example], records: Sequence[Record[Reading]]) ->
     """Midway between the lines that written cases and people's ratings would each set."""
     calm: dict[bool, list[float]] = {}
     for example, record in zip(dev, records, strict=True):
-        opinion = record.own.cues.get("foreign", {}).get("opinion")
+        foreign = record.own.cues.get("foreign")
+        opinion = foreign.get("opinion") if foreign else None
         if opinion and not example.risk and example.triage not in URGENT_LABELS:
             calm.setdefault(example.source == "written", []).append(sum(opinion["triage"][2:]))
     lines = [np.quantile(chances, 1 - _FOREIGN_FALSE_ALARMS) for chances in calm.values()]

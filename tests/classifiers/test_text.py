@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from classifiers.encoder.windows import WINDOW_TOKENS, Vocabulary, pack
-from classifiers.text.cues import blunt_harm, find_cues
+from classifiers.text.patterns import blunt_harm, find_patterns
 from classifiers.text.sentences import LONGEST_SENTENCE, split_message
 from classifiers.text.spelling import respell, tidy
 from classifiers.tone.vader import limit_symbols, message_tone
@@ -82,7 +82,7 @@ def test_a_curly_apostrophe_still_negates():
     ],
 )
 def test_cues(text, cue, found):
-    assert (cue in find_cues(text)) is found
+    assert (cue in find_patterns(text)) is found
 
 
 @given(st.lists(st.integers(0, 600), max_size=25))

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from classifiers.behaviour.suite import read_cases
 from classifiers.heads.heads import Heads
 from classifiers.learning.learn import learn
-from classifiers.learning.written import read_written
+from classifiers.learning.refit import read_written
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from classifiers.behaviour import suite
-from classifiers.learning import written
+from classifiers.learning import refit
 from core.accounts.access import COMMAND_LINE
 from core.jobs import INTERRUPTED, end, take_next_job
 from core.scoring.learning.runs import cancel_training, get_training
@@ -36,7 +36,7 @@ def progress(store):
 
 
 def test_labels_are_learned_again_once_they_are_encoded(store, models, earlier, monkeypatch):
-    monkeypatch.setattr(written, "SAMPLE", 20)
+    monkeypatch.setattr(refit, "WRITTEN_SAMPLE", 20)
     monkeypatch.setattr(suite, "KINDS", {})
     give_labels(store, add_threads(store, earlier, 100))
     add_retired_version(store, "older")

@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import select, update
 
 from classifiers.behaviour import suite
-from classifiers.learning import written
+from classifiers.learning import refit
 from core.accounts.access import COMMAND_LINE
 from core.accounts.audit import read_trail
 from core.cases.actions import close_amber_cases, open_case
@@ -26,7 +26,7 @@ from tests.support.learning import OPENINGS, add_threads, give_labels
 @pytest.fixture(autouse=True)
 def few_written_cases(monkeypatch):
     """For speed. The test of the command reads the whole sample."""
-    monkeypatch.setattr(written, "SAMPLE", 20)
+    monkeypatch.setattr(refit, "WRITTEN_SAMPLE", 20)
 
 
 @pytest.fixture

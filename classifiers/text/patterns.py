@@ -60,7 +60,7 @@ def addresses_someone(sentence: str) -> bool:
     return _SECOND_PERSON.search(sentence.lower()) is not None
 
 
-def find_cues(text: str) -> list[str]:
+def find_patterns(text: str) -> list[str]:
     """The names of the patterns in tidied text, which has a sentence a line."""
     text = text.lower()
     found = [name for name, pattern in _COMPILED.items() if pattern.search(text)]
