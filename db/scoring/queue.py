@@ -120,26 +120,6 @@ def oldest_live(session: Session) -> datetime | None:
     return session.scalar(select(func.min(WorkRow.queued_at)).where(live))
 
 
-def _enqueueing(
-    session: Session,
-    message_ids: Select[int],
-    lane: BindParameter[int],
-    rank: BindParameter[int],
-    now: datetime,
-) -> Insert:
-    rows = message_ids.where(MessageRow.has_text).add_columns(
-        lane, rank, WRITTEN_AT, literal(now, UTCDateTime), literal(0)
-    )
-    columns = ["message_id", "lane", "rank", "written_at", "queued_at", "attempts"]
-    insert = upsert(session, WorkRow).from_select(columns, rows)
-    new = insert.excluded
-    return insert.on_conflict_do_update(
-        index_elements=["message_id"],
-        set_={"lane": new.lane, "rank": new.rank, "queued_at": new.queued_at},
-        where=tuple_(new.lane, new.rank) < tuple_(WorkRow.lane, WorkRow.rank),
-    )
-
-
 def free_work(
     session: Session, scorer: str, last_lane: int, limit: int, now: datetime
 ) -> list[FreeWork]:

@@ -64,10 +64,6 @@ def awaits_encoder(session: Session, fingerprint: str, thread_ids: Collection[in
     return session.scalar(query.limit(1)) is not None
 
 
-def _scored_in(thread_ids: Collection[int]) -> Select[int]:
-    return select(MessageRow.id).join(ScoreRow).where(MessageRow.thread_id.in_(list(thread_ids)))
-
-
 def failed(session: Session) -> dict[int, int]:
     """The thread of each message on which a model failed."""
     query = select(MessageRow.id, MessageRow.thread_id).join(ScoreRow)
