@@ -144,38 +144,43 @@ def take_back(
     from core.store import Store
 
     with Store.open() as store:
-        past, fates = taking_back.preview_take_back(store, COMMAND_LINE, number)
-        urgent = fates.urgent_unattended if with_urgent_cases else set()
+        past, effects = taking_back.preview_take_back(store, COMMAND_LINE, number)
+        urgent = effects.urgent_unattended if with_urgent_cases else set()
         if urgent:
-            _, fates = taking_back.preview_take_back(
+            _, effects = taking_back.preview_take_back(
                 store, COMMAND_LINE, number, urgent_cases=urgent
             )
         if not yes:
             _echo(f"Import {number} into {past.source}: {summary.describe_import(past)}.")
-            _print_fates(past, fates, "Will go:", "Will stay:")
+            _print_effects(past, effects, "Will go:", "Will stay:")
             typer.echo("Take it back? [y/N] ", nl=False, err=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise ConflictError("Nothing was taken back. --yes answers for a script.")
         with progress_bar() as bar:
             task = bar.add_task("Taking back", total=None)
-            _, fates = taking_back.take_back(
+            _, effects = taking_back.take_back(
                 store,
                 COMMAND_LINE,
                 number,
                 urgent_cases=urgent,
                 on_progress=lambda done, total: bar.update(task, completed=done, total=total),
             )
-    _print_fates(past, fates, "Removed:", "Kept:")
+    _print_effects(past, effects, "Removed:", "Kept:")
 
 
-def _print_fates(past: "PastImport", fates: "TakeBackEffects", going: str, staying: str) -> None:
+def _print_effects(
+    past: "PastImport", effects: "TakeBackEffects", going: str, staying: str
+) -> None:
     from core.sources import summary
 
-    parts = {going: summary.describe_going(fates), staying: summary.describe_staying(past, fates)}
+    parts = {
+        going: summary.describe_going(effects),
+        staying: summary.describe_staying(past, effects),
+    }
     for heading, lines in parts.items():
         for line in [heading, *(f"  {line}" for line in lines)] if lines else ():
             _echo(line)
-    if unattended := len(fates.urgent_unattended - fates.urgent_going):
+    if unattended := len(effects.urgent_unattended - effects.urgent_going):
         _echo(f"--with-urgent-cases removes {unattended:,} of the urgent cases too.")
 
 
@@ -231,7 +236,7 @@ def _print(report: "ImportReport") -> None:
     for line in (*report.problems, *([f"... and {unlisted:,} more."] if unlisted else ())):
         _echo(line, error=True)
     for line in (
-        *summary.describe_layouts(report),
+        *summary.describe_formats(report),
         *summary.describe_result(report),
         *summary.describe_age(report, "import again with --queue"),
     ):

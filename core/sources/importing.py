@@ -1,9 +1,4 @@
-"""Holding back the messages of long threads, to store them in the order of their writing.
-
-Each that arrived before an earlier one would have to move up in its thread, again and again.
-
-Bring files into the store, a batch at a time, and account for every row.
-"""
+"""Bring files into the store, a batch at a time, and account for every row."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -22,102 +17,28 @@ from core.errors import ConflictError
 from core.ingest.intake import IngestResult, Intake, begin_import
 from core.ingest.storing import BATCH_SIZE, Copies, ingest
 from core.message import Message
+from core.sources.correcting import ImportCorrector
 from core.sources.files import ImportFiles
 from core.sources.options import DEFAULT_SOURCE, ReadOptions, source_name
 from core.sources.outcomes import DetectedFormat, ReadOutcome, ReadProblem, Skipped
 from core.sources.remembering import FileSettings, ImportSettings, RememberedSettings
-from core.sources.rereading import ImportCorrector
 from core.store import Store
 from db.ingest.lookup import Key, StoredMessage
 from db.sources.imports import update_import
 
 LONG_AFTER = 500  # messages of one thread in this import
-_NOTABLE = 20  # of one thread in a batch; counting fewer would mean remembering every thread
-_MOST_MESSAGES, _MOST_CHARACTERS = 100_000, 50_000_000
-
-Origin = TypeVar("Origin")
-
-
-class _LongThreadBuffer(Generic[Origin]):
-    def __init__(self) -> None:
-        self._stored: Counter[str | None] = Counter()
-        self._held: list[tuple[Message, Origin]] = []
-        self._characters = 0
-        self._holds_undated = False
-
-    @property
-    def is_full(self) -> bool:
-        return len(self._held) >= _MOST_MESSAGES or self._characters > _MOST_CHARACTERS
-
-    def note_stored(self, batch: Iterable[Message]) -> None:
-        threads = Counter(message.thread_id for message in batch if message.thread_id)
-        self._stored.update({id_: count for id_, count in threads.items() if count >= _NOTABLE})
-
-    def finds_disorder(self, batch: Sequence[Message]) -> bool:
-        """Whether replies without a thread or a time come newest first or shuffled, and are held.
-
-        Any of them may be of a long thread, which would be moved whole to each parent that is late.
-        """
-        times = [m.created_at for m in batch if m.created_at and m.parent_id and not m.thread_id]
-        back = sum(later < earlier for earlier, later in pairwise(times))
-        if found := back >= _NOTABLE and back > 0.4 * len(set(times)):
-            self._stored[None] = LONG_AFTER
-        if not self._holds_undated and _replies_come_early(batch):
-            found = self._holds_undated = True
-        return found
-
-    def holds(self, message: Message, origin: Origin) -> bool:
-        """Whether it keeps the message."""
-        is_long = self._stored[message.thread_id] >= LONG_AFTER
-        if not (is_long if message.created_at else self._holds_undated):
-            return False
-        self._held.append((message, origin))
-        self._characters += len(message.body)
-        return True
-
-    def release(self) -> list[tuple[Message, Origin]]:
-        held, self._held, self._characters = self._held, [], 0
-        dated = sorted(
-            (each for each in held if each[0].created_at), key=lambda each: _sequence(each[0])
-        )
-        return dated + _parents_first([each for each in held if not each[0].created_at])
-
-
-def _replies_come_early(batch: Iterable[Message]) -> bool:
-    """Whether most of its undated replies do not follow their parents."""
-    seen, replies, early = set(), 0, 0
-    for message in batch:
-        if message.parent_id and not message.created_at:
-            replies += 1
-            early += (message.parent_kind, message.parent_id) not in seen
-        seen.add((message.kind, message.id))
-    return early >= _NOTABLE and early > 0.4 * replies
-
-
-def _parents_first(held: Sequence[tuple[Message, Origin]]) -> list[tuple[Message, Origin]]:
-    """Otherwise in their order of arrival, which gives undated messages their places."""
-    waiting: dict[object, list[tuple[Message, Origin]]] = defaultdict(list)
-    for number, (message, origin) in enumerate(held):
-        waiting[(message.kind, message.id) if message.id else number].append((message, origin))
-    ordered = []
-    for key in list(waiting):
-        ancestry = []
-        while copies := waiting.pop(key, None):
-            ancestry.append(copies)
-            key = (copies[0][0].parent_kind, copies[0][0].parent_id)
-        ordered += [each for copies in reversed(ancestry) for each in copies]
-    return ordered
-
-
-def _sequence(message: Message) -> tuple[object, ...]:
-    return message.thread_id or "", message.created_at, len(message.id or ""), message.id or ""
-
-
-KEPT_PROBLEMS = 1_000
+_NOTABLE_COUNT = 20  # of one thread in a batch; counting fewer would mean remembering every thread
+_MOST_MESSAGES, _MOST_CHARACTERS = 100_000, 50_000_000  # that are held back at once
+_KEPT_PROBLEMS = 1_000
 _BATCH_CHARACTERS = 4_000_000  # so that very long messages neither hold the store nor fill memory
 _MOVED_AT_ONCE = 20  # corrected messages, which change their threads one by one
 _CLOCK_ERROR = timedelta(minutes=10)
-_MOST_RECIPES = 20
+_MOST_KINDS_OF_FILE = 20
+
+
+class _Origin(NamedTuple):
+    file: str
+    unit: str  # what its messages' `line` counts
 
 
 @dataclass
@@ -127,8 +48,8 @@ class ImportReport:
     stored: IngestResult = field(default_factory=IngestResult)
     skipped: Counter[str] = field(default_factory=Counter)
     problem_count: int = 0
-    problems: list[str] = field(default_factory=list)  # the first KEPT_PROBLEMS
-    layouts: list[DetectedFormat] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # the first _KEPT_PROBLEMS
+    formats: list[DetectedFormat] = field(default_factory=list)
     import_id: int | None = None  # by which it can be taken back
     corrected: int = 0  # of those already there, the ones that an earlier import misread
     future: int = 0  # messages with a time that has not come yet
@@ -158,13 +79,13 @@ class ImportReport:
         if isinstance(outcome, Skipped):
             self.skipped[outcome.reason] += 1
         elif isinstance(outcome, DetectedFormat):
-            if outcome.format and outcome not in self.layouts:
-                self.layouts.append(outcome)
+            if outcome.format and outcome not in self.formats:
+                self.formats.append(outcome)
         else:
             self.problem_count += 1
-            if len(self.problems) < KEPT_PROBLEMS:
-                place = "" if outcome.line is None else f", {unit} {outcome.line}"
-                self.problems.append(f"{name}{place}: {outcome.cause.rstrip('.')}.")
+            if len(self.problems) < _KEPT_PROBLEMS:
+                where = "" if outcome.line is None else f", {unit} {outcome.line}"
+                self.problems.append(f"{name}{where}: {outcome.cause.rstrip('.')}.")
 
 
 def import_files(
@@ -185,8 +106,10 @@ def import_files(
     """
     require(store, actor, Permission.IMPORT)
     given = options or ReadOptions()
-    memory = RememberedSettings() if afresh else RememberedSettings.of(store, source_name(source))
-    files = ImportFiles(paths, memory.with_times(given))
+    remembered = (
+        RememberedSettings() if afresh else RememberedSettings.of(store, source_name(source))
+    )
+    files = ImportFiles(paths, remembered.with_times(given))
     sizes = [path.stat().st_size for path in files.paths]
     total, done = sum(sizes), 0
 
@@ -196,7 +119,7 @@ def import_files(
 
     run = ImportRun(store, actor, source, queue=queue, options=files.options, from_files=True)
     for path, size in zip(files.paths, sizes, strict=True):
-        used, outcomes = memory.read(files, path, advance)
+        used, outcomes = remembered.read(files, path, advance)
         run.report.note_options(given, used)
         run.take(name_of(path), outcomes, used)
         done += size
@@ -223,36 +146,36 @@ class ImportRun:
         self._queue = queue
         self._intake: Intake = begin_import(store, self._source, queue=queue)
         self._options = options = options or ReadOptions()
-        self._reading = ImportSettings(
+        self._settings = ImportSettings(
             timezone=options.timezone,
             date_order=options.date_order or options.usual_date_order,
             time_column=options.columns.get("created_at"),
             from_files=from_files,
         )
-        self._rereading: ImportCorrector | None = None
+        self._corrector: ImportCorrector | None = None
         self.report = ImportReport()
         self._batch: list[Message] = []
-        self._places: list[tuple[str, str]] = []
+        self._origins: list[_Origin] = []
         self._characters = 0
-        self._holding: _LongThreadBuffer[tuple[str, str]] = _LongThreadBuffer()
+        self._buffer = _LongThreadBuffer()
 
     def take(
         self, name: str, outcomes: Iterable[ReadOutcome], options: ReadOptions | None = None
     ) -> None:
-        place = (name, "line")
+        origin = _Origin(name, "line")
         for outcome in outcomes:
             if not isinstance(outcome, Message):
                 if isinstance(outcome, DetectedFormat):
-                    place = (name, outcome.unit)
+                    origin = _Origin(name, outcome.unit)
                     self._learn(outcome, options or self._options)
-                self.report.note(*place, outcome)
+                self.report.note(*origin, outcome)
                 continue
-            if not self._holding.holds(outcome, place):
-                self._add(outcome, place, BATCH_SIZE)
+            if not self._buffer.holds(outcome, origin):
+                self._add(outcome, origin, BATCH_SIZE)
                 # Before any of them is stored.
-                if len(self._batch) == BATCH_SIZE - 1 and self._holding.finds_disorder(self._batch):
+                if len(self._batch) == BATCH_SIZE - 1 and self._buffer.finds_disorder(self._batch):
                     self._offer_again()
-            elif self._holding.is_full:
+            elif self._buffer.is_full:
                 self._release()
         self._release()  # so that where two files use one id, the first keeps it
 
@@ -273,51 +196,53 @@ class ImportRun:
             )
         return self.report
 
-    def _learn(self, layout: DetectedFormat, options: ReadOptions) -> None:
-        recipe, known = FileSettings.of(layout, options), self._reading.recipes
-        if layout.format and recipe not in known and len(known) < _MOST_RECIPES:
-            known.append(recipe)
-            self._reading.time_column = options.columns.get("created_at", self._reading.time_column)
-            self._rereading = None
+    def _learn(self, detected: DetectedFormat, options: ReadOptions) -> None:
+        file_settings, known = FileSettings.of(detected, options), self._settings.recipes
+        if detected.format and file_settings not in known and len(known) < _MOST_KINDS_OF_FILE:
+            known.append(file_settings)
+            self._settings.time_column = options.columns.get(
+                "created_at", self._settings.time_column
+            )
+            self._corrector = None
 
-    def _add(self, message: Message, place: tuple[str, str], most: int) -> None:
+    def _add(self, message: Message, origin: _Origin, most: int) -> None:
         self._batch.append(message)
-        self._places.append(place)
+        self._origins.append(origin)
         self._characters += len(message.body)
         if len(self._batch) >= most or self._characters > _BATCH_CHARACTERS:
             self._flush()
 
     def _offer_again(self) -> None:
-        waiting = zip(self._batch, self._places, strict=True)
-        self._batch, self._places, self._characters = [], [], 0
-        for message, place in waiting:
-            if not self._holding.holds(message, place):
-                self._add(message, place, BATCH_SIZE)
+        waiting = zip(self._batch, self._origins, strict=True)
+        self._batch, self._origins, self._characters = [], [], 0
+        for message, origin in waiting:
+            if not self._buffer.holds(message, origin):
+                self._add(message, origin, BATCH_SIZE)
 
     def _release(self) -> None:
-        for message, place in self._holding.release():
-            self._add(message, place, BATCH_SIZE // 2)  # which leaves time to move stored ones
+        for message, origin in self._buffer.release():
+            self._add(message, origin, BATCH_SIZE // 2)  # which leaves time to move stored ones
 
     def _flush(self) -> None:
-        batch, places = self._batch, self._places
-        self._batch, self._places, self._characters = [], [], 0
+        batch, origins = self._batch, self._origins
+        self._batch, self._origins, self._characters = [], [], 0
         if not batch:
             return
-        self._rereading = self._rereading or ImportCorrector(
-            self._store, self._intake, self._reading
+        self._corrector = self._corrector or ImportCorrector(
+            self._store, self._intake, self._settings
         )
-        self._reading.without_ids |= any(message.id is None for message in batch)
+        self._settings.without_ids |= any(message.id is None for message in batch)
         self.report.note_times(batch)
         start = 0
         while start < len(batch):
-            end = start + _MOVED_AT_ONCE if self._rereading.is_moving else len(batch)
-            self._save(batch[start:end], places[start:end])
+            end = start + _MOVED_AT_ONCE if self._corrector.is_moving else len(batch)
+            self._save(batch[start:end], origins[start:end])
             start = end
-        self._holding.note_stored(batch)
+        self._buffer.note_stored(batch)
 
-    def _save(self, batch: list[Message], places: list[tuple[str, str]]) -> None:
+    def _save(self, batch: list[Message], origins: list[_Origin]) -> None:
         # A refusal names only a line, which is not enough in a batch from several files.
-        mixed = len(set(places)) > 1
+        mixed = len(set(origins)) > 1
         messages = [replace(each, line=at) for at, each in enumerate(batch)] if mixed else batch
         with self._store.write() as session:
             result = ingest(session, self._intake, messages, self._correct)
@@ -326,12 +251,12 @@ class ImportRun:
         for refusal in result.refusals:
             at = (refusal.line or 0) if mixed else 0
             line = batch[at].line if mixed else refusal.line
-            self.report.note(*places[at], ReadProblem(line, refusal.cause))
+            self.report.note(*origins[at], ReadProblem(line, refusal.cause))
 
     def _correct(
         self, session: Session, copies: Copies, stored: Mapping[Key, StoredMessage]
     ) -> int:
-        corrected = self._rereading.correct(session, copies, stored) if self._rereading else 0
+        corrected = self._corrector.correct(session, copies, stored) if self._corrector else 0
         self.report.corrected += corrected
         return corrected
 
@@ -342,7 +267,89 @@ class ImportRun:
         counts = {"new": stored.new, "changed": changed, "unchanged": unchanged}
         if import_id is None or not any(counts.values()):
             return
-        reading = self._reading.model_dump(mode="json")
+        reading = self._settings.model_dump(mode="json")
         if not update_import(session, import_id, reading=reading, counts=counts):
             raise ConflictError("This import was taken back while it ran, so it has stopped.")
         self.report.import_id = import_id
+
+
+class _LongThreadBuffer:
+    """Holds back the messages of long threads, to store them in the order of their writing.
+
+    Each that arrived before an earlier one would have to move up in its thread, again and again.
+    """
+
+    def __init__(self) -> None:
+        self._stored: Counter[str | None] = Counter()
+        self._held: list[tuple[Message, _Origin]] = []
+        self._characters = 0
+        self._holds_undated = False
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._held) >= _MOST_MESSAGES or self._characters > _MOST_CHARACTERS
+
+    def note_stored(self, batch: Iterable[Message]) -> None:
+        threads = Counter(message.thread_id for message in batch if message.thread_id)
+        self._stored.update(
+            {id_: count for id_, count in threads.items() if count >= _NOTABLE_COUNT}
+        )
+
+    def finds_disorder(self, batch: Sequence[Message]) -> bool:
+        """Whether replies without a thread or a time come newest first or shuffled, and are held.
+
+        Any of them may be of a long thread, which would be moved whole to each parent that is late.
+        """
+        times = [m.created_at for m in batch if m.created_at and m.parent_id and not m.thread_id]
+        back = sum(later < earlier for earlier, later in pairwise(times))
+        if found := back >= _NOTABLE_COUNT and back > 0.4 * len(set(times)):
+            self._stored[None] = LONG_AFTER
+        if not self._holds_undated and _replies_come_early(batch):
+            found = self._holds_undated = True
+        return found
+
+    def holds(self, message: Message, origin: _Origin) -> bool:
+        """Whether it keeps the message."""
+        is_long = self._stored[message.thread_id] >= LONG_AFTER
+        if not (is_long if message.created_at else self._holds_undated):
+            return False
+        self._held.append((message, origin))
+        self._characters += len(message.body)
+        return True
+
+    def release(self) -> list[tuple[Message, _Origin]]:
+        held, self._held, self._characters = self._held, [], 0
+        dated = sorted(
+            (each for each in held if each[0].created_at), key=lambda each: _sequence(each[0])
+        )
+        return dated + _parents_first([each for each in held if not each[0].created_at])
+
+
+def _replies_come_early(batch: Iterable[Message]) -> bool:
+    """Whether most of its undated replies do not follow their parents."""
+    seen, replies, early = set(), 0, 0
+    for message in batch:
+        if message.parent_id and not message.created_at:
+            replies += 1
+            early += (message.parent_kind, message.parent_id) not in seen
+        seen.add((message.kind, message.id))
+    return early >= _NOTABLE_COUNT and early > 0.4 * replies
+
+
+def _parents_first(held: Sequence[tuple[Message, _Origin]]) -> list[tuple[Message, _Origin]]:
+    """Otherwise in their order of arrival, which gives undated messages their places."""
+    waiting: dict[object, list[tuple[Message, _Origin]]] = defaultdict(list)
+    for number, (message, origin) in enumerate(held):
+        waiting[(message.kind, message.id) if message.id else number].append((message, origin))
+    ordered = []
+    for key in list(waiting):
+        ancestry = []
+        while copies := waiting.pop(key, None):
+            ancestry.append(copies)
+            key = (copies[0][0].parent_kind, copies[0][0].parent_id)
+        ordered += [each for copies in reversed(ancestry) for each in copies]
+    return ordered
+
+
+def _sequence(message: Message) -> tuple[object, ...]:
+    return message.thread_id or "", message.created_at, len(message.id or ""), message.id or ""

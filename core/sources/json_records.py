@@ -40,7 +40,7 @@ _ANNOUNCED_NAMES = 200
 class _Shape:
     """How to read the records that have one set of keys."""
 
-    layout: DetectedFormat
+    detected: DetectedFormat
     read: Callable[[Any, int], ReadOutcome]
     unread: Callable[[Sequence[Any], Message], list[str]]
     nests: list[int]  # the indexes of the keys that may hold replies
@@ -85,7 +85,7 @@ class RecordReader:
                     continue
                 if (shape := self._shapes.get((type(record), *record))) is None:
                     shape = self._learn(record, unit)
-                    yield from self._announce(shape.layout)
+                    yield from self._announce(shape.detected)
                 outcome = self._read(shape, record, above, line)
                 cells = [*record.values()]
                 for index in reversed(shape.nests):
@@ -132,12 +132,16 @@ class RecordReader:
         shape = self._shapes[type(record), *record] = self._choose(record, unit)
         return shape
 
-    def _announce(self, layout: DetectedFormat) -> Iterator[DetectedFormat]:
+    def _announce(self, detected: DetectedFormat) -> Iterator[DetectedFormat]:
         """Each way of reading once, and again when it leaves a key unused for the first time."""
-        news = {layout.format, *layout.unused, *map(str, layout.columns.items())} - self._announced
-        if layout.format and news and len(self._announced) < _ANNOUNCED_NAMES:
+        news = {
+            detected.format,
+            *detected.unused,
+            *map(str, detected.columns.items()),
+        } - self._announced
+        if detected.format and news and len(self._announced) < _ANNOUNCED_NAMES:
             self._announced |= news
-            yield layout
+            yield detected
 
     def _choose(self, record: dict[str, Any], unit: str) -> _Shape:
         container = "JSON Lines" if unit == "line" else "JSON"
@@ -147,8 +151,8 @@ class RecordReader:
         if known := self._format_of(record):
             texts = [at for at, key in enumerate(record) if key in known.text_keys]
             rest = UnreadProse(list(record), self._options, known.metadata, texts=texts)
-            layout = DetectedFormat(f"{known.name} {known.container or container}", unit)
-            return _Shape(layout, known.read, rest.causes, nests, in_keys)
+            detected = DetectedFormat(f"{known.name} {known.container or container}", unit)
+            return _Shape(detected, known.read, rest.causes, nests, in_keys)
         try:
             table = self._table_for(record)
         except (BadFile, BadRow) as error:
@@ -160,14 +164,14 @@ class RecordReader:
                 nests,
                 [],
             )
-        layout = table.detected(container, unit)
+        detected = table.detected(container, unit)
         unused = tuple(
             key
-            for key in layout.unused
+            for key in detected.unused
             if not (is_prose(key) or (REPLY_KEYS.fullmatch(key) and replies_in(record[key])))
         )
         return _Shape(
-            replace(layout, unused=unused),
+            replace(detected, unused=unused),
             lambda row, line: table.read([*row.values()], line),
             table.unread,
             nests,

@@ -32,10 +32,10 @@ class FileSettings(BaseModel):
     ignored: tuple[str, ...]
 
     @classmethod
-    def of(cls, layout: DetectedFormat, options: ReadOptions) -> "FileSettings":
+    def of(cls, detected: DetectedFormat, options: ReadOptions) -> "FileSettings":
         return cls(
-            shape=_shape(layout),
-            found=dict(layout.columns),
+            shape=_shape(detected),
+            found=dict(detected.columns),
             columns=dict(options.columns),
             header=options.header,
             markup=options.markup,
@@ -53,7 +53,7 @@ class ImportSettings(BaseModel):
     timezone: str | None = None
     date_order: DateOrder | None = None
     time_column: str | None = None  # where a person chose it
-    recipes: list[FileSettings] = []
+    recipes: list[FileSettings] = []  # one for each kind of file; the name is stored
     from_files: bool = False
     without_ids: bool = False  # whether any row had none
 
@@ -70,14 +70,14 @@ class ImportSettings(BaseModel):
 class RememberedSettings:
     """Fills in what was not said about a forum's files. Imports taken back do not count."""
 
-    def __init__(self, readings: Iterable[ImportSettings] = ()) -> None:
-        newest_first = [each for each in readings if each.from_files]
+    def __init__(self, imports: Iterable[ImportSettings] = ()) -> None:
+        newest_first = [each for each in imports if each.from_files]
         self._latest = newest_first[0] if newest_first else ImportSettings()
         by_shape: dict[str, FileSettings] = {}
-        for recipe in chain.from_iterable(each.recipes for each in newest_first):
-            by_shape.setdefault(recipe.shape, recipe)
-        self._plain_shapes = {shape for shape, recipe in by_shape.items() if recipe.is_plain}
-        self._recipes = [each for each in by_shape.values() if not each.is_plain][:_MOST_TRIED]
+        for settings in chain.from_iterable(each.recipes for each in newest_first):
+            by_shape.setdefault(settings.shape, settings)
+        self._plain_shapes = {shape for shape, settings in by_shape.items() if settings.is_plain}
+        self._unusual = [each for each in by_shape.values() if not each.is_plain][:_MOST_TRIED]
 
     @classmethod
     def of(cls, store: Store, source: str) -> "RememberedSettings":
@@ -98,7 +98,7 @@ class RememberedSettings:
     ) -> tuple[ReadOptions, Iterator[ReadOutcome]]:
         """The file's contents, and the options with which they are being read."""
         given = files.options
-        if not self._recipes:
+        if not self._unusual:
             return given, files.read(path, on_progress)
         tried: list[tuple[ReadOptions, DetectedFormat | None, Iterator[ReadOutcome]]] = []
 
@@ -107,18 +107,20 @@ class RememberedSettings:
                 tried.append((options, *_opened(files.read_as(options, path, on_progress))))
             return next(each[1:] for each in tried if each[0] == options)
 
-        for recipe in self._recipes:  # the usual case first, in which the file is opened once
-            options = _merged(given, recipe, recipe.columns)
-            layout, outcomes = attempt(options)
+        for settings in self._unusual:  # the usual case first, in which the file is opened once
+            options = _merged(given, settings, settings.columns)
+            detected, outcomes = attempt(options)
             # Any file of the same width has the shape of one without a header.
-            fits = layout and _shape(layout) == recipe.shape
-            if fits and (recipe.header or not given.header or not attempt(given)[0]):
+            fits = detected and _shape(detected) == settings.shape
+            if fits and (settings.header or not given.header or not attempt(given)[0]):
                 return options, outcomes
-        for recipe in (each for each in self._recipes if each.header):
-            texts = {name: recipe.columns[name] for name in ("body",) if recipe.columns.get(name)}
-            layout = attempt(given)[0] or attempt(_merged(given, recipe, texts))[0]
-            if layout and _shape(layout) not in self._plain_shapes:
-                options = _fitted(given, recipe, layout)
+        for settings in (each for each in self._unusual if each.header):
+            texts = {
+                name: settings.columns[name] for name in ("body",) if settings.columns.get(name)
+            }
+            detected = attempt(given)[0] or attempt(_merged(given, settings, texts))[0]
+            if detected and _shape(detected) not in self._plain_shapes:
+                options = _fitted(given, settings, detected)
                 if options != given and attempt(options)[0]:
                     return options, attempt(options)[1]
         return given, attempt(given)[1]
@@ -136,34 +138,38 @@ def _opened(outcomes: Iterator[ReadOutcome]) -> tuple[DetectedFormat | None, Ite
     return None, chain(start, outcomes)
 
 
-def _merged(given: ReadOptions, recipe: FileSettings, columns: dict[str, str]) -> ReadOptions:
+def _merged(given: ReadOptions, settings: FileSettings, columns: dict[str, str]) -> ReadOptions:
     taken = {simplify(column) for column in given.columns.values()} - {""}
     free = {name: column for name, column in columns.items() if simplify(column) not in taken}
-    ignored = [name for name in recipe.ignored if simplify(name) not in taken]
+    ignored = [name for name in settings.ignored if simplify(name) not in taken]
     return replace(
         given,
         columns={**free, **given.columns},
-        header=given.header and recipe.header,
-        markup=given.markup or recipe.markup,
+        header=given.header and settings.header,
+        markup=given.markup or settings.markup,
         ignored=tuple(dict.fromkeys([*ignored, *given.ignored])),
     )
 
 
-def _fitted(given: ReadOptions, recipe: FileSettings, layout: DetectedFormat) -> ReadOptions:
-    """For a file with other columns: as much of the recipe as is about columns that it has."""
-    names = _names(layout)
-    columns = {name: column for name, column in recipe.columns.items() if simplify(column) in names}
-    body = columns.get("body") or layout.columns.get("body")
-    part = {
-        "markup": recipe.markup if simplify(body) == simplify(recipe.found.get("body")) else None,
-        "ignored": tuple(name for name in recipe.ignored if simplify(name) in names),
+def _fitted(given: ReadOptions, settings: FileSettings, detected: DetectedFormat) -> ReadOptions:
+    """For a file with other columns: those of the settings that are about columns that it has."""
+    names = _names(detected)
+    columns = {
+        name: column for name, column in settings.columns.items() if simplify(column) in names
     }
-    return _merged(given, recipe.model_copy(update=part), columns)
+    body = columns.get("body") or detected.columns.get("body")
+    part = {
+        "markup": settings.markup
+        if simplify(body) == simplify(settings.found.get("body"))
+        else None,
+        "ignored": tuple(name for name in settings.ignored if simplify(name) in names),
+    }
+    return _merged(given, settings.model_copy(update=part), columns)
 
 
-def _names(layout: DetectedFormat) -> set[str]:
-    return {simplify(name) for name in (*layout.columns.values(), *layout.unused)} - {""}
+def _names(detected: DetectedFormat) -> set[str]:
+    return {simplify(name) for name in (*detected.columns.values(), *detected.unused)} - {""}
 
 
-def _shape(layout: DetectedFormat) -> str:
-    return hashlib.sha256(" ".join(sorted(_names(layout))).encode()).hexdigest()[:16]
+def _shape(detected: DetectedFormat) -> str:
+    return hashlib.sha256(" ".join(sorted(_names(detected))).encode()).hexdigest()[:16]

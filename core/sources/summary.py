@@ -31,8 +31,8 @@ _NEEDED = {
 _MOST_CASES_NAMED = 20
 
 
-def describe_layouts(report: ImportReport) -> list[str]:
-    lines = list(dict.fromkeys(line for layout in report.layouts for line in _describe(layout)))
+def describe_formats(report: ImportReport) -> list[str]:
+    lines = list(dict.fromkeys(line for detected in report.formats for line in _describe(detected)))
     if report.remembered:
         settings = "; ".join(f"{name}: {value}" for name, value in report.remembered.items())
         lines.append(f"As in this forum's earlier imports, {settings}.")
@@ -43,11 +43,11 @@ def describe_warnings(report: ImportReport) -> list[str]:
     """Signs that the files were misunderstood, though every row could be read."""
     found: defaultdict[str, set[str]] = defaultdict(set)
     unused: defaultdict[str, list[str]] = defaultdict(list)
-    for layout in report.layouts:
+    for detected in report.formats:
         # Records name their keys one by one, while each table stands for itself.
-        kind = layout.format if "JSON" in layout.format else str(layout)
-        found[kind] |= layout.columns.keys()
-        unused[kind] += layout.unused
+        kind = detected.format if "JSON" in detected.format else str(detected)
+        found[kind] |= detected.columns.keys()
+        unused[kind] += detected.unused
     lines = [
         line
         for kind, fields in found.items()
@@ -91,12 +91,12 @@ def describe_skipped(report: ImportReport) -> list[str]:
     return [f"Left out {count:,}: {reason}." for reason, count in report.skipped.items()]
 
 
-def _describe(layout: DetectedFormat) -> list[str]:
-    renamed = [f"{field}={column}" for field, column in layout.columns.items() if field != column]
-    lines = [f"Read as {layout.format}" + (f": {', '.join(renamed)}." if renamed else ".")]
-    if layout.unused:
-        lines.append(f"Not used: {', '.join(layout.unused)}.")
-    return [*lines, *layout.notes]
+def _describe(detected: DetectedFormat) -> list[str]:
+    renamed = [f"{field}={column}" for field, column in detected.columns.items() if field != column]
+    lines = [f"Read as {detected.format}" + (f": {', '.join(renamed)}." if renamed else ".")]
+    if detected.unused:
+        lines.append(f"Not used: {', '.join(detected.unused)}.")
+    return [*lines, *detected.notes]
 
 
 def describe_result(report: ImportReport) -> list[str]:
@@ -138,27 +138,27 @@ def describe_import(past: PastImport) -> str:
     return f"{counted(past.new, 'new message')}{others}"
 
 
-def describe_going(fates: TakeBackEffects) -> list[str]:
-    lines = [f"{counted(len(fates.going), 'message')}."]
-    if fates.unscored:
-        lines.append(f"Of these, not scored yet: {len(fates.unscored):,}. Any could be urgent.")
-    if calm := fates.cases_going - fates.urgent_going:
+def describe_going(effects: TakeBackEffects) -> list[str]:
+    lines = [f"{counted(len(effects.going), 'message')}."]
+    if effects.unscored:
+        lines.append(f"Of these, not scored yet: {len(effects.unscored):,}. Any could be urgent.")
+    if calm := effects.cases_going - effects.urgent_going:
         lines.append(f"{counted(len(calm), 'case')} with no urgent need, and no work on them.")
-    if fates.urgent_going:
-        lines.append(f"{name_urgent_cases(fates.urgent_going)}.")
+    if effects.urgent_going:
+        lines.append(f"{name_urgent_cases(effects.urgent_going)}.")
     return lines
 
 
-def describe_staying(past: PastImport, fates: TakeBackEffects) -> list[str]:
+def describe_staying(past: PastImport, effects: TakeBackEffects) -> list[str]:
     reasons = {
-        "that another import or a live source also brought": fates.shared,
-        "that someone has labelled or worked on": fates.worked_on,
-        "needed by a case that stays": fates.in_cases,
-        "erased or expired, as empty places": fates.forgotten,
+        "that another import or a live source also brought": effects.shared,
+        "that someone has labelled or worked on": effects.worked_on,
+        "needed by a case that stays": effects.in_cases,
+        "erased or expired, as empty places": effects.forgotten,
     }
     lines = [f"{counted(len(ids), 'message')} {why}." for why, ids in reasons.items() if ids]
-    if fates.urgent_staying:
-        lines.append(f"{name_urgent_cases(fates.urgent_staying)}.")
+    if effects.urgent_staying:
+        lines.append(f"{name_urgent_cases(effects.urgent_staying)}.")
     if past.changed:
         lines.append(f"Its {counted(past.changed, 'change')} to messages that were already there.")
     return lines

@@ -66,12 +66,12 @@ def preview_take_back(
 ) -> tuple[PastImport, TakeBackEffects]:
     """What `take_back` would do now. Nothing is changed."""
     require(store, actor, Permission.IMPORT)
-    fates = TakeBackEffects()
+    effects = TakeBackEffects()
     with store.read() as session:
         past = _find(session, import_id)
         for ids in _batches(imports.messages_of(session, import_id), _COUNTED_AT_ONCE):
-            fates.add(_decide(session, import_id, ids, urgent_cases))
-    return past, fates
+            effects.add(_decide(session, import_id, ids, urgent_cases))
+    return past, effects
 
 
 def take_back(
@@ -95,19 +95,19 @@ def take_back(
     with store.read() as session:
         # The newest first, so that few of the replies that are about to go are rearranged.
         brought = imports.messages_of(session, import_id)[::-1]
-    fates = TakeBackEffects()
+    effects = TakeBackEffects()
     for number, ids in enumerate(_batches(brought, _REMOVED_AT_ONCE)):
         with store.write() as session:
             batch = _decide(session, import_id, ids, urgent_cases)
             _remove(session, actor, batch)
-        fates.add(batch)
+        effects.add(batch)
         if on_progress:
             on_progress(number * _REMOVED_AT_ONCE, len(brought))
-    if fates.going:
+    if effects.going:
         with store.write() as session:
             erase_findings_before(session, clock.now())  # which may quote them
         flush_old_pages(store.engine)
-    return past, fates
+    return past, effects
 
 
 def _decide(
@@ -115,27 +115,27 @@ def _decide(
 ) -> TakeBackEffects:
     """A case goes or stays whole, with every message that it is about."""
     about = _cases_around(session, ids)
-    messages = imports.present(session, {*ids}.union(*about.values()))
+    messages = imports.existing_messages(session, {*ids}.union(*about.values()))
     present = {message.id for message in messages}
     alone = imports.brought_by_it_alone(session, import_id, present)
-    fates = TakeBackEffects(shared=present.intersection(ids) - alone)
-    fates.forgotten = {message.id for message in messages if message.forgotten_at} & alone
-    alone -= fates.forgotten
-    fates.worked_on = imports.messages_worked_on(session, alone)
+    effects = TakeBackEffects(shared=present.intersection(ids) - alone)
+    effects.forgotten = {message.id for message in messages if message.forgotten_at} & alone
+    alone -= effects.forgotten
+    effects.worked_on = imports.messages_worked_on(session, alone)
     for case_id in imports.cases_worked_on(session, about):
-        fates.worked_on |= about[case_id] & alone
+        effects.worked_on |= about[case_id] & alone
 
     urgent = {case.id for case in cases_by_id(session, about) if is_open_and_urgent(case)}
-    free = _without_split_cases(alone - fates.worked_on, about.values())
+    free = _without_split_cases(alone - effects.worked_on, about.values())
     needed = set().union(*(about[case_id] for case_id in urgent.difference(urgent_cases)))
-    fates.going = _without_split_cases(free - needed, about.values())
-    fates.in_cases = alone - fates.worked_on - fates.going
-    fates.unscored = {message.id for message in messages if message.unscored} & fates.going
-    fates.cases_going = {case_id for case_id in about if about[case_id] <= fates.going}
-    fates.urgent_going = urgent & fates.cases_going
-    fates.urgent_staying = urgent - fates.cases_going
-    fates.urgent_unattended = {case_id for case_id in urgent if about[case_id] <= free}
-    return fates
+    effects.going = _without_split_cases(free - needed, about.values())
+    effects.in_cases = alone - effects.worked_on - effects.going
+    effects.unscored = {message.id for message in messages if message.unscored} & effects.going
+    effects.cases_going = {case_id for case_id in about if about[case_id] <= effects.going}
+    effects.urgent_going = urgent & effects.cases_going
+    effects.urgent_staying = urgent - effects.cases_going
+    effects.urgent_unattended = {case_id for case_id in urgent if about[case_id] <= free}
+    return effects
 
 
 def _cases_around(session: Session, ids: Collection[int]) -> dict[int, set[int]]:
@@ -158,14 +158,14 @@ def _without_split_cases(going: set[int], cases: Collection[set[int]]) -> set[in
     return going
 
 
-def _remove(session: Session, actor: Actor, fates: TakeBackEffects) -> None:
-    if not fates.going:
+def _remove(session: Session, actor: Actor, effects: TakeBackEffects) -> None:
+    if not effects.going:
         return
-    messages = imports.present(session, fates.going)
-    for case_id in sorted(fates.urgent_going):
+    messages = imports.existing_messages(session, effects.going)
+    for case_id in sorted(effects.urgent_going):
         record(session, actor, "case.take_back", case_id=case_id)
-    imports.remove_cases(session, fates.cases_going)
-    imports.remove_messages(session, fates.going)
+    imports.remove_cases(session, effects.cases_going)
+    imports.remove_messages(session, effects.going)
     imports.remove_unused(session, PersonRow, {message.person_id for message in messages})
     gaps = {m.thread_id: m.position for m in sorted(messages, key=lambda m: -m.position)}
     rearrange(
@@ -181,7 +181,7 @@ def _find(session: Session, import_id: int) -> PastImport:
 
 def _past_imports(session: Session, limit: int, import_id: int | None = None) -> list[PastImport]:
     return [
-        PastImport(row.id, source, row.started_at, row.taken_back_at, **row.counts)
+        PastImport(row.id, source, row.started_at, row.taken_back_at, **row.counts or {})
         for row, source in imports.recent_imports(session, limit, import_id)
     ]
 

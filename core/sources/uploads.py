@@ -20,7 +20,7 @@ from core.sources.outcomes import DetectedFormat
 from core.sources.remembering import RememberedSettings
 from core.store import Store
 
-PREVIEW_ROWS = 2_000
+_PREVIEW_ROWS = 2_000
 _SHOWN = 8
 _SCAN_SECONDS = 2  # for the times in the other rows: the latest usually come last
 
@@ -43,11 +43,11 @@ def recall_options(
 ) -> ReadOptions:
     """The settings of the source's earlier imports that fit every one of these files."""
     require(store, actor, Permission.IMPORT)
-    memory = RememberedSettings.of(store, source_name(source))
-    times = memory.with_times(ReadOptions(encoding=encoding))
+    remembered = RememberedSettings.of(store, source_name(source))
+    times = remembered.with_times(ReadOptions(encoding=encoding))
     with _saved(store, uploads) as paths:
         files = ImportFiles(paths, times)
-        fitting = [memory.read(files, path)[0] for path in files.paths]
+        fitting = [remembered.read(files, path)[0] for path in files.paths]
     return fitting[0] if fitting and fitting.count(fitting[0]) == len(fitting) else times
 
 
@@ -65,12 +65,14 @@ def preview_uploads(
     """
     require(store, actor, Permission.IMPORT)
     preview = UploadPreview()
-    share = max(PREVIEW_ROWS // max(len(uploads), 1), 10)
-    memory = RememberedSettings.of(store, source_name(source)) if source else RememberedSettings()
+    share = max(_PREVIEW_ROWS // max(len(uploads), 1), 10)
+    remembered = (
+        RememberedSettings.of(store, source_name(source)) if source else RememberedSettings()
+    )
     with _saved(store, uploads) as paths:
-        files = ImportFiles(paths, memory.with_times(options))
+        files = ImportFiles(paths, remembered.with_times(options))
         for path in files.paths:
-            unit, (used, outcomes) = "line", memory.read(files, path)
+            unit, (used, outcomes) = "line", remembered.read(files, path)
             preview.report.note_options(options, used)
             for outcome in islice(outcomes, share):
                 if isinstance(outcome, Message):
@@ -121,8 +123,7 @@ def _saved(store: Store, uploads: Sequence[Upload]) -> Iterator[list[Path]]:
     """Side by side under their own names, by which a collection's files find each other."""
     if sum(len(upload.content) for upload in uploads) > limits.UPLOAD_BYTES:
         raise InvalidInputError(
-            f"An upload may hold {limits.UPLOAD_BYTES >> 20} MB. "
-            "Compress the files, upload "
+            f"An upload may hold {limits.UPLOAD_BYTES >> 20} MB. Compress the files, upload "
             "them in parts, or import them on the server, which has no such limit."
         )
     names = [PureWindowsPath(upload.name).name.lstrip(".") for upload in uploads]

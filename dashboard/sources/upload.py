@@ -12,6 +12,7 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from core.errors import LightkeeperError
+from core.phrasing import counted
 from core.sources import summary
 from core.sources.advice import UPLOAD_TERMS
 from core.sources.importing import ImportReport
@@ -100,7 +101,7 @@ def _prepare() -> None:
     recalled = ReadOptions()
     if source:
         recall = partial(recall_options, store, actor, uploads, source, encoding)
-        recalled = _kept("recalled", (subject, encoding), recall)
+        recalled = _cached("recalled", (subject, encoding), recall)
     options = _reading_options(recalled)
     # Settings that are on show can be cleared. Files of several kinds each keep their own.
     afresh = len(files) == 1 or replace(
@@ -109,7 +110,7 @@ def _prepare() -> None:
     look = partial(
         preview_uploads, store, actor, uploads, options, source=None if afresh else source
     )
-    preview = _kept("preview", (subject, options), look)
+    preview = _cached("preview", (subject, options), look)
     _draw_preview(preview)
     ready = source and (preview.readable or not preview.whole)
     if st.button("Import", type="primary", disabled=not ready) and source and ready:
@@ -127,7 +128,7 @@ def _prepare() -> None:
         st.rerun()
 
 
-def _kept(name: str, subject: object, work_out: Callable[[], Value]) -> Value:
+def _cached(name: str, subject: object, work_out: Callable[[], Value]) -> Value:
     """Worked out again only for another `subject`, so that a click elsewhere is instant."""
     kept = st.session_state.setdefault("upload-kept", {})
     if name not in kept or kept[name][0] != subject:
@@ -138,11 +139,11 @@ def _kept(name: str, subject: object, work_out: Callable[[], Value]) -> Value:
 
 def _reading_options(recalled: ReadOptions) -> ReadOptions:
     usual = recalled.usual_date_order
-    _offer("zone", recalled.timezone, None)
-    _offer("markup", recalled.markup, None)
-    _offer("columns", ", ".join(map("=".join, recalled.columns.items())), "")
-    _offer("ignored", ", ".join(recalled.ignored), "")
-    _offer("headless", not recalled.header, False)
+    _prefill("zone", recalled.timezone, None)
+    _prefill("markup", recalled.markup, None)
+    _prefill("columns", ", ".join(map("=".join, recalled.columns.items())), "")
+    _prefill("ignored", ", ".join(recalled.ignored), "")
+    _prefill("headless", not recalled.header, False)
     if recalled != ReadOptions(encoding=recalled.encoding):
         draw_notice("“How to read them” is filled in from this forum's earlier imports.")
     with st.expander("How to read them", key="upload-how"):
@@ -197,7 +198,7 @@ def _reading_options(recalled: ReadOptions) -> ReadOptions:
     )
 
 
-def _offer(name: str, value: object, blank: object) -> None:
+def _prefill(name: str, value: object, blank: object) -> None:
     """Put a remembered setting in its field, unless the person has changed that."""
     key, state = f"upload-{name}", st.session_state
     offered = state.get(f"{key}-offered", blank)
@@ -213,11 +214,11 @@ def _zones() -> list[str]:
 
 def _draw_preview(preview: UploadPreview) -> None:
     report = preview.report
-    found = summary.counted(preview.readable, "message")
+    found = counted(preview.readable, "message")
     _draw_report(
         report,
         f"{found} found" + ("" if preview.whole else " in the first rows"),
-        [*summary.describe_layouts(report), *summary.describe_skipped(report)],
+        [*summary.describe_formats(report), *summary.describe_skipped(report)],
         most_problems=10,
         preview=preview,
     )
@@ -248,26 +249,28 @@ def _list_imports() -> None:
     for past in listed:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             draw("sources/import.html", past=past, brought=summary.describe_import(past))
-            st.button("Review", key=f"upload-review-{past.id}", on_click=_turn_to, args=(past.id,))
+            st.button(
+                "Review", key=f"upload-review-{past.id}", on_click=_open_review, args=(past.id,)
+            )
 
 
 def _review(import_id: int) -> None:
     """Shows what taking the import back would do, and asks."""
     store, actor = current_store(), current_actor()
-    st.button("Back", icon=":material/arrow_back:", on_click=_turn_to, args=(None,))
+    st.button("Back", icon=":material/arrow_back:", on_click=_open_review, args=(None,))
     look = partial(preview_take_back, store, actor, import_id)
-    past, fates = _kept("fates", import_id, look)
+    past, effects = _cached("effects", import_id, look)
     draw("sources/import.html", past=past, brought=summary.describe_import(past))
-    outlook, urgent = st.container(), fates.urgent_unattended
+    outlook, urgent = st.container(), effects.urgent_unattended
     if not (urgent and st.checkbox("Also remove the urgent cases that nobody has worked on")):
         urgent = set()
     if urgent:
-        _, fates = _kept("fates-with-urgent", import_id, partial(look, urgent_cases=urgent))
+        _, effects = _cached("effects-with-urgent", import_id, partial(look, urgent_cases=urgent))
     with outlook:
-        _draw_fates(past, fates, "If you take it back", "Will go", "Will stay")
-    cases = f" and {summary.name_urgent_cases(fates.urgent_going)}" if urgent else ""
-    question = f"This removes {summary.counted(len(fates.going), 'message')}{cases}, for good."
-    nothing_left = bool(past.taken_back_at) and not fates.going
+        _draw_effects(past, effects, "If you take it back", "Will go", "Will stay")
+    cases = f" and {summary.name_urgent_cases(effects.urgent_going)}" if urgent else ""
+    question = f"This removes {counted(len(effects.going), 'message')}{cases}, for good."
+    nothing_left = bool(past.taken_back_at) and not effects.going
     key = f"upload-take-back-{import_id}"
     if confirmed("Take back", question, "Take it back", key=key, disabled=nothing_left):
         once(
@@ -276,14 +279,17 @@ def _review(import_id: int) -> None:
         st.rerun()
 
 
-def _draw_fates(
-    past: PastImport, fates: TakeBackEffects, headline: str, going: str, staying: str
+def _draw_effects(
+    past: PastImport, effects: TakeBackEffects, headline: str, going: str, staying: str
 ) -> None:
-    parts = {going: summary.describe_going(fates), staying: summary.describe_staying(past, fates)}
-    draw("sources/fates.html", headline=headline, parts=parts)
+    parts = {
+        going: summary.describe_going(effects),
+        staying: summary.describe_staying(past, effects),
+    }
+    draw("sources/take_back.html", headline=headline, parts=parts)
 
 
-def _turn_to(import_id: int | None) -> None:
+def _open_review(import_id: int | None) -> None:
     st.session_state["upload-reviewed"] = import_id
     for key in ("upload-running", "upload-kept"):
         st.session_state.pop(key, None)
@@ -304,14 +310,14 @@ def _follow(running: _Running) -> None:
         time.sleep(0.2)
     bar.empty()
     result, buttons = st.container(), st.container(horizontal=True)
-    buttons.button("Upload more", on_click=_turn_to, args=(None,))  # also after a failure
+    buttons.button("Upload more", on_click=_open_review, args=(None,))  # also after a failure
     outcome = running.outcome.result()
     with result:
         if not isinstance(outcome, ImportReport):
-            _draw_fates(*outcome, "Taken back", "Removed", "Kept")
+            _draw_effects(*outcome, "Taken back", "Removed", "Kept")
             return
         remedy = "upload them again with --queue"
         headline, *lines = summary.describe_result(outcome) + summary.describe_age(outcome, remedy)
         _draw_report(outcome, headline.rstrip("."), lines)
     if outcome.import_id:
-        buttons.button("Review or take back", on_click=_turn_to, args=(outcome.import_id,))
+        buttons.button("Review or take back", on_click=_open_review, args=(outcome.import_id,))

@@ -1,1 +1,1 @@
-"""Live sources: their settings and progress, their tokens, and forums' own databases."""
+"""Queries for past imports and live sources, and the reading of forums' own databases."""

@@ -1,7 +1,4 @@
-"""Finding feeds, tokens, and the messages that a poller looks at again.
-
-Messages that have no id of their own, and were sent more than once.
-"""
+"""Finding feeds, tokens, and the messages that a live source looks at again."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
@@ -10,13 +7,46 @@ from typing import NamedTuple
 from sqlalchemy import and_, delete, exists, func, select
 from sqlalchemy.orm import Session
 
-from db.ingest.lookup import AnyRow, Key, person_ids
+from db.ingest.lookup import Key, person_ids
 from db.statements import insert_rows
 from db.tables.cases import CaseRow, FlagRow, Level, State
 from db.tables.forum import MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
 from db.tables.sources import FeedRow, IngestTokenRow, MemberIdRow, PolledRow
 
 _AT_ONCE = 5_000  # ids in one statement
+
+
+class FlaggedPost(NamedTuple):
+    id: int
+    external_id: str
+
+
+class StoredPost(NamedTuple):
+    external_id: str
+    deleted: bool
+    restorable: bool  # an erased one is deleted, but not restorable
+    community: str | None
+    created_at: datetime | None
+    thread: str  # its id at the source
+    title: str | None
+
+
+class LinkedMember(NamedTuple):
+    user_id: int  # at the source
+    id: int
+    name: str
+
+
+class PolledId(NamedTuple):
+    id: int  # rises as rows are read or change
+    row_id: str  # in the forum's query
+
+
+class Posting(NamedTuple):
+    number: int  # from 1
+    external_id: str
+    arrived_at: datetime
+    handled: bool
 
 
 def source_names(session: Session) -> Sequence[str]:
@@ -41,8 +71,8 @@ def token_hashed(session: Session, token_hash: str) -> IngestTokenRow | None:
 
 def flagged_in_open_cases(
     session: Session, source_id: int, *, urgent: bool, after: int, limit: int
-) -> Sequence[AnyRow]:
-    """Their ids and ids at the source, in the order of the first."""
+) -> list[FlaggedPost]:
+    """In the order of their ids."""
     flagged = (
         select(FlagRow.message_id)
         .join(CaseRow, CaseRow.id == FlagRow.case_id)
@@ -51,13 +81,14 @@ def flagged_in_open_cases(
             CaseRow.level <= Level.RED if urgent else CaseRow.level > Level.RED,
         )
     )
-    return session.execute(
+    rows = session.execute(
         select(MessageRow.id, MessageRow.external_id)
         .where(MessageRow.kind == "", MessageRow.has_text)
         .where(MessageRow.id.in_(flagged), MessageRow.id > after, MessageRow.source_id == source_id)
         .order_by(MessageRow.id)
         .limit(limit)
-    ).all()
+    )
+    return list(map(FlaggedPost._make, rows))
 
 
 def threads_without_opener(
@@ -74,8 +105,7 @@ def threads_without_opener(
 
 def messages_named(
     session: Session, source_id: int, kind: str, external_ids: Collection[str]
-) -> dict[str, AnyRow]:
-    """How these messages stand in the store. An erased one is deleted, but not restorable."""
+) -> dict[str, StoredPost]:
     query = (
         select(
             MessageRow.external_id,
@@ -91,7 +121,7 @@ def messages_named(
         .where(MessageRow.source_id == source_id, MessageRow.kind == kind)
     )
     return {
-        row.external_id: row
+        row.external_id: StoredPost._make(row)
         for ids in _in_parts(external_ids)
         for row in session.execute(query.where(MessageRow.external_id.in_(ids)))
     }
@@ -118,13 +148,14 @@ def held_ids(session: Session, source_id: int, kind: str) -> Sequence[str]:
     ).all()
 
 
-def members(session: Session, source_id: int, user_ids: Collection[int]) -> Sequence[AnyRow]:
-    return session.execute(
+def members(session: Session, source_id: int, user_ids: Collection[int]) -> list[LinkedMember]:
+    rows = session.execute(
         select(MemberIdRow.user_id, PersonRow.id, PersonRow.name)
         .join(PersonRow, PersonRow.id == MemberIdRow.person_id)
         .where(MemberIdRow.source_id == source_id, MemberIdRow.user_id.in_(user_ids))
         .where(PersonRow.name.is_not(None))
-    ).all()
+    )
+    return list(map(LinkedMember._make, rows))
 
 
 def link_members(session: Session, source_id: int, names: Mapping[int, str]) -> None:
@@ -164,24 +195,13 @@ def forget_polled_rows(
         session.execute(every.where(PolledRow.row_id.in_(ids)))
 
 
-def polled_rows(session: Session, feed_id: int, before: int | None, limit: int) -> Sequence[AnyRow]:
+def polled_rows(session: Session, feed_id: int, before: int | None, limit: int) -> list[PolledId]:
     """The latest first."""
     query = select(PolledRow.id, PolledRow.row_id).where(PolledRow.feed_id == feed_id)
     if before is not None:
         query = query.where(PolledRow.id < before)
-    return session.execute(query.order_by(PolledRow.id.desc()).limit(limit)).all()
-
-
-def _in_parts(ids: Collection[str]) -> list[list[str]]:
-    listed = list(ids)
-    return [listed[start : start + _AT_ONCE] for start in range(0, len(listed), _AT_ONCE)]
-
-
-class Posting(NamedTuple):
-    number: int  # from 1
-    external_id: str
-    arrived_at: datetime
-    handled: bool
+    rows = session.execute(query.order_by(PolledRow.id.desc()).limit(limit))
+    return list(map(PolledId._make, rows))
 
 
 def last_posting(session: Session, source_id: int, first: Key) -> Posting:
@@ -197,3 +217,8 @@ def last_posting(session: Session, source_id: int, first: Key) -> Posting:
     handled = exists().where(FlagRow.message_id == MessageRow.id, FlagRow.handled)
     last = select(MessageRow.external_id, MessageRow.arrived_at, handled)
     return Posting(number, *session.execute(last.where(MessageRow.id == last_id)).one())
+
+
+def _in_parts(ids: Collection[str]) -> list[list[str]]:
+    listed = list(ids)
+    return [listed[start : start + _AT_ONCE] for start in range(0, len(listed), _AT_ONCE)]

@@ -1,16 +1,13 @@
-"""Past imports, and the messages that each of them brought.
-
-Removing messages without a trace, and finding what would be lost with them.
-"""
+"""Past imports, the messages that each brought, and removing those when it is taken back."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, delete, exists, func, or_, select, union, update
 from sqlalchemy.orm import Session
 
-from db.ingest.lookup import AnyRow
 from db.reporting.counts import untally
 from db.statements import insert_rows, upsert
 from db.tables import metadata
@@ -23,6 +20,15 @@ from db.tables.threads import CodingRow, TagRow
 from db.threads import search_index
 
 _STANDS = ImportRow.taken_back_at.is_(None)
+
+
+class ExistingMessage(NamedTuple):
+    id: int
+    thread_id: int
+    position: int
+    person_id: int
+    unscored: bool
+    forgotten_at: datetime | None
 
 
 def note_brought(session: Session, import_id: int, ids: Iterable[int], *, new: bool) -> None:
@@ -48,12 +54,14 @@ def update_import(session: Session, import_id: int, **values: Any) -> bool:
     return bool(session.connection().execute(change).rowcount)
 
 
-def recent_imports(session: Session, limit: int, import_id: int | None = None) -> Sequence[AnyRow]:
+def recent_imports(
+    session: Session, limit: int, import_id: int | None = None
+) -> Sequence[tuple[ImportRow, str]]:
     """Newest first, those that stored or matched anything, each with its source's name."""
     query = select(ImportRow, SourceRow.name).join(SourceRow).where(ImportRow.counts.is_not(None))
     if import_id is not None:
         query = query.where(ImportRow.id == import_id)
-    return session.execute(query.order_by(ImportRow.id.desc()).limit(limit)).all()
+    return session.execute(query.order_by(ImportRow.id.desc()).limit(limit)).tuples().all()
 
 
 def imports_of(session: Session, source: str) -> Sequence[ImportRow]:
@@ -80,30 +88,16 @@ def brought_by_it_alone(session: Session, import_id: int, ids: Collection[int]) 
     return (_within(session, ordered, its_own) & imported) - others
 
 
-def _within(session: Session, ordered: Sequence[int], which: ColumnElement[bool]) -> set[int]:
-    if not ordered:
-        return set()
-    spans = session.execute(
-        select(ImportSpanRow.first_id, ImportSpanRow.last_id)
-        .join(ImportRow)
-        .where(ImportSpanRow.first_id.between(ordered[0] - LONGEST_SPAN, ordered[-1]), which)
-    )
-    return {
-        id_
-        for first, last in spans
-        for id_ in ordered[bisect_left(ordered, first) : bisect_right(ordered, last)]
-    }
-
-
 def texts_with_ids_as_long_as(
     session: Session, length: int, import_ids: Collection[int]
-) -> Iterator[AnyRow]:
+) -> Iterator[tuple[int, str, str]]:
     """The id, title and body of each such message that was last changed by these imports."""
     texts = select(MessageRow.id, TextRow.title, TextRow.body).join_from(MessageRow, TextRow)
     wanted = texts.where(
         MessageRow.import_id.in_(import_ids), func.length(MessageRow.external_id) == length
     )
-    yield from session.execute(wanted.order_by(MessageRow.id).execution_options(yield_per=2000))
+    in_order = wanted.order_by(MessageRow.id).execution_options(yield_per=2000)
+    yield from session.execute(in_order).tuples()
 
 
 def carry_decisions_forward(session: Session, message_ids: Collection[int]) -> None:
@@ -117,8 +111,7 @@ def carry_decisions_forward(session: Session, message_ids: Collection[int]) -> N
         )
 
 
-def present(session: Session, ids: Collection[int]) -> Sequence[AnyRow]:
-    """Each one's id, thread, position and writer, and whether it is unscored or forgotten."""
+def existing_messages(session: Session, ids: Collection[int]) -> list[ExistingMessage]:
     unscored = MessageRow.has_text & MessageRow.triage_model.is_(None)
     query = select(
         MessageRow.id,
@@ -128,7 +121,8 @@ def present(session: Session, ids: Collection[int]) -> Sequence[AnyRow]:
         unscored.label("unscored"),
         MessageRow.forgotten_at,
     )
-    return session.connection().execute(query.where(MessageRow.id.in_(ids))).all()
+    rows = session.connection().execute(query.where(MessageRow.id.in_(ids)))
+    return list(map(ExistingMessage._make, rows))
 
 
 def case_links(
@@ -193,6 +187,21 @@ def remove_unused(
     kept = set(session.scalars(select(row_class.id).where(row_class.id.in_(ids), used)))
     _remove(session, row_class, ids - kept)
     return kept
+
+
+def _within(session: Session, ordered: Sequence[int], which: ColumnElement[bool]) -> set[int]:
+    if not ordered:
+        return set()
+    spans = session.execute(
+        select(ImportSpanRow.first_id, ImportSpanRow.last_id)
+        .join(ImportRow)
+        .where(ImportSpanRow.first_id.between(ordered[0] - LONGEST_SPAN, ordered[-1]), which)
+    )
+    return {
+        id_
+        for first, last in spans
+        for id_ in ordered[bisect_left(ordered, first) : bisect_right(ordered, last)]
+    }
 
 
 def _remove(session: Session, row_class: Any, ids: Collection[int]) -> None:

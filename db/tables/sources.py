@@ -1,7 +1,4 @@
-"""Polled sources, what they have read, and the tokens with which forums post messages.
-
-Which imports and live sources have brought each message.
-"""
+"""Live sources and their tokens, and which import or source has brought each message."""
 
 from datetime import datetime
 from typing import Any
@@ -10,6 +7,8 @@ from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base
+
+LONGEST_SPAN = 500  # so that the index finds the spans around a message
 
 
 class FeedRow(Base):
@@ -71,9 +70,6 @@ class IngestTokenRow(Base):
     created_at: Mapped[datetime]
     used_at: Mapped[datetime | None]
     refusals: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
-
-
-LONGEST_SPAN = 500  # so that the index finds the spans around a message
 
 
 class ImportSpanRow(Base):

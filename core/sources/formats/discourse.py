@@ -17,8 +17,8 @@ from core.sources.options import Markup, ReadOptions
 from core.sources.outcomes import MAYBE_PRIVATE, PRIVATE, RESTRICTED, BadRow, ReadProblem, Skipped
 from core.sources.streams import InputFile
 from core.sources.tables.columns import TableColumns, renamed
+from core.sources.text.html import with_emoji
 from core.sources.text.markup import to_text
-from core.sources.text.prose import with_emoji
 from core.sources.times import TimeReader
 
 _WHISPER = Skipped("a staff whisper or an automatic notice")

@@ -1,7 +1,4 @@
-"""How each polled source is doing.
-
-What an admin does with polled sources.
-"""
+"""The polled sources as an admin sees them: how each is doing, and changing them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,14 +14,19 @@ from core.accounts.audit import record
 from core.errors import ConflictError, NotFoundError
 from core.settings import Environment
 from core.sources.live.config import DiscourseConfig, FeedConfig, parse_config
-from core.sources.live.discourse_api import chosen_but_unseen, left_out
-from core.sources.live.feed import waiting, with_dismissed
+from core.sources.live.discourse_categories import chosen_but_unseen, left_out
+from core.sources.live.feed import undismissed, with_dismissed
 from core.sources.options import source_name
 from core.store import Store
 from db.sources import feeds
 from db.tables.sources import FeedRow
 
 _PATIENCE = timedelta(minutes=2)  # on top of two missed polls
+# A change to any other setting leaves the cursor as good as it was.
+_CURSOR_SETTINGS = (
+    *("kind", "address", "query", "cursor_column", "column_map", "markup", "timezone"),
+    *("date_order", "private"),
+)
 
 
 class FeedStatus(StrEnum):
@@ -64,81 +66,13 @@ def source_problems(session: Session) -> list[str]:
         every = timedelta(seconds=parse_config(row.config).every_seconds)
         if _status(row, every) is FeedStatus.STOPPED:
             problems.append(f"No messages are arriving from the source {row.source}.")
-        elif waiting(row.refusals):
+        elif undismissed(row.refusals):
             refusing.append(row.source)
-    refusing += (token.source for token in feeds.tokens(session) if waiting(token.refusals))
+    refusing += (token.source for token in feeds.tokens(session) if undismissed(token.refusals))
     return problems + [
         f"Some messages from the source {source} could not be read."
         for source in dict.fromkeys(refusing)
     ]
-
-
-def _state(row: FeedRow, environment: Environment) -> FeedState:
-    config = parse_config(row.config)
-    variables = (value for name, value in row.config.items() if name.endswith("_variable"))
-    return FeedState(
-        source=row.source,
-        config=config,
-        status=_status(row, timedelta(seconds=config.every_seconds)),
-        error=row.error,
-        polled_at=row.polled_at,
-        due_at=row.due_at,
-        received=row.received,
-        received_at=row.received_at,
-        webhook_at=row.webhook_at,
-        refusals=waiting(row.refusals),
-        unset_variables=tuple(name for name in variables if name and not environment.secret(name)),
-        unfiltered=bool(row.webhook_at and row.received and "access" not in row.cursor),
-        unseen=tuple(_unseen(row, config)),
-    )
-
-
-def _unseen(row: FeedRow, config: FeedConfig) -> Iterator[str]:
-    if not isinstance(config, DiscourseConfig):
-        yield "Whatever its query leaves out."
-        if not config.private:
-            yield "Rows marked as private messages or as restricted. Choose them in Settings."
-        return
-    cursor = row.cursor
-    has_webhook = bool(config.webhook_secret_variable and row.webhook_at)
-    if not has_webhook:
-        yield "Posts in unlisted topics, or deleted between two polls. They need the webhook."
-    if not (config.api_key_variable and cursor.get("sees_review")):
-        remedy = "They need a moderator's API key, or the webhook's Reviewable events."
-        if not has_webhook:
-            yield f"Posts held for approval, or hidden by flags before a poll. {remedy}"
-        elif not cursor.get("hears_review"):
-            yield f"Posts held for approval, as far as is known. {remedy}"
-    if names := left_out(config, cursor):
-        yield f"These restricted categories: {', '.join(names)}. Choose them in Settings."
-    else:
-        yield "Restricted categories, such as members-only ones, unless chosen in Settings."
-    if (names := chosen_but_unseen(config, cursor)) and not has_webhook:
-        yield f"Chosen, but not found: {', '.join(names)}. Check the slug, and the API key's user."
-    if not config.private_messages:
-        yield "Private messages, unless chosen in Settings."
-    elif not has_webhook:
-        yield "Private messages. They are chosen, but need the webhook."
-
-
-def _status(row: FeedRow, interval: timedelta) -> FeedStatus:
-    if row.paused:
-        return FeedStatus.PAUSED
-    last_good = max(row.started_at, row.polled_at or row.started_at)
-    if clock.now() - last_good > 2 * interval + _PATIENCE:
-        return FeedStatus.STOPPED
-    if row.error:
-        return FeedStatus.RETRYING
-    if row.polled_at is None or row.polled_at < row.started_at:
-        return FeedStatus.STARTING
-    return FeedStatus.CATCHING_UP if row.catching_up else FeedStatus.WORKING
-
-
-# A change to any other setting leaves the cursor as good as it was.
-_DEFINING = (
-    *("kind", "address", "query", "cursor_column", "column_map", "markup", "timezone"),
-    *("date_order", "private"),
-)
 
 
 def list_feeds(store: Store, actor: Actor) -> list[FeedState]:
@@ -168,7 +102,7 @@ def save_feed(
             row = _feed(session, source)
             before = parse_config(row.config).model_dump(mode="json")
             config = parse_config(before | values).model_dump(mode="json")
-            if any(before.get(name) != config.get(name) for name in _DEFINING):
+            if any(before.get(name) != config.get(name) for name in _CURSOR_SETTINGS):
                 row.cursor = {}
                 feeds.forget_polled_rows(session, row.id)
             else:  # another key may see other categories, and the review queue
@@ -220,3 +154,64 @@ def _restart(row: FeedRow) -> None:
     row.version += 1
     row.started_at = row.due_at = clock.now()
     row.failures, row.error = 0, None
+
+
+def _state(row: FeedRow, environment: Environment) -> FeedState:
+    config = parse_config(row.config)
+    variables = (value for name, value in row.config.items() if name.endswith("_variable"))
+    return FeedState(
+        source=row.source,
+        config=config,
+        status=_status(row, timedelta(seconds=config.every_seconds)),
+        error=row.error,
+        polled_at=row.polled_at,
+        due_at=row.due_at,
+        received=row.received,
+        received_at=row.received_at,
+        webhook_at=row.webhook_at,
+        refusals=undismissed(row.refusals),
+        unset_variables=tuple(name for name in variables if name and not environment.secret(name)),
+        unfiltered=bool(row.webhook_at and row.received and "access" not in row.cursor),
+        unseen=tuple(_not_read(row, config)),
+    )
+
+
+def _not_read(row: FeedRow, config: FeedConfig) -> Iterator[str]:
+    if not isinstance(config, DiscourseConfig):
+        yield "Whatever its query leaves out."
+        if not config.private:
+            yield "Rows marked as private messages or as restricted. Choose them in Settings."
+        return
+    cursor = row.cursor
+    has_webhook = bool(config.webhook_secret_variable and row.webhook_at)
+    if not has_webhook:
+        yield "Posts in unlisted topics, or deleted between two polls. They need the webhook."
+    if not (config.api_key_variable and cursor.get("sees_review")):
+        remedy = "They need a moderator's API key, or the webhook's Reviewable events."
+        if not has_webhook:
+            yield f"Posts held for approval, or hidden by flags before a poll. {remedy}"
+        elif not cursor.get("hears_review"):
+            yield f"Posts held for approval, as far as is known. {remedy}"
+    if names := left_out(config, cursor):
+        yield f"These restricted categories: {', '.join(names)}. Choose them in Settings."
+    else:
+        yield "Restricted categories, such as members-only ones, unless chosen in Settings."
+    if (names := chosen_but_unseen(config, cursor)) and not has_webhook:
+        yield f"Chosen, but not found: {', '.join(names)}. Check the slug, and the API key's user."
+    if not config.private_messages:
+        yield "Private messages, unless chosen in Settings."
+    elif not has_webhook:
+        yield "Private messages. They are chosen, but need the webhook."
+
+
+def _status(row: FeedRow, interval: timedelta) -> FeedStatus:
+    if row.paused:
+        return FeedStatus.PAUSED
+    last_good = max(row.started_at, row.polled_at or row.started_at)
+    if clock.now() - last_good > 2 * interval + _PATIENCE:
+        return FeedStatus.STOPPED
+    if row.error:
+        return FeedStatus.RETRYING
+    if row.polled_at is None or row.polled_at < row.started_at:
+        return FeedStatus.STARTING
+    return FeedStatus.CATCHING_UP if row.catching_up else FeedStatus.WORKING

@@ -50,18 +50,18 @@ def import_query(
     with _querying(store, address, query) as forum:
         rows = forum.everything()
         sample = list(islice(rows, SAMPLE_ROWS))
-        table = _table(forum, options, sample, whole=True)
+        reader = _row_reader(forum, options, sample, whole=True)
 
         def outcomes() -> Iterator[ReadOutcome]:
-            yield table.detected("query", "row")
+            yield reader.detected("query", "row")
             for number, cells in enumerate(chain(sample, rows), 1):
-                read = attempt(table.read, cells, number)
+                read = attempt(reader.read, cells, number)
                 unwanted = isinstance(read, Message) and not options.wants(
                     read.community, read.created_at
                 )
                 yield FILTERED if unwanted else read
                 if isinstance(read, Message) and not unwanted:
-                    yield from (ReadProblem(number, cause) for cause in table.unread(cells, read))
+                    yield from (ReadProblem(number, cause) for cause in reader.unread(cells, read))
 
         run = ImportRun(store, actor, source, queue=queue, options=options)
         run.take("The query", outcomes())
@@ -92,8 +92,8 @@ class _DatabasePoll:
         self._config = config
         self._forum = forum
         self._key = config.cursor_column
-        self._place = forum.names.index(self._key)
-        self._id_place = self._table([]).table.indexes["id"]
+        self._cursor_index = forum.names.index(self._key)
+        self._id_index = self._row_reader([]).table.indexes["id"]
 
     def follow_cursor(self) -> bool:
         """Returns whether it came to the end.
@@ -102,7 +102,7 @@ class _DatabasePoll:
         starts from where the cursor stood `late_minutes` before the last one.
         """
         deadline = time.monotonic() + _PASS_SECONDS
-        last, config, place = self._feed.cursor, self._config, self._place
+        last, config, index = self._feed.cursor, self._config, self._cursor_index
         # Marks are [time, the highest value seen by then], oldest first.
         marks: list[list[Any]] = last.get("marks", [])
         began = last.get("began") or clock.now().timestamp()
@@ -113,9 +113,9 @@ class _DatabasePoll:
             resumed = position is not None
             start = position if resumed else marks[0][1] if last.get("swept") else None
             rows = self._forum.page(self._key, start, PAGE_ROWS, including=not resumed)
-            position = _storable(rows[-1][place]) if rows else position
+            position = _storable(rows[-1][index]) if rows else position
             done = len(rows) < PAGE_ROWS
-            values = (cells[place] for cells in reversed(rows))
+            values = (cells[index] for cells in reversed(rows))
             high = _storable(next((each for each in values if not _is_ahead(each, config)), high))
             cursor = {"marks": marks, "began": began, "position": position, "high": high}
             if done:
@@ -133,7 +133,7 @@ class _DatabasePoll:
         So the latest rows and those of open cases are asked for by their ids, and the others in
         turn. Another round goes through the query, for old rows that it did not return before.
         """
-        feed, id_column = self._feed, self._forum.names[self._id_place]
+        feed, id_column = self._feed, self._forum.names[self._id_index]
         source_id = feed.intake.source_id
         with feed.store.read() as session:
             latest = feeds.polled_rows(session, feed.id, None, PAGE_ROWS)
@@ -156,37 +156,37 @@ class _DatabasePoll:
         cursor = {
             "checked_at": clock.now().timestamp(),
             "checked_below": older[-1].id if len(older) == PAGE_ROWS else None,
-            "checked_after": _storable(page[-1][self._id_place])
+            "checked_after": _storable(page[-1][self._id_index])
             if len(page) >= PAGE_ROWS
             else None,
         }
         self._take(page, cursor)
-        if missing := asked - {str(cells[self._id_place]) for cells in rows}:
+        if missing := asked - {str(cells[self._id_index]) for cells in rows}:
             self._remove(missing)
 
     def _take(self, rows: list[Cells], cursor: dict[str, Any] | None = None) -> None:
         """Read those that are new or have changed."""
-        sums = [(str(cells[self._id_place]), _checksum(cells), cells) for cells in rows]
+        sums = [(str(cells[self._id_index]), _checksum(cells), cells) for cells in rows]
         with self._feed.store.read() as session:
             known = feeds.checksums(session, self._feed.id, {row_id for row_id, _, _ in sums})
         changed = [each for each in sums if known.get(each[0]) != each[1]]
         if not changed:
             self._feed.note(**cursor or {})
             return
-        table, delivery, closed = self._table(rows[:SAMPLE_ROWS]), Delivery(), []
+        reader, delivery, closed = self._row_reader(rows[:SAMPLE_ROWS]), Delivery(), []
 
         def read(cells: Cells) -> Message | Skipped:
-            if isinstance(outcome := table.read(cells, 0), Message):
+            if isinstance(outcome := reader.read(cells, 0), Message):
                 return replace(outcome, current=True)
-            closed.append(lenient_id(cells[self._id_place]))  # it may have been public before
+            closed.append(lenient_id(cells[self._id_index]))  # it may have been public before
             return outcome
 
         for _, _, cells in changed:
-            if message := delivery.read(cells[self._id_place], partial(read, cells)):
-                for cause in table.unread(cells, message):
+            if message := delivery.read(cells[self._id_index], partial(read, cells)):
+                for cause in reader.unread(cells, message):
                     delivery.refuse(message.id, cause)
         self._feed.withdraw(closed)
-        new = {id_: sum_ for id_, sum_, cells in changed if cells[self._id_place] is not None}
+        new = {id_: sum_ for id_, sum_, cells in changed if cells[self._id_index] is not None}
         keep = partial(feeds.keep_checksums, feed_id=self._feed.id, new=new)
         self._feed.deliver(delivery, cursor, keep)
 
@@ -208,12 +208,12 @@ class _DatabasePoll:
 
     def _time_of(self, cells: Cells) -> datetime | None:
         """Its cursor value if that is a time, or else when it was written."""
-        message = attempt(self._table([cells]).read, cells, 0)
+        message = attempt(self._row_reader([cells]).read, cells, 0)
         written_at = message.created_at if isinstance(message, Message) else None
-        return _as_time(cells[self._place], self._config) or written_at
+        return _as_time(cells[self._cursor_index], self._config) or written_at
 
-    def _table(self, sample: list[Cells]) -> RowReader:
-        return _table(self._forum, self._config.read_options(), sample, whole=False)
+    def _row_reader(self, sample: list[Cells]) -> RowReader:
+        return _row_reader(self._forum, self._config.read_options(), sample, whole=False)
 
 
 def _checksum(cells: Cells) -> int:
@@ -246,7 +246,7 @@ def _storable(value: Any) -> Any:
     return value if value is None or isinstance(value, int | float) else str(value)
 
 
-def _table(
+def _row_reader(
     forum: ForumQuery, options: ReadOptions, sample: list[Cells], *, whole: bool
 ) -> RowReader:
     try:

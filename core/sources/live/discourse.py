@@ -12,7 +12,12 @@ from core.message import Message
 from core.sources.formats.discourse import posts_of_topic
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import DiscourseApi, Refused
-from core.sources.live.discourse_posts import PostJson, PostReceiver, checked, poll_review_queue
+from core.sources.live.discourse_posts import (
+    PostJson,
+    PostReceiver,
+    checked_posts,
+    poll_review_queue,
+)
 from core.sources.live.feed import Feed
 from db.sources import feeds
 
@@ -95,7 +100,7 @@ class _DiscoursePoll:
                 if isinstance(topic.get("post_stream"), dict):
                     posts = list(posts_of_topic(topic))
             tried = [*tried, topic_id][-2 * _PAGE :]
-            self._posts.deliver(checked(posts), {"topics": tried})
+            self._posts.deliver(checked_posts(posts), {"topics": tried})
 
     def reread_open_cases(self) -> None:
         source_id = self._feed.intake.source_id
@@ -163,7 +168,7 @@ class _DiscoursePoll:
             self._posts.reread(post_id)
 
     def _page(self, **parameters: Any) -> list[PostJson]:
-        return checked(self._posts.api.get("/posts.json", **parameters).get("latest_posts"))
+        return checked_posts(self._posts.api.get("/posts.json", **parameters).get("latest_posts"))
 
     def _all_old(self, posts: list[PostJson]) -> bool:
         return bool(posts) and all(self._is_old(post, "created_at") for post in posts)

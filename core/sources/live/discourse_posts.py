@@ -1,6 +1,6 @@
 """Taking in Discourse's posts, whether a poll found them or a webhook brought them.
 
-Discourse's review queue: posts held for approval, and flagged ones, which may be hidden.
+That includes the review queue: posts held for approval, and flagged ones, which may be hidden.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -14,7 +14,8 @@ from core.ingest.authors import rename_member
 from core.message import HELD_KIND, Message
 from core.sources.formats.discourse import Category, DiscourseReader
 from core.sources.live.config import DiscourseConfig
-from core.sources.live.discourse_api import Categories, DiscourseApi, Refused
+from core.sources.live.discourse_api import DiscourseApi, Refused
+from core.sources.live.discourse_categories import Categories
 from core.sources.live.feed import Delivery, Feed, PollError
 from core.sources.options import ReadOptions
 from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Skipped
@@ -25,6 +26,12 @@ from db.sources import feeds
 PostJson = Mapping[str, Any]
 
 _MOST_DOUBTS = 500  # any beyond these are noticed again when a poll next looks back
+_HELD = "ReviewableQueuedPost"
+_PENDING, _APPROVED = 0, 1  # any other status means that the post will never appear
+_REVIEW_PAGE = 10
+_ASK_AGAIN_SECONDS = 300  # after the forum has refused to show the queue
+_REMEMBERED_FLAGS = 200
+_FLAGS_A_POLL = 2
 
 
 class PostReceiver:
@@ -86,7 +93,7 @@ class PostReceiver:
         """Ask the forum how one post stands now. Returns whether it showed the post."""
         stored = self.feed.stored([post_id]).get(post_id)
         try:
-            [post] = checked([self.api.get(f"/posts/{post_id}.json")])
+            [post] = checked_posts([self.api.get(f"/posts/{post_id}.json")])
             if stored and not stored.deleted and stored.thread == str(post.get("topic_id")):
                 topic = {"topic_title": stored.title}
             else:
@@ -123,26 +130,12 @@ class PostReceiver:
         return {name: topic[key] for key, name in names.items() if topic.get(key) is not None}
 
 
-def checked(posts: Any) -> list[PostJson]:
+def checked_posts(posts: Any) -> list[PostJson]:
     if not isinstance(posts, list):
         raise PollError("The reply is not Discourse's list of posts. Check the forum's address.")
     for post in posts:
         _number(post.get("id") if isinstance(post, dict) else None)
     return posts
-
-
-def _number(value: Any) -> int:
-    if not isinstance(value, int):
-        raise PollError("The reply is not Discourse's list of posts. Check the forum's address.")
-    return value
-
-
-_HELD = "ReviewableQueuedPost"
-_PENDING, _APPROVED = 0, 1  # any other status means that the post will never appear
-_PAGE = 10
-_ASK_AGAIN_SECONDS = 300  # after the forum has refused to show the queue
-_REMEMBERED_FLAGS = 200
-_FLAGS_A_POLL = 2
 
 
 def poll_review_queue(posts: PostReceiver) -> None:
@@ -152,20 +145,20 @@ def poll_review_queue(posts: PostReceiver) -> None:
     if not posts.config.api_key_variable or abs(now - refused_at) < _ASK_AGAIN_SECONDS:
         return
     try:
-        pending, total = _page(posts, 0)
-        offset = feed.cursor.get("review_offset", 0) + _PAGE
-        offset = offset if offset < total else _PAGE
+        pending, total = _review_page(posts, 0)
+        offset = feed.cursor.get("review_offset", 0) + _REVIEW_PAGE
+        offset = offset if offset < total else _REVIEW_PAGE
         if offset < total:
-            pending += _page(posts, offset)[0]
+            pending += _review_page(posts, offset)[0]
     except Refused:  # only staff may see it
         feed.note(review_refused_at=now, sees_review=False)
         return
     feed.note(review_offset=offset, sees_review=True)
     done = feed.cursor.get("flags", [])
     flagged = [each for each in pending if _is_flagged_post(each) and each["id"] not in done]
-    take_held(posts, [each for each in pending if each.get("type") == _HELD])
+    _take_held(posts, [each for each in pending if each.get("type") == _HELD])
     for reviewable in flagged[:_FLAGS_A_POLL]:
-        take_flagged(posts, reviewable)
+        _take_flagged(posts, reviewable)
         done = [*done, reviewable["id"]][-_REMEMBERED_FLAGS:]
         feed.note(flags=done)
     _follow_decision(posts, {str(each["id"]) for each in pending})
@@ -173,20 +166,20 @@ def poll_review_queue(posts: PostReceiver) -> None:
 
 def take_reviewable(posts: PostReceiver, reviewable: PostJson) -> Delivery:
     if reviewable.get("type") == _HELD:
-        return take_held(posts, [reviewable])
+        return _take_held(posts, [reviewable])
     if _is_flagged_post(reviewable):
-        return take_flagged(posts, reviewable)
+        return _take_flagged(posts, reviewable)
     return Delivery(left_out=["not about a post"])
 
 
-def take_held(posts: PostReceiver, reviewables: list[PostJson]) -> Delivery:
+def _take_held(posts: PostReceiver, reviewables: list[PostJson]) -> Delivery:
     delivery = Delivery()
     for reviewable in reviewables:
         delivery.read(f"held {reviewable.get('id')}", partial(_read_held, posts, reviewable))
     return posts.feed.deliver(delivery) if reviewables else delivery
 
 
-def take_flagged(posts: PostReceiver, reviewable: PostJson) -> Delivery:
+def _take_flagged(posts: PostReceiver, reviewable: PostJson) -> Delivery:
     """A post that was hidden before a poll came round is in no list but this."""
     post_id = str(reviewable["post_id"])
     if reason := posts.leaves_out({"category_id": reviewable.get("category_id")}):
@@ -252,16 +245,16 @@ def _known_name(posts: PostReceiver, user_id: Any) -> str | None:
     return found[0].name if found else None
 
 
-def _page(posts: PostReceiver, offset: int) -> tuple[list[PostJson], int]:
+def _review_page(posts: PostReceiver, offset: int) -> tuple[list[PostJson], int]:
     reply = posts.api.get(
         "/review.json", status="pending", priority="low", sort_order="created_at", offset=offset
     )
     total = (reply.get("meta") or {}).get("total_rows_reviewables") or 0
-    return [_with_name(each, reply) for each in checked(reply.get("reviewables"))], total
+    return [_with_name(each, reply) for each in checked_posts(reply.get("reviewables"))], total
 
 
 def _with_name(reviewable: PostJson, reply: Mapping[str, Any]) -> PostJson:
-    names = {user["id"]: user.get("username") for user in checked(reply.get("users", []))}
+    names = {user["id"]: user.get("username") for user in checked_posts(reply.get("users", []))}
     return {**reviewable, "username": names.get(_writer_id(reviewable))}
 
 
@@ -281,4 +274,12 @@ def _follow_decision(posts: PostReceiver, pending: set[str]) -> None:
         if refusal.gone:
             feed.withdraw([str(id_)], HELD_KIND)
         return
-    take_held(posts, [_with_name(each, reply) for each in checked([reply.get("reviewable")])])
+    _take_held(
+        posts, [_with_name(each, reply) for each in checked_posts([reply.get("reviewable")])]
+    )
+
+
+def _number(value: Any) -> int:
+    if not isinstance(value, int):
+        raise PollError("The reply is not Discourse's list of posts. Check the forum's address.")
+    return value

@@ -1,7 +1,4 @@
-"""Telling an admin what a live source sent and Lightkeeper could not read.
-
-A polled source's way into the store.
-"""
+"""A live source's way into the store, and the record of what it sent that could not be read."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,30 +19,10 @@ from core.sources.live.config import parse_config
 from core.sources.outcomes import BadRow, Skipped
 from core.sources.values import lenient_id
 from core.store import Store
-from db.ingest.lookup import AnyRow
 from db.sources import feeds
 from db.tables.sources import FeedRow
 
-_KEPT = 50
-
-
-def describe(record_id: Any, cause: str) -> str:
-    name = lenient_id(record_id) or "with no id"
-    return f"Message {name}: {SETTINGS_TERMS.reword(cause.rstrip('.'))}."
-
-
-def with_refusals(refusals: Mapping[str, bool], new: Collection[str]) -> dict[str, bool]:
-    """Each line has whether an admin has dismissed it. Only the latest are kept."""
-    earlier = {line: dismissed for line, dismissed in refusals.items() if line not in new}
-    return dict([*earlier.items(), *((line, False) for line in new)][-_KEPT:])
-
-
-def waiting(refusals: Mapping[str, bool]) -> tuple[str, ...]:
-    return tuple(line for line, dismissed in refusals.items() if not dismissed)
-
-
-def with_dismissed(refusals: Mapping[str, bool], shown: Collection[str]) -> dict[str, bool]:
-    return {line: dismissed or line in shown for line, dismissed in refusals.items()}
+_KEPT_REFUSALS = 50
 
 
 class PollError(LightkeeperError):
@@ -79,7 +56,7 @@ class Delivery:
         return outcome
 
     def refuse(self, record_id: Any, cause: str) -> None:
-        self.refused.append(describe(record_id, cause))
+        self.refused.append(_describe(record_id, cause))
 
 
 class Feed:
@@ -142,7 +119,7 @@ class Feed:
         with self.writing() as (_, row):
             self._move(row, {name: change(row.cursor.get(name, []))})
 
-    def stored(self, ids: Collection[str], kind: str = "") -> dict[str, AnyRow]:
+    def stored(self, ids: Collection[str], kind: str = "") -> dict[str, feeds.StoredPost]:
         source_id = self.intake.source_id
         with self.store.read() as session:
             return feeds.messages_named(session, source_id, kind, ids)
@@ -163,3 +140,22 @@ class Feed:
     def _move(self, row: FeedRow, cursor: Mapping[str, Any]) -> None:
         row.cursor = {**row.cursor, **cursor}
         self.cursor = deepcopy(row.cursor)
+
+
+def with_refusals(refusals: Mapping[str, bool], new: Collection[str]) -> dict[str, bool]:
+    """Each line has whether an admin has dismissed it. Only the latest are kept."""
+    earlier = {line: dismissed for line, dismissed in refusals.items() if line not in new}
+    return dict([*earlier.items(), *((line, False) for line in new)][-_KEPT_REFUSALS:])
+
+
+def undismissed(refusals: Mapping[str, bool]) -> tuple[str, ...]:
+    return tuple(line for line, dismissed in refusals.items() if not dismissed)
+
+
+def with_dismissed(refusals: Mapping[str, bool], shown: Collection[str]) -> dict[str, bool]:
+    return {line: dismissed or line in shown for line, dismissed in refusals.items()}
+
+
+def _describe(record_id: Any, cause: str) -> str:
+    name = lenient_id(record_id) or "with no id"
+    return f"Message {name}: {SETTINGS_TERMS.reword(cause.rstrip('.'))}."

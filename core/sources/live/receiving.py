@@ -1,7 +1,4 @@
-"""Telling a member who writes the same words again from a forum that retries its request.
-
-Messages that a forum sends us: native ones under a token, and Discourse's webhooks.
-"""
+"""Messages that a forum sends us: native ones under a token, and Discourse's webhooks."""
 
 import hashlib
 import hmac
@@ -36,33 +33,8 @@ from core.sources.values import lenient_id
 from core.store import Store
 from db.ingest.lookup import locate_messages
 from db.sources import feeds
-from db.sources.feeds import last_posting
 
-RETRY_WITHIN = timedelta(minutes=10)
-
-
-def number_reposts(session: Session, source_id: int, messages: Sequence[Message]) -> list[Message]:
-    """Give a repost an id of its own, since by its words alone it would pass for a duplicate."""
-    unmarked = {key_of(message) for message in messages if _is_unmarked(message)}
-    known = locate_messages(session, source_id, unmarked) if unmarked else {}
-    postings = {key: last_posting(session, source_id, key) for key in unmarked & known.keys()}
-
-    def numbered(message: Message) -> Message:
-        key = key_of(message)
-        if not _is_unmarked(message) or (last := postings.get(key)) is None:
-            return message
-        is_new = last.handled or clock.now() - last.arrived_at > RETRY_WITHIN
-        if is_new and not message.deleted:
-            return replace(message, id=f"{key[1]}-{last.number + 1}")
-        return replace(message, id=last.external_id)
-
-    return [numbered(message) for message in messages]
-
-
-def _is_unmarked(message: Message) -> bool:
-    return message.id is None and message.created_at is None and not message.url
-
-
+_RETRY_WITHIN = timedelta(minutes=10)  # the same words sent later are a member's repost
 _WEBHOOK_PATIENCE_SECONDS = 4  # for each question to the forum, which waits 20 for our answer
 _NOT_SIGNED = "The signature does not match this source's webhook secret."
 
@@ -90,7 +62,7 @@ def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
             if (row := feeds.token_hashed(session, hash_token(token))) is None:
                 raise ForbiddenError("The token has been revoked.")
             row.used_at = clock.now()
-            batch = number_reposts(session, intake.source_id, messages[start : start + BATCH_SIZE])
+            batch = _number_reposts(session, intake.source_id, messages[start : start + BATCH_SIZE])
             result += ingest(session, intake, batch)
     causes = dict.fromkeys(result.refusals)
     refused = [Refusal(line, API_TERMS.reword(cause.rstrip("."))) for line, cause in causes]
@@ -109,6 +81,31 @@ def note_refused(store: Store, token: str, causes: list[str]) -> None:
             row.used_at = now = clock.now()
             lines = [f"{now:%d %b %H:%M} UTC. {cause}" for cause in causes]
             row.refusals = with_refusals(row.refusals, lines)
+
+
+def receive_webhook(store: Store, source: str, event: str, signature: str, body: bytes) -> Delivery:
+    """Also while polling is paused: Discourse does not send an event again."""
+    with store.read() as session:
+        row = feeds.feed_of(session, source) if source.isprintable() else None
+        feed = row and Feed(store, row, polling=False)
+    config = feed and feed.config
+    if not (
+        feed and isinstance(config, DiscourseConfig) and _is_signed(store, config, signature, body)
+    ):
+        raise ForbiddenError(_NOT_SIGNED)
+    try:
+        payload = json_values.parse_json(_decode(body))
+    except (BadFile, BadRow):
+        raise InvalidInputError("The body is not JSON.") from None
+    if not isinstance(payload, dict):
+        raise InvalidInputError("The body is not one of Discourse's events.")
+    try:
+        with feed.writing() as (_, current):
+            current.webhook_at = clock.now()
+        with closing(DiscourseApi(config, store.environment, _WEBHOOK_PATIENCE_SECONDS)) as api:
+            return _apply_event(PostReceiver(feed, config, api), event, payload)
+    except Superseded:  # the source has just been removed
+        raise ForbiddenError(_NOT_SIGNED) from None
 
 
 def _read(records: list[Any]) -> tuple[list[Message], list[Refusal], list[Refusal]]:
@@ -139,29 +136,26 @@ def _name(records: list[Any], line: int | None) -> str:
     return f"Record {line}" if line else "A request"
 
 
-def receive_webhook(store: Store, source: str, event: str, signature: str, body: bytes) -> Delivery:
-    """Also while polling is paused: Discourse does not send an event again."""
-    with store.read() as session:
-        row = feeds.feed_of(session, source) if source.isprintable() else None
-        feed = row and Feed(store, row, polling=False)
-    config = feed and feed.config
-    if not (
-        feed and isinstance(config, DiscourseConfig) and _is_signed(store, config, signature, body)
-    ):
-        raise ForbiddenError(_NOT_SIGNED)
-    try:
-        payload = json_values.parse_json(_decode(body))
-    except (BadFile, BadRow):
-        raise InvalidInputError("The body is not JSON.") from None
-    if not isinstance(payload, dict):
-        raise InvalidInputError("The body is not one of Discourse's events.")
-    try:
-        with feed.writing() as (_, current):
-            current.webhook_at = clock.now()
-        with closing(DiscourseApi(config, store.environment, _WEBHOOK_PATIENCE_SECONDS)) as api:
-            return _apply_event(PostReceiver(feed, config, api), event, payload)
-    except Superseded:  # the source has just been removed
-        raise ForbiddenError(_NOT_SIGNED) from None
+def _number_reposts(session: Session, source_id: int, messages: Sequence[Message]) -> list[Message]:
+    """Give a repost an id of its own, since by its words alone it would pass for a duplicate."""
+    unmarked = {key_of(message) for message in messages if _is_unmarked(message)}
+    known = locate_messages(session, source_id, unmarked) if unmarked else {}
+    postings = {key: feeds.last_posting(session, source_id, key) for key in unmarked & known.keys()}
+
+    def numbered(message: Message) -> Message:
+        key = key_of(message)
+        if not _is_unmarked(message) or (last := postings.get(key)) is None:
+            return message
+        is_new = last.handled or clock.now() - last.arrived_at > _RETRY_WITHIN
+        if is_new and not message.deleted:
+            return replace(message, id=f"{key[1]}-{last.number + 1}")
+        return replace(message, id=last.external_id)
+
+    return [numbered(message) for message in messages]
+
+
+def _is_unmarked(message: Message) -> bool:
+    return message.id is None and message.created_at is None and not message.url
 
 
 def _apply_event(posts: PostReceiver, event: str, payload: dict[str, Any]) -> Delivery:

@@ -10,7 +10,7 @@ from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.accounts.credentials import hash_token, new_token
 from core.errors import NotFoundError
-from core.sources.live.feed import waiting, with_dismissed
+from core.sources.live.feed import undismissed, with_dismissed
 from core.sources.options import source_name
 from core.store import Store
 from db.sources import feeds
@@ -32,7 +32,12 @@ def list_tokens(store: Store, actor: Actor) -> list[IngestToken]:
     with store.read() as session:
         return [
             IngestToken(
-                row.id, row.source, row.ending, row.created_at, row.used_at, waiting(row.refusals)
+                row.id,
+                row.source,
+                row.ending,
+                row.created_at,
+                row.used_at,
+                undismissed(row.refusals),
             )
             for row in feeds.tokens(session)
         ]

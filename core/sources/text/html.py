@@ -10,7 +10,7 @@ from lxml.html import defs
 
 from core.sources import limits
 from core.sources.outcomes import BadRow
-from core.sources.text.prose import is_personal, is_prose, with_emoji
+from core.sources.text.prose import is_personal, is_prose
 from core.stored_text import clean
 
 _PARAGRAPHS = frozenset(
@@ -20,6 +20,7 @@ _LINES = frozenset({"div", "li", "ul", "ol", "tr", "dt", "dd", "details", "summa
 _MEDIA = frozenset({"img", "video", "audio", "source", "iframe", "embed"})
 _UNSEEN = frozenset({"script", "style", "svg", "template"})
 _EMOJI_CLASS = re.compile("emoji|emoticon|smil(ie|ey)")
+_EMOJI_CODE = re.compile(r"(?<!\d)(:[a-z0-9_+-]{1,60}:)(?:t[1-6]:)?")  # t: a skin tone
 _SPACES = re.compile(r"(?: [ \t\n\r\xa0\u200b]|[\t\n\r\xa0\u200b])[ \t\n\r\xa0\u200b]*")
 PICTURE = "[image]"  # like an address, no word to the models: alone, it is unread
 _SHOWN_QUOTE_DEPTH = 3
@@ -46,6 +47,19 @@ def html_to_text(html: str) -> str:
     text = clean(parser.close())
     # An embed that yields no words is still something for a person to look at.
     return text or (PICTURE if re.search(r" (href|src|data-[\w-]+)=", html) else "")
+
+
+def with_emoji(text: str) -> str:
+    """A forum stores the emoji that a member picked as a code, such as :pill:."""
+    if ":" not in text or not _EMOJI_CODE.search(text):
+        return text
+    from emoji import emojize  # slow to import
+
+    def picture(code: re.Match[str]) -> str:
+        shown = emojize(code[1], language="alias")
+        return code[0] if shown == code[1] else shown
+
+    return _EMOJI_CODE.sub(picture, text)
 
 
 @dataclass(slots=True)

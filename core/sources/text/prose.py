@@ -6,22 +6,6 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-_EMOJI_CODE = re.compile(r"(?<!\d)(:[a-z0-9_+-]{1,60}:)(?:t[1-6]:)?")  # t: a skin tone
-
-
-def with_emoji(text: str) -> str:
-    """A forum stores the emoji that a member picked as a code, such as :pill:."""
-    if ":" not in text or not _EMOJI_CODE.search(text):
-        return text
-    from emoji import emojize  # slow to import
-
-    def picture(code: re.Match[str]) -> str:
-        shown = emojize(code[1], language="alias")
-        return code[0] if shown == code[1] else shown
-
-    return _EMOJI_CODE.sub(picture, text)
-
-
 _WORD = r"[^\W\d_]++(?:['’][^\W\d_]++)?"
 _PHRASE = re.compile(rf"(?<![\w'’]){_WORD}(?:[\s\u200b]++{_WORD})++")
 _ADDRESS = re.compile(r"(?:https?|upload)://[^\s\"'<>)\]]*")
@@ -54,30 +38,6 @@ def is_personal(text: str) -> bool:
     return _is_personal([word for phrase in _phrases(text) for word in phrase])
 
 
-def _phrases(text: str) -> list[list[str]]:
-    if " " not in text and text.isprintable():  # most ids, times and links
-        return []
-    spaced = text.replace("\u200b", " ").replace("’", "'")
-    return [phrase.split() for phrase in _PHRASE.findall(spaced)]
-
-
-def _is_personal(words: list[str]) -> bool:
-    found = {word.lower() for word in words}
-    if not found.isdisjoint(_GRAVE):
-        return True
-    named = not found.isdisjoint(_FIRST_PERSON)
-    return named and len(words) >= 3 and ("i" in found or not _is_heading(words))
-
-
-def _is_heading(words: list[str]) -> bool:
-    return len(words) < 8 and 2 * sum(map(str.istitle, words)) > len(words)
-
-
-def _letters(text: str) -> str:
-    """What two copies of a text share, whatever their markup."""
-    return re.sub(r"[\W_]+", "", _ADDRESS.sub("", html.unescape(text)).casefold())
-
-
 def holds_unread_prose(value: Any, read: Iterable[str], metadata: re.Pattern[str]) -> bool:
     """Whether `value` holds sentences, at any depth, that stand in none of the texts `read`.
 
@@ -101,6 +61,30 @@ def unread_cause(name: str) -> str:
         f"{name} holds sentences that were not read. If they are the message, map it to the "
         f"body. If they are no member's words, say so with --ignore {shlex.quote(name)}"
     )
+
+
+def _phrases(text: str) -> list[list[str]]:
+    if " " not in text and text.isprintable():  # most ids, times and links
+        return []
+    spaced = text.replace("\u200b", " ").replace("’", "'")
+    return [phrase.split() for phrase in _PHRASE.findall(spaced)]
+
+
+def _is_personal(words: list[str]) -> bool:
+    found = {word.lower() for word in words}
+    if not found.isdisjoint(_GRAVE):
+        return True
+    named = not found.isdisjoint(_FIRST_PERSON)
+    return named and len(words) >= 3 and ("i" in found or not _is_heading(words))
+
+
+def _is_heading(words: list[str]) -> bool:
+    return len(words) < 8 and 2 * sum(map(str.istitle, words)) > len(words)
+
+
+def _letters(text: str) -> str:
+    """What two copies of a text share, whatever their markup."""
+    return re.sub(r"[\W_]+", "", _ADDRESS.sub("", html.unescape(text)).casefold())
 
 
 def _texts(value: Any, metadata: re.Pattern[str]) -> Iterator[str]:

@@ -89,7 +89,7 @@ def test_columns_markup_and_zone_are_remembered_for_their_own_forum(store, load)
     report = load(later)
     fifth = stored(store)["5"]
     assert (fifth.author, fifth.created_at, fifth.body) == ("jo", utc(2026, 6, 20, 10), "Hello")
-    assert "time zone: Europe/Athens" in summary.describe_layouts(report)[-1]
+    assert "time zone: Europe/Athens" in summary.describe_formats(report)[-1]
     assert not load(later, source="another").remembered
     assert not load(later.replace("Hello", "Again"), afresh=True).remembered
 

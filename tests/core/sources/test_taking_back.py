@@ -142,9 +142,9 @@ def test_a_case_keeps_all_its_messages_and_an_erasure_its_empty_rows(store, load
     number = load(row("2", thread="t"), row("3", "jo"))
     judge(store, {ids(store)["1"]: "amber", ids(store)["2"]: "amber"})
     erase_author(store, COMMAND_LINE, "jo")
-    _, fates = take_back(store, COMMAND_LINE, number)
-    assert (fates.going, fates.in_cases) == (set(), {ids(store)["2"]})
-    assert fates.forgotten == {ids(store)["3"]}
+    _, effects = take_back(store, COMMAND_LINE, number)
+    assert (effects.going, effects.in_cases) == (set(), {ids(store)["2"]})
+    assert effects.forgotten == {ids(store)["3"]}
 
 
 def test_an_import_that_is_taken_back_as_it_runs_stops(store):

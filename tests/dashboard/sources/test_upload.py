@@ -79,7 +79,7 @@ def test_what_is_typed_and_left_is_used_once_and_remembered(site, visit):
     second = stored(site.store)["typed-2"]
     assert (second.created_at, second.body) == (written, "Again")
     double_click(button(page, "Review or take back"))
-    expect(page.locator(".lk-fates")).to_contain_text("not scored yet: 1")
+    expect(page.locator(".lk-take-back")).to_contain_text("not scored yet: 1")
     double_click(page.get_by_role("button", name=re.compile(r"\bBack$")))
     expect(page.get_by_role("heading", name="Earlier imports")).to_be_visible()
 
@@ -107,7 +107,7 @@ def test_taking_back_shows_what_goes_asks_and_keeps_an_urgent_case(site, visit):
 
     page = visit("admin", "/upload")
     double_click(button(page, "Review").first)
-    expect(page.locator(".lk-fates")).to_contain_text(re.compile("Will stay.*1 open red", re.S))
+    expect(page.locator(".lk-take-back")).to_contain_text(re.compile("Will stay.*1 open red", re.S))
     look(page)
     page.get_by_role("button", name="Take back").dblclick()
     expect(page.get_by_text("This removes 1 message, for good.")).to_be_visible()
@@ -116,7 +116,7 @@ def test_taking_back_shows_what_goes_asks_and_keeps_an_urgent_case(site, visit):
     look(page)
     page.get_by_role("button", name="Take back").click()
     double_click(button(page, "Take it back"))
-    expect(page.locator(".lk-fates")).to_contain_text(
+    expect(page.locator(".lk-take-back")).to_contain_text(
         re.compile(r"Removed\s+1 message.*Kept", re.S)
     )
     assert left() == ["wrong-1"]

@@ -23,16 +23,16 @@ from db.sources import imports
 _BETWEEN_ZONES, _ZONE_STEP = timedelta(hours=26), timedelta(minutes=15)
 _HASH_LENGTH = len(key_of(Message())[1])
 _MOST_ALIKE = 50  # stored messages with a row's words that are compared with it
-_UNKNOWN = ImportSettings(without_ids=True)  # of an import from before readings were kept
+_UNKNOWN = ImportSettings(without_ids=True)  # of an import from before settings were kept
 
 
 class ImportCorrector:
     """Corrects what earlier imports stored, as the same rows come by in this one."""
 
-    def __init__(self, store: Store, intake: Intake, reading: ImportSettings) -> None:
+    def __init__(self, store: Store, intake: Intake, settings: ImportSettings) -> None:
         self._intake = intake
-        self._markups = {each.markup for each in reading.recipes if each.markup} - {Markup.PLAIN}
-        self._zone = ZoneInfo(reading.timezone or "UTC")
+        self._markups = {each.markup for each in settings.recipes if each.markup} - {Markup.PLAIN}
+        self._zone = ZoneInfo(settings.timezone or "UTC")
         # Messages that came without ids, by a hash of their words, the oldest last.
         self._without_ids: defaultdict[int, list[int]] = defaultdict(list)
         with store.read() as session:
@@ -41,11 +41,11 @@ class ImportCorrector:
                 for row in imports.imports_of(session, intake.source_name)
                 if row.id != intake.import_id
             }
-            others = {id_: each for id_, each in earlier.items() if not reading.reads_all_as(each)}
+            others = {id_: each for id_, each in earlier.items() if not settings.reads_all_as(each)}
             self._index(session, [id_ for id_, each in others.items() if each.without_ids])
         self._is_needed = bool(others)
-        self._times_differ = not all(map(reading.reads_times_as, others.values()))
-        self._retimed = {id_ for id_, each in others.items() if not reading.reads_times_as(each)}
+        self._times_differ = not all(map(settings.reads_times_as, others.values()))
+        self._retimed = {id_ for id_, each in others.items() if not settings.reads_times_as(each)}
         # Whether the next rows are likely to change threads, which is slow work for one write.
         self.is_moving = bool(self._without_ids)
 
