@@ -1,8 +1,8 @@
-"""A job as a page sees it, and as its own function does.
+"""Jobs: long work that someone asks for, such as training or an analysis.
 
-Asking for jobs and reading them. The action that calls these checks the permission.
-
-Running one job in this process, and keeping its row up to date.
+The action that asks for or reads a job checks the permission. Parameters and results are JSON, and
+are kept: they must hold no member's words or name, which erasure would not find here. The kinds of
+job are listed in `core.service.job_runner`.
 """
 
 import threading
@@ -23,13 +23,20 @@ from core.store import Store
 from db import jobs
 from db.tables.service import UNFINISHED, JobRow, JobState
 
-__all__ = ["Job", "JobState", "Progress", "Task"]
+__all__ = ["Job", "JobState", "Progress", "RunningJob"]  # pages may not import JobState from db
 
 Progress = Callable[[str, float], None]  # the step in words, and the share of the job that is done
+
+SILENT_AFTER = timedelta(minutes=2)
+INTERRUPTED = "It was interrupted, by a restart or for lack of memory. Start it again."
+
+REPORT_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """A job as a page shows it."""
+
     id: int
     kind: str
     parameters: Mapping[str, Any]
@@ -47,16 +54,15 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class RunningJob:
+    """What a job's function is given."""
+
     job_id: int
     parameters: Mapping[str, Any]
     progress: Progress  # cheap to call; raises ConflictError once the job is cancelled
 
 
-Work = Callable[[Store, Task], dict[str, Any]]
-
-SILENT_AFTER = timedelta(minutes=2)
-INTERRUPTED = "It was interrupted, by a restart or for lack of memory. Start it again."
+JobFunction = Callable[[Store, RunningJob], dict[str, Any]]
 
 
 def queue_job(session: Session, actor: Actor, kind: str, parameters: Mapping[str, Any]) -> int:
@@ -92,6 +98,32 @@ def get_job(session: Session, kind: str, job_id: int) -> Job:
 
 def job_result(session: Session, kind: str, job_id: int) -> dict[str, Any] | None:
     return _row(session, kind, job_id).result
+
+
+def run_job(
+    store: Store, job_id: int, function: JobFunction, watcher: Progress | None = None
+) -> dict[str, Any]:
+    """Run a job that has been begun or taken. Its failure is both recorded and raised."""
+    with store.read() as session:
+        row = session.get_one(JobRow, job_id)
+    reporter = _Reporter(store, job_id, watcher)
+    reporter.start()
+    try:
+        result = function(store, RunningJob(job_id, row.parameters, reporter.note))
+        end_job(store, job_id, JobState.DONE, result=result, fraction=1.0)
+    except BaseException as error:
+        end_job(store, job_id, JobState.FAILED, problem=_problem(error))
+        raise
+    finally:
+        reporter.ended.set()
+        reporter.join()
+    return result
+
+
+def end_job(store: Store, job_id: int, state: JobState, **values: Any) -> None:
+    """Does nothing to a job that has ended already."""
+    with store.write() as session:
+        jobs.end_job(session, job_id, state, clock.now(), **values)
 
 
 def _row(session: Session, kind: str, job_id: int) -> JobRow:
@@ -157,34 +189,6 @@ def _view(row: JobRow) -> Job:
         fraction=row.fraction,
         problem=INTERRUPTED if silent else row.problem,
     )
-
-
-REPORT_SECONDS = 1.0
-
-
-def run_job(
-    store: Store, job_id: int, work: Work, watcher: Progress | None = None
-) -> dict[str, Any]:
-    """Run a job that has been begun or taken. Its failure is both recorded and raised."""
-    with store.read() as session:
-        row = session.get_one(JobRow, job_id)
-    reporter = _Reporter(store, job_id, watcher)
-    reporter.start()
-    try:
-        result = work(store, Task(job_id, row.parameters, reporter.note))
-        end(store, job_id, JobState.DONE, result=result, fraction=1.0)
-    except BaseException as error:
-        end(store, job_id, JobState.FAILED, problem=_problem(error))
-        raise
-    finally:
-        reporter.ended.set()
-        reporter.join()
-    return result
-
-
-def end(store: Store, job_id: int, state: JobState, **values: Any) -> None:
-    with store.write() as session:
-        jobs.end_job(session, job_id, state, clock.now(), **values)
 
 
 def _problem(error: BaseException) -> str:

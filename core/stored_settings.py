@@ -1,7 +1,4 @@
-"""Typed settings that live in the store, so that every process sees a change at once.
-
-The mark that a store holds fiction.
-"""
+"""Typed settings that live in the store, so that every process sees a change at once."""
 
 from collections.abc import Collection
 from typing import ClassVar, Self
@@ -9,7 +6,6 @@ from typing import ClassVar, Self
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy.orm import Session
 
-from core.store import Store
 from db.settings import read_setting, write_setting
 
 
@@ -30,14 +26,3 @@ class StoredSettings(BaseModel):
     def save(self, session: Session) -> None:
         """The caller checks the permission and writes the audit row."""
         write_setting(session, self.key, self.model_dump(mode="json"))
-
-
-class DemoMarker(StoredSettings):
-    key = "demo"
-
-    fictional: bool = False
-
-
-def is_demo(store: Store) -> bool:
-    with store.read() as session:
-        return DemoMarker.load(session).fictional

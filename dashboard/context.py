@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
 
-from core import stored_settings
+from core import demo_marker
 from core.accounts.access import Actor
 from core.accounts.oidc import LOOPBACK_NAMES
 from core.accounts.sessions import find_actor
@@ -25,7 +25,7 @@ def current_store() -> Store:
 
 @cache
 def is_demo() -> bool:
-    return stored_settings.is_demo(current_store())
+    return demo_marker.is_demo(current_store())
 
 
 def current_actor() -> Actor:

@@ -11,7 +11,7 @@ from benchmarks.harness.bench import Bench
 from benchmarks.harness.large_store import messages_in
 from benchmarks.harness.timing import LIGHTKEEPER
 from core.ingest.storing import BATCH_SIZE
-from core.service.address import Address
+from core.service.address import ListenAddress
 from core.store import Store
 from db.scoring.queue import count_waiting
 from tests.support.browser import Site
@@ -24,7 +24,7 @@ SETTLING_SECONDS = 15  # the workers load their models and libraries after the f
 @contextmanager
 def serving(bench: Bench, store: Store) -> Iterator[tuple[Site, int]]:
     """The site, and the id of its supervisor's process."""
-    address, log = Address("127.0.0.1", free_port()), bench.scratch / "serve.log"
+    address, log = ListenAddress("127.0.0.1", free_port()), bench.scratch / "serve.log"
     command = [LIGHTKEEPER, "serve", "--port", str(address.port)]
     environment = os.environ | {"LIGHTKEEPER_DB": store.url}
     with (

@@ -17,9 +17,9 @@ from core.accounts.credentials import (
     valid_username,
 )
 from core.accounts.sessions import actor_of, forgive_attempts, start_session
+from core.demo_marker import DemoMarker
 from core.errors import ConflictError, ForbiddenError, SignInError
 from core.store import Store
-from core.stored_settings import DemoMarker
 from db import accounts
 from db.tables.accounts import AccountRow, LinkRow
 

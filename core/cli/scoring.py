@@ -60,11 +60,11 @@ def _on_cluster(stack: ExitStack, address: str, trusted_network: bool) -> "PoolF
 
 def _follow(store: "Store") -> None:
     from core.scoring.models import shipped_models
-    from core.service.supervisor import follow
+    from core.service.workers import run_extra_scorer
 
     shipped_models(store.environment)  # a machine that cannot build them says so, and ends
     typer.echo("Scoring messages as they arrive. Ctrl+C stops it.")
-    follow(store)
+    run_extra_scorer(store)
 
 
 def score_with_progress(store: "Store", new_pool: "PoolFactory | None" = None) -> bool:

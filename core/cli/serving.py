@@ -17,7 +17,7 @@ def serve(host: Host = LOOPBACK, port: Port = PORT) -> None:
     """Run the dashboard and its workers."""
     from core.accounts.links import setup_link
     from core.logs import configure_logging
-    from core.service.address import Address, note_listening
+    from core.service.address import ListenAddress, note_listening
     from core.service.supervisor import supervise
     from core.settings import Environment
     from core.store import Store
@@ -29,7 +29,7 @@ def serve(host: Host = LOOPBACK, port: Port = PORT) -> None:
 
     configure_logging()
     environment = Environment()
-    address = Address(host, port, environment.public_url)
+    address = ListenAddress(host, port, environment.public_url)
     address.check_free()
     with Store.open(environment=environment) as store:
         note_listening(store, address)
@@ -48,7 +48,7 @@ def demo(
     from core.accounts.links import demo_link
     from core.cli.scoring import score_with_progress
     from core.logs import configure_logging
-    from core.service.address import Address
+    from core.service.address import ListenAddress
     from core.service.demo import code_earlier, demo_store, queue_analyses, work_earlier_shifts
     from core.service.supervisor import supervise
 
@@ -59,7 +59,7 @@ def demo(
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
 
     configure_logging()
-    address = Address(host, port)
+    address = ListenAddress(host, port)
     address.check_free()
     with demo_store() as store:
         typer.echo("Scoring the fictional forum.")

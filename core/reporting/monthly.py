@@ -18,13 +18,13 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
+from core.demo_marker import is_demo
 from core.errors import InvalidInputError
 from core.levels import BY_GRAVITY, CASE_LEVELS, label_of
 from core.reporting.charts import COLOURS, axis
 from core.reporting.files import FindingsReport, file_names, make_file
 from core.reporting.findings import Chart, Column, Findings, Headline, ResultTable, Section, shown
 from core.store import Store
-from core.stored_settings import is_demo
 from db.reporting import monthly
 
 _FEWEST_PEOPLE = 5

@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 from core import jobs
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
+from core.demo_marker import is_demo
 from core.errors import NotFoundError
-from core.jobs import Job, Progress, Task, run_job
+from core.jobs import Job, Progress, RunningJob, run_job
 from core.reporting.files import FindingsReport, file_names, make_file
 from core.reporting.findings import Findings, Holds, Section
 from core.research.analysis import (
@@ -31,7 +32,6 @@ from core.research.parameters import (
     X2vecParameters,
 )
 from core.store import Store
-from core.stored_settings import is_demo
 from db.tables.reporting import FindingsRow
 from db.tables.service import JobState
 
@@ -80,7 +80,7 @@ def job_kind(name: str) -> str:
     return f"research.{name}"
 
 
-def run_task(store: Store, task: Task) -> dict[str, Any]:
+def run_task(store: Store, task: RunningJob) -> dict[str, Any]:
     analysis = find_analysis(task.parameters["analysis"])
     parameters = analysis.parameters.read(task.parameters["parameters"])
     with store.write() as session:

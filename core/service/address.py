@@ -1,7 +1,4 @@
-"""Where the dashboard listens.
-
-Where `serve` listens. It leaves a note in the store, since the doctor cannot see its options.
-"""
+"""Where the dashboard listens, and the address that links to it carry."""
 
 import http.client
 import socket
@@ -16,7 +13,7 @@ _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
+class ListenAddress:
     host: str
     port: int
     configured_url: str | None = None  # LIGHTKEEPER_PUBLIC_URL
@@ -55,13 +52,15 @@ class Address:
 
 
 class Listening(StoredSettings):
+    """Where `serve` last listened, for the doctor, which cannot see its options."""
+
     key = "listening"
 
     host: str | None = None
     public_url: str = ""
 
 
-def note_listening(store: Store, address: Address) -> None:
+def note_listening(store: Store, address: ListenAddress) -> None:
     now = Listening(host=address.host, public_url=address.public_url)
     with store.read() as session:
         if Listening.load(session) == now:

@@ -25,13 +25,13 @@ from core.accounts.sessions import actor_of
 from core.cases.actions import claim_case, resolve_case
 from core.cases.settings import QueueSettings
 from core.cases.views import CaseVersion
+from core.demo_marker import DemoMarker
 from core.ingest.intake import begin_import
 from core.ingest.storing import ingest
 from core.message import Message
 from core.research.runs import ANALYSES, find_analysis, start_run
 from core.settings import Environment, sqlite_url
 from core.store import Store
-from core.stored_settings import DemoMarker
 from core.threads.coding import TASKS, change_tags, code_message, draw_sample
 from core.threads.search import search_messages
 from core.threads.search_index import index_all

@@ -206,7 +206,7 @@ _SEE_SOURCES = "The Sources page gives the cause."
 
 def check_workers(session: Session) -> Iterator[Problem]:
     beats = heartbeats(session)
-    silent = health.silent_parts(beats)
+    silent = health.silent_workers(beats)
     start = "Start `lightkeeper serve`. Until then no source is read, and no alert is sent."
     if not beats.keys() & health.STOPPED.keys():
         yield warning("This store has never been served.", start)
@@ -234,7 +234,7 @@ def check_scoring(session: Session) -> Iterator[Problem]:
             f"A live message has waited to be scored since {_shown(oldest)}.",
             "Start `lightkeeper serve`. If it is running, add a scorer: see docs/scaling.md.",
         )
-    elif waiting and "scorer" in health.silent_parts(heartbeats(session)):
+    elif waiting and "scorer" in health.silent_workers(heartbeats(session)):
         yield warning(
             f"Not yet scored: {counted(waiting, 'message')}.",
             "Run `lightkeeper score`, or start `lightkeeper serve`.",

@@ -21,24 +21,25 @@ SILENT_AFTER = timedelta(seconds=30)
 LAGGING_AFTER = timedelta(minutes=1)
 LEAST_ROOM = 100 * 2**20
 STORE = "store"
-FAILURES, AMONG = 3, 10  # so many of the latest messages; fewer may be the messages' own fault
+# The models keep failing if they failed on 3 of the latest 10. Fewer may be the messages' fault.
+_FAILURE_COUNT, _LATEST_COUNT = 3, 10
 
-# The parts that must have a heartbeat, and what it means when one has none.
+# The workers that must have a heartbeat, and what it means when one has none.
 STOPPED = {
     "scorer": "The scorer has stopped, so new messages are not reaching the queue.",
     "alerts": "The sender of alerts has stopped.",
     "sources": "Live sources are not being read.",
     "jobs": "Background jobs have stopped.",
 }
-EXTRA_SCORER = "scorer on"  # and its machine's name: the part of `score --follow`
-STOOD_IN_FOR = "One scorer has stopped. Another is scoring new messages."
+EXTRA_SCORER = "scorer on"  # and its machine's name: the heartbeat of `score --follow`
+ONE_SCORER_LEFT = "One scorer has stopped. Another is scoring new messages."
 LAGGING = "Scoring lags: a new message has waited for more than a minute."
 MODELS_FAILING = "The models keep failing, so new messages wait as unread, however urgent."
-CRAMPED = "The store's disk is full or nearly so. Free some space."
+DISK_FULL = "The store's disk is full or nearly so. Free some space."
 
 
 class Trouble(NamedTuple):
-    part: str
+    part: str  # a worker, a process, or such as "disk": one alert is sent for each
     sentence: str  # anyone may read it, so it holds no cause, address or member's words
 
 
@@ -64,21 +65,21 @@ def health(store: Store) -> Health:
         return Health((Trouble(STORE, "The store cannot be reached."),))
 
 
-def silent_parts(beats: Mapping[str, HeartbeatRow]) -> set[str]:
+def silent_workers(beats: Mapping[str, HeartbeatRow]) -> set[str]:
     cutoff = clock.now() - SILENT_AFTER
     return {part for part in STOPPED if part not in beats or beats[part].at < cutoff}
 
 
 def models_keep_failing(session: Session) -> bool:
     """It ends once as many messages in a row have been scored, or the failed ones have."""
-    failed = latest_failures(session, AMONG)
-    return sum(failed) >= FAILURES and any(failed[:FAILURES])
+    failed = latest_failures(session, _LATEST_COUNT)
+    return sum(failed) >= _FAILURE_COUNT and any(failed[:_FAILURE_COUNT])
 
 
 def _disk_troubles(store: Store) -> Iterator[Trouble]:
     room = free_bytes(store.engine)
     if room is not None and room < LEAST_ROOM:
-        yield Trouble("disk", CRAMPED)
+        yield Trouble("disk", DISK_FULL)
 
 
 def _has_extra_scorer(beats: Mapping[str, HeartbeatRow]) -> bool:
@@ -91,8 +92,8 @@ def _has_extra_scorer(beats: Mapping[str, HeartbeatRow]) -> bool:
 def _troubles(session: Session) -> Iterator[Trouble]:
     beats = heartbeats(session)
     failing = {part for part, beat in beats.items() if beat.problem}
-    down = silent_parts(beats) | failing
-    sentences = STOPPED | ({"scorer": STOOD_IN_FOR} if _has_extra_scorer(beats) else {})
+    down = silent_workers(beats) | failing
+    sentences = STOPPED | ({"scorer": ONE_SCORER_LEFT} if _has_extra_scorer(beats) else {})
     yield from (Trouble(part, sentence) for part, sentence in sentences.items() if part in down)
     if (oldest := oldest_live(session)) and clock.now() - oldest > LAGGING_AFTER:
         yield Trouble("lag", LAGGING)

@@ -1,4 +1,4 @@
-"""The supervisor's own look at the health of the service, and its alerts."""
+"""The supervisor's check of the service: it restarts what hangs, and alerts the team."""
 
 import logging
 import time
@@ -10,10 +10,10 @@ from core import clock
 from core.cases.alerts.delivery import OutageNotices, deliver_due
 from core.cases.alerts.outbox import report_trouble
 from core.errors import UnavailableError
-from core.service.address import Address
-from core.service.health import STORE, Trouble, health, silent_parts
-from core.service.processes import Child
-from core.service.workers import DASHBOARD, WORKERS
+from core.service.address import ListenAddress
+from core.service.health import STORE, Trouble, health, silent_workers
+from core.service.processes import DASHBOARD, ChildProcess
+from core.service.workers import PROCESSES
 from core.store import Store
 from db.errors import LOCKED
 from db.service.health import beat, heartbeats
@@ -25,7 +25,9 @@ HUNG_AFTER_SECONDS = 60  # for a new process, and for a dashboard that gives no 
 
 
 class Watchdog:
-    def __init__(self, store: Store, children: Mapping[str, Child], address: Address) -> None:
+    def __init__(
+        self, store: Store, children: Mapping[str, ChildProcess], address: ListenAddress
+    ) -> None:
         self._store = store
         self._children = children
         self._address = address
@@ -39,7 +41,7 @@ class Watchdog:
     def check(self) -> None:
         self._outage.remember_channels()
         troubles = {*health(self._store).troubles, *self._process_troubles()}
-        # Seen twice running: after a sleep of the machine or the database, all look silent once.
+        # Only what is seen twice running counts: after the machine sleeps, all look stopped once.
         confirmed, self._suspected = self._suspected & troubles, troubles
         for trouble in confirmed - self._reported:
             log.error("%s", trouble.sentence)
@@ -55,7 +57,7 @@ class Watchdog:
 
     def _act_on(self, parts: set[str]) -> None:
         try:
-            # On a full disk all fall silent, and none is to blame.
+            # On a full disk every heartbeat stops, and a restart would not help.
             if self._unwritable in (None, LOCKED):
                 self._restart_hung(parts)  # first, since what hangs may hold the write lock
             with self._store.write() as session:
@@ -82,9 +84,9 @@ class Watchdog:
 
     def _restart_hung(self, parts: set[str]) -> None:
         with self._store.read() as session:
-            hung = parts & {*silent_parts(heartbeats(session)), DASHBOARD}
+            hung = parts & {*silent_workers(heartbeats(session)), DASHBOARD}
         for name, child in self._children.items():
-            if hung & {*WORKERS.get(name, [name])} and child.age > HUNG_AFTER_SECONDS:
+            if hung & {*PROCESSES.get(name, [name])} and child.age > HUNG_AFTER_SECONDS:
                 child.kill()
 
     def _ping(self) -> None:

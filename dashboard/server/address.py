@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 
 @dataclass(frozen=True)
-class Address:
+class TrustedOrigins:
     host: str  # what the server listens on
     public_url: str | None  # what people type, when a proxy stands in front
 

@@ -12,11 +12,11 @@ from starlette.middleware import Middleware
 from core.accounts.oidc import configured_provider
 from core.errors import LightkeeperError
 from core.logs import configure_logging
-from core.service import address as service_address
+from core.service.address import ListenAddress
 from dashboard.context import SESSION_HEADER, current_store, is_demo
 from dashboard.errors import show_error
 from dashboard.frame import run_page
-from dashboard.server.address import Address
+from dashboard.server.address import TrustedOrigins
 from dashboard.server.guard import Guard
 from dashboard.server.headers import SecurityHeaders
 from dashboard.server.rendering import explain_refusal
@@ -55,9 +55,9 @@ def serve(host: str, port: int) -> None:
     store = current_store()
     configured_provider(store.environment)
     is_demo()
-    address = Address(host, store.environment.public_url)
+    address = TrustedOrigins(host, store.environment.public_url)
     # A test alert must carry the same link as the workers' real ones.
-    link = service_address.Address(host, port, store.environment.public_url).public_url
+    link = ListenAddress(host, port, store.environment.public_url).public_url
     store.environment = store.environment.changed(public_url=link)
     app = st.App(
         run_page,

@@ -17,7 +17,7 @@ from core.accounts.credentials import hash_token
 from core.accounts.sessions import find_actor
 from core.errors import NotFoundError, UnavailableError
 from dashboard.context import SESSION_HEADER, current_store
-from dashboard.server.address import Address
+from dashboard.server.address import TrustedOrigins
 from dashboard.server.cookies import SESSION, read_cookie
 from dashboard.server.rendering import explain_refusal
 
@@ -33,7 +33,7 @@ class Guard:
     def __init__(
         self,
         app: ASGIApp,
-        address: Address,
+        address: TrustedOrigins,
         open_routes: Sequence[BaseRoute],
         guarded_routes: Sequence[BaseRoute],
     ) -> None:

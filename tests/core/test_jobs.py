@@ -7,7 +7,7 @@ import pytest
 from core import clock, jobs
 from core.accounts.access import COMMAND_LINE
 from core.errors import ConflictError, InvalidInputError, NotFoundError
-from core.service.jobs import KINDS, run_next_job, run_taken_job
+from core.service.job_runner import run_next_job, run_taken_job
 from db.tables.service import JobState
 from tests.support.scoring import wait_until
 
@@ -27,7 +27,7 @@ def work(store, task):
 
 @pytest.fixture(autouse=True)
 def kind(monkeypatch):
-    monkeypatch.setitem(KINDS, "trial", f"{__name__}:work")
+    monkeypatch.setattr("core.service.job_runner.function_for", {"trial": work}.get)
     monkeypatch.setattr(jobs, "REPORT_SECONDS", 0.02)
 
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from core.accounts.access import COMMAND_LINE
 from core.accounts.sessions import PER_USERNAME_AND_ADDRESS
 from core.cases.alerts.channels import add_channel
-from core.service.workers import GRACE_SECONDS
+from core.service.processes import GRACE_SECONDS
 from core.sources import limits
 from core.sources.live.tokens import create_token
 from core.store import Store

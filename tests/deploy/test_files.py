@@ -10,7 +10,7 @@ from typer.main import get_command
 
 from classifiers.encoder.weights import BASES
 from core.cli.app import app
-from core.service.workers import GRACE_SECONDS
+from core.service.processes import GRACE_SECONDS
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "docs" / "deploy"

@@ -14,7 +14,7 @@ from core.cases.alerts.channels import add_channel
 from core.cases.alerts.delivery import BACK, DOWN
 from core.cases.alerts.outbox import FOLD
 from core.errors import UnavailableError
-from core.service.health import CRAMPED, STOPPED, health
+from core.service.health import DISK_FULL, STOPPED, health
 from core.service.watchdog import Watchdog
 from db.service.health import beat
 from tests.support.faults.forum import assert_discreet
@@ -78,7 +78,7 @@ def test_a_filling_disk_is_reported_early_and_no_worker_is_blamed(fault, team):
     beating(store)
     assert health(store).ok
     (fault.folder / "other").write_bytes(bytes(30 << 20))
-    assert health(store).problems == [CRAMPED]
+    assert health(store).problems == [DISK_FULL]
     check(watchdog, 2)
     assert "disk is full or nearly so" in team.messages[0]
 

@@ -97,5 +97,5 @@ WITHOUT_ACTOR = {
     "accounts.sessions": "find_actor sign_in",
     "service.health": "health",
     "sources.live.receiving": "receive_messages receive_webhook source_of_token note_refused",
-    "stored_settings": "is_demo",
+    "demo_marker": "is_demo",
 }

@@ -4,10 +4,10 @@ from importlib.metadata import version
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
+from core.demo_marker import is_demo
 from core.reporting.export.columns import TABLES, ColumnKind, ExportColumn
 from core.reporting.export.request import ExportRequest, check_request
 from core.store import Store
-from core.stored_settings import is_demo
 from core.threads.filters import describe_filters
 from db.reporting.export import model_versions
 

@@ -13,7 +13,7 @@ from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.errors import ConflictError, InvalidInputError
-from core.jobs import Progress, Task, begin_job, run_job
+from core.jobs import Progress, RunningJob, begin_job, run_job
 from core.scoring.learning.material import GatheredLessons, gather
 from core.scoring.learning.runs import JOB_KIND, TrainingReport, stored_report
 from core.scoring.learning.versions import SHIPPED
@@ -34,7 +34,7 @@ def train_now(store: Store, actor: Actor, progress: Progress | None = None) -> T
     return stored_report(run_job(store, job_id, train, progress))
 
 
-def train(store: Store, task: Task) -> dict[str, Any]:
+def train(store: Store, task: RunningJob) -> dict[str, Any]:
     task.progress("Loading the models", 0.0)
     shipped = shipped_models(store.environment)
     active = with_active_heads(store, shipped)

@@ -6,8 +6,8 @@ import pytest
 from core.accounts import links, people
 from core.accounts.access import COMMAND_LINE, Role
 from core.accounts.sessions import sign_in
+from core.demo_marker import DemoMarker
 from core.errors import ForbiddenError, InvalidInputError, SignInError
-from core.stored_settings import DemoMarker
 from tests.support.accounts import PASSWORD, actor_for, join, token_in
 
 

@@ -10,7 +10,7 @@ from core.accounts.access import COMMAND_LINE
 from core.cases.alerts.channels import add_channel
 from core.cases.reasons import WatchPhrases
 from core.scoring.scorer import Scorer
-from core.service.health import STOOD_IN_FOR, STOPPED, health
+from core.service.health import ONE_SCORER_LEFT, STOPPED, health
 from db.scoring.queue import count_waiting
 from db.service.health import beat, heartbeats
 from db.tables.alerts import AlertRow
@@ -49,7 +49,7 @@ def test_two_scorers_lose_and_double_nothing_and_health_knows_who_is_left(new_st
                 add(store, *(post(str(n), None, words, f"t{n // 2}") for n in numbers))
                 wait_until(own.is_finished, own.step)
         others = [part for part in STOPPED if part != "scorer"]
-        assert problems(0, *others) == [STOOD_IN_FOR]
+        assert problems(0, *others) == [ONE_SCORER_LEFT]
         add(store, post("last", None, words, "last"))
         wait_until(lambda: not look(count_waiting))
         extra.terminate()

@@ -5,9 +5,9 @@ import httpx
 from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.cases.queue import list_cases
+from core.demo_marker import is_demo
 from core.scoring.scorer import score_pending
 from core.service.demo import fill, work_earlier_shifts
-from core.stored_settings import is_demo
 from tests.support.commands import first_link, free_port, started
 from tests.support.exports import exported
 

@@ -11,10 +11,9 @@ from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.cases.alerts.channels import add_channel
 from core.scoring.scorer import score_pending
-from core.service import workers
 from core.service.health import LAGGING, MODELS_FAILING, STOPPED, health
+from core.service.heartbeats import Heartbeats
 from core.service.watchdog import Watchdog
-from core.service.workers import Pulse
 from core.settings import Environment
 from core.store import Store
 from db.engine import open_engine
@@ -31,7 +30,7 @@ def beating(store, *parts, minutes_ago=0):
         beat(session, dict.fromkeys(parts or STOPPED), clock.now() - timedelta(minutes=minutes_ago))
 
 
-def test_a_part_that_is_silent_or_never_started_shows(store):
+def test_a_worker_that_is_silent_or_never_started_shows(store):
     assert health(store).problems == list(STOPPED.values())
     beating(store)
     assert health(store).ok
@@ -75,29 +74,29 @@ def test_a_store_that_is_down_shows(tmp_path):
     assert health(store).problems == ["The store cannot be reached."]
 
 
-def test_a_part_that_hangs_stops_beating(sqlite_store):
-    pulse = Pulse(sqlite_store)
+def test_a_worker_that_hangs_stops_beating(sqlite_store):
+    heartbeats = Heartbeats(sqlite_store)
     for part in STOPPED:
-        pulse.expect(part, within=-1 if part == "sources" else 60)
-    pulse.beat()
+        heartbeats.expect(part, within=-1 if part == "sources" else 60)
+    heartbeats.beat()
     assert health(sqlite_store).problems == [STOPPED["sources"]]
 
 
-def test_a_part_that_keeps_failing_shows_until_it_recovers(sqlite_store, monkeypatch, caplog):
-    monkeypatch.setattr(workers, "RETRY_SECONDS", 0)
+def test_a_worker_that_keeps_failing_shows_until_it_recovers(sqlite_store, monkeypatch, caplog):
+    monkeypatch.setattr("core.service.heartbeats.RETRY_SECONDS", 0)
     beating(sqlite_store)
-    pulse, seen = Pulse(sqlite_store), []
+    heartbeats, seen = Heartbeats(sqlite_store), []
     words = "a member's words"
 
     def work():
-        pulse.beat()
+        heartbeats.beat()
         seen.append(health(sqlite_store).ok)
         if len(seen) <= 3:
             raise ValueError(words)
         if len(seen) == 5:
-            pulse.stopping.set()
+            heartbeats.stopping.set()
 
-    pulse.repeat("jobs", work, every=0, limit=60)
+    heartbeats.repeat("jobs", work, every=0, limit=60)
     assert seen == [True, True, True, False, True]
     assert words not in caplog.text
 

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from core.service import processes
-from core.service.processes import Child
+from core.service.processes import ChildProcess
 from core.settings import Environment
 from tests.support.commands import is_running
 from tests.support.scoring import wait_until
@@ -19,7 +19,7 @@ def family(request, tmp_path, monkeypatch):
     script.chmod(0o700)
     monkeypatch.setattr(sys, "executable", str(script))
     monkeypatch.setattr(processes, "GRACE_SECONDS", -0.9)
-    child = Child(getattr(request, "param", "scorer"), Environment())
+    child = ChildProcess(getattr(request, "param", "scorer"), Environment())
     started = psutil.Process(child._process.pid).children
     wait_until(started)
     yield child, started()[0]

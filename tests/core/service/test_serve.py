@@ -8,7 +8,7 @@ from core.accounts.access import COMMAND_LINE
 from core.cases.alerts.channels import add_channel
 from core.cases.reasons import WatchPhrases
 from core.errors import InvalidInputError
-from core.service.address import Address
+from core.service.address import ListenAddress
 from core.settings import Environment
 from tests.support.commands import first_link, free_port, is_running, started
 from tests.support.forum import add, post
@@ -45,15 +45,16 @@ def test_serve_outlives_its_workers_and_they_do_not_outlive_it(sqlite_store, mod
 
 def test_a_port_in_use_is_explained():
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        address = Address("127.0.0.1", taken.getsockname()[1])
+        address = ListenAddress("127.0.0.1", taken.getsockname()[1])
         with pytest.raises(InvalidInputError, match=r"in use.*--port"):
             address.check_free()
 
 
 def test_links_use_an_address_that_can_be_reached(monkeypatch):
-    assert Address("0.0.0.0", 80).public_url == "http://127.0.0.1:80"
-    assert Address("::", 80).public_url == "http://[::1]:80"
+    assert ListenAddress("0.0.0.0", 80).public_url == "http://127.0.0.1:80"
+    assert ListenAddress("::", 80).public_url == "http://[::1]:80"
     monkeypatch.setenv("LIGHTKEEPER_PUBLIC_URL", "https://Triage.example.org/")
     assert (
-        Address("0.0.0.0", 80, Environment().public_url).public_url == "https://triage.example.org"
+        ListenAddress("0.0.0.0", 80, Environment().public_url).public_url
+        == "https://triage.example.org"
     )

@@ -2,7 +2,7 @@ import threading
 
 from playwright.sync_api import expect
 
-from core.service.jobs import run_next_job
+from core.service.job_runner import run_next_job
 from tests.support.accounts import add_team, session_token
 from tests.support.browser import COOKIE, running_site, stand_in_for_workers
 from tests.support.learning import add_threads, give_labels

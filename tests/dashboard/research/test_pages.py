@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from core.jobs import take_next_job
 from core.research.runs import list_runs
-from core.service.jobs import run_taken_job
+from core.service.job_runner import run_taken_job
 from tests.support.browser import settle
 from tests.support.moderating import double_click
 from tests.support.research import MARKUP, plant_forum

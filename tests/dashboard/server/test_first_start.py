@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from core.accounts import links, people
 from core.accounts.access import COMMAND_LINE, Role
+from core.demo_marker import DemoMarker
 from core.store import Store
-from core.stored_settings import DemoMarker
 from tests.support.accounts import PASSWORD
 from tests.support.browser import free_port, running_site, settle
 from tests.support.nginx import running_nginx

@@ -7,7 +7,7 @@ from websockets.sync.client import connect
 from core.accounts import people
 from core.accounts.sessions import sign_out
 from dashboard.navigation import PAGES
-from dashboard.server.address import Address
+from dashboard.server.address import TrustedOrigins
 from dashboard.server.routes import GUARDED_ROUTES, OPEN_ROUTES
 from dashboard.server.sign_in import local_path
 from tests.support.accounts import PASSWORD, TEAM, actor_for, join, session_token
@@ -91,7 +91,7 @@ def test_another_host_name_is_refused_on_every_kind_of_request(site):
 
 
 def test_the_names_that_an_operator_would_use_are_known():
-    address = Address("0.0.0.0", "https://Keeper.example:443")
+    address = TrustedOrigins("0.0.0.0", "https://Keeper.example:443")
     for host in ("localhost:8501", "[::1]:8501", "192.0.2.7:8501", "KEEPER.example"):
         assert address.accepts_host(host)
     for host in ("", "keeper.example.other.example", "[", "localhost.other.example"):

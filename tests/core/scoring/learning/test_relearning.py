@@ -6,11 +6,11 @@ from sqlalchemy import select
 from classifiers.behaviour import suite
 from classifiers.learning import refit
 from core.accounts.access import COMMAND_LINE
-from core.jobs import INTERRUPTED, end, take_next_job
+from core.jobs import INTERRUPTED, end_job, take_next_job
 from core.scoring.learning.runs import cancel_training, get_training
 from core.scoring.learning.versions import MOST_TRIES, list_versions, relearn_after_upgrade
 from core.scoring.scorer import score_pending
-from core.service.jobs import run_taken_job
+from core.service.job_runner import run_taken_job
 from db.tables.scoring import ScoreRow
 from db.tables.service import JobState
 from tests.support.learning import add_retired_version, add_threads, give_labels, reading_once
@@ -71,7 +71,7 @@ def test_an_interrupted_run_is_tried_again_but_not_for_ever(sqlite_store):
     add_retired_version(sqlite_store, "older")
     for tries in range(1, MOST_TRIES + 1):
         assert len(runs_after_a_look(sqlite_store)) == tries
-        end(sqlite_store, take_job(sqlite_store), JobState.FAILED, problem=INTERRUPTED)
+        end_job(sqlite_store, take_job(sqlite_store), JobState.FAILED, problem=INTERRUPTED)
     assert (len(runs_after_a_look(sqlite_store)), progress(sqlite_store)) == (MOST_TRIES, "stopped")
 
 

@@ -142,7 +142,7 @@ def test_a_folder_keeps_the_newest_of_each_store(copy_of_fiction, empty_url, tmp
 def test_a_killed_backup_leaves_no_file_and_the_next_clears_up(copy_of_fiction, tmp_path):
     url = copy_of_fiction()
     program = """
-        from core.backup.making import back_up
+        from core.service.backup import back_up
         back_up(sys.argv[1], Path(sys.argv[2]), progress=lambda step, _: "Seal" in step and die())
     """
     run_until_killed(program, url, tmp_path)

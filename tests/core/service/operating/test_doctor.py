@@ -15,7 +15,7 @@ from core.accounts.audit import record
 from core.cases.alerts.channels import add_channel
 from core.errors import UnavailableError
 from core.service import doctor
-from core.service.address import Address, note_listening
+from core.service.address import ListenAddress, note_listening
 from core.service.doctor import OF_MACHINE, examine, store_checks
 from core.service.health import STOPPED
 from core.settings import Environment, sqlite_url
@@ -49,7 +49,7 @@ class Installation:
         self.set(AccountRow, password_hash="hunter2")
         self.set(ChannelRow, tested_at=clock.now())
         self.beat(*STOPPED)
-        note_listening(store, Address("127.0.0.1", 8501))
+        note_listening(store, ListenAddress("127.0.0.1", 8501))
         with store.write() as session:
             record(session, COMMAND_LINE, "backup.make")
 
@@ -185,7 +185,7 @@ FAILURES = [
     ("Sources", "could not be read", lambda it: it.set(FeedRow, refusals={"heron": False})),
     ("Admin", "No admin can", lambda it: it.set(AccountRow, disabled=True)),
     ("Admin", "No admin can", lambda it: it.set(AccountRow, password_hash=None)),
-    ("TLS", "on 0.0.0.0", lambda it: note_listening(it.store, Address("0.0.0.0", 8501))),
+    ("TLS", "on 0.0.0.0", lambda it: note_listening(it.store, ListenAddress("0.0.0.0", 8501))),
     ("TLS", "People open", lambda it: it.env(PUBLIC_URL="http://triage.example")),
     ("Integrity", "damaged", damage_file),
     ("Integrity", "damaged", orphan_a_row),
@@ -229,7 +229,9 @@ def test_every_check_is_made_to_complain():
 def test_a_sound_installation_passes(store, monkeypatch, tmp_path):
     it = Installation(store, monkeypatch, tmp_path)
     it.env(PUBLIC_URL="https://triage.example", SECRET_FORUM="hunter2")
-    note_listening(store, Address("0.0.0.0", 8501, "https://triage.example"))  # behind a proxy
+    note_listening(
+        store, ListenAddress("0.0.0.0", 8501, "https://triage.example")
+    )  # behind a proxy
     it.post(label="crisis")
     result = lightkeeper(store.url, "doctor")
     assert (result.exit_code, result.output.count("ok  ")) == (0, 14), result.output
