@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -86,3 +88,22 @@ def is_bare_deletion(message: Message) -> bool:
         or message.title
         or message.body
     )
+
+
+def parents_first(messages: Sequence[Message]) -> list[int]:
+    """Their indexes, with each parent brought before its replies and the rest as they came.
+
+    Undated messages stand in the order in which they are stored.
+    """
+    waiting: dict[object, list[int]] = defaultdict(list)
+    for index, message in enumerate(messages):
+        waiting[(message.kind, message.id) if message.id else index].append(index)
+    ordered = []
+    for key in list(waiting):
+        ancestry = []
+        while copies := waiting.pop(key, None):
+            ancestry.append(copies)
+            first = messages[copies[0]]
+            key = (first.parent_kind, first.parent_id)
+        ordered += [index for copies in reversed(ancestry) for index in copies]
+    return ordered

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.ingest import scoring_queue
 from core.ingest.intake import IngestResult, Intake
-from core.ingest.thread_moves import find_threads, reunite
+from core.ingest.thread_moves import find_threads, rename_waiting_threads, reunite
 from core.ingest.thread_order import arrange, fit_in, summarise
 from core.message import HELD_KIND, Message, has_text
 from db.ingest import lookup
@@ -33,15 +33,17 @@ def store_new(
     parents = lookup.locate_messages(session, intake.source_id, named - messages.keys())
     orphans = lookup.orphans_of(session, intake.source_id, messages)
 
-    joining = _start_threads(session, intake, placements, find_threads(messages, parents))
+    threads = find_threads(messages, parents)
+    rename_waiting_threads(session, intake.source_id, threads, orphans)
+    joining = _start_threads(session, intake, placements, threads)
     changes = fit_in(session, joining, parents, orphans)
     soonest = _insert(session, intake, messages, placements, now, result)
     changes.save(session, {id_: scoring_queue.rerun_after(soonest[id_]) for id_ in joining})
 
     if astray := [
-        (row.id, placements[row.parent_kind, row.parent_external_id].id)
-        for row in orphans
-        if not row.thread_given
+        (orphan.id, placements[orphan.parent_key].id)
+        for orphan in orphans
+        if not orphan.thread_given
     ]:
         reunite(session, astray, scoring_queue.rerun_after(min(soonest.values())))
     if intake.live:

@@ -9,8 +9,15 @@ from core.cases.events import on_moved
 from core.ingest.thread_order import rearrange
 from core.message import Message
 from db.ingest import lookup
-from db.ingest.lookup import Key, Location, StoredMessage
-from db.ingest.thread_order import Placement, delete_threads, load_placements, thread_of
+from db.ingest.lookup import Key, Location, Orphan, StoredMessage
+from db.ingest.thread_order import (
+    Placement,
+    delete_threads,
+    holds_only_replies_to,
+    load_placements,
+    load_threads,
+    thread_of,
+)
 from db.scoring.queue import Priority
 from db.statements import insert_rows, next_id, update_rows
 from db.tables.forum import MessageRow, ThreadRow
@@ -44,6 +51,31 @@ def find_threads(
                     key = (message.parent_kind, message.parent_id)
         threads.update(dict.fromkeys(trail, thread))
     return threads
+
+
+def rename_waiting_threads(
+    session: Session, source_id: int, threads: Mapping[Key, int | str], orphans: Sequence[Orphan]
+) -> None:
+    """Let replies that gathered under a missing parent's id keep their thread when it arrives.
+
+    If the parent would start a thread, theirs takes that one's name. Otherwise a chain of replies
+    that comes newest first would be moved whole to each parent in turn.
+    """
+    gathered = defaultdict(list)
+    for orphan in orphans:
+        if not orphan.thread_given:
+            gathered[orphan.thread_id, orphan.parent_key].append(orphan.id)
+    if not gathered:
+        return
+    names = {thread for thread in threads.values() if isinstance(thread, str)}
+    free = names - lookup.thread_ids(session, source_id, names).keys()
+    stored = load_threads(session, {thread_id for thread_id, _ in gathered})
+    for thread_id, parent in sorted(gathered, key=lambda each: -stored[each[0]].message_count):
+        name, still_needed = threads[parent], stored[thread_id].external_id in names
+        roots = gathered[thread_id, parent]
+        if name in free and not still_needed and holds_only_replies_to(session, thread_id, roots):
+            update_rows(session, ThreadRow, [{"key": thread_id, "external_id": name}])
+            free.discard(str(name))
 
 
 def thread_named(session: Session, source_id: int, name: str, first: StoredMessage) -> int:

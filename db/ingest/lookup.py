@@ -78,6 +78,10 @@ class Orphan(NamedTuple):
     parent_kind: str
     parent_external_id: str
 
+    @property
+    def parent_key(self) -> Key:
+        return self.parent_kind, self.parent_external_id
+
 
 _STORED = (
     select(ThreadRow.external_id, PersonRow.name, TextRow.title, TextRow.body)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ScalarSelect, Select, delete, func, or_, select, update
+from sqlalchemy import ScalarSelect, Select, delete, exists, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from db.tables.forum import SCORED, MessageRow, ThreadRow
@@ -157,6 +157,18 @@ def long_among(session: Session, thread_ids: Collection[int]) -> dict[int, int |
         ThreadRow.id.in_(thread_ids), is_long(ThreadRow.message_count)
     )
     return dict(iter(session.connection().execute(query)))
+
+
+def holds_only_replies_to(session: Session, thread_id: int, root_ids: Collection[int]) -> bool:
+    """Whether all else in the thread is there only for answering these, directly or not."""
+    other = exists().where(
+        MessageRow.thread_id == thread_id,
+        MessageRow.id.not_in(root_ids),
+        MessageRow.thread_given
+        | MessageRow.parent_id.is_(None)
+        | MessageRow.parent_external_id.is_(None),
+    )
+    return not session.connection().scalar(select(other))
 
 
 def thread_of(session: Session, message_id: int) -> int:

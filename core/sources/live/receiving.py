@@ -15,7 +15,7 @@ from core.accounts.credentials import hash_token
 from core.errors import ForbiddenError, InvalidInputError
 from core.ingest.intake import IngestResult, Refusal, live_intake
 from core.ingest.storing import BATCH_SIZE, ingest
-from core.message import Message, key_of
+from core.message import Message, key_of, parents_first
 from core.sources import json_values
 from core.sources.advice import API_TERMS
 from core.sources.formats.base import ReadContext
@@ -56,6 +56,7 @@ def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
         note_refused(store, token, [cause])
         raise InvalidInputError(cause) from None
     messages, refused, left_out = _read(records)
+    messages = [messages[index] for index in parents_first(messages)]
     intake, result = live_intake(store, source), IngestResult(refusals=refused)
     for start in range(0, len(messages), BATCH_SIZE):
         with store.write() as session:

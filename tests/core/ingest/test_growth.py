@@ -9,6 +9,8 @@ from sqlalchemy import event
 
 from core.accounts.access import COMMAND_LINE
 from core.sources.importing import import_files
+from core.sources.live.receiving import receive_messages
+from core.sources.live.tokens import create_token
 from tests.support.exports import column
 from tests.support.forum import START, post, take_in
 
@@ -36,6 +38,24 @@ def test_undated_replies_that_come_newest_first_are_stored_once(sqlite_store, tm
     assert sum(sizes) < 6 * len(rows)  # its person, row, words and work, and never a move
     positions = {int(id_): int(at) for id_, at in column(sqlite_store, "position").items()}
     assert all(positions[parent_of(n)] < positions[n] for n in range(1, len(rows)))
+
+
+@pytest.mark.parametrize(
+    ("parent_of", "per_request"),
+    [(lambda n: n - 1, 50), (lambda n: n - 1, 1500), (lambda n: n // 3, 1500)],
+    ids=["a chain in many requests", "a chain", "a tree"],
+)
+def test_undated_replies_that_are_sent_newest_first_are_not_moved_again_and_again(
+    sqlite_store, parent_of, per_request
+):
+    token = create_token(sqlite_store, COMMAND_LINE, "forum")
+    rows = [{"id": f"m{n}", "parent_id": f"m{parent_of(n)}", "body": "x"} for n in range(1, 1500)]
+    rows = [*reversed(rows), {"id": "m0", "body": "x"}]
+    with counting(sqlite_store) as sizes:
+        for start in range(0, len(rows), per_request):
+            receive_messages(sqlite_store, token, json.dumps(rows[start:][:per_request]).encode())
+    assert sum(sizes) < 7 * len(rows)  # each is shifted once, when the opening post comes
+    assert column(sqlite_store, "thread_id") == {row["id"]: "m0" for row in rows}
 
 
 @pytest.mark.parametrize("dated", [True, False])

@@ -1,7 +1,12 @@
+import random
+
+import pytest
 from sqlalchemy import select
 
+from core.ingest.scoring_queue import LIVE
+from core.ingest.thread_order import rearrange
 from db.tables.cases import CaseRow
-from db.tables.forum import ThreadRow
+from db.tables.forum import MessageRow, ThreadRow
 from db.tables.scoring import WorkRow
 from tests.support.exports import column
 from tests.support.forum import add, judge, post
@@ -83,3 +88,36 @@ def test_a_thread_is_not_green_while_a_reply_is_pending(store):
     assert label() is None
     judge(store, {reply: "amber"})
     assert label() == "amber"
+
+
+def test_a_late_parent_takes_only_its_own_replies_from_the_thread_of_its_id(store):
+    add(store, post("reply", 2, thread=None, parent="b"), post("other", 3, thread="b"))
+    add(store, post("b", 1, thread=None, parent="a"))
+    assert column(store, "thread_id") == {"b": "a", "reply": "a", "other": "b"}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_fitting_messages_in_ends_as_arranging_the_whole_thread_does(sqlite_store, seed):
+    chance, messages = random.Random(seed), []
+    for n in range(60):
+        parent = chance.choice([None, 0, chance.randrange(62), n - 1]) if n else None
+        by_id = {"parent": None if parent is None else str(parent)}
+        links = {"number": n, "parent_number": parent} if seed % 2 else by_id
+        messages.append(post(str(n), chance.choice([n // 4] * 9 + [None]), **links))
+    messages.sort(key=lambda message: int(message.id) + chance.gauss(0, 2**seed))
+
+    def stored(session):
+        return [
+            session.execute(select(*columns).order_by(columns[0])).all()
+            for columns in (
+                (MessageRow.id, MessageRow.position, MessageRow.parent_id, MessageRow.opens),
+                (ThreadRow.first_message_id, ThreadRow.last_at, ThreadRow.message_count),
+            )
+        ]
+
+    for start in range(0, len(messages), 3):
+        add(sqlite_store, *messages[start : start + 3])
+        with sqlite_store.write() as session:
+            fitted = stored(session)
+            rearrange(session, {1: LIVE})
+            assert stored(session) == fitted
