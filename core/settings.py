@@ -18,6 +18,7 @@ from core.errors import InvalidInputError
 PREFIX = "LIGHTKEEPER_"
 # An admin names a source's variable and the address that it is sent to, so it must not be just any.
 SECRET_PREFIX = "LIGHTKEEPER_SECRET_"
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 class Environment(BaseSettings):

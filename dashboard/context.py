@@ -9,9 +9,9 @@ import streamlit as st
 
 from core import demo_marker
 from core.accounts.access import Actor
-from core.accounts.oidc import LOOPBACK_NAMES
 from core.accounts.sessions import find_actor
 from core.errors import SignedOutError
+from core.settings import LOOPBACK_NAMES
 from core.store import Store
 
 # The guard sets this on the WebSocket's handshake, over anything that the browser sent.

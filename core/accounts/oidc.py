@@ -5,14 +5,19 @@ only accounts that an admin has invited.
 """
 
 import hmac
-from base64 import urlsafe_b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import httpx
-import jwt
+from authlib.oauth2 import OAuth2Client, OAuth2Error
+from authlib.oidc.core import CodeIDToken
+from joserfc import jwt
+from joserfc.errors import InvalidClaimError, JoseError
+from joserfc.jwk import KeySet
+from joserfc.jws import JWSRegistry
 
 from core.accounts.audit import record
 from core.accounts.credentials import canonical_username
@@ -20,13 +25,13 @@ from core.accounts.links import use_link
 from core.accounts.pseudonyms import load_pseudonyms
 from core.accounts.sessions import actor_of, start_session
 from core.errors import InvalidInputError, SignInError, UnavailableError
-from core.settings import Environment
+from core.settings import LOOPBACK_NAMES, Environment
 from core.store import Store
 from db import accounts
 
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"]
 _CLOCK_SKEW_SECONDS = 60
+_TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +54,7 @@ def configured_provider(environment: Environment) -> Provider | None:
             "Single sign-on needs all of LIGHTKEEPER_OIDC_ISSUER, LIGHTKEEPER_OIDC_CLIENT_ID "
             "and LIGHTKEEPER_OIDC_CLIENT_SECRET."
         )
-    if not issuer.startswith("https://") and httpx.URL(issuer).host not in LOOPBACK_NAMES:
+    if not issuer.startswith("https://") and urlsplit(issuer).hostname not in LOOPBACK_NAMES:
         raise InvalidInputError("LIGHTKEEPER_OIDC_ISSUER must be an https:// address.")
     return Provider(issuer, client, secret.get_secret_value())
 
@@ -57,18 +62,10 @@ def configured_provider(environment: Environment) -> Provider | None:
 def authorisation_url(store: Store, provider: Provider, attempt: str, redirect_uri: str) -> str:
     """Where to send the browser. `attempt` is a new token, which that browser alone keeps."""
     state, nonce, verifier = _secrets_of(store, attempt)
-    challenge = urlsafe_b64encode(sha256(verifier.encode()).digest()).decode().rstrip("=")
-    query = {
-        "response_type": "code",
-        "scope": "openid email",
-        "client_id": provider.client_id,
-        "redirect_uri": redirect_uri,
-        "state": state,
-        "nonce": nonce,
-        "code_challenge": challenge,
-        "code_challenge_method": "S256",
-    }
-    return str(httpx.URL(_discover(provider)["authorization_endpoint"]).copy_merge_params(query))
+    endpoint = _discover(provider)["authorization_endpoint"]
+    client = _client(None, provider, redirect_uri)
+    url, _ = client.create_authorization_url(endpoint, state, verifier, nonce=nonce)
+    return str(url)
 
 
 def finish_sign_on(
@@ -86,10 +83,9 @@ def finish_sign_on(
         raise SignInError("This sign-in was not begun in this browser, or took too long.")
     if not code:
         raise SignInError("Your sign-on provider did not sign you in.")
-    claims = _fetch_claims(provider, code, verifier, redirect_uri)
-    if claims.get("nonce") != nonce:
-        raise SignInError("Your sign-on provider's answer belongs to another sign-in.")
-    return _open_account(store, claims, link_token)
+    metadata = _discover(provider)
+    id_token = _redeem(provider, metadata, code, verifier, redirect_uri)
+    return _open_account(store, _checked_claims(provider, metadata, id_token, nonce), link_token)
 
 
 def _open_account(store: Store, claims: dict[str, Any], link_token: str | None) -> str:
@@ -115,59 +111,93 @@ def _open_account(store: Store, claims: dict[str, Any], link_token: str | None) 
         return start_session(session, account, "oidc")
 
 
-def _fetch_claims(provider: Provider, code: str, verifier: str, redirect: str) -> dict[str, Any]:
-    metadata = _discover(provider)
-    form = {
-        "grant_type": "authorization_code",
-        "code": code,
-        "redirect_uri": redirect,
-        "code_verifier": verifier,
-    }
+def _client(http: httpx.Client | None, provider: Provider, redirect_uri: str) -> OAuth2Client:
+    """Not Authlib's own httpx client, which is built on httpx2 in later versions."""
+    return OAuth2Client(
+        http,
+        provider.client_id,
+        scope="openid email",
+        redirect_uri=redirect_uri,
+        code_challenge_method="S256",
+    )
+
+
+def _redeem(
+    provider: Provider, metadata: dict[str, Any], code: str, verifier: str, redirect_uri: str
+) -> str:
+    """The ID token for a code. The secret goes in a header where the provider takes it there."""
     credentials = {"client_id": provider.client_id, "client_secret": provider.client_secret}
     basic = "client_secret_basic"
     if basic in metadata.get("token_endpoint_auth_methods_supported", [basic]):
-        auth = tuple(quote(part, safe="") for part in credentials.values())  # RFC 6749, 2.3.1
-        tokens = _ask("POST", metadata["token_endpoint"], data=form, auth=auth)
+        quoted = (quote(part, safe="") for part in credentials.values())  # RFC 6749, 2.3.1
+        proof: dict[str, Any] = {"auth": httpx.BasicAuth(*quoted)}
     else:
-        tokens = _ask("POST", metadata["token_endpoint"], data=form | credentials)
-    try:
-        id_token = tokens.get("id_token", "")
-        keys = jwt.PyJWKSet.from_dict(_ask("GET", metadata["jwks_uri"]))
-        key_id = jwt.get_unverified_header(id_token).get("kid")
-        claims: dict[str, Any] = jwt.decode(
-            id_token,
-            (keys[key_id] if key_id else keys.keys[0]).key,
-            algorithms=_ALGORITHMS,
-            audience=provider.client_id,
-            issuer=metadata["issuer"],
-            leeway=_CLOCK_SKEW_SECONDS,
-            options={"require": ["exp", "iat", "sub"]},
+        proof = {"auth": httpx.Auth(), **credentials}
+    with _connection() as http:
+        tokens = _client(http, provider, redirect_uri).fetch_token(
+            metadata["token_endpoint"], code=code, code_verifier=verifier, **proof
         )
-    except (jwt.PyJWTError, KeyError, TypeError) as error:
+        return str(tokens.get("id_token", ""))
+
+
+def _checked_claims(
+    provider: Provider, metadata: dict[str, Any], id_token: str, nonce: str
+) -> dict[str, Any]:
+    published: Any = _get(metadata["jwks_uri"])
+    expected: Any = {"iss": {"value": metadata["issuer"]}, "aud": {"value": provider.client_id}}
+    # Providers add headers of their own.
+    registry = JWSRegistry(algorithms=_ALGORITHMS, strict_check_header=False)
+    try:
+        token = jwt.decode(id_token, KeySet.import_key_set(published), registry=registry)
+        asked = {"nonce": nonce, "client_id": provider.client_id}
+        claims = CodeIDToken(token.claims, token.header, expected, asked)
+        claims.validate(leeway=_CLOCK_SKEW_SECONDS)
+    except InvalidClaimError as error:
+        if error.claim == "nonce":
+            raise SignInError(
+                "Your sign-on provider's answer belongs to another sign-in."
+            ) from None
+        cause = f"wrong {error.claim}"
+    except (JoseError, KeyError, TypeError, ValueError) as error:
         cause = type(error).__name__
-        raise SignInError(f"Your sign-on provider's answer is not valid ({cause}).") from None
-    return claims
+    else:
+        return dict(claims)
+    raise SignInError(f"Your sign-on provider's answer is not valid ({cause}).")
 
 
 def _discover(provider: Provider) -> dict[str, Any]:
     issuer = provider.issuer.rstrip("/")
-    metadata = _ask("GET", f"{issuer}/.well-known/openid-configuration")
+    metadata = _get(f"{issuer}/.well-known/openid-configuration")
     endpoints = {"authorization_endpoint", "token_endpoint", "jwks_uri"}
     if str(metadata.get("issuer")).rstrip("/") != issuer or not endpoints <= metadata.keys():
         raise UnavailableError("LIGHTKEEPER_OIDC_ISSUER is not the issuer that the provider names.")
     return metadata
 
 
-def _ask(method: str, url: str, **request: Any) -> dict[str, Any]:
+def _get(url: str) -> dict[str, Any]:
+    with _connection() as http:
+        return dict(http.get(url).json())
+
+
+@contextmanager
+def _connection() -> Iterator[httpx.Client]:
+    """Its failures are put in our own words, since the libraries' can quote the provider."""
+    hooks = {"response": [httpx.Response.raise_for_status]}
     try:
-        return dict(httpx.request(method, url, timeout=10, **request).raise_for_status().json())
+        with httpx.Client(timeout=_TIMEOUT_SECONDS, event_hooks=hooks) as http:
+            yield http
     except httpx.HTTPStatusError as error:
         cause = f"refused (HTTP {error.response.status_code})"
-    except (httpx.HTTPError, ValueError, TypeError):
+    except OAuth2Error:
+        cause = "refused"
+    except (httpx.HTTPError, ValueError, TypeError, AttributeError):
         cause = "did not answer"
+    else:
+        return
     raise UnavailableError(f"The sign-on provider {cause}. Try again, or use a password.")
 
 
 def _secrets_of(store: Store, attempt: str) -> tuple[str, str, str]:
+    """The state, nonce and PKCE verifier: derived, so that the server need keep none."""
     digest = load_pseudonyms(store).digest
     return digest("state", attempt), digest("nonce", attempt), digest("verifier", attempt)

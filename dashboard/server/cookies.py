@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from core.accounts.oidc import LOOPBACK_NAMES
 from core.errors import InvalidInputError
+from core.settings import LOOPBACK_NAMES
 from dashboard.context import is_demo
 
 SESSION = "session"

@@ -1,13 +1,16 @@
 """Against a real provider on loopback (oidc-provider-mock, which is built on Authlib)."""
 
-from base64 import urlsafe_b64encode
+import json
+from base64 import b64decode, urlsafe_b64encode
 from dataclasses import replace
 from hashlib import sha256
+from types import SimpleNamespace
+from urllib.parse import parse_qsl
 
 import httpx
-import jwt
 import pytest
-from cryptography.hazmat.primitives.asymmetric import rsa
+from joserfc import jws, jwt
+from joserfc.jwk import OctKey, RSAKey
 
 from core.accounts import oidc, people
 from core.accounts.access import COMMAND_LINE, Role
@@ -112,15 +115,55 @@ def test_declining_at_the_provider_or_a_wrong_secret_is_explained(
         finish(begin(), replace(oidc_provider, client_secret="wrong"))
 
 
+@pytest.fixture
+def traffic(monkeypatch):
+    """`sent` has our requests to the provider, and `alter` may change each of its JSON replies."""
+    seen, send = (
+        SimpleNamespace(sent=[], alter=lambda reply: None),
+        httpx.HTTPTransport.handle_request,
+    )
+
+    def tapped(transport, request):
+        response = send(transport, request)
+        if response.headers.get("content-type") != "application/json":
+            return response
+        seen.sent.append(request)
+        seen.alter(reply := json.loads(response.read()))
+        return httpx.Response(response.status_code, json=reply)
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", tapped)
+    return seen
+
+
+def token_request(traffic):
+    return next(request for request in traffic.sent if request.method == "POST")
+
+
+def test_the_secret_is_sent_as_the_provider_asks(invitation, begin, finish, oidc_provider, traffic):
+    odd = replace(oidc_provider, client_secret="a+b:c")
+    with pytest.raises(UnavailableError, match="refused"):
+        finish(begin(), odd)
+    header = token_request(traffic).headers["Authorization"]
+    assert b64decode(header.removeprefix("Basic ")).endswith(b":a%2Bb%3Ac")
+    assert "client_secret" not in token_request(traffic).content.decode()
+
+    traffic.sent.clear()
+    traffic.alter = lambda reply: reply.update(
+        token_endpoint_auth_methods_supported=["client_secret_post"]
+    )
+    with pytest.raises(UnavailableError, match="refused"):
+        finish(begin(), odd)
+    assert dict(parse_qsl(token_request(traffic).content.decode()))["client_secret"] == "a+b:c"
+    assert "Authorization" not in token_request(traffic).headers
+
+
 def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(
-    store, invitation, begin, finish, oidc_provider, monkeypatch
+    store, invitation, begin, finish, oidc_provider, traffic
 ):
     # This provider ignores PKCE, so check the pair against RFC 7636 here.
-    answer, ask, sent = begin(), oidc._ask, {}
-    monkeypatch.setattr(
-        oidc, "_ask", lambda *a, **k: sent.update(k.get("data", {})) or ask(*a, **k)
-    )
+    answer = begin()
     finish(answer)
+    sent = dict(parse_qsl(token_request(traffic).content.decode()))
     url = httpx.URL(oidc.authorisation_url(store, oidc_provider, answer["attempt"], CALLBACK))
     digest = urlsafe_b64encode(sha256(sent["code_verifier"].encode()).digest())
     assert url.params["code_challenge"] + "=" == digest.decode()
@@ -129,35 +172,57 @@ def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(
 
 @pytest.fixture(scope="module")
 def keys():
-    return {name: rsa.generate_private_key(65537, 2048) for name in ("published", "other")}
+    return {name: RSAKey.generate_key(2048) for name in ("published", "other")} | {
+        "shared": OctKey.generate_key(256)
+    }
+
+
+def resigned(keys, signer, changes):
+    """Alters the provider's replies: its key is "published", and the ID token is `signer`'s."""
+
+    def alter(reply):
+        if "keys" in reply:
+            reply["keys"] = [keys["published"].as_dict(private=False)]
+        if "id_token" in reply:
+            claims = json.loads(jws.extract_compact(reply["id_token"].encode()).payload) | changes
+            claims = {name: value for name, value in claims.items() if value is not None}
+            if signer is None:
+                parts = (json.dumps(part).encode() for part in ({"alg": "none"}, claims))
+                reply["id_token"] = "".join(
+                    urlsafe_b64encode(p).decode().rstrip("=") + "." for p in parts
+                )
+            else:
+                header = {"alg": "HS256" if signer == "shared" else "RS256", "ver": "2"}
+                registry = jws.JWSRegistry(strict_check_header=False)
+                reply["id_token"] = jwt.encode(header, claims, keys[signer], registry=registry)
+
+    return alter
+
+
+def test_an_id_token_may_have_headers_of_the_providers_own(
+    invitation, begin, finish, keys, traffic
+):
+    traffic.alter = resigned(keys, "published", {})
+    assert finish(begin()).name == "Kit"
 
 
 @pytest.mark.parametrize(
     ("signer", "changes", "cause"),
     [
-        ("other", {}, "InvalidSignature"),
-        (None, {}, "InvalidAlgorithm"),
-        ("published", {"aud": "another-client"}, "InvalidAudience"),
-        ("published", {"iss": "https://elsewhere.example"}, "InvalidIssuer"),
-        ("published", {"exp": 1}, "ExpiredSignature"),
+        ("other", {}, "BadSignature"),
+        (None, {}, "UnsupportedAlgorithm"),
+        ("shared", {}, "UnsupportedAlgorithm"),
+        ("published", {"aud": "another-client"}, "wrong aud"),
+        ("published", {"iss": "https://elsewhere.example"}, "wrong iss"),
+        ("published", {"exp": 1}, "ExpiredToken"),
+        ("published", {"exp": None}, "MissingClaim"),
+        ("published", {"nonce": None}, "MissingClaim"),
     ],
 )
 def test_a_faulty_id_token_is_refused(
-    invitation, begin, finish, keys, monkeypatch, signer, changes, cause
+    invitation, begin, finish, keys, traffic, signer, changes, cause
 ):
-    ask = oidc._ask
-
-    def altered(*args, **kwargs):
-        reply = ask(*args, **kwargs)
-        if "keys" in reply:
-            public = keys["published"].public_key()
-            reply["keys"] = [jwt.algorithms.RSAAlgorithm.to_jwk(public, as_dict=True)]
-        if "id_token" in reply:
-            claims = jwt.decode(reply["id_token"], options={"verify_signature": False}) | changes
-            reply["id_token"] = jwt.encode(claims, keys.get(signer), "RS256" if signer else "none")
-        return reply
-
-    monkeypatch.setattr(oidc, "_ask", altered)
+    traffic.alter = resigned(keys, signer, changes)
     with pytest.raises(SignInError, match=cause):
         finish(begin())
 
