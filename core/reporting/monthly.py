@@ -1,7 +1,7 @@
 """The monthly report: a calendar month in counts that are safe to publish.
 
-It counts first labels, openings and closings, which rescoring and deletion do not rewrite. Each
-column but the replies' adds up to a headline.
+It counts first labels, openings and closings, which rescoring and deletion do not rewrite. Only a
+person's rating of a reply replaces the model's. Each column but the replies' adds up to a headline.
 """
 
 import re
@@ -39,7 +39,8 @@ _OTHERS = "All others"
 
 LEAD = (
     "How many people wrote, how many messages and cases there were, and how urgent, by the labels "
-    "that were first assigned. Later corrections and new models do not change it.",
+    "that were first assigned. Later corrections and new models do not change it, except that a "
+    "moderator's rating of a reply replaces the model's.",
     "The labels are a model's, so it cannot say how many people were truly at risk.",
 )
 _SUPPRESSION_NOTE = (
@@ -209,8 +210,9 @@ def _by_reply(replies: Counts, show: Show) -> Section:
     return Section(
         name="replies",
         title="Replies, by kind",
-        text="The model's first label for each message by someone other than the thread's author. "
-        "Specific and generic replies are the helpful ones.",
+        text="Messages by someone other than the thread's author, by a moderator's rating where "
+        "there is one, else by the model's first. Specific and generic replies are the helpful "
+        "ones.",
         table=_table("kind", _REPLIES, {"replies": replies}, show),
         half=True,
     )

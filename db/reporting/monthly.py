@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from db.tables.cases import CaseRow
+from db.tables.cases import CaseRow, DecisionRow
 from db.tables.forum import WRITTEN_AT, MessageRow, ThreadRow
 from db.tables.reporting import FirstEpisodeRow, FirstLabelRow
 from db.threads.filters import COMMUNITY
@@ -19,7 +19,7 @@ class CountedMessage(NamedTuple):
     community: str | None
     has_text: bool
     triage: str | None
-    reply: str | None
+    reply: str | None  # a person's rating where there is one, else the model's first
     model_version: str | None
 
 
@@ -33,13 +33,16 @@ class CountedCase(NamedTuple):
 def messages_between(session: Session, start: datetime, end: datetime) -> Iterator[CountedMessage]:
     """Deleted ones too, so that a deletion changes no count."""
     first = FirstLabelRow
+    # Of any wording: a reply that was rated harmful is often edited or deleted afterwards.
+    rated = (DecisionRow.message_id == MessageRow.id) & (DecisionRow.task == "reply")
     query = (
         select(
             *(WRITTEN_AT, MessageRow.person_id, COMMUNITY, MessageRow.has_text),
-            *(first.triage, first.reply, first.model_version),
+            *(first.triage, func.coalesce(DecisionRow.label, first.reply), first.model_version),
         )
         .join_from(MessageRow, ThreadRow)
-        .outerjoin(first)
+        .outerjoin(first, first.message_id == MessageRow.id)
+        .outerjoin(DecisionRow, rated)
         .where(WRITTEN_AT >= start, WRITTEN_AT < end)  # noqa: SIM300
     )
     rows = session.connection().execute(query.execution_options(yield_per=5000))

@@ -10,11 +10,11 @@ from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.cases.actions import resolve_case
 from core.cases.detail import thread_cases
-from core.cases.labels import label_message
+from core.cases.labels import label_message, label_reply
 from core.errors import InvalidInputError
 from core.ingest.forgetting.erasure import erase_author
 from core.reporting.monthly import HIDDEN, Count, monthly_report, report_files, rounded, suppressed
-from tests.support.forum import START, add, judge, post
+from tests.support.forum import START, add, judge, judgement, post
 
 APRIL = datetime(2026, 4, 2, tzinfo=UTC)
 
@@ -52,6 +52,25 @@ def test_the_report_outlasts_rescoring_corrections_edits_and_erasure(store, acto
         add(store, replace(posts[1], body="Edited.", edited_at=clock.now()))
         erase_author(store, actors.admin, "a2", despite_urgent_case=True)
         assert report_files(store, COMMAND_LINE, "2026-03") == before
+
+
+def test_a_person_s_rating_of_a_reply_wins_and_outlasts_an_edit_and_erasure(store, actors):
+    replies = [post(str(n), n, parent="0", thread="0", author=f"a{n}") for n in range(1, 11)]
+    ids = add(store, post("0", thread="0"), *replies)
+    judge(store, {ids[str(n)]: judgement(reply="specific") for n in range(1, 11)})
+
+    def kinds():
+        with clock.stopped_at(APRIL):
+            counts = figures(store)[1]["replies"]
+        return counts["specific"], counts["harmful"]
+
+    assert kinds() == ((10,), (0,))
+    for n in range(1, 6):
+        label_reply(store, actors.moderator, ids[str(n)], "harmful")
+    assert kinds() == ((5,), (5,))
+    add(store, replace(replies[0], body="Edited.", edited_at=APRIL))
+    erase_author(store, actors.admin, "a2", despite_urgent_case=True)
+    assert kinds() == ((5,), (5,))
 
 
 def test_the_zone_decides_the_month_and_few_people_are_never_counted(sqlite_store):
