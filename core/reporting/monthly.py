@@ -1,7 +1,9 @@
 """The monthly report: a calendar month in counts that are safe to publish.
 
 It counts first labels, openings and closings, which rescoring and deletion do not rewrite. Only a
-person's rating of a reply replaces the model's. Each column but the replies' adds up to a headline.
+person's rating of a reply replaces the model's.
+
+Each column but the replies' adds up to a headline.
 """
 
 import re

@@ -34,7 +34,7 @@ from db.tables.forum import (
     ThreadRow,
 )
 from db.tables.reporting import FirstEpisodeRow, StudyRow
-from db.tables.scoring import ScoreRow
+from db.tables.scoring import TONE, ScoreRow
 from db.tables.threads import CodingRow, SampledRow, SampleRow, TagRow
 from db.threads.filters import COMMUNITY, PENDING, Selection, level_word
 
@@ -99,7 +99,7 @@ def messages(session: Session, selection: Selection, with_text: bool) -> ExportQ
         *(ScoreRow.p_imminent, ScoreRow.language),
         *(ScoreRow.p_green, ScoreRow.p_amber, ScoreRow.p_red, ScoreRow.p_crisis),
         *(REPLY.label("reply"), ScoreRow.reply.label("reply_model"), RATING.label("reply_human")),
-        *(ScoreRow.helpfulness, ScoreRow.p_harmful, ScoreRow.tone),
+        *(ScoreRow.helpfulness, ScoreRow.p_harmful, TONE),
         ScoreRow.forecast.label("tone_forecast"),
         ScoreRow.forecast_low.label("tone_forecast_low"),
         ScoreRow.forecast_high.label("tone_forecast_high"),
@@ -188,7 +188,7 @@ def threads(session: Session, selection: Selection, with_text: bool) -> ExportQu
             *(count.scalar_subquery().label(name) for name, count in counts.items()),
             func.coalesce(ThreadRow.triage, PENDING).label("triage"),
             MessageRow.triage.label("first_triage"),
-            ScoreRow.tone.label("first_tone"),
+            TONE.label("first_tone"),
             *(ThreadRow.tone_shift, ThreadRow.helpfulness, ThreadRow.harmful_replies),
             ScoreRow.model_version,
         )

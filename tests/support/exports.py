@@ -13,8 +13,8 @@ def exported(store, identified=True, actor=COMMAND_LINE, **filters):
     return rows_of(store, ExportRequest(filters=Filters(**filters), identified=identified), actor)
 
 
-def rows_of(store, order, actor=COMMAND_LINE):
-    text = b"".join(export_table(store, actor, order)).decode()
+def rows_of(store, request, actor=COMMAND_LINE):
+    text = b"".join(export_table(store, actor, request)).decode()
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 

@@ -104,7 +104,7 @@ _MESSAGES = (
                  "unhelpful or harmful. Empty for the thread author's own messages."),
     ExportColumn("helpfulness", ColumnKind.NUMBER, "The model's P(specific) + P(generic)."),
     ExportColumn("p_harmful", ColumnKind.NUMBER, "The model's P(harmful)."),
-    ExportColumn("tone", ColumnKind.NUMBER, "From -1 to 1."),
+    ExportColumn("tone", ColumnKind.NUMBER, "From -1 to 1. Empty unless it was read as English."),
     ExportColumn("tone_forecast", ColumnKind.NUMBER,
                  "The median forecast for the tone of the thread author's next message, given "
                  "the thread up to and including this one."),

@@ -14,7 +14,7 @@ from core.reporting.export.request import ExportRequest
 from core.reporting.files import save
 from db.reporting import arrow
 from db.tables.accounts import AuditRow
-from tests.support.exports import column, exported
+from tests.support.exports import column, exported, rows_of
 from tests.support.forum import add, judge, judgement, post
 
 FIXED_NAMES = """id thread_id parent_id position community author created_at triage triage_model
@@ -64,7 +64,7 @@ def test_scores_land_in_their_columns(store):
             **{"reply": "generic", "helpfulness": "0.7000", "p_harmful": "0.0500"},
             **{"reply_model": "generic", "reply_human": "", "language": "es"},
             **{"concerns": "suicide abuse", "harms": "", "marks": "minor", "p_imminent": "0.1500"},
-            **{"tone": "-0.5000", "tone_forecast": "-0.2500", "tone_forecast_low": "-0.9000"},
+            **{"tone": "", "tone_forecast": "-0.2500", "tone_forecast_low": "-0.9000"},
             **{"tone_forecast_high": "0.6000", "model_version": "test", "url": "", "title": ""},
             "body": 'Two\nlines, "quoted"',
         }
@@ -160,3 +160,16 @@ def test_a_bad_destination_is_explained(sqlite_store, tmp_path):
     for path, cause in causes.items():
         with pytest.raises(InvalidInputError, match=cause):
             save(export_table(sqlite_store, COMMAND_LINE, ExportRequest()), path)
+
+
+def test_only_a_message_that_was_read_as_english_has_a_tone(store):
+    scores = {
+        "1": judgement(tone=0.5),
+        "2": judgement("unread", tone=0.5),
+        "3": judgement("red", tone=0.5, language="de"),
+    }
+    ids = add(store, *(post(id_, int(id_), thread=id_) for id_ in scores))
+    judge(store, {ids[id_]: score for id_, score in scores.items()})
+    assert list(column(store, "tone").values()) == ["0.5000", "", ""]
+    threads = rows_of(store, ExportRequest("threads"))
+    assert [row["first_tone"] for row in threads] == ["0.5000", "", ""]
