@@ -87,6 +87,7 @@ class ThreadSummary:
     tone_shift: float | None = None  # from the opening post to its author's last message
     helpfulness: float | None = None  # the most that any of its replies is credited with
     harmful_replies: int = 0
+    author_erased: bool = False
 
     @property
     def tone_is_steady(self) -> bool:

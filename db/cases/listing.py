@@ -13,7 +13,14 @@ from sqlalchemy.orm import Session, aliased
 from db.cases.rows import IS_OPEN, IS_OPEN_AND_URGENT
 from db.tables.accounts import AccountRow
 from db.tables.cases import CaseRow, Cause, FlagRow, Level, SkipRow, State
-from db.tables.forum import ERASED, WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
+from db.tables.forum import (
+    WAS_ERASED,
+    WRITTEN_AT,
+    MessageRow,
+    PersonRow,
+    TextRow,
+    ThreadRow,
+)
 from db.tables.scoring import KIND_COLUMNS, ScoreRow
 
 Condition = ColumnElement[bool]
@@ -179,14 +186,12 @@ _Counted = aliased(FlagRow)
 _FLAGS = select(func.count()).where(
     _Counted.case_id == CaseRow.id, _Counted.episode == CaseRow.episode
 )
-_Own = aliased(MessageRow)
-_HAS_ERASED = exists().where(_Own.person_id == PersonRow.id, _Own.forgotten_as == ERASED)
 # Built once: every open queue runs it every second or two, and making it takes longer.
 _HEADLINES = (
     select(
         CaseRow.id,
         PersonRow.name.label("person"),
-        case((PersonRow.name.is_(None), _HAS_ERASED)).label("erased"),
+        WAS_ERASED,
         AccountRow.name.label("holder"),
         _Opening.title.label("thread_title"),
         case((_Opening.title == "", _Opening.body)).label("thread_body"),

@@ -9,8 +9,18 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, case, false, func, literal_column, text
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import (
+    ForeignKey,
+    Index,
+    UniqueConstraint,
+    case,
+    exists,
+    false,
+    func,
+    literal_column,
+    text,
+)
+from sqlalchemy.orm import Mapped, aliased, mapped_column
 
 from db.tables.base import Base, utcnow
 
@@ -299,3 +309,13 @@ class ForgottenWordingRow(Base):
 
 HIDDEN_NAME = (ErasedNameRow.digest, ErasedNameRow.salt, ErasedNameRow.length)
 Name = str | HiddenName
+
+
+_Own = aliased(MessageRow)
+# In a query on people: whether one has no name because they were erased, and not as a guest.
+WAS_ERASED = case(
+    (
+        PersonRow.name.is_(None),
+        exists().where(_Own.person_id == PersonRow.id, _Own.forgotten_as == ERASED),
+    )
+).label("erased")

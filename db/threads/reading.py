@@ -12,6 +12,7 @@ from db.tables.cases import DecisionRow
 from db.tables.forum import (
     ARCHIVED,
     HIDDEN_NAME,
+    WAS_ERASED,
     WRITTEN_AT,
     ErasedNameRow,
     FormerNameRow,
@@ -64,6 +65,7 @@ _THREADS = (
         ThreadRow,
         SourceRow.name.label("source"),
         PersonRow.name.label("author"),
+        WAS_ERASED,
         MessageRow.url,
         TextRow.title,
         TextRow.body,
@@ -84,6 +86,7 @@ class ThreadListing(Protocol):
     community: str | None
     author_id: int | None
     author: str | None
+    erased: bool | None
     url: str | None
     title: str | None
     body: str | None

@@ -4,6 +4,7 @@ import pytest
 
 from classifiers.records import Forecast
 from core.errors import NotFoundError
+from core.ingest.forgetting.erasure import erase_author
 from core.threads.reading import (
     describe_store,
     get_thread,
@@ -11,6 +12,8 @@ from core.threads.reading import (
     list_threads,
     recent_messages,
 )
+from core.threads.search import search_messages
+from core.threads.search_index import index_all
 from db.threads.filters import Filters
 from tests.support.forum import START, add, judge, judgement, post
 
@@ -112,3 +115,21 @@ def test_the_store_says_why_a_page_is_empty(store, actors):
     assert describe_store(store, actors.moderator) == (True, False, 1)
     add(store, post("old"), live=False)
     assert describe_store(store, actors.moderator) == (True, True, 2)
+
+
+def test_an_erased_author_is_told_from_an_unknown_one_and_search_no_longer_finds_them(
+    store, actors
+):
+    authors = ("plover", None, "wren")
+    add(
+        store,
+        *(post(str(n), n, thread=str(n), author=a, body="rain") for n, a in enumerate(authors)),
+    )
+    index_all(store)
+    erase_author(store, actors.admin, "plover", despite_urgent_case=True)
+    for actor in (actors.moderator, actors.researcher):
+        rows = list_threads(store, actor, Filters()).rows[::-1]
+        assert [row.author_erased for row in rows] == [True, False, False]
+        assert get_thread(store, actor, rows[0].id).author_erased
+        found = search_messages(store, actor, Filters(search="rain")).rows
+        assert {hit.thread_id for hit in found} == {rows[1].id, rows[2].id}
