@@ -16,7 +16,7 @@ _ALONE = "\u2600-\u27bf\u3040-\u30ff\u3400-\u9fff\U0001f300-\U0001faff"
 _LETTERS = rf"[^\W_{_ALONE}]+"
 _WORD = re.compile(rf"{_LETTERS}(?:(?:['’]|[\u0300-\u036f]+){_LETTERS})*|[{_ALONE}]")
 
-_MOST_WORDS = 40  # any after these are ignored
+MOST_WORDS = 40  # any after these are ignored, which the page says
 _SHORTEST_PREFIX = 3  # a shorter one would match most of the index
 
 _PIECE = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”]?(\*?)|([^\s"“”„]+))')
@@ -28,12 +28,13 @@ def parse_query(typed: str, unmasked: bool = False) -> Query:
     """All of the words; `"a phrase"`; `this OR that`; `-without`; `begin*`."""
     wanted: list[tuple[Term, ...]] = []
     unwanted: list[Term] = []
-    room, is_alternative = _MOST_WORDS, False
+    room, is_alternative, is_cut = MOST_WORDS, False, False
     for minus, phrase, star, bare in _PIECE.findall(typed):
         if wanted and bare in ("OR", "AND"):
             is_alternative = bare == "OR"
             continue
-        words = tuple(words_in(phrase or bare)[:room])
+        given = words_in(phrase or bare)
+        words, is_cut = tuple(given[:room]), is_cut or len(given) > room
         if not words:
             continue
         room -= len(words)
@@ -46,7 +47,7 @@ def parse_query(typed: str, unmasked: bool = False) -> Query:
         else:
             wanted.append((term,))
         is_alternative = False
-    return Query(tuple(wanted), tuple(unwanted), unmasked)
+    return Query(tuple(wanted), tuple(unwanted), unmasked, is_cut)
 
 
 def words_in(text: str) -> list[str]:

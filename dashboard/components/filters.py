@@ -26,6 +26,7 @@ from core.threads.filters import (
     to_parameters,
 )
 from core.threads.reading import list_communities, list_outcomes
+from core.threads.search_terms import MOST_WORDS, parse_query
 from dashboard.components import links
 from dashboard.components.html import draw_notice
 from dashboard.components.labels import label_text
@@ -132,6 +133,8 @@ def draw_filters(filters: Filters, label_caption: str) -> None:
             if actor.can(Permission.CODE):
                 tags = list_tags(store, actor)
                 one_of("Tag", "tag", {name: f"{name} ({count})" for name, count in tags.items()})
+    if parse_query(filters.search).is_cut:
+        draw_notice(f"Only the first {MOST_WORDS} words of the search are used.")
 
 
 def _change(field: str, value: Any) -> None:

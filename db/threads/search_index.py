@@ -51,6 +51,7 @@ class Query:
     wanted: tuple[tuple[Term, ...], ...]  # one term from each group
     unwanted: tuple[Term, ...] = ()
     unmasked: bool = False
+    is_cut: bool = False  # more words were typed than a search takes
 
 
 def matches(session: Session, query: Query) -> ColumnElement[bool]:

@@ -15,6 +15,7 @@ from core.threads.filters import forget_filters, save_filters, saved_filters
 from core.threads.reading import list_threads
 from core.threads.search import search_messages, similar_messages
 from core.threads.search_index import index_all, scrub_index
+from core.threads.search_terms import MOST_WORDS, parse_query
 from db.tables.scoring import ReadingRow
 from db.threads import search as search_queries
 from db.threads import search_index as search_index_queries
@@ -179,3 +180,10 @@ def test_saved_filters_are_each_persons_own(sqlite_store):
     assert saved_filters(sqlite_store, team.moderator) == {}
     forget_filters(sqlite_store, team.researcher, "Bad nights")
     assert saved_filters(sqlite_store, team.researcher) == {}
+
+
+def test_a_search_knows_when_it_drops_words():
+    fits = " OR ".join(f"w{number}" for number in range(MOST_WORDS))
+    assert not parse_query(fits).is_cut
+    assert parse_query(f"{fits} -more").is_cut
+    assert parse_query(f'"{"rain " * (MOST_WORDS + 1)}"').is_cut
