@@ -1,4 +1,4 @@
-"""Presses from a hurried hand: act once, act on what was seen, and ask before the irreversible.
+"""Guards on buttons: act once, act on what was shown, and ask before what cannot be undone.
 
 `presses.js` drops the second half of a double click. These guards are for what still gets through,
 such as a press that Streamlit delivers twice.
@@ -94,7 +94,7 @@ def confirmed(
 class PressGuard:
     """A key that is held or bounces would otherwise decide the next item before anyone saw it.
 
-    A refused press gets no message: told that nothing was done, a hurried hand presses again.
+    A refused press gets no message: told that nothing was done, people press again.
     """
 
     shown: Hashable = None
