@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 from core.errors import CaseError, InvalidInputError
 
+LARGEST_ID = 2**31 - 1  # of a row; PostgreSQL refuses even to look for a larger one
 LONGEST_TEXT = 5000
 
 

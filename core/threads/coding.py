@@ -19,8 +19,8 @@ from core.accounts.disclosure import disclose
 from core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from core.store import Store
 from core.threads.filters import describe_filters, selection_for
-from core.threads.reading import LARGEST_ID, names_to_mask
-from core.typed_input import tidy_name
+from core.threads.reading import names_to_mask
+from core.typed_input import LARGEST_ID, tidy_name
 from db.tables.forum import MessageRow
 from db.tables.threads import CodingRow, SampledRow, SampleRow, TagRow
 from db.threads import coding

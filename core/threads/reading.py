@@ -25,6 +25,7 @@ from core.threads.views import (
     ThreadPage,
     ThreadSummary,
 )
+from core.typed_input import LARGEST_ID
 from db.ingest.wordings import rivals_of
 from db.scoring.queue import count_waiting
 from db.tables.forum import Name
@@ -34,7 +35,6 @@ from db.threads.filters import STILL_OPEN, Filters
 from db.threads.reading import MessageDetail, RecentMessage, ThreadListing, names_in
 
 _PREVIEW_LENGTH = 200
-LARGEST_ID = 2**31 - 1
 
 _PENDING_CAP = 10_000
 

@@ -12,8 +12,9 @@ from core.accounts.disclosure import Disclosure, disclose
 from core.errors import NotFoundError
 from core.store import Store
 from core.threads.filters import selection_for
-from core.threads.reading import LARGEST_ID, names_to_mask, shown_time
+from core.threads.reading import names_to_mask, shown_time
 from core.threads.search_terms import Span, find_in
+from core.typed_input import LARGEST_ID
 from db.threads import search, search_index
 from db.threads.filters import Filters
 from db.threads.search_index import Query

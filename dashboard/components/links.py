@@ -4,7 +4,7 @@ from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
 
-LARGEST_ID = 2**31 - 1
+from core.typed_input import LARGEST_ID
 
 
 def to(path: str, **parameters: object) -> str:
