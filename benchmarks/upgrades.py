@@ -18,8 +18,8 @@ from benchmarks.harness.figures import Figure
 from benchmarks.harness.timing import seconds_of
 from core.service.doctor import examine
 from core.store import Store
-from db.engine import looking, sqlite_file, writing_once
-from db.service.backup_files import open_draft, unwatched
+from db.engine import read_only, sqlite_file, writing_once
+from db.service.backup_files import no_progress, open_draft
 from db.service.backup_rows import copy_to_postgres, is_copied
 from db.versions import known_versions, migrate
 
@@ -55,9 +55,9 @@ def _first_schema(sqlite: str, postgres: str, large: Path) -> None:
     with closing(open_draft(sqlite_file(sqlite))) as file:
         file.execute("ATTACH ? AS large", [str(large)])
         _fill(file)
-    with looking(sqlite) as source, writing_once(postgres) as session:
+    with read_only(sqlite) as source, writing_once(postgres) as session:
         migrate(session.connection(), first)
-        copy_to_postgres(source.connection(), session.connection(), unwatched)
+        copy_to_postgres(source.connection(), session.connection(), no_progress)
 
 
 def _fill(file: sqlite3.Connection) -> None:

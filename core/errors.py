@@ -1,9 +1,4 @@
-"""Errors for the person at the keyboard. They name cause and remedy, and quote no member.
-
-The ways in which someone is turned away.
-
-Why an action on a case was refused.
-"""
+"""Errors for the person at the keyboard. They name cause and remedy, and quote no member."""
 
 
 class LightkeeperError(Exception):

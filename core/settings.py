@@ -7,13 +7,13 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
 
 import platformdirs
 from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from core.errors import InvalidInputError
+from db.engine import sqlite_url
 
 PREFIX = "LIGHTKEEPER_"
 # An admin names a source's variable and the address that it is sent to, so it must not be just any.
@@ -120,7 +120,3 @@ class Environment(BaseSettings):
 
 def variable_of(field: str) -> str:
     return PREFIX + field.upper()
-
-
-def sqlite_url(path: Path) -> str:
-    return f"sqlite:///{quote(str(path))}"

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.accounts.access import ROLE_SUMMARIES
-from core.accounts.credentials import MIN_LENGTH, require_same
+from core.accounts.credentials import MIN_PASSWORD_LENGTH, require_same
 from core.accounts.people import own_account
 from core.accounts.sessions import change_password
 from dashboard.components.presses import once
@@ -12,7 +12,7 @@ from dashboard.context import current_actor, current_store, viewer_zone
 
 _FIELDS = {
     "current": ("Current password", "current-password"),
-    "new": (f"New password, at least {MIN_LENGTH} characters", "new-password"),
+    "new": (f"New password, at least {MIN_PASSWORD_LENGTH} characters", "new-password"),
     "again": ("The same again", "new-password"),
 }
 

@@ -1,9 +1,4 @@
-"""Queries on accounts, sessions, links and attempts.
-
-The forum's members, for finding the one behind a pseudonym.
-
-Reading the audit trail.
-"""
+"""The queries of `core.accounts`: accounts, the ways into them, and the audit trail."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -14,6 +9,8 @@ from sqlalchemy.orm import Session
 from db.tables.accounts import AccountRow, AttemptRow, AuditRow, LinkRow, SessionRow
 from db.tables.base import UTCDateTime
 from db.tables.forum import PersonRow, SourceRow
+
+RENAME = "account.rename"  # an audit code
 
 
 def is_active(now: datetime | BindParameter[datetime]) -> ColumnElement[bool]:
@@ -107,9 +104,6 @@ def named_members(session: Session, after: int, limit: int) -> list[tuple[int, s
     )
     rows = session.execute(query.order_by(PersonRow.id).limit(limit))
     return [(id, source, name or "") for id, source, name in rows]
-
-
-RENAME = "account.rename"
 
 
 def newest_entries(

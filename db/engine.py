@@ -1,7 +1,4 @@
-"""Engines for SQLite and PostgreSQL that behave alike, and the one way to write.
-
-Reaching a database as it is, without creating or upgrading its schema.
-"""
+"""Engines for SQLite and PostgreSQL that behave alike, and the ways to read and write."""
 
 import shutil
 import sqlite3
@@ -17,14 +14,11 @@ from sqlalchemy.orm import Session
 
 from db.errors import LOCKED, StoreError, is_busy
 
-# A row cannot be written until the tables that it refers to are declared.
-
-
 LOCK_TIMEOUT_SECONDS = 30
 _KEPT_CONNECTIONS = 20  # opened as needed. Beyond these, each query would open and close its own.
 _WRITE_LOCK = int.from_bytes(b"lightkpr")
 # Without these, a query to a server whose machine has gone waits for a quarter of an hour or more.
-_PATIENCE = {
+_POSTGRES_TIMEOUTS = {
     "connect_timeout": 10,
     "keepalives_idle": 10,
     "keepalives_interval": 5,
@@ -32,6 +26,8 @@ _PATIENCE = {
     "tcp_user_timeout": 30_000,
 }
 _EXAMPLES = "sqlite:////path/to/lightkeeper.db or postgresql://user@host/database"
+
+OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 
 
 def open_engine(address: str) -> Engine:
@@ -111,6 +107,67 @@ def empty_log(engine: Engine) -> None:
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_SECONDS * 1000}")
 
 
+def sqlite_file(address: str | URL) -> Path | None:
+    """None for PostgreSQL, and for a bad address, which `open_engine` explains."""
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        return None
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        return None
+    return Path(str(url.database)).expanduser().absolute()
+
+
+def sqlite_url(path: Path) -> str:
+    return URL.create("sqlite", database=str(path)).render_as_string()
+
+
+def companion_file(store: Path, ending: str) -> Path:
+    """Where SQLite keeps a store's other files: beside the real one, if that is a link."""
+    return Path(f"{store.resolve()}{ending}")
+
+
+@contextmanager
+def read_only(address: str) -> Iterator[Session]:
+    """A session on the database as it is: it cannot write, and no schema is made or upgraded."""
+    path = sqlite_file(address)
+    if path is None:
+        engine, guard = open_engine(address), "SET TRANSACTION READ ONLY"
+    else:
+        _check_sqlite()
+        _check_present(path)
+        # On closing, a connection that may write folds a leftover log into the file, and one that
+        # may not leaves an empty log behind.
+        mode = "ro" if companion_file(path, "-wal").exists() else "rw"
+        url = URL.create("sqlite", database=path.as_uri(), query={"mode": mode, "uri": "true"})
+        engine = create_engine(
+            url, hide_parameters=True, connect_args={"timeout": LOCK_TIMEOUT_SECONDS}
+        )
+        guard = "PRAGMA query_only = ON"
+    try:
+        with Session(engine) as session:
+            session.connection().exec_driver_sql(guard)
+            yield session
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def temporary_engine(address: str) -> Iterator[Engine]:
+    engine = open_engine(address)
+    try:
+        yield engine
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def writing_once(address: str) -> Iterator[Session]:
+    """Like `writing`, on a database whose schema is left as it is."""
+    with temporary_engine(address) as engine, writing(engine) as session:
+        yield session
+
+
 def _take_write_lock(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
         # Writes find their rows by key. During an import the planner's statistics lag far behind
@@ -185,7 +242,7 @@ def _postgres_engine(url: URL) -> Engine:
         pool_pre_ping=True,  # outlives a restart of the server
         connect_args={
             "client_encoding": "utf8",
-            **{name: value for name, value in _PATIENCE.items() if name not in url.query},
+            **{name: value for name, value in _POSTGRES_TIMEOUTS.items() if name not in url.query},
         },
     )
 
@@ -198,69 +255,6 @@ def _postgres_engine(url: URL) -> Engine:
         connection.rollback()
 
     return engine
-
-
-OLDEST_SQLITE = (3, 35)  # the first with RETURNING
-
-
-def sqlite_file(address: str | URL) -> Path | None:
-    """None for PostgreSQL, and for a bad address, which `open_engine` explains."""
-    try:
-        url = make_url(address)
-    except (ArgumentError, ValueError):
-        return None
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        return None
-    return Path(str(url.database)).expanduser().absolute()
-
-
-def address_of(path: Path) -> str:
-    return URL.create("sqlite", database=str(path)).render_as_string()
-
-
-def beside(store: Path, ending: str) -> Path:
-    """Where SQLite keeps a store's other files: beside the real one, if that is a link."""
-    return Path(f"{store.resolve()}{ending}")
-
-
-@contextmanager
-def looking(address: str) -> Iterator[Session]:
-    """A session that cannot write."""
-    path = sqlite_file(address)
-    if path is None:
-        engine, guard = open_engine(address), "SET TRANSACTION READ ONLY"
-    else:
-        _check_sqlite()
-        _check_present(path)
-        # On closing, a connection that may write folds a leftover log into the file, and one that
-        # may not leaves an empty log behind.
-        mode = "ro" if beside(path, "-wal").exists() else "rw"
-        url = URL.create("sqlite", database=path.as_uri(), query={"mode": mode, "uri": "true"})
-        engine = create_engine(
-            url, hide_parameters=True, connect_args={"timeout": LOCK_TIMEOUT_SECONDS}
-        )
-        guard = "PRAGMA query_only = ON"
-    try:
-        with Session(engine) as session:
-            session.connection().exec_driver_sql(guard)
-            yield session
-    finally:
-        engine.dispose()
-
-
-@contextmanager
-def opened(address: str) -> Iterator[Engine]:
-    engine = open_engine(address)
-    try:
-        yield engine
-    finally:
-        engine.dispose()
-
-
-@contextmanager
-def writing_once(address: str) -> Iterator[Session]:
-    with opened(address) as engine, writing(engine) as session:
-        yield session
 
 
 def _check_sqlite() -> None:

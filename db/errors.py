@@ -1,14 +1,9 @@
-"""What can go wrong with the database itself, in words for its operator.
+"""What can go wrong with the database itself, as a cause and a remedy for its operator.
 
-A driver's error as a cause and a remedy, in our words: its own can quote a row or a host.
+The words are ours, since a driver's can quote a row or a host.
 """
 
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
-
-
-class StoreError(Exception):
-    """The database cannot be used. The message names the cause and holds no secret."""
-
 
 FULL = "The store's disk is full, or refuses to be written. Free some space, then try again."
 LOCKED = "Another program has kept the store locked. Close it, then try again."
@@ -28,6 +23,10 @@ _BY_CODE = {
     ("SQLITE_CANTOPEN", "SQLITE_IOERR"): _UNOPENED,
     ("08", "57P"): UNREACHABLE,
 }
+
+
+class StoreError(Exception):
+    """The database cannot be used. The message names the cause and holds no secret."""
 
 
 def is_busy(error: DBAPIError) -> bool:

@@ -1,8 +1,7 @@
-"""The backup that an upgrade makes of a SQLite store. Nobody asked for it, so it must not last.
+"""Creating and upgrading the schema, of Lightkeeper's own databases only.
 
-Upgrading a store that holds data: one process at a time, after a copy, and never in silence.
-
-Creating and upgrading the schema, of Lightkeeper's own databases only.
+One process upgrades at a time, and logs its progress. It first makes a copy of a SQLite store.
+Nobody asked for that copy of members' words, so it goes after a week, or at the next erasure.
 """
 
 import logging
@@ -17,49 +16,69 @@ from filelock import FileLock
 from sqlalchemy import Engine, func, select
 
 from db.engine import (
-    address_of,
-    beside,
+    companion_file,
     empty_log,
-    looking,
+    read_only,
     reading,
     snapshot,
     sqlite_file,
+    sqlite_url,
     writing,
 )
 from db.errors import StoreError
-from db.service.backup_files import (
-    Progress,
-    check_room,
-    copy_pages,
-    drafting,
-    seal,
-    size_of,
-    sweep_drafts,
-)
+from db.service.backup_files import StepProgress, copy_pages, seal, size_of
+from db.service.drafts import check_room, drafting, sweep_drafts
 from db.tables.base import utcnow
 from db.tables.service import HeartbeatRow
 from db.versions import gather_statistics, known_versions, migrate, version_of
 
-ENDING = ".before-upgrade"
+log = logging.getLogger(__name__)
+
+UPGRADE_COPY_ENDING = ".before-upgrade"
 KEPT_FOR = timedelta(days=7)
 ROOM_TO_UPGRADE = 1.5  # times the store: the copy, and the migration's log and new indexes
+
+REPORT_SECONDS = 5
+QUIET_SECONDS = 7  # two heartbeats, and a little
+_UPGRADE_LOCK = int.from_bytes(b"lkupgrad")
+
+
+def prepare(engine: Engine) -> None:
+    """Bring the database up to date, or refuse it untouched."""
+    version = _checked_version(engine)
+    if version is None:
+        with writing(engine) as session:
+            if version_of(session.connection()) is None:  # another process may have come first
+                migrate(session.connection())
+    elif version != known_versions()[-1]:
+        upgrade(engine)
+    expire_upgrade_copy(engine)
+
+
+def upgrade(engine: Engine) -> None:
+    newest = known_versions()[-1]
+    with _logging_progress() as progress, _upgrade_lock(engine):
+        with engine.connect() as connection:
+            if (version := version_of(connection)) == newest:  # another process came first
+                return
+        log.warning("Upgrading the store from schema %s to %s.", version, newest)
+        progress("Checking that the earlier release has stopped", None)
+        _check_not_served(engine)
+        with writing(engine) as session:
+            _copy_before_upgrade(engine, progress)  # under the lock, so that it misses no write
+            progress("Changing its tables", None)
+            migrate(session.connection())
+            gather_statistics(session.connection())
+        if copy := upgrade_copy(engine):
+            empty_log(engine)
+            log.warning("The store as it was is in %s, for %d days at most.", copy, KEPT_FOR.days)
+        log.warning("The store is upgraded.")
 
 
 def upgrade_copy(engine: Engine) -> Path | None:
     """Where it would be. PostgreSQL has none."""
     store = sqlite_file(engine.url)
-    return store and beside(store, ENDING)
-
-
-def copy_before_upgrade(engine: Engine, progress: Progress) -> None:
-    if target := upgrade_copy(engine):
-        drop_upgrade_copy(engine)
-        with drafting(target) as draft:
-            with snapshot(engine) as session:
-                needed = int(size_of(session.connection()) * ROOM_TO_UPGRADE)
-                check_room(target.parent, needed, "Upgrading the store, which is as it was,")
-                copy_pages(session.connection(), draft, progress)
-            seal(draft, utcnow(), progress)
+    return store and companion_file(store, UPGRADE_COPY_ENDING)
 
 
 def drop_upgrade_copy(engine: Engine) -> None:
@@ -74,49 +93,33 @@ def drop_upgrade_copy(engine: Engine) -> None:
             ) from None
 
 
-def expiry_of(copy: Path) -> datetime | None:
+def expire_upgrade_copy(engine: Engine) -> None:
+    if (copy := upgrade_copy(engine)) and (expiry := _expiry_of(copy)) and expiry < utcnow():
+        drop_upgrade_copy(engine)
+
+
+def _copy_before_upgrade(engine: Engine, progress: StepProgress) -> None:
+    if target := upgrade_copy(engine):
+        drop_upgrade_copy(engine)
+        with drafting(target) as draft:
+            with snapshot(engine) as session:
+                needed = int(size_of(session.connection()) * ROOM_TO_UPGRADE)
+                check_room(target.parent, needed, "Upgrading the store, which is as it was,")
+                copy_pages(session.connection(), draft, progress)
+            seal(draft, utcnow(), progress)
+
+
+def _expiry_of(copy: Path) -> datetime | None:
     with suppress(FileNotFoundError):
         return datetime.fromtimestamp(copy.stat().st_mtime, UTC) + KEPT_FOR
     return None
 
 
-def expire_upgrade_copy(engine: Engine) -> None:
-    if (copy := upgrade_copy(engine)) and (expiry := expiry_of(copy)) and expiry < utcnow():
-        drop_upgrade_copy(engine)
-
-
-log = logging.getLogger(__name__)
-
-REPORT_SECONDS = 5
-QUIET_SECONDS = 7  # two heartbeats, and a little
-_UPGRADE_LOCK = int.from_bytes(b"lkupgrad")
-
-
-def upgrade(engine: Engine) -> None:
-    newest = known_versions()[-1]
-    with _reporting() as progress, _alone(engine):
-        with engine.connect() as connection:
-            if (version := version_of(connection)) == newest:  # another process came first
-                return
-        log.warning("Upgrading the store from schema %s to %s.", version, newest)
-        progress("Checking that the earlier release has stopped", None)
-        _check_not_served(engine)
-        with writing(engine) as session:
-            copy_before_upgrade(engine, progress)  # under the lock, so that it misses no write
-            progress("Changing its tables", None)
-            migrate(session.connection())
-            gather_statistics(session.connection())
-        if copy := upgrade_copy(engine):
-            empty_log(engine)
-            log.warning("The store as it was is in %s, for %d days at most.", copy, KEPT_FOR.days)
-        log.warning("The store is upgraded.")
-
-
 @contextmanager
-def _alone(engine: Engine) -> Iterator[None]:
+def _upgrade_lock(engine: Engine) -> Iterator[None]:
     """The write lock would not do: those who wait for it give up long before an upgrade ends."""
     if store := sqlite_file(engine.url):
-        lock = FileLock(beside(store, ".upgrade-lock"), mode=0o600)
+        lock = FileLock(companion_file(store, ".upgrade-lock"), mode=0o600)
         try:
             lock.acquire()
         except OSError as error:
@@ -156,7 +159,7 @@ def _check_not_served(engine: Engine) -> None:
 
 
 @contextmanager
-def _reporting() -> Iterator[Progress]:
+def _logging_progress() -> Iterator[StepProgress]:
     """From a thread, because a single statement may take a minute."""
     state, started, over = "Waiting for another process", time.monotonic(), threading.Event()
 
@@ -175,23 +178,11 @@ def _reporting() -> Iterator[Progress]:
         over.set()
 
 
-def prepare(engine: Engine) -> None:
-    """Bring the database up to date, or refuse it untouched."""
-    version = _checked_version(engine)
-    if version is None:
-        with writing(engine) as session:
-            if version_of(session.connection()) is None:  # another process may have come first
-                migrate(session.connection())
-    elif version != known_versions()[-1]:
-        upgrade(engine)
-    expire_upgrade_copy(engine)
-
-
 def _checked_version(engine: Engine) -> str | None:
     if (path := sqlite_file(engine.url)) is None:
         with engine.connect() as connection:
             return version_of(connection)
-    with looking(address_of(path)) as session:
+    with read_only(sqlite_url(path)) as session:
         version = version_of(session.connection())
     with engine.connect() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")

@@ -1,7 +1,4 @@
-"""Writing many rows in one call.
-
-INSERT ... ON CONFLICT, which both databases have but SQLAlchemy keeps apart.
-"""
+"""Statements that many queries share: bulk inserts and updates, new ids, and upserts."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +10,8 @@ from sqlalchemy.orm import Session
 from db.tables.sources import RetiredIdRow
 
 Values = dict[str, Any]
+
+Insert = sqlite.Insert | postgresql.Insert
 
 
 def next_id(session: Session, row_class: Any) -> int:
@@ -32,9 +31,6 @@ def update_rows(session: Session, row_class: Any, rows: Sequence[Values]) -> Non
     if rows:
         table = row_class.__table__
         session.connection().execute(update(table).where(table.c.id == bindparam("key")), rows)
-
-
-Insert = sqlite.Insert | postgresql.Insert
 
 
 def upsert(session: Session, row_class: Any) -> Insert:

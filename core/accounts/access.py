@@ -1,9 +1,4 @@
-"""The roles, and what each may do.
-
-On whose behalf an action runs.
-
-The check with which every action begins.
-"""
+"""Who may do what: the roles, their permissions, and the check with which every action begins."""
 
 from dataclasses import dataclass
 from enum import Enum, StrEnum
@@ -74,6 +69,8 @@ ROLE_SUMMARIES = {
 
 @dataclass(frozen=True, slots=True)
 class Actor:
+    """On whose behalf an action runs."""
+
     id: int | None  # the account, if there is one
     name: str
     role: Role

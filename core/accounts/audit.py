@@ -1,7 +1,4 @@
-"""Writing to the audit trail.
-
-Reading the audit trail: all of it for admins, a case's for its moderators.
-"""
+"""The audit trail: writing to it, and reading it, as an admin or as a case's moderator."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +14,21 @@ from db import accounts
 from db.tables.accounts import AuditRow
 
 Detail = str | int | float | bool | Sequence[str] | Sequence[int] | None
+
+_CASE_TRAIL_LIMIT = 500
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    id: int
+    at: datetime
+    actor_name: str  # at the time
+    action: str
+    case_id: int | None
+    message_id: int | None
+    details: dict[str, Any]
+    actor_name_now: str
+    account_name: str | None  # of the account that it is about, if that has been renamed since
 
 
 def record(
@@ -47,22 +59,6 @@ def record(
             details={name: value for name, value in details.items() if value is not None},
         )
     )
-
-
-_CASE_TRAIL_LIMIT = 500
-
-
-@dataclass(frozen=True, slots=True)
-class AuditEntry:
-    id: int
-    at: datetime
-    actor_name: str  # at the time
-    action: str
-    case_id: int | None
-    message_id: int | None
-    details: dict[str, Any]
-    actor_name_now: str
-    account_name: str | None  # of the account that it is about, if that has been renamed since
 
 
 def case_trail(store: Store, actor: Actor, case_id: int) -> list[AuditEntry]:

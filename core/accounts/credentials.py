@@ -1,9 +1,4 @@
-"""Random tokens. The store keeps their hashes, so that a copy of it signs no one in.
-
-The rules for usernames and for the names that colleagues see.
-
-Passwords: the rules for a new one, and Argon2id.
-"""
+"""What people sign in with: usernames, passwords and random tokens, and the rules for each."""
 
 import secrets
 import threading
@@ -16,17 +11,26 @@ from argon2.exceptions import VerificationError
 
 from core.errors import InvalidInputError
 
+_MAX_USERNAME = 254  # the longest email address
+_MAX_NAME = 60
+
+MIN_PASSWORD_LENGTH = 12
+MAX_PASSWORD_LENGTH = 256
+_MIN_DISTINCT = 5
+_RUNS = ("01234567890123456789", "abcdefghijklmnopqrstuvwxyz", "qwertyuiopasdfghjklzxcvbnm")
+_OBVIOUS = ("lightkeeper", "password", "moderator")
+
+_HASHER = PasswordHasher()
+_HASHING_SLOTS = threading.BoundedSemaphore(2)  # each hash takes 64 MB
+
 
 def new_token() -> str:
     return secrets.token_urlsafe(32)
 
 
 def hash_token(token: str) -> str:
+    """The store keeps only this, so that a copy of it signs no one in."""
     return sha256(token.encode(errors="surrogatepass")).hexdigest()
-
-
-_MAX_USERNAME = 254  # the longest email address
-_MAX_NAME = 60
 
 
 def canonical_username(typed: str) -> str:
@@ -47,22 +51,14 @@ def valid_name(typed: str) -> str:
     return name
 
 
-MIN_LENGTH = 12
-MAX_LENGTH = 256
-_MIN_DISTINCT = 5
-_RUNS = ("01234567890123456789", "abcdefghijklmnopqrstuvwxyz", "qwertyuiopasdfghjklzxcvbnm")
-_OBVIOUS = ("lightkeeper", "password", "moderator")
-
-_HASHER = PasswordHasher()
-_TURNS = threading.BoundedSemaphore(2)  # each hash takes 64 MB
-
-
 def hash_new_password(password: str, username: str) -> str:
-    if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
-        raise InvalidInputError(f"A password needs {MIN_LENGTH} to {MAX_LENGTH} characters.")
+    if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
+        raise InvalidInputError(
+            f"A password needs {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters."
+        )
     if _is_easy_to_guess(password.lower(), username):
         raise InvalidInputError("That password is easy to guess. Try a few unrelated words.")
-    with _TURNS:
+    with _HASHING_SLOTS:
         return _HASHER.hash(_normalised(password))
 
 
@@ -73,7 +69,7 @@ def require_same(password: str, again: str) -> None:
 
 def password_matches(password: str, stored_hash: str | None) -> bool:
     """Takes as long without a hash, so that the wait does not tell which accounts exist."""
-    with _TURNS:
+    with _HASHING_SLOTS:
         try:
             return _HASHER.verify(stored_hash or _decoy_hash(), _normalised(password))
         except VerificationError:

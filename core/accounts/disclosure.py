@@ -1,6 +1,6 @@
 """How much of a member's words and name an actor gets to see. All of both pass through here.
 
-Turning a pseudonym back into a member, as when a researcher finds someone at risk.
+An admin may also reveal who is behind a pseudonym, as when a researcher finds someone at risk.
 """
 
 import re
@@ -17,6 +17,8 @@ from core.store import Store
 from db.accounts import named_members
 from db.reporting.export import study_names
 from db.tables.forum import Name
+
+_READ_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,20 @@ class Disclosure:
         return url if self.identified else None
 
 
+class RevealReason(StrEnum):
+    AT_RISK = "Someone may be at risk"
+    REQUEST = "The member asked about their data"
+    LEGAL = "A legal duty"
+    FAULT = "Tracing a fault in the data"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class RevealedMember:
+    id: int
+    source: str
+    name: str
+
+
 def disclose(store: Store, actor: Actor) -> Disclosure:
     require(store, actor, Permission.BROWSE)
     return Disclosure(
@@ -47,24 +63,9 @@ def disclose(store: Store, actor: Actor) -> Disclosure:
     )
 
 
-_READ_AT_ONCE = 10_000
-
-
-class Reason(StrEnum):
-    AT_RISK = "Someone may be at risk"
-    REQUEST = "The member asked about their data"
-    LEGAL = "A legal duty"
-    FAULT = "Tracing a fault in the data"
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Member:
-    id: int
-    source: str
-    name: str
-
-
-def reveal_member(store: Store, actor: Actor, pseudonym: str, reason: Reason) -> Member:
+def reveal_member(
+    store: Store, actor: Actor, pseudonym: str, reason: RevealReason
+) -> RevealedMember:
     require(store, actor, Permission.REVEAL)
     typed = re.fullmatch(r"(?:member-)?([0-9a-f]{12})", pseudonym.strip().lower())
     if typed is None:
@@ -75,7 +76,7 @@ def reveal_member(store: Store, actor: Actor, pseudonym: str, reason: Reason) ->
     return member
 
 
-def _find(store: Store, pseudonym: str) -> Member:
+def _find(store: Store, pseudonym: str) -> RevealedMember:
     # No table maps pseudonyms to names, so try each name under each key.
     with store.read() as session:
         keys = [load_pseudonyms(store, study) for study in (None, *study_names(session))]
@@ -87,5 +88,5 @@ def _find(store: Store, pseudonym: str) -> Member:
             raise NotFoundError("No member has that pseudonym. They may have been erased.")
         for id, source, name in members:
             if any(key.person(source, name) == pseudonym for key in keys):
-                return Member(id, source, name)
+                return RevealedMember(id, source, name)
         after = members[-1][0]

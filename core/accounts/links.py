@@ -24,7 +24,7 @@ from db import accounts
 from db.tables.accounts import AccountRow, LinkRow
 
 
-class Purpose(StrEnum):
+class LinkPurpose(StrEnum):
     SETUP = "setup"
     INVITATION = "invitation"
     RESET = "reset"
@@ -32,16 +32,16 @@ class Purpose(StrEnum):
 
 
 LIFETIMES = {
-    Purpose.SETUP: timedelta(days=1),
-    Purpose.INVITATION: timedelta(days=7),
-    Purpose.RESET: timedelta(days=1),
-    Purpose.DEMO: timedelta(days=7),
+    LinkPurpose.SETUP: timedelta(days=1),
+    LinkPurpose.INVITATION: timedelta(days=7),
+    LinkPurpose.RESET: timedelta(days=1),
+    LinkPurpose.DEMO: timedelta(days=7),
 }
-_DEAD = "This link has been used, replaced or has expired. Ask for a new one."
+_INVALID_LINK = "This link has been used, replaced or has expired. Ask for a new one."
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class LinkOwner:
     """Whom a link is for. The first admin has no username or name yet."""
 
     username: str | None
@@ -54,7 +54,7 @@ def setup_link(store: Store, base_url: str) -> str | None:
     with store.write() as session:
         if accounts.has_role(session, Role.ADMIN):
             return None
-        return issue_link(session, Purpose.SETUP, None, base_url)
+        return issue_link(session, LinkPurpose.SETUP, None, base_url)
 
 
 def demo_link(store: Store, base_url: str) -> str:
@@ -64,10 +64,12 @@ def demo_link(store: Store, base_url: str) -> str:
             raise ForbiddenError("Only the demo's store can be opened without a password.")
         account = accounts.account_named(session, "demo")
         account = account or add_account(session, "demo", "Demo admin", Role.ADMIN)
-        return issue_link(session, Purpose.DEMO, account.id, base_url)
+        return issue_link(session, LinkPurpose.DEMO, account.id, base_url)
 
 
-def issue_link(session: Session, purpose: Purpose, account_id: int | None, base_url: str) -> str:
+def issue_link(
+    session: Session, purpose: LinkPurpose, account_id: int | None, base_url: str
+) -> str:
     """It replaces the account's earlier links."""
     token = new_token()
     accounts.delete_links(session, account_id)
@@ -79,7 +81,7 @@ def issue_link(session: Session, purpose: Purpose, account_id: int | None, base_
             expires_at=clock.now() + LIFETIMES[purpose],
         )
     )
-    path = "demo" if purpose is Purpose.DEMO else "welcome"
+    path = "demo" if purpose is LinkPurpose.DEMO else "welcome"
     return f"{base_url.rstrip('/')}/{path}?token={token}"
 
 
@@ -92,13 +94,13 @@ def add_account(session: Session, username: str, name: str, role: Role) -> Accou
     return account
 
 
-def describe_link(store: Store, token: str) -> Link:
+def describe_link(store: Store, token: str) -> LinkOwner:
     """Looking does not use the link up: mail and chat programs open links to preview them."""
     with store.read() as session:
         account = _owner(session, token)
         if account is None:
-            return Link(None, None, Role.ADMIN)
-        return Link(account.username, account.name, Role(account.role))
+            return LinkOwner(None, None, Role.ADMIN)
+        return LinkOwner(account.username, account.name, Role(account.role))
 
 
 def accept_link(store: Store, token: str, password: str, username: str = "", name: str = "") -> str:
@@ -126,8 +128,8 @@ def use_link(session: Session, token: str) -> AccountRow | None:
 def enter_demo(store: Store, token: str) -> str:
     with store.write() as session:
         link = _live_link(session, token)
-        if link.purpose != Purpose.DEMO:
-            raise SignInError(_DEAD)
+        if link.purpose != LinkPurpose.DEMO:
+            raise SignInError(_INVALID_LINK)
         return start_session(session, session.get_one(AccountRow, link.account_id), "demo")
 
 
@@ -140,16 +142,16 @@ def _owner(session: Session, token: str) -> AccountRow | None:
     link = _live_link(session, token)
     if link.account_id is None:
         if accounts.has_role(session, Role.ADMIN):
-            raise SignInError(_DEAD)
+            raise SignInError(_INVALID_LINK)
         return None
     account = accounts.active_account(session, link.account_id, clock.now())
-    if account is None or link.purpose == Purpose.DEMO:
-        raise SignInError(_DEAD)
+    if account is None or link.purpose == LinkPurpose.DEMO:
+        raise SignInError(_INVALID_LINK)
     return account
 
 
 def _live_link(session: Session, token: str) -> LinkRow:
     link = session.get(LinkRow, hash_token(token))
     if link is None or link.expires_at <= clock.now():
-        raise SignInError(_DEAD)
+        raise SignInError(_INVALID_LINK)
     return link

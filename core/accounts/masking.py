@@ -118,11 +118,6 @@ def hide_name(name: str) -> HiddenName:
     return HiddenName(_digest(name, salt), salt, len(name))
 
 
-def _digest(name: str, salt: bytes) -> bytes:
-    spelt = name.casefold().translate(_AS_SPACES).encode("utf-8", "surrogatepass")
-    return blake2b(spelt, digest_size=16, salt=salt).digest()
-
-
 def mask(text: str, names: Iterable[Name | None] = ()) -> str:
     return Masker(names)(text)
 
@@ -134,6 +129,11 @@ def cover_details(text: str) -> str:
     if "name" in text.lower():
         text = _INTRODUCED.sub(lambda match: match[1] + _WORD.sub(_cover, match[2]), text)
     return text
+
+
+def _digest(name: str, salt: bytes) -> bytes:
+    spelt = name.casefold().translate(_AS_SPACES).encode("utf-8", "surrogatepass")
+    return blake2b(spelt, digest_size=16, salt=salt).digest()
 
 
 def _cover(match: re.Match[str]) -> str:

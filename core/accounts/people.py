@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from types import EllipsisType
-from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -12,7 +11,7 @@ from core import clock
 from core.accounts.access import GRANTS, Actor, Permission, Role, require
 from core.accounts.audit import record
 from core.accounts.credentials import valid_name, valid_username
-from core.accounts.links import Purpose, add_account, issue_link
+from core.accounts.links import LinkPurpose, add_account, issue_link
 from core.errors import InvalidInputError, NotFoundError
 from core.store import Store
 from db import accounts
@@ -21,7 +20,7 @@ from db.cases.rows import release_claims
 from db.tables.accounts import AccountRow
 
 
-class Status(StrEnum):
+class AccountStatus(StrEnum):
     ACTIVE = "active"
     INVITED = "invited"
     EXPIRED = "expired"
@@ -34,7 +33,7 @@ class Account:
     username: str
     name: str
     role: Role
-    status: Status
+    status: AccountStatus
     has_password: bool
     expires_at: datetime | None
     signed_in_at: datetime | None
@@ -86,7 +85,7 @@ def invite(
         account = add_account(session, username, name, role)
         account.expires_at = expires_at
         record(session, actor, "account.invite", account=account.id, **_terms(account))
-        return issue_link(session, Purpose.INVITATION, account.id, base_url)
+        return issue_link(session, LinkPurpose.INVITATION, account.id, base_url)
 
 
 def reset_link(store: Store, actor: Actor, account_id: int, base_url: str) -> str:
@@ -95,10 +94,10 @@ def reset_link(store: Store, actor: Actor, account_id: int, base_url: str) -> st
     with store.write() as session:
         account = _get(session, account_id)
         status = _status(account)
-        if status in (Status.DISABLED, Status.EXPIRED):
+        if status in (AccountStatus.DISABLED, AccountStatus.EXPIRED):
             raise InvalidInputError(f"This account is {status}, so a link would not open it.")
         record(session, actor, "account.reset", account=account.id)
-        purpose = Purpose.INVITATION if status is Status.INVITED else Purpose.RESET
+        purpose = LinkPurpose.INVITATION if status is AccountStatus.INVITED else LinkPurpose.RESET
         return issue_link(session, purpose, account.id, base_url)
 
 
@@ -125,7 +124,7 @@ def update_account(
         _refuse_own(actor, account_id)
         if expires_at != account.expires_at:
             _refuse_past(expires_at)
-        if role != account.role or _status(account) is Status.EXPIRED:
+        if role != account.role or _status(account) is AccountStatus.EXPIRED:
             accounts.delete_sessions(session, account_id)
         account.role, account.expires_at = role, expires_at
         record(session, actor, "account.update", account=account.id, **_terms(account))
@@ -175,7 +174,7 @@ def recover_admin(store: Store, actor: Actor, username: str, base_url: str, crea
         account.role, account.disabled, account.expires_at = Role.ADMIN, False, None
         accounts.delete_sessions(session, account.id)
         record(session, actor, "account.recover", account=account.id)
-        return issue_link(session, Purpose.RESET, account.id, base_url)
+        return issue_link(session, LinkPurpose.RESET, account.id, base_url)
 
 
 def _get(session: Session, account_id: int) -> AccountRow:
@@ -188,7 +187,7 @@ def _get(session: Session, account_id: int) -> AccountRow:
 def _release_claims(session: Session, actor: Actor, account_id: int) -> None:
     """Colleagues pass over a held case, so none stays with someone who cannot work on it."""
     account = _get(session, account_id)
-    locked_out = _status(account) in (Status.DISABLED, Status.EXPIRED)
+    locked_out = _status(account) in (AccountStatus.DISABLED, AccountStatus.EXPIRED)
     if locked_out or Permission.WORK_CASES not in GRANTS[Role(account.role)]:
         for case_id in release_claims(session, account_id, clock.now()):
             record(session, actor, "case.release", case_id=case_id, account=account_id)
@@ -205,16 +204,16 @@ def _refuse_past(expires_at: datetime | None) -> None:
         raise InvalidInputError("That last day has already passed.")
 
 
-def _terms(account: AccountRow) -> dict[str, Any]:
+def _terms(account: AccountRow) -> dict[str, str | None]:
     return {"role": account.role, "until": account.expires_at and account.expires_at.isoformat()}
 
 
-def _status(row: AccountRow) -> Status:
+def _status(row: AccountRow) -> AccountStatus:
     if row.disabled:
-        return Status.DISABLED
+        return AccountStatus.DISABLED
     if row.expires_at and row.expires_at <= clock.now():
-        return Status.EXPIRED
-    return Status.ACTIVE if row.signed_in_at else Status.INVITED
+        return AccountStatus.EXPIRED
+    return AccountStatus.ACTIVE if row.signed_in_at else AccountStatus.INVITED
 
 
 def _account(row: AccountRow, session_counts: dict[int, int]) -> Account:

@@ -9,17 +9,17 @@ from core.store import Store
 SEPARATOR = "\0"
 
 
-class Form(NamedTuple):
+class PseudonymForm(NamedTuple):
     purpose: str
     prefix: str  # it also keeps a spreadsheet from reading a run of digits as a number
     digits: int
 
 
-PERSON = Form("person", "member-", 12)  # of a source and a name
-MESSAGE = Form("message", "m-", 16)  # of a source, a kind and an id there
-THREAD = Form("thread", "t-", 16)  # of a source and an id there
-CASE = Form("case", "c-", 16)
-STAFF = Form("staff", "staff-", 8)
+PERSON = PseudonymForm("person", "member-", 12)  # of a source and a name
+MESSAGE = PseudonymForm("message", "m-", 16)  # of a source, a kind and an id there
+THREAD = PseudonymForm("thread", "t-", 16)  # of a source and an id there
+CASE = PseudonymForm("case", "c-", 16)
+STAFF = PseudonymForm("staff", "staff-", 8)
 
 
 class Pseudonyms:
@@ -35,7 +35,7 @@ class Pseudonyms:
     def thread(self, source: str, source_id: str) -> str:
         return self._one(THREAD, source, source_id)
 
-    def each(self, form: Form, subjects: Iterable[str]) -> list[str]:
+    def each(self, form: PseudonymForm, subjects: Iterable[str]) -> list[str]:
         """For many at once. A subject is its parts, joined by SEPARATOR."""
         purpose, prefix, digits = form
         return [prefix + digest[:digits] for digest in self._digests(purpose, subjects)]
@@ -44,7 +44,7 @@ class Pseudonyms:
         """A keyed hash."""
         return next(self._digests(purpose, [SEPARATOR.join(parts)]))
 
-    def _one(self, form: Form, *parts: str) -> str:
+    def _one(self, form: PseudonymForm, *parts: str) -> str:
         return self.each(form, [SEPARATOR.join(parts)])[0]
 
     def _digests(self, purpose: str, subjects: Iterable[str]) -> Iterator[str]:

@@ -1,9 +1,4 @@
-"""What an admin may change about signing in.
-
-Limits on guessing passwords.
-
-Signing in with a password, staying signed in, and signing out.
-"""
+"""Signing in with a password, staying signed in and signing out, with limits on guessing."""
 
 from datetime import datetime, timedelta
 
@@ -27,6 +22,15 @@ from core.stored_settings import StoredSettings
 from db import accounts
 from db.tables.accounts import AccountRow, AttemptRow, SessionRow
 
+_WINDOW_MINUTES = 15
+# Tightest for one username from one address, so that a stranger's guesses do not easily lock a
+# moderator out of a shift.
+PER_USERNAME_AND_ADDRESS = 5
+PER_USERNAME = 30
+PER_ADDRESS = 50
+
+_WRONG = "That username and password do not match."
+
 
 class SignInSettings(StoredSettings):
     key = "sign_in"
@@ -40,20 +44,12 @@ class SignInSettings(StoredSettings):
     )
 
 
-WINDOW_MINUTES = 15
-# Tightest for one username from one address, so that a stranger's guesses do not easily lock a
-# moderator out of a shift.
-PER_USERNAME_AND_ADDRESS = 5
-PER_USERNAME = 30
-PER_ADDRESS = 50
-
-
-def count_attempt(store: Store, username: str, address: str) -> None:
+def _count_attempt(store: Store, username: str, address: str) -> None:
     """Call this before checking the password, so that guesses sent together all count."""
     username_hash = _hashed(store, username)
     now = clock.now()
     with store.write() as session:
-        accounts.delete_attempts_before(session, now - timedelta(minutes=WINDOW_MINUTES))
+        accounts.delete_attempts_before(session, now - timedelta(minutes=_WINDOW_MINUTES))
         recent = accounts.attempts_involving(session, username_hash, address)
         for_username = {row.id for row in recent if row.username_hash == username_hash}
         from_address = {row.id for row in recent if row.address == address}
@@ -63,7 +59,7 @@ def count_attempt(store: Store, username: str, address: str) -> None:
             or len(from_address) >= PER_ADDRESS
         ):
             raise TooManyAttemptsError(
-                f"Too many attempts. Wait {WINDOW_MINUTES} minutes, "
+                f"Too many attempts. Wait {_WINDOW_MINUTES} minutes, "
                 "or ask an admin for a reset link, which works at once."
             )
         session.add(AttemptRow(username_hash=username_hash, address=address, at=now))
@@ -73,17 +69,10 @@ def forgive_attempts(session: Session, store: Store, username: str) -> None:
     accounts.delete_attempts(session, _hashed(store, username))
 
 
-def _hashed(store: Store, username: str) -> str:
-    return load_pseudonyms(store).digest("sign-in", username)
-
-
-_WRONG = "That username and password do not match."
-
-
 def sign_in(store: Store, username: str, password: str, address: str) -> str:
     """The token of a new session. `address` is where the attempt comes from."""
     username = canonical_username(username)
-    count_attempt(store, username, address)
+    _count_attempt(store, username, address)
     with store.read() as session:
         # PostgreSQL raises on a NUL, where there is merely no such account.
         known = accounts.account_named(session, username) if username.isprintable() else None
@@ -149,7 +138,7 @@ def change_password(store: Store, actor: Actor, current: str, new: str) -> None:
     require(store, actor, Permission.OWN_ACCOUNT)
     with store.read() as session:
         known = session.get_one(AccountRow, actor.id)
-    count_attempt(store, known.username, address=f"account {known.id}")
+    _count_attempt(store, known.username, address=f"account {known.id}")
     if not password_matches(current, known.password_hash):
         raise SignInError("That is not your current password.")
     with store.write() as session:  # it was no guess, even if the new one is refused
@@ -160,3 +149,7 @@ def change_password(store: Store, actor: Actor, current: str, new: str) -> None:
         accounts.delete_sessions(session, known.id, keep=actor.session_id)
         accounts.delete_links(session, known.id)
         record(session, actor, "account.change_password")
+
+
+def _hashed(store: Store, username: str) -> str:
+    return load_pseudonyms(store).digest("sign-in", username)

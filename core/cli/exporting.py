@@ -1,7 +1,4 @@
-"""`lightkeeper export`.
-
-`lightkeeper report`.
-"""
+"""`lightkeeper export` and `lightkeeper report`."""
 
 import sys
 from datetime import datetime
@@ -94,7 +91,7 @@ for _table, _help in _TABLES.items():
     export.command(_table, help=_help)(export_command)
 
 
-def _write(order: "ExportRequest", output: Path) -> None:
+def _write(request: "ExportRequest", output: Path) -> None:
     from core.accounts.access import COMMAND_LINE
     from core.reporting.export.dictionary import data_dictionary
     from core.reporting.export.exporting import export_table
@@ -111,8 +108,8 @@ def _write(order: "ExportRequest", output: Path) -> None:
 
     with Store.open() as store, progress_bar() as bar:
         task = bar.add_task("Preparing", total=None)
-        pieces = export_table(store, COMMAND_LINE, order, advance)
-        if order.filters.search:
+        pieces = export_table(store, COMMAND_LINE, request, advance)
+        if request.filters.search:
             index_all(store)
         if str(output) == "-":
             sys.stdout.buffer.writelines(pieces)
@@ -120,7 +117,7 @@ def _write(order: "ExportRequest", output: Path) -> None:
             save(pieces, output)
             if output.is_file() and output.absolute().parts[1] not in ("dev", "proc"):
                 beside = output.with_name(f"{output.name}.dictionary.md")
-                save([data_dictionary(store, COMMAND_LINE, order)], beside)
+                save([data_dictionary(store, COMMAND_LINE, request)], beside)
     typer.echo(f"Exported {written:,} {'row' if written == 1 else 'rows'}.", err=True)
 
 

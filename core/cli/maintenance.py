@@ -1,11 +1,4 @@
-"""`lightkeeper backup` and `lightkeeper restore`.
-
-`lightkeeper doctor`.
-
-`lightkeeper erase`.
-
-`lightkeeper recover`.
-"""
+"""An operator's commands: `backup`, `restore`, `doctor`, `erase` and `recover`."""
 
 import os
 import sys
@@ -17,6 +10,8 @@ import typer
 
 from core.cli.progress import showing_steps
 from core.errors import ConflictError, InvalidInputError
+
+_COLOURS = {"ok": "green", "skipped": None, "warning": "yellow", "FAILED": "red"}
 
 
 def backup(
@@ -95,9 +90,6 @@ def restore(
         index_for_a_while(store, pause=0)
 
 
-_COLOURS = {"ok": "green", "skipped": None, "warning": "yellow", "FAILED": "red"}
-
-
 def doctor(
     quick: Annotated[
         bool, typer.Option("--quick", help="Skip reading the whole store for damage.")
@@ -174,13 +166,6 @@ def erase(
     typer.echo(f"Erased {counted(erased, 'message')}, with the person's name and notes.")
 
 
-def _agrees(*, must_answer: bool) -> bool:
-    typer.echo("Erase? This cannot be undone. [y/N] ", nl=False, err=True)
-    answer = sys.stdin.readline()
-    is_unattended = not answer and not sys.stdin.isatty()
-    return answer.strip().lower() in ("y", "yes") or (is_unattended and not must_answer)
-
-
 def recover(
     username: Annotated[str, typer.Argument(help="The admin's username.")],
     make_admin: Annotated[
@@ -198,3 +183,10 @@ def recover(
     typer.echo(f"Open this link within a day. It works once.\n{link}")
     if store.environment.public_url is None:
         typer.echo("If the dashboard has another address or port, put that in the link.")
+
+
+def _agrees(*, must_answer: bool) -> bool:
+    typer.echo("Erase? This cannot be undone. [y/N] ", nl=False, err=True)
+    answer = sys.stdin.readline()
+    is_unattended = not answer and not sys.stdin.isatty()
+    return answer.strip().lower() in ("y", "yes") or (is_unattended and not must_answer)

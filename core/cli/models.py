@@ -1,7 +1,4 @@
-"""`lightkeeper evaluate`.
-
-`lightkeeper train`.
-"""
+"""`lightkeeper evaluate` and `lightkeeper train`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +9,12 @@ from core.cli.progress import progress_bar
 from core.research.evaluation_choices import EvaluationPart, EvaluationSplit
 from core.sources.options import DateOrder, Markup, ReadOptions, parse_column_map
 
+if TYPE_CHECKING:
+    from core.scoring.learning.runs import TrainingReport
+    from core.scoring.learning.versions import ModelVersion, ModelVersions
+
 _AS_IMPORT = "As for import."
+_RESCORING = "`serve` rescores old messages in the background; `lightkeeper score` does it now."
 
 
 def evaluate(
@@ -75,13 +77,6 @@ def evaluate(
         evaluation.save(path)
     if evaluation.refused_rows:
         raise typer.Exit(1)
-
-
-if TYPE_CHECKING:
-    from core.scoring.learning.runs import TrainingReport
-    from core.scoring.learning.versions import ModelVersion, ModelVersions
-
-_RESCORING = "`serve` rescores old messages in the background; `lightkeeper score` does it now."
 
 
 def train(

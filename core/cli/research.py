@@ -1,9 +1,4 @@
-"""`lightkeeper research`.
-
-`lightkeeper research tone`, `helps`, `cohorts` and `list`.
-
-`lightkeeper research x2vec`.
-"""
+"""`lightkeeper research`: a command for each analysis, and `list` for a cohort's members."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -25,30 +20,6 @@ Folder = Annotated[
 ]
 Seed = Annotated[int, typer.Option(help="The same seed and data give the same results.")]
 
-
-def run_and_save(name: str, parameters: Mapping[str, Any], folder: Path) -> None:
-    from core.accounts.access import COMMAND_LINE
-    from core.reporting.files import REPORT, prepare_folder, save_files
-    from core.research.runs import download_files, get_findings, run_now
-    from core.store import Store
-
-    def advance(step: str, fraction: float) -> None:
-        bar.update(task, description=step, completed=fraction)
-
-    with Store.open() as store, progress_bar() as bar:
-        prepare_folder(folder)
-        task = bar.add_task("Starting", total=1)
-        run_id = run_now(store, COMMAND_LINE, name, parameters, advance)
-        findings = get_findings(store, COMMAND_LINE, name, run_id)
-        files = download_files(store, COMMAND_LINE, name, run_id)
-    save_files(files, folder)
-    for label, value, note in findings.headlines:
-        typer.echo(f"{label}: {value}" + (f" ({note})" if note else ""))
-    for note in findings.notes:
-        typer.echo(note)
-    typer.echo(f"Wrote {folder / REPORT} and {len(files) - 1} CSV files.", err=True)
-
-
 Communities = Annotated[list[str] | None, typer.Option(help="Only this community. Repeatable.")]
 Day = Annotated[
     datetime | None,
@@ -68,7 +39,7 @@ def tone(
 ) -> None:
     """How authors' tone moves within their threads."""
     parameters = {"quiet_days": quiet_days, "seed": seed}
-    run_and_save("tone", _scope(community, since, until) | parameters, output)
+    _run_and_save("tone", _scope(community, since, until) | parameters, output)
 
 
 def helps(
@@ -81,7 +52,7 @@ def helps(
 ) -> None:
     """What sets helpful replies apart, and what follows them."""
     parameters = {"sample": sample, "seed": seed}
-    run_and_save("helps", _scope(community, since, until) | parameters, output)
+    _run_and_save("helps", _scope(community, since, until) | parameters, output)
 
 
 def cohorts(
@@ -108,7 +79,7 @@ def cohorts(
         "fewest_messages": fewest_messages,
         "seed": seed,
     }
-    run_and_save("cohorts", parameters, output)
+    _run_and_save("cohorts", parameters, output)
 
 
 def people_list(name: str, file: Path) -> None:
@@ -126,6 +97,51 @@ def people_list(name: str, file: Path) -> None:
         raise InvalidInputError(f"{file} is not UTF-8 text. Save it as that.") from None
     with Store.open() as store:
         typer.echo(import_list(store, COMMAND_LINE, name, text))
+
+
+def x2vec(
+    output: Folder,
+    target: Annotated[
+        str | None, typer.Option(help="A community. By default, the one that most people joined.")
+    ] = None,
+    cutoff: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"],
+            metavar="DAY",
+            help="The first UTC day that is not learned from. By default, the middle message's.",
+        ),
+    ] = None,
+    most_people: Annotated[int, typer.Option(help="A larger forum is sampled.")] = 50_000,
+    seed: Seed = 0,
+) -> None:
+    """Map the communities, and forecast who first writes in one."""
+    day = cutoff.date() if cutoff else None
+    parameters = {"target": target, "cutoff": day, "most_people": most_people, "seed": seed}
+    _run_and_save("x2vec", parameters, output)
+
+
+def _run_and_save(name: str, parameters: Mapping[str, Any], folder: Path) -> None:
+    from core.accounts.access import COMMAND_LINE
+    from core.reporting.files import REPORT, prepare_folder, save_files
+    from core.research.runs import download_files, get_findings, run_now
+    from core.store import Store
+
+    def advance(step: str, fraction: float) -> None:
+        bar.update(task, description=step, completed=fraction)
+
+    with Store.open() as store, progress_bar() as bar:
+        prepare_folder(folder)
+        task = bar.add_task("Starting", total=1)
+        run_id = run_now(store, COMMAND_LINE, name, parameters, advance)
+        findings = get_findings(store, COMMAND_LINE, name, run_id)
+        files = download_files(store, COMMAND_LINE, name, run_id)
+    save_files(files, folder)
+    for label, value, note in findings.headlines:
+        typer.echo(f"{label}: {value}" + (f" ({note})" if note else ""))
+    for note in findings.notes:
+        typer.echo(note)
+    typer.echo(f"Wrote {folder / REPORT} and {len(files) - 1} CSV files.", err=True)
 
 
 def _scope(
@@ -150,25 +166,3 @@ def _cohort(text: str) -> dict[str, Any]:
                 param_hint="--cohort",
             )
     return cohort
-
-
-def x2vec(
-    output: Folder,
-    target: Annotated[
-        str | None, typer.Option(help="A community. By default, the one that most people joined.")
-    ] = None,
-    cutoff: Annotated[
-        datetime | None,
-        typer.Option(
-            formats=["%Y-%m-%d"],
-            metavar="DAY",
-            help="The first UTC day that is not learned from. By default, the middle message's.",
-        ),
-    ] = None,
-    most_people: Annotated[int, typer.Option(help="A larger forum is sampled.")] = 50_000,
-    seed: Seed = 0,
-) -> None:
-    """Map the communities, and forecast who first writes in one."""
-    day = cutoff.date() if cutoff else None
-    parameters = {"target": target, "cutoff": day, "most_people": most_people, "seed": seed}
-    run_and_save("x2vec", parameters, output)

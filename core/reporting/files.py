@@ -16,7 +16,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from core.errors import InvalidInputError, NotFoundError
 from core.logs import NO_ROOM
 from core.reporting.findings import Findings, ResultTable, shown
-from db.service.backup_files import draft_in
+from db.service.drafts import draft_in
 
 # Spreadsheets skip leading blanks, and some take the full-width signs for the plain ones.
 _FORMULA = re.compile(r"[\t\r]|[\s\ufeff]*[=+\-@＝＋－＠]")

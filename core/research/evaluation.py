@@ -36,12 +36,13 @@ from core.message import Message
 from core.reporting.files import save
 from core.research.evaluation_choices import EvaluationPart, EvaluationSplit
 from core.scoring.models import shipped_models
-from core.settings import Environment, sqlite_url
+from core.settings import Environment
 from core.sources.files import ImportFiles
 from core.sources.importing import ImportReport, ImportRun
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
 from core.sources.outcomes import ReadOutcome, ReadProblem
 from core.store import Store
+from db.engine import sqlite_url
 from db.research import LabelledMessage, all_messages
 
 _SUFFIXES = (".md", ".json")

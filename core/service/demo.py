@@ -1,10 +1,7 @@
 """The demo's store: made afresh at each start, and gone at the end.
 
-The fictional team's work so far, so that the demo opens on one shift and not on a backlog.
-
-A fictional pair of researchers' work, so that tags and agreement have something to show.
-
-A run of each analysis, so that the demo's research pages open on results.
+It holds a fictional forum and some fictional work on it, so that the queue opens on one shift's
+cases and the research pages have something to show.
 """
 
 import json
@@ -30,11 +27,12 @@ from core.ingest.intake import begin_import
 from core.ingest.storing import ingest
 from core.message import Message
 from core.research.runs import ANALYSES, find_analysis, start_run
-from core.settings import Environment, sqlite_url
+from core.settings import Environment
 from core.store import Store
 from core.threads.coding import TASKS, change_tags, code_message, draw_sample
 from core.threads.search import search_messages
 from core.threads.search_index import index_all
+from db.engine import sqlite_url
 from db.tables.cases import CaseRow, FlagRow
 from db.tables.forum import MessageRow
 from db.threads.coding import sampled_messages
@@ -43,6 +41,11 @@ from db.threads.filters import Filters
 SOURCE = "demo"
 # The demo shares the models with a real installation, and nothing else.
 _SHARED_SETTINGS = ("home", "base_model", "scoring_threads")
+
+SHIFT = timedelta(hours=12)
+
+_TAGS = {"sleep": "sleep* OR awake", "family": "mum OR dad OR sister OR brother"}
+_SLIPS = 0.2  # how often a made-up coder picks a label at random
 
 
 @contextmanager
@@ -73,9 +76,6 @@ def fictional_messages() -> list[Message]:
     ]
 
 
-SHIFT = timedelta(hours=12)
-
-
 def work_earlier_shifts(store: Store) -> None:
     """Resolve, as of their own time, the cases whose latest message came before this shift."""
     with store.write() as session:
@@ -94,10 +94,6 @@ def work_earlier_shifts(store: Store) -> None:
             seen = claim_case(store, actor, CaseVersion(case_id, version))
         with clock.stopped_at(claimed_at + timedelta(minutes=4)):
             resolve_case(store, actor, seen, outcome)
-
-
-_TAGS = {"sleep": "sleep* OR awake", "family": "mum OR dad OR sister OR brother"}
-_SLIPS = 0.2  # how often a made-up coder picks a label at random
 
 
 def code_earlier(store: Store) -> None:

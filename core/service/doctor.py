@@ -1,12 +1,7 @@
-"""What a check finds.
+"""`lightkeeper doctor`: checks of the machine, of the store, and that a message reaches someone.
 
-Checks of the environment, the disks and the model cache, which need no working store.
-
-Checks of the store itself.
-
-Checks that messages come in, are scored, and reach someone.
-
-Running every check. One that cannot run is a failure, and does not stop the others.
+A check yields the problems that it finds. One that cannot run is a failure, and does not stop the
+others.
 """
 
 import difflib
@@ -39,21 +34,34 @@ from core.phrasing import counted
 from core.service import health
 from core.service.address import Listening
 from core.service.health import LEAST_ROOM
-from core.settings import SECRET_PREFIX, Environment
+from core.settings import PREFIX, SECRET_PREFIX, Environment, variable_of
 from core.sources.live.admin import FeedStatus, feed_states
 from core.sources.live.config import is_local
 from core.store import explained
 from db.accounts import active_accounts, has_role
 from db.cases.alerts import channels
-from db.engine import beside, looking, sqlite_file
-from db.schema import ENDING, ROOM_TO_UPGRADE
+from db.engine import companion_file, read_only, sqlite_file
+from db.schema import ROOM_TO_UPGRADE, UPGRADE_COPY_ENDING
 from db.scoring import queue, scores
 from db.service import integrity
-from db.service.backup_files import SPARE_BYTES, Progress, unwatched
+from db.service.backup_files import StepProgress, no_progress
+from db.service.drafts import SPARE_BYTES
 from db.service.health import heartbeats, last_audited, oldest_unsent
 from db.tables.cases import Level
 from db.tables.scoring import Lane
 from db.versions import known_versions, version_of
+
+_SEE_SETTINGS = "Correct it where Lightkeeper is started: see docs/settings.md."
+_AMPLE_ROOM = 10**9
+MOUNTS = Path("/proc/self/mounts")
+_NETWORKED = ("nfs", "cifs", "smb", "9p", "fuse.sshfs")
+
+_BACKUP_EVERY = timedelta(days=8)
+_REBUILD = "Someone has changed its schema. Undo that, or restore a backup from before."
+
+_UNSENT_FOR = timedelta(minutes=5)
+_SEE_LOG = "The cause is in the log of `lightkeeper serve`."
+_SEE_SOURCES = "The Sources page gives the cause."
 
 
 class Problem(NamedTuple):
@@ -64,22 +72,60 @@ class Problem(NamedTuple):
     is_failure: bool = True
 
 
-def warning(sentence: str, remedy: str) -> Problem:
-    return Problem(sentence, remedy, is_failure=False)
+class CheckResult(NamedTuple):
+    name: str
+    problems: list[Problem] | None  # None when it was not checked
 
 
-SEE_SETTINGS = "Correct it where Lightkeeper is started: see docs/settings.md."
-AMPLE_ROOM = 10**9
-MOUNTS = Path("/proc/self/mounts")
-_NETWORKED = ("nfs", "cifs", "smb", "9p", "fuse.sshfs")
+def examine(*, quick: bool = False, progress: StepProgress = no_progress) -> Iterator[CheckResult]:
+    try:
+        environment = Environment()
+    except InvalidInputError as error:
+        yield CheckResult("Settings", [Problem(str(error), _SEE_SETTINGS)])
+        return
+    url = environment.store_url
+    for name, check in machine_checks().items():
+        yield CheckResult(name, _run(partial(check, environment)))
+    unusable = _run(partial(_on_store, url, _check_schema))
+    yield CheckResult("Store", unusable)
+    for name, store_check in store_checks(environment).items():
+        if unusable or (quick and name == "Integrity"):
+            yield CheckResult(name, None)
+        else:
+            progress(f"Checking: {name}", None)
+            yield CheckResult(name, _run(partial(_on_store, url, store_check)))
+
+
+def machine_checks() -> dict[str, Callable[[Environment], Iterable[Problem]]]:
+    """These need no working store."""
+    return {
+        "Settings": check_settings,
+        "Disk space": check_disks,
+        "File modes": check_files,
+        "Models": check_models,
+    }
+
+
+def store_checks(environment: Environment) -> dict[str, Callable[[Session], Iterable[Problem]]]:
+    return {
+        "Structure": check_structure,
+        "Workers": check_workers,
+        "Scoring": check_scoring,
+        "Alerts": check_alerts,
+        "Sources": partial(check_sources, environment),
+        "Admin": check_admin,
+        "TLS": partial(check_address, environment.public_url),
+        "Backups": check_backups,
+        "Integrity": check_integrity,  # last, since it reads everything
+    }
 
 
 def check_settings(environment: Environment) -> Iterator[Problem]:
-    known = [f"LIGHTKEEPER_{name.upper()}" for name in Environment.model_fields]
+    known = list(map(variable_of, Environment.model_fields))
     for name in sorted({name.upper() for name in os.environ} - set(known)):
-        if name.startswith("LIGHTKEEPER_") and not name.startswith(SECRET_PREFIX):
+        if name.startswith(PREFIX) and not name.startswith(SECRET_PREFIX):
             [nearest] = difflib.get_close_matches(name, known, n=1, cutoff=0)
-            yield warning(f"{name} is no setting, and is ignored.", f"The nearest is {nearest}.")
+            yield _warning(f"{name} is no setting, and is ignored.", f"The nearest is {nearest}.")
     for read in (
         lambda: configured_provider(environment),
         lambda: environment.base_model and find_base(environment.base_model),
@@ -88,15 +134,15 @@ def check_settings(environment: Environment) -> Iterator[Problem]:
         try:
             read()
         except (InvalidInputError, ModelError) as error:
-            yield Problem(str(error), SEE_SETTINGS)
+            yield Problem(str(error), _SEE_SETTINGS)
 
 
 def check_disks(environment: Environment) -> Iterator[Problem]:
     store = sqlite_file(environment.store_url)
-    wanted = {_nearest_folder(environment.home): AMPLE_ROOM}
+    wanted = {_nearest_folder(environment.home): _AMPLE_ROOM}
     if store and store.is_file():
         to_upgrade = int(store.stat().st_size * ROOM_TO_UPGRADE) + SPARE_BYTES
-        wanted[_nearest_folder(store)] = max(AMPLE_ROOM, to_upgrade)
+        wanted[_nearest_folder(store)] = max(_AMPLE_ROOM, to_upgrade)
         if _file_system(store).startswith(_NETWORKED):
             yield Problem(
                 "The SQLite store is on a network file system, where it can be corrupted.",
@@ -115,8 +161,8 @@ def check_files(environment: Environment) -> Iterator[Problem]:
     private = [environment.home / "uploads", environment.evaluation_cache]
     written = [_nearest_folder(environment.home)]
     if store := sqlite_file(environment.store_url):
-        files = [beside(store, ending) for ending in ("", "-wal", "-shm")]
-        private += [*files, beside(store, ENDING)]
+        files = [companion_file(store, ending) for ending in ("", "-wal", "-shm")]
+        private += [*files, companion_file(store, UPGRADE_COPY_ENDING)]
         written += [*files, _nearest_folder(store)]
     for path in filter(Path.exists, private):
         if (mode := path.stat().st_mode) & (stat.S_IRWXG | stat.S_IRWXO):
@@ -140,30 +186,15 @@ def check_models(environment: Environment) -> Iterator[Problem]:
     ]
     remedy = "Run `lightkeeper score`, with a network or LIGHTKEEPER_BASE_MODEL, to build them."
     if not english.exists():
-        yield warning(f"The models are not yet built in {cache}.", remedy)
+        yield _warning(f"The models are not yet built in {cache}.", remedy)
     elif not multilingual.exists():
-        yield warning(
+        yield _warning(
             "The models for other languages are not built, so a crisis in one waits as unread.",
             f"{remedy} That folder needs a `{MULTILINGUAL.subfolder}` folder: see docs/deploy.md.",
         )
     for folder in folders:
         if folder.exists() and not is_whole(folder):
             yield Problem(f"The models in {folder} are damaged.", remedy)
-
-
-def _nearest_folder(path: Path) -> Path:
-    return next(place for place in (path.resolve(), *path.resolve().parents) if place.is_dir())
-
-
-def _file_system(path: Path) -> str:
-    """Its kind, on Linux."""
-    lines = MOUNTS.read_text(errors="replace").splitlines() if MOUNTS.exists() else []
-    kinds = {Path(line.split()[1].replace(r"\040", " ")): line.split()[2] for line in lines}
-    return next((kinds[place] for place in path.resolve().parents if place in kinds), "")
-
-
-BACKUP_EVERY = timedelta(days=8)
-_REBUILD = "Someone has changed its schema. Undo that, or restore a backup from before."
 
 
 def check_structure(session: Session) -> Iterator[Problem]:
@@ -194,14 +225,9 @@ def check_backups(session: Session) -> Iterator[Problem]:
     last = last_audited(session, BACKED_UP)
     remedy = "Run `lightkeeper backup` each night: see docs/operating.md."
     if last is None:
-        yield warning("`lightkeeper backup` has never been run on this store.", remedy)
-    elif clock.now() - last > BACKUP_EVERY:
-        yield warning(f"The last backup was made on {last:%Y-%m-%d}.", remedy)
-
-
-UNSENT_FOR = timedelta(minutes=5)
-_SEE_LOG = "The cause is in the log of `lightkeeper serve`."
-_SEE_SOURCES = "The Sources page gives the cause."
+        yield _warning("`lightkeeper backup` has never been run on this store.", remedy)
+    elif clock.now() - last > _BACKUP_EVERY:
+        yield _warning(f"The last backup was made on {last:%Y-%m-%d}.", remedy)
 
 
 def check_workers(session: Session) -> Iterator[Problem]:
@@ -209,7 +235,7 @@ def check_workers(session: Session) -> Iterator[Problem]:
     silent = health.silent_workers(beats)
     start = "Start `lightkeeper serve`. Until then no source is read, and no alert is sent."
     if not beats.keys() & health.STOPPED.keys():
-        yield warning("This store has never been served.", start)
+        yield _warning("This store has never been served.", start)
         return
     latest = max(beat.at for beat in beats.values())
     if latest > clock.now() + health.SILENT_AFTER:
@@ -235,7 +261,7 @@ def check_scoring(session: Session) -> Iterator[Problem]:
             "Start `lightkeeper serve`. If it is running, add a scorer: see docs/scaling.md.",
         )
     elif waiting and "scorer" in health.silent_workers(heartbeats(session)):
-        yield warning(
+        yield _warning(
             f"Not yet scored: {counted(waiting, 'message')}.",
             "Run `lightkeeper score`, or start `lightkeeper serve`.",
         )
@@ -243,7 +269,7 @@ def check_scoring(session: Session) -> Iterator[Problem]:
         remedy = f"{_SEE_LOG} Once it is mended, run `lightkeeper score --retry-failed`."
         yield Problem(health.MODELS_FAILING, remedy)
     elif failed := len(scores.failed(session)):
-        yield warning(
+        yield _warning(
             f"A model failed on {counted(failed, 'message')}, now marked unread.",
             "Run `lightkeeper score --retry-failed`.",
         )
@@ -251,7 +277,7 @@ def check_scoring(session: Session) -> Iterator[Problem]:
 
 def check_admin(session: Session) -> Iterator[Problem]:
     if not has_role(session, Role.ADMIN):
-        yield warning("There is no admin yet.", "Open the link that `lightkeeper serve` prints.")
+        yield _warning("There is no admin yet.", "Open the link that `lightkeeper serve` prints.")
         return
     admins = active_accounts(session, [Role.ADMIN], clock.now())
     if not any(admin.password_hash or admin.oidc_subject for admin in admins):
@@ -261,12 +287,12 @@ def check_admin(session: Session) -> Iterator[Problem]:
 def check_alerts(session: Session) -> Iterator[Problem]:
     rows, now, unsent = channels(session), clock.now(), oldest_unsent(session)
     if not rows:
-        yield warning(
+        yield _warning(
             "There is no alert channel, so a crisis is seen only by someone watching the queue.",
             "Add one under Admin → Alerts.",
         )
     elif not channels_for(rows, AlertKind.OPEN, Level.RED):
-        yield warning(
+        yield _warning(
             "No channel hears of red cases.", "Give one to the team, under Admin → Alerts."
         )
     for row in rows:
@@ -275,19 +301,19 @@ def check_alerts(session: Session) -> Iterator[Problem]:
                 f"The channel {row.name!r} has been failing since {_shown(row.failing_since)}.",
                 "Admin → Alerts gives the cause. What waits is sent once the channel is mended.",
             )
-        elif row.id in unsent and now - unsent[row.id] > UNSENT_FOR:
+        elif row.id in unsent and now - unsent[row.id] > _UNSENT_FOR:
             yield Problem(
                 f"An alert has waited for the channel {row.name!r} since {_shown(unsent[row.id])}.",
                 "Start `lightkeeper serve`, which sends it. If it is running, read its log.",
             )
         elif row.tested_at is None:
             history = "failed its last test" if row.problem else "has never been tested"
-            yield warning(
+            yield _warning(
                 f"The channel {row.name!r} {history}.",
                 "Send a test under Admin → Alerts, and see that it arrives.",
             )
         elif row.missed:
-            yield warning(
+            yield _warning(
                 f"The channel {row.name!r} does not reach all its recipients.",
                 "Admin → Alerts says more.",
             )
@@ -297,17 +323,19 @@ def check_sources(environment: Environment, session: Session) -> Iterator[Proble
     for state in feed_states(session, environment):
         source = f"The source {state.source!r}"
         if state.status is FeedStatus.PAUSED:
-            yield warning(f"{source} is paused.", "Resume it on the Sources page.")
+            yield _warning(f"{source} is paused.", "Resume it on the Sources page.")
             continue
         if state.status is FeedStatus.STOPPED:
             since = f"since {_shown(state.polled_at)}" if state.polled_at else "yet"
             yield Problem(f"{source} has not been read {since}.", _SEE_SOURCES)
         elif state.status is FeedStatus.RETRYING:
-            yield warning(f"{source} failed at its last poll.", _SEE_SOURCES)
+            yield _warning(f"{source} failed at its last poll.", _SEE_SOURCES)
         if state.refusals:
             yield Problem(f"{source} sent messages that could not be read.", _SEE_SOURCES)
         for variable in state.unset_variables:
-            yield warning(f"{source} needs {variable}, which is not set here.", "Set it for serve.")
+            yield _warning(
+                f"{source} needs {variable}, which is not set here.", "Set it for serve."
+            )
 
 
 def check_address(public_url: str | None, session: Session) -> Iterator[Problem]:
@@ -323,54 +351,23 @@ def check_address(public_url: str | None, session: Session) -> Iterator[Problem]
             return
 
 
+def _warning(sentence: str, remedy: str) -> Problem:
+    return Problem(sentence, remedy, is_failure=False)
+
+
+def _nearest_folder(path: Path) -> Path:
+    return next(place for place in (path.resolve(), *path.resolve().parents) if place.is_dir())
+
+
+def _file_system(path: Path) -> str:
+    """Its kind, on Linux."""
+    lines = MOUNTS.read_text(errors="replace").splitlines() if MOUNTS.exists() else []
+    kinds = {Path(line.split()[1].replace(r"\040", " ")): line.split()[2] for line in lines}
+    return next((kinds[place] for place in path.resolve().parents if place in kinds), "")
+
+
 def _shown(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M} UTC"
-
-
-OF_MACHINE: dict[str, Callable[[Environment], Iterable[Problem]]] = {
-    "Settings": check_settings,
-    "Disk space": check_disks,
-    "File modes": check_files,
-    "Models": check_models,
-}
-
-
-def store_checks(environment: Environment) -> dict[str, Callable[[Session], Iterable[Problem]]]:
-    return {
-        "Structure": check_structure,
-        "Workers": check_workers,
-        "Scoring": check_scoring,
-        "Alerts": check_alerts,
-        "Sources": partial(check_sources, environment),
-        "Admin": check_admin,
-        "TLS": partial(check_address, environment.public_url),
-        "Backups": check_backups,
-        "Integrity": check_integrity,  # last, since it reads everything
-    }
-
-
-class Result(NamedTuple):
-    name: str
-    problems: list[Problem] | None  # None when it was not checked
-
-
-def examine(*, quick: bool = False, progress: Progress = unwatched) -> Iterator[Result]:
-    try:
-        environment = Environment()
-    except InvalidInputError as error:
-        yield Result("Settings", [Problem(str(error), SEE_SETTINGS)])
-        return
-    url = environment.store_url
-    for name, check in OF_MACHINE.items():
-        yield Result(name, _run(partial(check, environment)))
-    unusable = _run(partial(_on_store, url, _check_schema))
-    yield Result("Store", unusable)
-    for name, store_check in store_checks(environment).items():
-        if unusable or (quick and name == "Integrity"):
-            yield Result(name, None)
-        else:
-            progress(f"Checking: {name}", None)
-            yield Result(name, _run(partial(_on_store, url, store_check)))
 
 
 def _check_schema(session: Session) -> Iterator[Problem]:
@@ -381,14 +378,14 @@ def _check_schema(session: Session) -> Iterator[Problem]:
             "Check LIGHTKEEPER_DB. `lightkeeper serve` starts a new store in it.",
         )
     elif version != newest:
-        yield warning(
+        yield _warning(
             f"The store has schema {version}, and this release {newest}.",
             "Restart `lightkeeper serve`, which upgrades it. On PostgreSQL, back up first.",
         )
 
 
 def _on_store(url: str, check: Callable[[Session], Iterable[Problem]]) -> Iterator[Problem]:
-    with explained(to_operator=True), looking(url) as session:
+    with explained(to_operator=True), read_only(url) as session:
         yield from check(session)
 
 

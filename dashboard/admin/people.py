@@ -6,8 +6,8 @@ import streamlit as st
 
 from core.accounts import people
 from core.accounts.access import ROLE_SUMMARIES, Role
-from core.accounts.links import LIFETIMES, Purpose
-from core.accounts.people import Account, Status
+from core.accounts.links import LIFETIMES, LinkPurpose
+from core.accounts.people import Account, AccountStatus
 from dashboard.admin.layout import admin_page
 from dashboard.components.forms import EditForm
 from dashboard.components.html import draw, draw_notice
@@ -44,7 +44,7 @@ def _invite() -> None:
             store, actor = current_store(), current_actor()
             link = once(people.invite, store, actor, username, name, role, base_url(), expires_at)
             with place:
-                _hand_over(link, name, Purpose.INVITATION)
+                _hand_over(link, name, LinkPurpose.INVITATION)
 
 
 def _manage(account: Account) -> None:
@@ -58,8 +58,8 @@ def _manage(account: Account) -> None:
             name = st.text_input("Name", form.shown.name)
             role, expires_at = _terms(form.key, form.shown.role, form.shown.expires_at)
             saved = form.submit()
-        invited = account.status is Status.INVITED
-        disabled = account.status is Status.DISABLED
+        invited = account.status is AccountStatus.INVITED
+        disabled = account.status is AccountStatus.DISABLED
         with st.container(horizontal=True):
             reset = st.button("New invitation link" if invited else "Reset link", disabled=disabled)
             ended = st.button("Sign out everywhere", disabled=not account.sessions)
@@ -75,7 +75,9 @@ def _manage(account: Account) -> None:
                 _done("Saved.")
             elif reset:
                 link = once(people.reset_link, store, actor, account.id, base_url())
-                _hand_over(link, account.name, Purpose.INVITATION if invited else Purpose.RESET)
+                _hand_over(
+                    link, account.name, LinkPurpose.INVITATION if invited else LinkPurpose.RESET
+                )
             elif ended:
                 once(people.end_sessions, store, actor, account.id)
                 _done("Signed out everywhere.")
@@ -117,7 +119,7 @@ def _last_day(expires_at: datetime) -> date:
     return (expires_at - timedelta(seconds=1)).astimezone(viewer_zone()).date()
 
 
-def _hand_over(link: str, name: str, purpose: Purpose) -> None:
+def _hand_over(link: str, name: str, purpose: LinkPurpose) -> None:
     draw("admin/link.html", link=link, name=name, lifetime=span(LIFETIMES[purpose]))
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.accounts.disclosure import Reason, reveal_member
+from core.accounts.disclosure import RevealReason, reveal_member
 from core.threads.reading import recent_messages
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
@@ -19,7 +19,7 @@ def show() -> None:
     with admin_page("Reveal a member", lead):
         with st.form("reveal", border=False):
             pseudonym = st.text_input("Pseudonym", placeholder="member-0123456789ab", width=320)
-            reason = st.radio("Reason", list(Reason))
+            reason = st.radio("Reason", list(RevealReason))
             submitted = st.form_submit_button("Reveal", type="primary")
         if submitted and reason:
             with reporting(), st.spinner("Looking"):

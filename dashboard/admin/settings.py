@@ -20,7 +20,7 @@ from dashboard.learning.languages import draw_languages
 
 
 @dataclass(frozen=True)
-class Section:
+class SettingsSection:
     title: str
     lead: str
     group: type[StoredSettings]
@@ -30,7 +30,7 @@ class Section:
 
 
 SECTIONS = [
-    Section(
+    SettingsSection(
         "Deadlines",
         "Counted from a message's arrival. A case takes a new deadline when something next "
         "happens in it.",
@@ -44,41 +44,41 @@ SECTIONS = [
             "claim_minutes",
         ),
     ),
-    Section(
+    SettingsSection(
         "Protocols",
         "Shown beside every case of that level. Replace the examples with your forum's own steps.",
         Guidance,
         ("crisis_protocol", "red_protocol", "unread_protocol", "amber_protocol"),
     ),
-    Section(
+    SettingsSection(
         "Outcomes", "Closed cases keep the wording they were given.", QueueSettings, ("outcomes",)
     ),
-    Section(
+    SettingsSection(
         "Saved replies",
         "Moderators can start a draft from these in the reply coach.",
         Guidance,
         ("saved_replies",),
     ),
-    Section(
+    SettingsSection(
         "Helplines",
         "Offered in the reply coach. Check that they suit your members and still answer.",
         Guidance,
         ("helplines",),
     ),
-    Section(
+    SettingsSection(
         "Staff",
         "Whose replies count as staff's, and whose count as no reply at all.",
         QueueSettings,
         ("staff_roles", "staff_names", "bot_names"),
     ),
-    Section(
+    SettingsSection(
         "Watch phrases",
         "One phrase a line, such as your community's own slang. They match whole words in any "
         "case, and `overdos*` matches any ending. They raise the label of "
         "messages scored from now on, and never lower one.",
         WatchPhrases,
     ),
-    Section(
+    SettingsSection(
         "Languages",
         "In any language, the model may raise a message to red or crisis. Other messages that are "
         "not in English wait for a person as unread, unless you accept the language here. "
@@ -87,27 +87,27 @@ SECTIONS = [
         ("accepted",),
         draw=draw_languages,
     ),
-    Section(
+    SettingsSection(
         "Spot checks",
         "Moderators read a sample of green messages, which estimates what the model misses.",
         QueueSettings,
         ("spot_check_percent",),
     ),
-    Section("Imports", "What counts as an archive rather than as news.", IntakeSettings),
-    Section(
+    SettingsSection("Imports", "What counts as an archive rather than as news.", IntakeSettings),
+    SettingsSection(
         "Retention",
         "Older messages lose their words, vectors and scores within the hour, as do older notes. "
         "Threads with an open red or crisis case, or a follow-up, wait until that is done.",
         RetentionSettings,
         question="Words that are older than this will be removed, and cannot be brought back.",
     ),
-    Section(
+    SettingsSection(
         "Research",
         "Whether researchers and analysts may see figures about single members. These are under "
         "pseudonyms, and never open a case or send an alert.",
         ResearchSettings,
     ),
-    Section("Sign-in", "How long people stay signed in.", SignInSettings),
+    SettingsSection("Sign-in", "How long people stay signed in.", SignInSettings),
 ]
 
 

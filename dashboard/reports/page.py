@@ -10,7 +10,7 @@ from core.reporting.monthly import LEAD, list_months, monthly_report, zone_names
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.research.findings import draw_findings
-from dashboard.server.report import report_url
+from dashboard.server.downloads import report_url
 
 
 def show() -> None:

@@ -25,7 +25,7 @@ from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
 from dashboard.errors import reporting
 from dashboard.research.findings import draw_findings
-from dashboard.server.research import research_url
+from dashboard.server.downloads import research_url
 
 Form = Callable[[], dict[str, Any]]  # draws the widgets, and returns the parameters but the seed
 

@@ -16,9 +16,9 @@ from core.service.address import ListenAddress
 from dashboard.context import SESSION_HEADER, current_store, is_demo
 from dashboard.errors import show_error
 from dashboard.frame import run_page
-from dashboard.server.address import TrustedOrigins
 from dashboard.server.guard import Guard
 from dashboard.server.headers import SecurityHeaders
+from dashboard.server.origins import TrustedOrigins
 from dashboard.server.rendering import explain_refusal
 from dashboard.server.routes import GUARDED_ROUTES, OPEN_ROUTES
 from dashboard.theme import THEME
@@ -55,7 +55,7 @@ def serve(host: str, port: int) -> None:
     store = current_store()
     configured_provider(store.environment)
     is_demo()
-    address = TrustedOrigins(host, store.environment.public_url)
+    origins = TrustedOrigins(host, store.environment.public_url)
     # A test alert must carry the same link as the workers' real ones.
     link = ListenAddress(host, port, store.environment.public_url).public_url
     store.environment = store.environment.changed(public_url=link)
@@ -64,7 +64,7 @@ def serve(host: str, port: int) -> None:
         routes=[*OPEN_ROUTES, *GUARDED_ROUTES],
         middleware=[
             Middleware(SecurityHeaders),
-            Middleware(Guard, address, OPEN_ROUTES, GUARDED_ROUTES),
+            Middleware(Guard, origins, OPEN_ROUTES, GUARDED_ROUTES),
         ],
         lifespan=_restore_import_path,
         on_script_error=show_error,
@@ -78,7 +78,7 @@ def serve(host: str, port: int) -> None:
             "server.port": port,
             # For an origin that it does not know, Streamlit looks up our outside address. The
             # guard lets only this one through, besides the request's own.
-            "server.corsAllowedOrigins": [address.public_origin] if address.public_origin else [],
+            "server.corsAllowedOrigins": [origins.public_origin] if origins.public_origin else [],
         }
     )
 

@@ -43,7 +43,7 @@ def require_cookies_kept(connection: HTTPConnection) -> None:
     """Over plain HTTP a browser drops a Secure cookie, and signing in would just start again."""
     origin = urlsplit(connection.headers.get("origin", ""))
     if _is_secure(connection) and origin.scheme == "http" and origin.hostname not in LOOPBACK_NAMES:
-        raise InvalidInputError(f"Sign in at {connection.state.address.public_origin} instead.")
+        raise InvalidInputError(f"Sign in at {connection.state.origins.public_origin} instead.")
 
 
 def _name(connection: HTTPConnection, purpose: str) -> str:
@@ -54,5 +54,5 @@ def _name(connection: HTTPConnection, purpose: str) -> str:
 
 
 def _is_secure(connection: HTTPConnection) -> bool:
-    public_origin = connection.state.address.public_origin or ""
+    public_origin = connection.state.origins.public_origin or ""
     return public_origin.startswith("https:") or connection.url.is_secure

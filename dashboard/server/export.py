@@ -15,7 +15,7 @@ from core.reporting.export.exporting import start_download
 from core.reporting.export.request import DEFAULT_STUDY, ExportRequest
 from core.threads.filters import from_parameters, to_parameters
 from dashboard.context import current_store, is_demo
-from dashboard.server.research import refuse_other_sites
+from dashboard.server.downloads import refuse_other_sites
 
 EXPORT_PATH = "/export/{table}.{ending}"
 DICTIONARY = "md"

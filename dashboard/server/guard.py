@@ -17,8 +17,8 @@ from core.accounts.credentials import hash_token
 from core.accounts.sessions import find_actor
 from core.errors import NotFoundError, UnavailableError
 from dashboard.context import SESSION_HEADER, current_store
-from dashboard.server.address import TrustedOrigins
 from dashboard.server.cookies import SESSION, read_cookie
+from dashboard.server.origins import TrustedOrigins
 from dashboard.server.rendering import explain_refusal
 
 # All that a signed-in browser may ask of Streamlit itself. Its /media/ route, for one, hands any
@@ -33,12 +33,12 @@ class Guard:
     def __init__(
         self,
         app: ASGIApp,
-        address: TrustedOrigins,
+        origins: TrustedOrigins,
         open_routes: Sequence[BaseRoute],
         guarded_routes: Sequence[BaseRoute],
     ) -> None:
         self.app = app
-        self.address = address
+        self.origins = origins
         self.open_routes = open_routes
         self.guarded_routes = guarded_routes
 
@@ -48,7 +48,7 @@ class Guard:
             return
         connection = HTTPConnection(scope)
         try:
-            refusal = self._check_address(connection) or await self._admit(connection)
+            refusal = self._check_origin(connection) or await self._admit(connection)
         except UnavailableError:
             # Its cause can name the database's host, and we cannot tell who is asking.
             refusal = explain_refusal(connection, UnavailableError("The store cannot be reached."))
@@ -59,15 +59,15 @@ class Guard:
         else:
             await self._serve_socket(connection.state.actor, scope, receive, send)
 
-    def _check_address(self, connection: HTTPConnection) -> Response | None:
+    def _check_origin(self, connection: HTTPConnection) -> Response | None:
         host = connection.headers.get("host", "")
-        if not self.address.accepts_host(host):
+        if not self.origins.accepts_host(host):
             return PlainTextResponse(
                 "Lightkeeper does not know this host name. "
                 "To serve it here, set LIGHTKEEPER_PUBLIC_URL to this address.",
                 400,
             )
-        if not self.address.accepts_origin(connection.headers.get("origin"), host):
+        if not self.origins.accepts_origin(connection.headers.get("origin"), host):
             return PlainTextResponse(
                 "This request came from another site. "
                 "Behind a proxy, set LIGHTKEEPER_PUBLIC_URL to the address that people open.",
@@ -76,7 +76,7 @@ class Guard:
         return None
 
     async def _admit(self, connection: HTTPConnection) -> Response | None:
-        connection.state.address = self.address
+        connection.state.origins = self.origins
         if _matches(self.open_routes, connection.scope):
             return None
         token = read_cookie(connection, SESSION)

@@ -1,23 +1,36 @@
 """The list of routes. The guard refuses whatever is not on it."""
 
-from starlette.responses import FileResponse
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from core.service.health import health
+from dashboard.context import current_store
+from dashboard.server.downloads import (
+    REPORT_PATH,
+    RESEARCH_PATH,
+    download_report,
+    download_research,
+)
 from dashboard.server.export import EXPORT_PATH, download_export
-from dashboard.server.health import report_health
 from dashboard.server.ingest import INGEST_ROUTES
-from dashboard.server.report import REPORT_PATH, download_report
-from dashboard.server.research import RESEARCH_PATH, download_research
 from dashboard.server.shell import page_routes
 from dashboard.server.sign_in import SIGN_IN_ROUTES, sign_out
 from dashboard.theme import ASSETS
+
+
+def _report_health(_request: Request) -> Response:
+    """For a monitor: 200 while the whole pipeline works, 503 with the causes otherwise."""
+    state = health(current_store())
+    return JSONResponse({"ok": state.ok, "problems": state.problems}, 200 if state.ok else 503)
+
 
 # These need no sign-in: they hold nothing private, or check a credential of their own.
 OPEN_ROUTES: list[BaseRoute] = [
     *SIGN_IN_ROUTES,
     *INGEST_ROUTES,
-    Route("/healthz", report_health),
+    Route("/healthz", _report_health),
     Route("/favicon.png", lambda _request: FileResponse(ASSETS / "icon.svg")),
     Mount("/assets", StaticFiles(directory=ASSETS)),
 ]

@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from core.accounts import links, oidc, sessions
-from core.accounts.credentials import MIN_LENGTH, new_token, require_same
+from core.accounts.credentials import MIN_PASSWORD_LENGTH, new_token, require_same
 from core.errors import (
     ConflictError,
     InvalidInputError,
@@ -30,7 +30,7 @@ from dashboard.server.cookies import (
 )
 from dashboard.server.rendering import render
 
-Form = dict[str, str]
+_FormValues = dict[str, str]
 
 _MAX_FORM_BYTES = 16_384
 _SIGN_ON_SECONDS = 600
@@ -54,7 +54,7 @@ def _ask_for_password(request: Request) -> Response:
     return _sign_in_page(request.query_params.get("next"))
 
 
-def _check_password(request: Request, form: Form) -> Response:
+def _check_password(request: Request, form: _FormValues) -> Response:
     username, wanted = form.get("username", ""), form.get("next")
     try:
         token = _sign_in(request, form)
@@ -64,7 +64,7 @@ def _check_password(request: Request, form: Form) -> Response:
     return _enter(request, token, wanted)
 
 
-def _sign_in(request: Request, form: Form) -> str:
+def _sign_in(request: Request, form: _FormValues) -> str:
     username, password = form.get("username", ""), form.get("password", "")
     address = request.client.host if request.client else ""
     return sessions.sign_in(current_store(), username, password, address)
@@ -74,7 +74,7 @@ def _ask_for_new_password(request: Request) -> Response:
     return _welcome_page(request.query_params.get("token", ""))
 
 
-def _set_password(request: Request, form: Form) -> Response:
+def _set_password(request: Request, form: _FormValues) -> Response:
     token, password = form.get("token", ""), form.get("password", "")
     username, name = form.get("username", ""), form.get("name", "")
     try:
@@ -128,7 +128,7 @@ def _provider() -> oidc.Provider:
 
 
 def _callback(request: Request) -> str:
-    origin = request.state.address.public_origin or str(request.base_url).rstrip("/")
+    origin = request.state.origins.public_origin or str(request.base_url).rstrip("/")
     return f"{origin}/sign-in/oidc/callback"
 
 
@@ -155,14 +155,14 @@ def _welcome_page(token: str, status: int = 200, **shown: str) -> Response:
         status,
         token=token,
         link=links.describe_link(current_store(), token),
-        min_length=MIN_LENGTH,
+        min_length=MIN_PASSWORD_LENGTH,
         single_sign_on=oidc.configured_provider(current_store().environment) is not None,
         **shown,
     )
 
 
 def _with_form(
-    handler: Callable[[Request, Form], Response],
+    handler: Callable[[Request, _FormValues], Response],
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         require_cookies_kept(request)

@@ -1,8 +1,6 @@
-"""Writing a backup of a store that others may be writing to.
+"""Writing a backup of a store that others may be writing to, and making a store from a backup.
 
-What is changed and counted in a restored store, before anyone else sees it.
-
-Making a store from a backup. Until the last moment, there is no store to be seen.
+A restored store appears only at the last moment, after its final changes.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,37 +15,38 @@ from sqlalchemy.orm import Session
 
 from db.cases.rows import IS_OPEN_AND_URGENT
 from db.engine import (
-    address_of,
-    beside,
+    companion_file,
     is_pooled,
-    looking,
-    opened,
+    read_only,
     snapshot,
     sqlite_file,
+    sqlite_url,
+    temporary_engine,
     writing_once,
 )
 from db.errors import StoreError, is_busy
 from db.service import backup_files
-from db.service.backup_files import (
-    Progress,
-    check_room,
-    copy_pages,
-    drafting,
-    is_sound,
-    open_draft,
-    seal,
-    size_of,
-    sweep_drafts,
-)
+from db.service.backup_files import StepProgress, copy_pages, is_sound, open_draft, seal, size_of
 from db.service.backup_rows import copy_from_postgres, copy_to_postgres, is_copied
+from db.service.drafts import check_room, drafting, sweep_drafts
 from db.tables.accounts import LinkRow, SessionRow
 from db.tables.alerts import ChannelRow, DeliveryRow
 from db.tables.forum import MessageRow
 from db.versions import gather_statistics, known_version, migrate, version_of
 
+# All that `serve` writes before there is an admin or a message.
+_WRITTEN_UNASKED = {"settings", "heartbeats", "account_links", "sign_in_attempts"}
+_IN_USE = "Another program has this store open, so nothing was restored. Stop `lightkeeper serve`."
 
-def write_backup(address: str, target: Path, now: datetime, progress: Progress) -> None:
-    with opened(address) as engine, drafting(target) as draft:
+
+class Backup(NamedTuple):
+    path: Path
+    version: str
+    made_at: datetime
+
+
+def write_backup(address: str, target: Path, now: datetime, progress: StepProgress) -> None:
+    with temporary_engine(address) as engine, drafting(target) as draft:
         with snapshot(engine) as session:
             source = session.connection()
             version = known_version(source, "store")  # this first query fixes the moment
@@ -59,29 +58,6 @@ def write_backup(address: str, target: Path, now: datetime, progress: Progress) 
         if engine.dialect.name == "sqlite":
             _check_pages(draft, progress)
         seal(draft, now, progress)
-
-
-def _check_pages(draft: Path, progress: Progress) -> None:
-    """Pages are copied unread, and a backup of damage would push out the sound ones."""
-    progress("Checking the copy", None)
-    with closing(open_draft(draft)) as copy:
-        if not is_sound(copy):
-            raise StoreError(
-                "The store is damaged, so no backup was made. Keep its files, and restore an "
-                "earlier backup."
-            )
-
-
-def _copy_rows(source: Connection, version: str, draft: Path, progress: Progress) -> None:
-    def watch_room(step: str, done: float | None) -> None:
-        """The size is not known beforehand."""
-        check_room(draft.parent.parent, 0, "Going on with the backup")
-        progress(step, done)
-
-    watch_room("Starting", None)
-    with writing_once(address_of(draft)) as session:
-        migrate(session.connection(), version)
-    copy_from_postgres(source, draft, watch_room)
 
 
 def drop_unsent_alerts(session: Session) -> int:
@@ -108,25 +84,14 @@ def count_urgent_cases(session: Session) -> int:
     return session.scalars(select(func.count()).where(IS_OPEN_AND_URGENT)).one()
 
 
-# All that `serve` writes before there is an admin or a message.
-_WRITTEN_UNASKED = {"settings", "heartbeats", "account_links", "sign_in_attempts"}
-_IN_USE = "Another program has this store open, so nothing was restored. Stop `lightkeeper serve`."
-
-
-class Backup(NamedTuple):
-    path: Path
-    version: str
-    made_at: datetime
-
-
-def checked_backup(path: Path, progress: Progress) -> Backup:
+def checked_backup(path: Path, progress: StepProgress) -> Backup:
     backup_files.verify(path, progress)
     with _reading(path) as source:
         return Backup(path, known_version(source, "backup"), backup_files.made_at(source))
 
 
 def restore(
-    backup: Backup, address: str, settle: Callable[[Session], None], progress: Progress
+    backup: Backup, address: str, settle: Callable[[Session], None], progress: StepProgress
 ) -> None:
     """`settle` makes the last changes, on the present schema, before the store appears."""
     path = sqlite_file(address)
@@ -142,9 +107,32 @@ def restore(
             settle(session)
 
 
+def _check_pages(draft: Path, progress: StepProgress) -> None:
+    """Pages are copied unread, and a backup of damage would push out the sound ones."""
+    progress("Checking the copy", None)
+    with closing(open_draft(draft)) as copy:
+        if not is_sound(copy):
+            raise StoreError(
+                "The store is damaged, so no backup was made. Keep its files, and restore an "
+                "earlier backup."
+            )
+
+
+def _copy_rows(source: Connection, version: str, draft: Path, progress: StepProgress) -> None:
+    def watch_room(step: str, done: float | None) -> None:
+        """The size is not known beforehand."""
+        check_room(draft.parent.parent, 0, "Going on with the backup")
+        progress(step, done)
+
+    watch_room("Starting", None)
+    with writing_once(sqlite_url(draft)) as session:
+        migrate(session.connection(), version)
+    copy_from_postgres(source, draft, watch_room)
+
+
 @contextmanager
 def _new_postgres(
-    source: Connection, version: str, address: str, progress: Progress
+    source: Connection, version: str, address: str, progress: StepProgress
 ) -> Iterator[Session]:
     with writing_once(address) as session:
         target = session.connection()
@@ -170,25 +158,27 @@ def _is_in_use(target: Connection) -> bool:
 
 
 @contextmanager
-def _new_sqlite(source: Connection, size: int, path: Path, progress: Progress) -> Iterator[Session]:
+def _new_sqlite(
+    source: Connection, size: int, path: Path, progress: StepProgress
+) -> Iterator[Session]:
     try:
         _clear_the_way(path, size)
     except OSError as error:
         raise StoreError(f"Cannot create the store at {path}: {error.strerror}.") from None
     with drafting(path) as draft:
         copy_pages(source, draft, progress)
-        with writing_once(address_of(draft)) as session:
+        with writing_once(sqlite_url(draft)) as session:
             backup_files.unseal(session.connection())
             yield session
 
 
 def _clear_the_way(path: Path, size: int) -> None:
     if path.exists():
-        with looking(address_of(path)) as session:
+        with read_only(sqlite_url(path)) as session:
             _is_unused_store(session.connection())
     else:
         # SQLite would play another store's log into the new file.
-        for log in (beside(path, "-wal"), beside(path, "-journal")):
+        for log in (companion_file(path, "-wal"), companion_file(path, "-journal")):
             if log.exists() and log.stat().st_size:
                 raise StoreError(
                     f"{log} holds the latest changes to the store that was there, so nothing was "
@@ -202,7 +192,7 @@ def _clear_the_way(path: Path, size: int) -> None:
 
 
 def _remove_unused(path: Path) -> None:
-    engine = create_engine(address_of(path), connect_args={"timeout": 0})
+    engine = create_engine(sqlite_url(path), connect_args={"timeout": 0})
     try:
         with engine.connect() as connection:
             # Only a file's sole user can leave WAL mode, which also removes the log.
@@ -233,5 +223,5 @@ def _is_unused_store(target: Connection) -> bool:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[Connection]:
-    with looking(address_of(path.absolute())) as session:
+    with read_only(sqlite_url(path.absolute())) as session:
         yield session.connection()

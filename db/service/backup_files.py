@@ -1,113 +1,24 @@
-"""How long work on a whole store says where it is.
+"""A backup's file: a copy of a SQLite store, sealed with a mark, a checksum and its time.
 
-Files that appear whole or not at all, that only their owner can read, and that replace none.
-
-What makes a SQLite file a backup: a mark, a checksum, and a note of when it was made.
-
-The first two lie in the header fields that SQLite leaves to applications, so that any SQLite tool
-can still read the file. See https://www.sqlite.org/fileformat.html#the_database_header.
-
-Copying a SQLite store page by page, which is as quick as copying its file.
+The mark and the checksum lie in the header fields that SQLite leaves to applications, so that any
+SQLite tool can still read the file. See https://www.sqlite.org/fileformat.html#the_database_header.
 """
 
 import os
-import shutil
 import sqlite3
-import tempfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock
 from sqlalchemy import Connection
 
 from db.errors import StoreError
 
 # The step in words, and the share of it that is done, where that can be known.
-Progress = Callable[[str, float | None], None]
-
-
-def unwatched(step: str, done: float | None) -> None:
-    pass
-
-
-SPARE_BYTES = 100_000_000  # left free, so that a store on the same disk can go on being written
-
-_PREFIX = ".lightkeeper-partial-"
-_DRAFT, _LOCK = "draft", "lock"
-
-
-@contextmanager
-def drafting(target: Path) -> Iterator[Path]:
-    """An empty file, which becomes `target` if the block ends well."""
-    try:
-        _check_absent(target)
-        with draft_in(target.parent) as draft:
-            yield draft
-            _publish(draft, target)
-    except OSError as error:
-        raise StoreError(f"Cannot write {target}: {error.strerror}.") from None
-    except sqlite3.OperationalError as error:  # its words are SQLite's own, and quote no row
-        raise StoreError(f"Cannot write {target}: {error}.") from None
-
-
-@contextmanager
-def draft_in(folder: Path) -> Iterator[Path]:
-    """An empty, private file. Unless it is moved it goes: on leaving, or else with the next one."""
-    sweep_drafts(folder)
-    with (
-        tempfile.TemporaryDirectory(dir=folder, prefix=_PREFIX) as hidden,
-        FileLock(Path(hidden, _LOCK)),
-    ):
-        draft = Path(hidden, _DRAFT)
-        draft.touch(mode=0o600)
-        yield draft
-
-
-def sweep_drafts(folder: Path) -> None:
-    """Remove what killed runs have left, since it holds members' words."""
-    for leftover in folder.glob(f"{_PREFIX}*"):
-        with suppress(OSError):  # a run that is alive holds its lock, and takes it before drafting
-            if (leftover / _DRAFT).exists():
-                with FileLock(leftover / _LOCK, timeout=0):
-                    shutil.rmtree(leftover)
-
-
-def check_room(folder: Path, needed: int, purpose: str) -> None:
-    free = shutil.disk_usage(folder).free
-    if free < needed + SPARE_BYTES:
-        raise StoreError(
-            f"{purpose} needs {(needed + SPARE_BYTES) / 1e6:,.0f} MB of free space, and the disk "
-            f"of {folder} has {free / 1e6:,.0f} MB. Free some, or use another disk."
-        )
-
-
-def _check_absent(target: Path) -> None:
-    if os.path.lexists(target):
-        raise StoreError(f"{target} exists already, and was left as it is.")
-
-
-def _publish(draft: Path, target: Path) -> None:
-    _flush(draft)
-    try:
-        os.link(draft, target)  # unlike a rename, it cannot replace what has appeared meanwhile
-    except OSError:  # which may also mean a file system without links
-        _check_absent(target)
-        draft.rename(target)
-    with suppress(OSError):  # not every file system can flush a folder
-        _flush(target.parent)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
+StepProgress = Callable[[str, float | None], None]
 
 NOTE_TABLE = "lightkeeper_backup"
 
@@ -118,8 +29,14 @@ _PAGE_SIZE, _PAGES = slice(16, 18), slice(28, 32)
 _USER_VERSION, _APPLICATION_ID = slice(60, 64), slice(68, 72)
 _CHUNK_BYTES = 1 << 22
 
+_PAGES_A_STEP = 4096
 
-def seal(path: Path, made_at: datetime, progress: Progress) -> None:
+
+def no_progress(step: str, done: float | None) -> None:
+    pass
+
+
+def seal(path: Path, made_at: datetime, progress: StepProgress) -> None:
     with closing(sqlite3.connect(path)) as file:
         file.execute("PRAGMA journal_mode = DELETE")  # one file, which can be read where it lies
         file.execute(f"PRAGMA application_id = {int.from_bytes(_MARK)}")
@@ -150,7 +67,7 @@ def made_at(connection: Connection) -> datetime:
     return datetime.fromisoformat(noted)
 
 
-def verify(path: Path, progress: Progress) -> None:
+def verify(path: Path, progress: StepProgress) -> None:
     """Refuse all but a backup whose every byte is as it was written."""
     try:
         with path.open("rb") as raw:
@@ -163,42 +80,12 @@ def verify(path: Path, progress: Progress) -> None:
         raise StoreError(f"{path} is damaged: it does not match its checksum. Use another copy.")
 
 
-def _check_header(path: Path, header: bytes, size: int) -> None:
-    if not header.startswith(_SQLITE) or len(header) < _HEADER_BYTES:
-        raise StoreError(
-            f"{path} is not a Lightkeeper backup. If you compressed or encrypted it, undo that."
-        )
-    if header[_APPLICATION_ID] != _MARK:
-        raise StoreError(
-            f"{path} is a database, not a Lightkeeper backup. If it is a store, name it in "
-            "LIGHTKEEPER_DB and run `lightkeeper backup` first."
-        )
-    whole = int.from_bytes(header[_PAGE_SIZE]) * int.from_bytes(header[_PAGES])
-    if size < whole:
-        raise StoreError(f"{path} is cut short, at {size:,} of {whole:,} bytes. Use another copy.")
-
-
-def _checksum(raw: BinaryIO, step: str, progress: Progress) -> bytes:
-    """Of every byte but its own four. It finds accidents, and is no signature."""
-    size = raw.seek(0, os.SEEK_END)
-    raw.seek(0)
-    crc = zlib.crc32(raw.read(_USER_VERSION.start))
-    raw.seek(_USER_VERSION.stop)
-    while chunk := raw.read(_CHUNK_BYTES):
-        crc = zlib.crc32(chunk, crc)
-        progress(step, raw.tell() / size)
-    return crc.to_bytes(4)
-
-
-_PAGES_A_STEP = 4096
-
-
 def size_of(connection: Connection) -> int:
     query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     return int(connection.exec_driver_sql(query).scalar_one())
 
 
-def copy_pages(source: Connection, draft: Path, progress: Progress) -> None:
+def copy_pages(source: Connection, draft: Path, progress: StepProgress) -> None:
     """`source` must be in a transaction, or each write by another process starts the copy again."""
 
     def report(_status: int, left: int, total: int) -> None:
@@ -228,3 +115,30 @@ def is_sound(connection: sqlite3.Connection) -> bool:
 
 def driver_of(connection: Connection) -> Any:
     return connection.connection.driver_connection
+
+
+def _check_header(path: Path, header: bytes, size: int) -> None:
+    if not header.startswith(_SQLITE) or len(header) < _HEADER_BYTES:
+        raise StoreError(
+            f"{path} is not a Lightkeeper backup. If you compressed or encrypted it, undo that."
+        )
+    if header[_APPLICATION_ID] != _MARK:
+        raise StoreError(
+            f"{path} is a database, not a Lightkeeper backup. If it is a store, name it in "
+            "LIGHTKEEPER_DB and run `lightkeeper backup` first."
+        )
+    whole = int.from_bytes(header[_PAGE_SIZE]) * int.from_bytes(header[_PAGES])
+    if size < whole:
+        raise StoreError(f"{path} is cut short, at {size:,} of {whole:,} bytes. Use another copy.")
+
+
+def _checksum(raw: BinaryIO, step: str, progress: StepProgress) -> bytes:
+    """Of every byte but its own four. It finds accidents, and is no signature."""
+    size = raw.seek(0, os.SEEK_END)
+    raw.seek(0)
+    crc = zlib.crc32(raw.read(_USER_VERSION.start))
+    raw.seek(_USER_VERSION.stop)
+    while chunk := raw.read(_CHUNK_BYTES):
+        crc = zlib.crc32(chunk, crc)
+        progress(step, raw.tell() / size)
+    return crc.to_bytes(4)

@@ -16,11 +16,11 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from db.errors import StoreError
-from db.service.backup_files import NOTE_TABLE, Progress, driver_of, open_draft
+from db.service.backup_files import NOTE_TABLE, StepProgress, driver_of, open_draft
 from db.tables.threads import INDEX_TABLE
 from db.versions import VERSION_TABLE
 
-Row = tuple[Any, ...]
+_Row = tuple[Any, ...]
 
 _ROWS_AT_ONCE = 1000
 # By a column's type in SQLite: what SQLAlchemy would have written there.
@@ -30,7 +30,7 @@ _AS_IN_SQLITE = {
     "BOOLEAN": "{}::integer",
     "JSON": "{}::text",
 }
-_UNHURRIED = (
+_NO_TIMEOUTS = (
     "SET LOCAL TimeZone = 'UTC'; SET LOCAL statement_timeout = 0;"
     "SET LOCAL idle_in_transaction_session_timeout = 0"
 )
@@ -53,7 +53,7 @@ _KEYS_AND_INDEXES = """
 """
 
 
-class Table(NamedTuple):
+class _CopiedTable(NamedTuple):
     name: str
     types: dict[str, str]  # by quoted column name
 
@@ -67,15 +67,15 @@ def is_copied(table: str) -> bool:
     return not table.startswith(("sqlite_", INDEX_TABLE, VERSION_TABLE, NOTE_TABLE))
 
 
-def copy_from_postgres(source: Connection, draft: Path, progress: Progress) -> None:
+def copy_from_postgres(source: Connection, draft: Path, progress: StepProgress) -> None:
     """`source` is in a snapshot, and `draft` has its schema."""
     server = driver_of(source)
     with _as_store_errors(), closing(open_draft(draft)) as file:
         tables = _tables(file)
-        server.execute(_UNHURRIED)
+        server.execute(_NO_TIMEOUTS)
         names = ", ".join(table.name for table in tables)
         server.execute(f"LOCK TABLE {names} IN ACCESS SHARE MODE")  # keeps out only a migration
-        tally = _Tally(server, tables, progress)
+        counter = _RowCounter(server, tables, progress)
         later = file.execute(
             "SELECT type, name, sql FROM sqlite_master "
             "WHERE type IN ('index', 'trigger') AND sql IS NOT NULL"
@@ -89,7 +89,7 @@ def copy_from_postgres(source: Connection, draft: Path, progress: Progress) -> N
             insert = f"INSERT INTO {table.name} ({table.columns}) VALUES "
             insert += f"({', '.join('?' * len(table.types))})"
             with closing(server.cursor().stream(query, binary=True, size=_ROWS_AT_ONCE)) as rows:
-                for batch in tally.batches(rows):
+                for batch in counter.batches(rows):
                     file.executemany(insert, batch)
         for name, _, sequence in server.execute(SEQUENCES).fetchall():
             (last,) = server.execute("SELECT pg_sequence_last_value(%s)", [sequence]).fetchone()
@@ -99,13 +99,13 @@ def copy_from_postgres(source: Connection, draft: Path, progress: Progress) -> N
         file.commit()
 
 
-def copy_to_postgres(source: Connection, target: Connection, progress: Progress) -> None:
+def copy_to_postgres(source: Connection, target: Connection, progress: StepProgress) -> None:
     """`target` is in the transaction that made its tables."""
     file, server = driver_of(source), driver_of(target)
     with _as_store_errors():
         tables = _tables(file)
-        server.execute(_UNHURRIED)
-        tally = _Tally(file, tables, progress)
+        server.execute(_NO_TIMEOUTS)
+        counter = _RowCounter(file, tables, progress)
         later = server.execute(
             "SELECT found.* FROM (SELECT %s::regclass[]::oid[] AS ids) tables, "
             f"LATERAL ({_KEYS_AND_INDEXES.replace('%', '%%')}) found ORDER BY stage",
@@ -116,7 +116,7 @@ def copy_to_postgres(source: Connection, target: Connection, progress: Progress)
         for table in tables:
             server.execute(f"ALTER TABLE {table.name} DISABLE TRIGGER USER")
             server.execute(f"TRUNCATE {table.name}")
-            _load(file, server, table, tally)
+            _load(file, server, table, counter)
             server.execute(f"ALTER TABLE {table.name} ENABLE TRIGGER USER")
         used = dict(file.execute("SELECT name, seq FROM sqlite_sequence"))
         for name, column, sequence in server.execute(SEQUENCES).fetchall():
@@ -126,37 +126,37 @@ def copy_to_postgres(source: Connection, target: Connection, progress: Progress)
         _run_all(server, [make for *_, make in later], progress)
 
 
-class _Tally:
-    def __init__(self, source: Any, tables: list[Table], progress: Progress) -> None:
+class _RowCounter:
+    def __init__(self, source: Any, tables: list[_CopiedTable], progress: StepProgress) -> None:
         progress("Counting rows", None)
         counts = (source.execute(f"SELECT count(*) FROM {table.name}") for table in tables)
         self._total = sum(count.fetchone()[0] for count in counts)
         self._done = 0
         self._progress = progress
 
-    def batches(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
+    def batches(self, rows: Iterable[_Row]) -> Iterator[list[_Row]]:
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             yield batch
             self._done += len(batch)
             self._progress("Copying", self._done / self._total)
 
 
-def _tables(file: sqlite3.Connection) -> list[Table]:
+def _tables(file: sqlite3.Connection) -> list[_CopiedTable]:
     names = file.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
     columns = "SELECT printf('\"%w\"', name), type FROM pragma_table_info(?)"
     return [
-        Table(f'"{name}"', dict(file.execute(columns, [name])))
+        _CopiedTable(f'"{name}"', dict(file.execute(columns, [name])))
         for (name,) in names
         if is_copied(name)
     ]
 
 
-def _load(file: sqlite3.Connection, server: Any, table: Table, tally: _Tally) -> None:
+def _load(file: sqlite3.Connection, server: Any, table: _CopiedTable, counter: _RowCounter) -> None:
     rows = file.execute(f"SELECT {table.columns} FROM {table.name}")
     statement = f"COPY {table.name} ({table.columns}) FROM STDIN (FREEZE)"
     try:
         with server.cursor().copy(statement) as copy:
-            for batch in tally.batches(rows):
+            for batch in counter.batches(rows):
                 for row in batch:
                     copy.write_row(row)
     except psycopg.DataError as error:  # its words would quote the value
@@ -166,7 +166,7 @@ def _load(file: sqlite3.Connection, server: Any, table: Table, tally: _Tally) ->
         ) from None
 
 
-def _run_all(database: Any, statements: list[str], progress: Progress) -> None:
+def _run_all(database: Any, statements: list[str], progress: StepProgress) -> None:
     for number, statement in enumerate(statements):
         progress("Building indexes", number / len(statements))
         database.execute(statement)

@@ -1,7 +1,4 @@
-"""Signs of life: heartbeats, and how the latest scoring went.
-
-How long things have waited.
-"""
+"""The queries behind the health check and the doctor: heartbeats, failures and waiting times."""
 
 from collections.abc import Mapping
 from datetime import datetime

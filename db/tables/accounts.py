@@ -1,7 +1,4 @@
-"""Accounts, and the ways into them. Of a token, only its hash is kept.
-
-The audit table. The database itself refuses to change or remove its rows.
-"""
+"""Accounts, the ways into them, and the audit trail. Of a token, only its hash is kept."""
 
 from datetime import datetime
 from typing import Any
@@ -10,6 +7,23 @@ from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base
+
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'The audit trail is append-only.'); END"
+_APPEND_ONLY = {
+    "sqlite": [
+        f"CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit {_REFUSE}",
+        f"CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit {_REFUSE}",
+        # INSERT OR REPLACE removes a row without firing the trigger above.
+        "CREATE TRIGGER audit_no_replace BEFORE INSERT ON audit "
+        f"WHEN EXISTS (SELECT 1 FROM audit WHERE id = NEW.id) {_REFUSE}",
+    ],
+    "postgresql": [
+        "CREATE OR REPLACE FUNCTION audit_refuse() RETURNS trigger LANGUAGE plpgsql AS "
+        "$$ BEGIN RAISE EXCEPTION 'The audit trail is append-only.'; END $$",
+        "CREATE TRIGGER audit_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit "
+        "FOR EACH STATEMENT EXECUTE FUNCTION audit_refuse()",
+    ],
+}
 
 
 class AccountRow(Base):
@@ -56,26 +70,8 @@ class AttemptRow(Base):
     at: Mapped[datetime] = mapped_column(index=True)
 
 
-_REFUSE = "BEGIN SELECT RAISE(ABORT, 'The audit trail is append-only.'); END"
-_APPEND_ONLY = {
-    "sqlite": [
-        f"CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit {_REFUSE}",
-        f"CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit {_REFUSE}",
-        # INSERT OR REPLACE removes a row without firing the trigger above.
-        "CREATE TRIGGER audit_no_replace BEFORE INSERT ON audit "
-        f"WHEN EXISTS (SELECT 1 FROM audit WHERE id = NEW.id) {_REFUSE}",
-    ],
-    "postgresql": [
-        "CREATE OR REPLACE FUNCTION audit_refuse() RETURNS trigger LANGUAGE plpgsql AS "
-        "$$ BEGIN RAISE EXCEPTION 'The audit trail is append-only.'; END $$",
-        "CREATE TRIGGER audit_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit "
-        "FOR EACH STATEMENT EXECUTE FUNCTION audit_refuse()",
-    ],
-}
-
-
 class AuditRow(Base):
-    """It has no foreign keys, because it outlives what it speaks of."""
+    """The database refuses to change or remove one. No foreign keys: it outlives its subjects."""
 
     __tablename__ = "audit"
     __table_args__ = (

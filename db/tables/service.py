@@ -1,7 +1,4 @@
-"""Jobs, from being asked for to their result.
-
-When each part of the service was last seen working.
-"""
+"""What the service keeps about itself: jobs, heartbeats and settings."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -44,6 +41,8 @@ class JobRow(Base):
 
 
 class HeartbeatRow(Base):
+    """When a worker was last seen working."""
+
     __tablename__ = "heartbeats"
 
     part: Mapped[str] = mapped_column(primary_key=True)

@@ -15,8 +15,9 @@ import psycopg
 
 from classifiers.models import Models
 from core.service.backup import back_up
-from core.settings import Environment, sqlite_url
+from core.settings import Environment
 from core.store import Store
+from db.engine import sqlite_url
 from db.versions import known_versions
 from tests.support.fiction import fill_every_table
 from tests.support.postgres import find_binaries, running_postgres

@@ -11,13 +11,13 @@ from typer.testing import CliRunner
 from core.cli.app import app
 from core.service import backup
 from core.settings import Environment
-from db.engine import looking, sqlite_file
+from db.engine import read_only, sqlite_file
 from db.tables import metadata
 
 
 def contents(url, tables=metadata, without=()):
     """Each table's rows as dictionaries, in a form that is the same on both databases."""
-    with looking(url) as session:
+    with read_only(url) as session:
         return {
             name: sorted(map(dict, session.execute(select(table)).mappings()), key=_key(table))
             for name, table in tables.tables.items()
@@ -48,7 +48,7 @@ def lightkeeper(url, *arguments):
 
 def damage_table(url, table):
     """Overwrite the start of its first page, in a SQLite store that nobody has open."""
-    with looking(url) as session:
+    with read_only(url) as session:
         query = (
             "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = ?"
         )

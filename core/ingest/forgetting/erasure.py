@@ -27,7 +27,7 @@ from core.ingest.forgetting.removal import (
 from core.store import Store, explained
 from core.stored_text import normal_name, normal_number
 from db.cases.wordings import erase_person_notes
-from db.engine import address_of, looking
+from db.engine import read_only, sqlite_url
 from db.ingest import erasure, passages
 from db.ingest.lookup import forget_other_traces
 from db.settings import read_setting
@@ -108,7 +108,7 @@ def read_erasures(path: Path) -> Erasures:
     """From a SQLite store or a backup. Little is read, so a damaged one will often do."""
     if not path.is_file():
         raise InvalidInputError(f"There is no file {path} to take erasures from.")
-    with looking(address_of(path.absolute())) as session:
+    with read_only(sqlite_url(path.absolute())) as session:
         if not erasure.has_erasure_table(session):
             raise InvalidInputError(f"{path} is neither a Lightkeeper store nor a backup.")
         return _erasures(session)

@@ -27,7 +27,7 @@ from core.accounts.pseudonyms import (
     SEPARATOR,
     STAFF,
     THREAD,
-    Form,
+    PseudonymForm,
     Pseudonyms,
     load_pseudonyms,
 )
@@ -182,7 +182,7 @@ def _disclosed(
     return [hidden[each] if each in hidden else plain(each) for each in columns]
 
 
-def _pseudonymised(pseudonyms: Pseudonyms, form: Form, parts: list[pa.Array]) -> pa.Array:
+def _pseudonymised(pseudonyms: Pseudonyms, form: PseudonymForm, parts: list[pa.Array]) -> pa.Array:
     parts = [part.cast(pa.string()) for part in parts]
     joined = pc.binary_join_element_wise(*parts, SEPARATOR)
     hashed = _changed_once_each(joined, partial(pseudonyms.each, form))

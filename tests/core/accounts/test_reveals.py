@@ -2,7 +2,7 @@ import pytest
 
 from core.accounts import disclosure
 from core.accounts.audit import read_trail
-from core.accounts.disclosure import Reason, disclose, reveal_member
+from core.accounts.disclosure import RevealReason, disclose, reveal_member
 from core.errors import InvalidInputError, NotFoundError
 from tests.support.forum import add, post
 
@@ -13,12 +13,12 @@ def test_a_researchers_pseudonym_leads_an_admin_to_the_member_on_record(store, a
         posts = [post(str(n), author=name) for n, name in enumerate(["ann", None, "bo", "wren"])]
         add(store, *posts, source=source)
     pseudonym = disclose(store, actors.researcher).name("other", "wren")
-    member = reveal_member(store, actors.admin, f" {pseudonym.upper()}\n", Reason.AT_RISK)
+    member = reveal_member(store, actors.admin, f" {pseudonym.upper()}\n", RevealReason.AT_RISK)
     assert (member.source, member.name) == ("other", "wren")
     [entry] = read_trail(store, actors.admin, topic="reveal")
     assert entry.details == {"person": member.id, "reason": "Someone may be at risk"}
 
     with pytest.raises(NotFoundError):
-        reveal_member(store, actors.admin, "member-000000000000", Reason.AT_RISK)
+        reveal_member(store, actors.admin, "member-000000000000", RevealReason.AT_RISK)
     with pytest.raises(InvalidInputError):
-        reveal_member(store, actors.admin, "wren", Reason.AT_RISK)
+        reveal_member(store, actors.admin, "wren", RevealReason.AT_RISK)

@@ -11,8 +11,8 @@ from core.errors import SignedOutError
 from core.message import Message
 from core.reporting.export.request import ExportRequest
 from dashboard.server import export
+from dashboard.server.downloads import report_url
 from dashboard.server.export import export_url
-from dashboard.server.report import report_url
 from db.threads.filters import Filters
 from tests.support.accounts import join
 from tests.support.forum import add

@@ -7,7 +7,7 @@ from websockets.sync.client import connect
 from core.accounts import people
 from core.accounts.sessions import sign_out
 from dashboard.navigation import PAGES
-from dashboard.server.address import TrustedOrigins
+from dashboard.server.origins import TrustedOrigins
 from dashboard.server.routes import GUARDED_ROUTES, OPEN_ROUTES
 from dashboard.server.sign_in import local_path
 from tests.support.accounts import PASSWORD, TEAM, actor_for, join, session_token

@@ -8,7 +8,7 @@ from pyarrow import parquet
 from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.accounts.audit import read_trail
-from core.accounts.disclosure import Reason, reveal_member
+from core.accounts.disclosure import RevealReason, reveal_member
 from core.accounts.masking import mask
 from core.cases.actions import resolve_case
 from core.cases.detail import thread_cases
@@ -117,7 +117,7 @@ def test_studies_share_no_pseudonym_but_an_admin_can_reveal_any(forum, actors):
     ours = pseudonyms("Sleep study")
     assert ours == pseudonyms(" sleep  STUDY")
     assert not set(ours) & {*pseudonyms("grief"), *pseudonyms("default")}
-    assert reveal_member(forum, actors.admin, ours[0], Reason.AT_RISK).name == "heron"
+    assert reveal_member(forum, actors.admin, ours[0], RevealReason.AT_RISK).name == "heron"
 
 
 def test_text_is_masked_for_everyone_and_needs_the_permission(forum, actors):

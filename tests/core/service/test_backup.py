@@ -17,12 +17,11 @@ from core.errors import InvalidInputError, UnavailableError
 from core.reporting.export.exporting import export_table
 from core.reporting.export.request import ExportRequest
 from core.service.backup import back_up
-from core.settings import sqlite_url
 from core.store import Store
 from core.threads.search import search_messages
 from core.threads.search_index import index_for_a_while
 from db import engine
-from db.engine import looking, sqlite_file
+from db.engine import read_only, sqlite_file, sqlite_url
 from db.service.integrity import missing_parts, sequences_behind
 from db.tables import metadata
 from db.tables.cases import NoteRow
@@ -43,7 +42,7 @@ from tests.support.whole_stores import (
 
 def test_the_fictional_store_has_rows_in_every_table(copy_of_fiction, backend):
     url = copy_of_fiction(backend)
-    with looking(url) as session:
+    with read_only(url) as session:
         names = inspect(session.connection()).get_table_names()
     unfilled = set(names) - {name for name, rows in contents(url).items() if rows}
     left_out = {name for name in unfilled if not name.startswith("search_index")}

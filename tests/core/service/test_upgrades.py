@@ -25,12 +25,11 @@ from core.ingest.forgetting.erasure import erase_author
 from core.ingest.forgetting.retention import RetentionSettings, forget_expired
 from core.scoring.scorer import score_pending
 from core.service.backup import back_up
-from core.settings import sqlite_url
 from core.store import Store
 from core.threads.search import search_messages
 from core.threads.search_index import index_all
 from db import engine, schema
-from db.engine import looking, writing_once
+from db.engine import read_only, sqlite_url, writing_once
 from db.ingest.labels import refresh_thread_labels
 from db.service.backup_rows import is_copied
 from db.service.health import beat
@@ -68,7 +67,7 @@ def old_store(tmp_path, postgres, kept_databases):
 
 def tables_of(url):
     tables = MetaData()
-    with looking(url) as session:
+    with read_only(url) as session:
         tables.reflect(session.connection(), only=lambda name, _: is_copied(name))
     return tables
 
@@ -80,7 +79,7 @@ def less_summaries(rows):
 
 
 def version_of(url):
-    with looking(url) as session:
+    with read_only(url) as session:
         return known_version(session.connection(), "store")
 
 

@@ -18,10 +18,9 @@ from core.accounts.links import setup_link
 from core.errors import InvalidInputError, UnavailableError
 from core.ingest.forgetting.erasure import erase_author
 from core.service.backup import back_up
-from core.settings import sqlite_url
 from core.store import Store
-from db.engine import beside, looking, sqlite_file, writing_once
-from db.service.backup_files import seal, unwatched
+from db.engine import companion_file, read_only, sqlite_file, sqlite_url, writing_once
+from db.service.backup_files import no_progress, seal
 from db.service.health import beat
 from tests.support.forum import add, post, take_in
 from tests.support.whole_stores import (
@@ -36,7 +35,7 @@ from tests.support.whole_stores import (
 def is_absent(url):
     if path := sqlite_file(url):
         return not path.exists()
-    with looking(url) as session:
+    with read_only(url) as session:
         return inspect(session.connection()).get_table_names() == []
 
 
@@ -46,7 +45,7 @@ def altered(backup, folder, statement):
     shutil.copy(backup, path)
     with closing(sqlite3.connect(path, isolation_level=None)) as file:
         file.execute(statement)
-    seal(path, clock.now(), unwatched)
+    seal(path, clock.now(), no_progress)
     return path
 
 
@@ -98,7 +97,7 @@ def test_another_programs_database_is_left_untouched(backup, empty_url, backend)
         session.execute(text("CREATE TABLE posts (id integer)"))
     with pytest.raises(UnavailableError, match="not made by Lightkeeper"):
         restore_backup(backup, url)
-    with looking(url) as session:
+    with read_only(url) as session:
         assert inspect(session.connection()).get_table_names() == ["posts"]
 
 
@@ -118,7 +117,7 @@ def test_a_store_that_was_only_started_gives_way_once_it_is_stopped(backup, empt
 
 def test_the_log_of_a_store_that_was_moved_is_never_played_into_the_new_one(backup, tmp_path):
     path = tmp_path / "store.db"
-    beside(path, "-wal").write_bytes(b"The last decisions.")
+    companion_file(path, "-wal").write_bytes(b"The last decisions.")
     with pytest.raises(UnavailableError, match="holds the latest changes"):
         restore_backup(backup, sqlite_url(path))
     assert files_in(tmp_path) == {"store.db-wal": b"The last decisions."}

@@ -5,8 +5,8 @@ import psycopg
 import pytest
 
 from core.service.backup import back_up
-from core.settings import sqlite_url
 from core.store import Store
+from db.engine import sqlite_url
 from tests.support.fiction import fill_every_table
 
 

@@ -16,12 +16,12 @@ from core.cases.alerts.channels import add_channel
 from core.errors import UnavailableError
 from core.service import doctor
 from core.service.address import ListenAddress, note_listening
-from core.service.doctor import OF_MACHINE, examine, store_checks
+from core.service.doctor import examine, machine_checks, store_checks
 from core.service.health import STOPPED
-from core.settings import Environment, sqlite_url
+from core.settings import Environment
 from core.sources.live.admin import save_feed
 from core.store import Store
-from db.engine import looking, sqlite_file
+from db.engine import read_only, sqlite_file, sqlite_url
 from db.service.health import beat
 from db.tables.accounts import AccountRow
 from db.tables.alerts import ChannelRow
@@ -221,7 +221,7 @@ POSTGRES_FAILURES = [
 def test_every_check_is_made_to_complain():
     assert {name for name, *_ in FAILURES + WARNINGS} == {
         "Store",
-        *OF_MACHINE,
+        *machine_checks(),
         *store_checks(Environment()),
     }
 
@@ -286,7 +286,7 @@ def test_it_changes_nothing(copy_of_fiction, empty_url, monkeypatch, tmp_path):
 
     url = empty_url("postgres")
     assert "database is empty" in lightkeeper(url, "doctor").output
-    with looking(url) as session:
+    with read_only(url) as session:
         assert inspect(session.connection()).get_table_names() == []
     Store.open(url).close()
     before = contents(url)

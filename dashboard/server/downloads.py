@@ -1,16 +1,19 @@
-"""Downloads of an analysis's report and tables."""
+"""Downloads of reports and their tables: an analysis's, and the month's."""
 
 from codecs import BOM_UTF8
+from urllib.parse import urlencode
 
 from starlette.requests import Request
 from starlette.responses import Response
 
 from core.errors import InvalidInputError, NotFoundError
+from core.reporting.monthly import report_files
 from core.research.runs import download_files
 from dashboard.components.links import LARGEST_ID
 from dashboard.context import current_store, is_demo
 
 RESEARCH_PATH = "/research/{name}/{run_id:int}/{file}"
+REPORT_PATH = "/report/{month}/{file}"
 
 
 def research_url(name: str, run_id: int, file: str) -> str:
@@ -24,6 +27,18 @@ def download_research(request: Request) -> Response:
         raise NotFoundError("There is no such run.")
     content = download_files(current_store(), request.state.actor, name, run_id, file)[file]
     return attachment(f"{name}-{run_id}-{file}", content)
+
+
+def report_url(month: str, zone: str, file: str) -> str:
+    return f"/report/{month}/{file}?{urlencode({'zone': zone})}"
+
+
+def download_report(request: Request) -> Response:
+    refuse_other_sites(request)
+    month, file = request.path_params["month"].strip(), request.path_params["file"]
+    zone = request.query_params.get("zone", "UTC")
+    files = report_files(current_store(), request.state.actor, month, zone, only=file)
+    return attachment(f"{month}-{file}", files[file])
 
 
 def refuse_other_sites(request: Request) -> None:
