@@ -22,7 +22,7 @@ from db.versions import known_versions
 from tests.support.fiction import fill_every_table
 from tests.support.postgres import find_binaries, running_postgres
 
-KEPT = Path(__file__).parents[1] / "operating" / "stores"
+KEPT = Path(__file__).parents[1] / "core" / "service" / "stores"
 _ENDINGS = {"sqlite": "sqlite.xz", "postgres": "postgres.sql.xz", "backup": "backup.xz"}
 
 
