@@ -20,7 +20,7 @@ _INTERRUPTED = "interrupted-by-the-store"
 
 
 @contextmanager
-def reporting() -> Iterator[None]:
+def showing_refusals() -> Iterator[None]:
     """Show a refusal where it happens, and carry on after the block."""
     try:
         yield

@@ -14,7 +14,7 @@ from dashboard.components.html import draw
 from dashboard.components.presses import confirmed, once
 from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 
 _AUDIENCES = {
     Audience(): ("The team", "Every new red or crisis case, and overdue unread ones."),
@@ -102,7 +102,7 @@ def _add() -> None:
             added = st.form_submit_button("Add", type="primary")
             _cancel_button()
     if added:
-        with reporting():
+        with showing_refusals():
             once(channels.add_channel, current_store(), current_actor(), name, url, *audience)
             st.rerun()
 
@@ -120,7 +120,7 @@ def _change(channel: Channel) -> None:
     if saved:
         changes = form.changes(name=name, audience=audience)
         store, actor = current_store(), current_actor()
-        with reporting():
+        with showing_refusals():
             once(channels.change_channel, store, actor, channel.id, url=url, **changes)
             form.saved()
             st.rerun()

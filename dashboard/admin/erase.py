@@ -8,7 +8,7 @@ from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
 from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 
 _SHOWN, _DONE, _ERASURES = "erase-shown", "erase-done", "erase-count"
 
@@ -25,7 +25,7 @@ def show() -> None:
         with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name on the forum", width=320, autocomplete="off")
             asked = st.form_submit_button("See what would go", key=f"{key}-look", type="primary")
-        with reporting():
+        with showing_refusals():
             if asked:
                 state[_SHOWN] = {}
                 with st.spinner("Looking"):

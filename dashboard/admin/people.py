@@ -15,7 +15,7 @@ from dashboard.components.links import id_in_address
 from dashboard.components.presses import once
 from dashboard.components.times import span
 from dashboard.context import base_url, current_actor, current_store, viewer_zone
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 
 
 def show() -> None:
@@ -40,7 +40,7 @@ def _invite() -> None:
         role, expires_at = _terms("invite", Role.MODERATOR, None)
         submitted = st.form_submit_button("Create the link", type="primary")
     if submitted:
-        with reporting():
+        with showing_refusals():
             store, actor = current_store(), current_actor()
             link = once(people.invite, store, actor, username, name, role, base_url(), expires_at)
             with place:
@@ -67,7 +67,7 @@ def _manage(account: Account) -> None:
                 "Enable" if disabled else "Disable", disabled=account.id == actor.id
             )
         st.caption("Disabling an account, or changing its role, signs it out at once.")
-        with reporting():
+        with showing_refusals():
             if saved:
                 changes = form.changes(name=name, role=role, expires_at=expires_at)
                 people.update_account(store, actor, account.id, **changes)

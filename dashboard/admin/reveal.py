@@ -8,7 +8,7 @@ from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
 from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 
 
 def show() -> None:
@@ -22,7 +22,7 @@ def show() -> None:
             reason = st.radio("Reason", list(RevealReason))
             submitted = st.form_submit_button("Reveal", type="primary")
         if submitted and reason:
-            with reporting(), st.spinner("Looking"):
+            with showing_refusals(), st.spinner("Looking"):
                 member = once(reveal_member, store, actor, pseudonym, reason)
                 messages = recent_messages(store, actor, member.id)
                 draw("admin/member.html", member=member, messages=messages)

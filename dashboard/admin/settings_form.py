@@ -19,7 +19,7 @@ from core.stored_settings import StoredSettings
 from dashboard.components.html import draw_notice
 from dashboard.components.presses import confirmed, once
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 
 _LONGEST_LINE = 200  # a text that may be longer gets a box of several lines
 _FORMS = "settings-forms"
@@ -80,7 +80,7 @@ def settings_form(
             on_click=partial(forms.pop, title, None),
         )
     if submitted:
-        with row, reporting():
+        with row, showing_refusals():
             stored = once(change_settings, store, actor, form.seen, values)
             forms[title] = _Form(stored, is_saved=True)
             st.rerun()

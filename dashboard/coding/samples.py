@@ -12,7 +12,7 @@ from dashboard.components.forms import Draft
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 
 _LARGEST_SEED = 999_999
 
@@ -47,7 +47,7 @@ def _draw_form() -> None:
         seed = st.number_input("Seed", 0, _LARGEST_SEED, key="sample-seed", width=160)
         asked = st.form_submit_button("Draw the sample", type="primary")
     if asked:
-        with reporting(), st.spinner("Drawing"):
+        with showing_refusals(), st.spinner("Drawing"):
             store, actor = current_store(), current_actor()
             drawn = once(draw_sample, store, actor, name, filters, task, size, seed)
             draft.saved()

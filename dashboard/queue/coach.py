@@ -7,7 +7,7 @@ from core.cases.views import CaseSummary
 from core.scoring.coach import coach_reply, prepare_coach
 from dashboard.components.html import draw, literal
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 
 
 def draw_coach(row: CaseSummary) -> None:
@@ -39,7 +39,7 @@ def draw_coach(row: CaseSummary) -> None:
         with st.container(width="content"):
             draw("queue/copy.html")
     if draft.strip():
-        with reporting():
+        with showing_refusals():
             advice = coach_reply(store, actor, row.thread_id, draft, reply_to=row.message_id)
             draw("queue/advice.html", advice=advice)
     else:

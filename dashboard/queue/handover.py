@@ -10,7 +10,7 @@ from dashboard.components.forms import Draft
 from dashboard.components.html import draw
 from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
-from dashboard.errors import latest_known, reporting
+from dashboard.errors import latest_known, showing_refusals
 from dashboard.queue.state import queue_state
 
 REFRESH_SECONDS = 5
@@ -43,7 +43,7 @@ def _draw_shift() -> None:
 
 def _draw_waiting(handover: Handover) -> None:
     store, actor = current_store(), current_actor()
-    with st.container(border=True), reporting():
+    with st.container(border=True), showing_refusals():
         draw("queue/handover.html", handover=handover, me=actor.id)
         if handover.giver_id == actor.id:
             if st.button("Withdraw", key=f"withdraw-{handover.id}"):
@@ -74,7 +74,7 @@ def _draw_offer() -> None:
             withdrawn = st.session_state.get(_WITHDRAWN, "")
             note = st.text_area("What they should know", withdrawn, key=draft.field("note"))
             if st.form_submit_button("Offer the hand-over", type="primary"):
-                with reporting():
+                with showing_refusals():
                     once(offer_handover, store, actor, note, taker)
                     draft.saved()
                     st.session_state[_WITHDRAWN] = ""

@@ -16,7 +16,7 @@ from core.levels import CASE_LEVELS
 from core.threads.reading import describe_store, thread_length
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 from dashboard.queue.actions import button_row
 from dashboard.queue.offers import offer_next_case
 from dashboard.queue.state import LIST_FRAGMENT, QueueState, queue_state, redraw
@@ -38,7 +38,7 @@ SET_ASIDE = {
 def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGenerator) -> None:
     # A timer's run may write only where the whole run did, so claim each place before any query.
     sections, rows, changes = sections.container(), rows.container(gap=None), changes.container()
-    with rows, reporting():  # while the store is away, the timer keeps trying
+    with rows, showing_refusals():  # while the store is away, the timer keeps trying
         _refresh(sections, changes)
 
 

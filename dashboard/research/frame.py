@@ -23,7 +23,7 @@ from dashboard.components.jobs import follow_job
 from dashboard.components.links import id_in_address
 from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 from dashboard.research.findings import draw_findings
 from dashboard.server.downloads import research_url
 
@@ -59,7 +59,7 @@ def _draw_form(name: str, form: Form) -> None:
         )
         pressed = st.button("Run", type="primary", key="run-analysis")
     if pressed:
-        with reporting():
+        with showing_refusals():
             store, actor = current_store(), current_actor()
             run_id = once(start_run, store, actor, name, values | {"seed": seed})
             st.query_params["run"] = str(run_id)

@@ -13,7 +13,7 @@ from core.sources.options import DateOrder, Markup
 from dashboard.components.forms import EditForm
 from dashboard.components.presses import once
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 
 
 # A click beside it would otherwise close it, with all that was typed.
@@ -46,7 +46,7 @@ def edit_feed(kind: str, state: FeedState | None = None) -> None:
     if cancelled:
         st.rerun()
     if saved:
-        with reporting():
+        with showing_refusals():
             values = form.changes(**values) if state else {**values, "kind": kind}
             store, actor = current_store(), current_actor()
             once(admin.save_feed, store, actor, source, values, replace=state is not None)

@@ -12,7 +12,7 @@ from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
 from dashboard.components.presses import confirmed, once
 from dashboard.context import base_url, current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 from dashboard.server.ingest import MESSAGES_PATH, WEBHOOK_PATH
 from dashboard.sources.forms import edit_feed
 
@@ -43,7 +43,7 @@ def _feeds() -> None:
     if not states:
         st.caption("No forum is polled yet.")
     for state in states:
-        with st.container(border=True), reporting():
+        with st.container(border=True), showing_refusals():
             webhook = base_url() + WEBHOOK_PATH + quote(state.source, safe="")
             draw("sources/feed.html", feed=state, webhook=webhook)
             _controls(state)
@@ -75,7 +75,7 @@ def _tokens() -> None:
             f"Whatever sends messages from {token.source} with this token will be refused at once. "
             "This cannot be undone."
         )
-        with st.container(border=True), reporting():
+        with st.container(border=True), showing_refusals():
             draw("sources/token.html", token=token)
             with st.container(horizontal=True):
                 if confirmed("Revoke", question, "Revoke the token", key=f"revoke-{token.id}"):
@@ -105,7 +105,7 @@ def _create_token() -> None:
                 if st.form_submit_button("Cancel"):
                     st.rerun()
         if submitted:
-            with reporting():
+            with showing_refusals():
                 token = once(tokens.create_token, current_store(), current_actor(), source)
                 st.session_state[_NEW_TOKEN] = token
     if _NEW_TOKEN in st.session_state:

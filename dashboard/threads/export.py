@@ -12,7 +12,7 @@ from core.threads.search import search_messages
 from dashboard.components.filters import current_filters, draw_filters
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
-from dashboard.errors import reporting
+from dashboard.errors import showing_refusals
 from dashboard.server.export import DICTIONARY, export_url
 
 _PLAIN, _MASKED, _IDENTIFIED = "Pseudonyms, no text", "Pseudonyms and masked text", "Identified"
@@ -40,7 +40,7 @@ def show() -> None:
         request = ExportRequest(
             name, filters, study=study, text=detail == _MASKED, identified=detail == _IDENTIFIED
         )
-        with reporting():
+        with showing_refusals():
             _offer(check_request(actor, request))
     with columns:
         draw("threads/columns.html", table=table, request=request, type_of=type_of)
