@@ -69,7 +69,11 @@ def restore(
         )
     typer.echo(
         f"Restored {counted(restored.messages, 'message')}, as of "
-        f"{restored.made_at:%Y-%m-%d %H:%M} UTC. Passwords, roles and tokens are as they were then."
+        f"{restored.made_at:%Y-%m-%d %H:%M} UTC."
+    )
+    typer.echo(
+        "Passwords, roles and tokens are as they were then: an account that was disabled since, or "
+        "a token that was revoked, works again. Repeat those changes."
     )
     typer.echo(
         f"Erased again: {counted(restored.erased_again, 'member')}. That is everyone whom this "
@@ -78,7 +82,10 @@ def restore(
     if restored.is_stale:
         typer.echo("Everyone signs in afresh, and unused invitations have ended.")
     if restored.dropped_alerts:
-        typer.echo(f"Left unsent, as out of date: {counted(restored.dropped_alerts, 'alert')}.")
+        typer.echo(
+            f"Left unsent, as out of date: {counted(restored.dropped_alerts, 'alert')}. "
+            "Urgent cases that are still open will alert again once they are overdue."
+        )
     if restored.urgent_cases:
         typer.echo(f"Open in red or crisis: {counted(restored.urgent_cases, 'case')}. Look now.")
     if rehearsal:

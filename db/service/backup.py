@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, create_engine, delete, func, inspect, select, text
+from sqlalchemy import Connection, create_engine, delete, func, inspect, select, text, update
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
@@ -31,6 +31,7 @@ from db.service.backup_rows import copy_from_postgres, copy_to_postgres, is_copi
 from db.service.drafts import check_room, drafting, sweep_drafts
 from db.tables.accounts import LinkRow, SessionRow
 from db.tables.alerts import ChannelRow, DeliveryRow
+from db.tables.cases import CaseRow, State
 from db.tables.forum import MessageRow
 from db.versions import gather_statistics, known_version, migrate, version_of
 
@@ -61,9 +62,13 @@ def write_backup(address: str, target: Path, now: datetime, progress: StepProgre
 
 
 def drop_unsent_alerts(session: Session) -> int:
+    """Returns how many. No open case then counts as told of, so each alerts once it is overdue."""
     unsent = DeliveryRow.sent_at.is_(None)
     count = session.scalars(select(func.count(DeliveryRow.alert_id.distinct())).where(unsent)).one()
     session.execute(delete(DeliveryRow).where(unsent))
+    if count:  # all of them, since a summary does not record which cases it covers
+        untold = update(CaseRow).values(alerted_at=None, overdue_alerted=False)
+        session.execute(untold.where(CaseRow.state == State.OPEN))
     return count
 
 

@@ -25,6 +25,11 @@ def contents(url, tables=metadata, without=()):
         }
 
 
+def without_alert_marks(cases):
+    """A restore that drops alerts clears these, so that the open cases alert again."""
+    return [case | {"alerted_at": None, "overdue_alerted": None} for case in cases]
+
+
 def _key(table):
     return lambda row: [row[column.name] for column in table.primary_key]
 

@@ -15,6 +15,8 @@ from sqlalchemy import inspect, text
 from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.accounts.links import setup_link
+from core.cases.alerts.channels import add_channel
+from core.cases.alerts.outbox import escalate_overdue
 from core.errors import InvalidInputError, UnavailableError
 from core.ingest.forgetting.erasure import erase_author
 from core.service.backup import back_up
@@ -29,6 +31,7 @@ from tests.support.whole_stores import (
     lightkeeper,
     restore_backup,
     run_until_killed,
+    without_alert_marks,
 )
 
 
@@ -175,10 +178,30 @@ def test_an_old_backup_brings_back_no_waiting_alert_session_or_link(
     before, after = contents(source), contents(url)
     sent = [row for row in before["alert_deliveries"] if row["sent_at"]]
     assert (after["alert_deliveries"], after["sessions"], after["account_links"]) == (sent, [], [])
-    assert after["cases"] == before["cases"]
+    assert without_alert_marks(after["cases"]) == without_alert_marks(before["cases"])
     assert f"out of date: {len(before['alert_deliveries']) - len(sent)} alerts" in output
     assert "Open in red or crisis" in output
     assert "Erased again: 0 members" in output
+
+
+@pytest.mark.parametrize(("label", "hours_waiting"), [("red", 0), ("crisis", 0), ("crisis", 3)])
+def test_an_urgent_case_whose_alert_was_dropped_alerts_when_overdue(
+    shift, tmp_path, label, hours_waiting
+):
+    add_channel(shift.store, shift.admin, "Team", "json://127.0.0.1:9/never-sent-to")
+    shift.post("ash", label)
+    shift.wait(hours=hours_waiting)
+    with shift.store.write() as session:
+        escalate_overdue(session)
+    back_up(shift.store.url, tmp_path / "b")
+    shift.wait(days=1)
+    url = sqlite_url(tmp_path / "restored.db")
+    assert restore_backup(tmp_path / "b", url).dropped_alerts
+    with Store.open(url) as store, store.write() as session:
+        escalate_overdue(session)
+    after = contents(url)
+    kinds = {alert["id"]: alert["kind"] for alert in after["alerts"]}
+    assert [kinds[row["alert_id"]] for row in after["alert_deliveries"]] == ["overdue"]
 
 
 def test_a_rehearsal_can_page_nobody(backup, empty_url):

@@ -39,7 +39,13 @@ from db.versions import known_version, known_versions
 from tests.support.accounts import PASSWORD, actor_for
 from tests.support.fiction import ADMIN
 from tests.support.kept_stores import kept_file, unpack_backup, unpack_postgres, unpack_sqlite
-from tests.support.whole_stores import contents, files_in, restore_backup, run_until_killed
+from tests.support.whole_stores import (
+    contents,
+    files_in,
+    restore_backup,
+    run_until_killed,
+    without_alert_marks,
+)
 
 *EARLIER, NEWEST = known_versions()
 COPY = "lightkeeper.db.before-upgrade"
@@ -140,7 +146,9 @@ def test_a_backup_that_an_earlier_release_made_restores(
     changed = ["audit", "sessions", "account_links", "alert_deliveries"]
     expected = contents(source, without=changed)
     assert (version_of(url), restored.messages) == (NEWEST, len(expected["messages"]))
-    assert contents(url, without=changed) == expected
+    found = contents(url, without=changed)
+    assert without_alert_marks(found.pop("cases")) == without_alert_marks(expected.pop("cases"))
+    assert found == expected
     with Store.open(url) as store:
         admin = actor_for(store, sign_in(store, ADMIN, PASSWORD, "192.0.2.2"))
         first = list_cases(store, admin, QueueFilter()).rows[0]
