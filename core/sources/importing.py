@@ -1,6 +1,6 @@
 """Bring files into the store, a batch at a time, and account for every row."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -16,7 +16,7 @@ from core.accounts.audit import record
 from core.errors import ConflictError
 from core.ingest.intake import IngestResult, Intake, begin_import
 from core.ingest.storing import BATCH_SIZE, Copies, ingest
-from core.message import Message
+from core.message import Message, parents_first
 from core.sources.correcting import ImportCorrector
 from core.sources.files import ImportFiles
 from core.sources.options import DEFAULT_SOURCE, ReadOptions, source_name
@@ -322,7 +322,8 @@ class _LongThreadBuffer:
         dated = sorted(
             (each for each in held if each[0].created_at), key=lambda each: _sequence(each[0])
         )
-        return dated + _parents_first([each for each in held if not each[0].created_at])
+        undated = [each for each in held if not each[0].created_at]
+        return dated + [undated[at] for at in parents_first([message for message, _ in undated])]
 
 
 def _replies_come_early(batch: Iterable[Message]) -> bool:
@@ -334,21 +335,6 @@ def _replies_come_early(batch: Iterable[Message]) -> bool:
             early += (message.parent_kind, message.parent_id) not in seen
         seen.add((message.kind, message.id))
     return early >= _NOTABLE_COUNT and early > 0.4 * replies
-
-
-def _parents_first(held: Sequence[tuple[Message, _Origin]]) -> list[tuple[Message, _Origin]]:
-    """Otherwise in their order of arrival, which gives undated messages their places."""
-    waiting: dict[object, list[tuple[Message, _Origin]]] = defaultdict(list)
-    for number, (message, origin) in enumerate(held):
-        waiting[(message.kind, message.id) if message.id else number].append((message, origin))
-    ordered = []
-    for key in list(waiting):
-        ancestry = []
-        while copies := waiting.pop(key, None):
-            ancestry.append(copies)
-            key = (copies[0][0].parent_kind, copies[0][0].parent_id)
-        ordered += [each for copies in reversed(ancestry) for each in copies]
-    return ordered
 
 
 def _sequence(message: Message) -> tuple[object, ...]:
