@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import fields
 from datetime import datetime
 
 from sqlalchemy.orm import Session
@@ -19,8 +18,6 @@ from db.ingest.thread_order import Placement
 from db.scoring import queue
 from db.statements import Values, insert_rows, next_id
 from db.tables.forum import MessageRow, PersonRow, TextRow, ThreadRow
-
-_PLACEMENT_COLUMNS = [field.name for field in fields(Placement)]
 
 
 def store_new(
@@ -134,20 +131,21 @@ def _insert(
             message.created_at, message.edited_at or message.created_at
         )
         may_open_case = intake.may_open_case(written_at, now)
-        row = {column: getattr(placement, column) for column in _PLACEMENT_COLUMNS}
-        row.update(
-            source_id=intake.source_id,
-            author_role=message.author_role,
-            url=message.url,
-            edited_at=message.edited_at,
-            deleted=message.deleted,
-            held=message.held,
-            held_as=key[1] if key[0] == HELD_KIND else None,
-            revision=0,
-            import_id=intake.import_id,
-            may_open_case=may_open_case,
+        rows.append(
+            {
+                **vars(placement),
+                "source_id": intake.source_id,
+                "author_role": message.author_role,
+                "url": message.url,
+                "edited_at": message.edited_at,
+                "deleted": message.deleted,
+                "held": message.held,
+                "held_as": key[1] if key[0] == HELD_KIND else None,
+                "revision": 0,
+                "import_id": intake.import_id,
+                "may_open_case": may_open_case,
+            }
         )
-        rows.append(row)
         priority = intake.priority(placement.thread_id, may_open_case=may_open_case)
         soonest[placement.thread_id] = min(priority, soonest.get(placement.thread_id, priority))
         if placement.has_text:

@@ -161,6 +161,9 @@ class _Batch:
         """Store the first copy of each. Returns the copies that must then be compared with it."""
         new, further, noted = {}, {}, []
         for key, copies in unknown.items():
+            if len(copies) == 1 and not copies[0].deleted and key not in deletions:  # nearly all
+                new[key] = copies[0]
+                continue
             start = next((n for n, m in enumerate(copies) if not is_bare_deletion(m)), len(copies))
             for deletion in copies[:start]:
                 if key in deletions:

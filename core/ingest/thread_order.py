@@ -207,6 +207,8 @@ def _link_parents(messages: Sequence[Placement], tail: Tail) -> None:
 
 def _parents_first(messages: Sequence[Placement]) -> list[Placement]:
     """Among messages of one moment, let no reply stand before what it answers."""
+    if len({message.time for message in messages}) == len(messages):
+        return list(messages)
     ordered: list[Placement] = []
     for _, simultaneous in groupby(messages, key=lambda message: message.time):
         waiting: dict[int | None, Placement] = {message.id: message for message in simultaneous}

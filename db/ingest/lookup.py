@@ -4,7 +4,17 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, delete, exists, or_, select, update
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Row,
+    bindparam,
+    delete,
+    exists,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.orm import Mapped, Session
 
 from db.statements import upsert
@@ -170,7 +180,7 @@ def orphans_of(session: Session, source_id: int, keys: Collection[Key]) -> list[
 def person_ids(session: Session, source_id: int, names: Collection[str]) -> dict[str | None, int]:
     rows = session.connection().execute(
         select(PersonRow.name, PersonRow.id).where(
-            PersonRow.source_id == source_id, PersonRow.name.in_(names)
+            PersonRow.source_id == source_id, PersonRow.name.in_(_listed(names))
         )
     )
     return dict(iter(rows))
@@ -179,7 +189,7 @@ def person_ids(session: Session, source_id: int, names: Collection[str]) -> dict
 def thread_ids(session: Session, source_id: int, external_ids: Collection[str]) -> dict[str, int]:
     rows = session.connection().execute(
         select(ThreadRow.external_id, ThreadRow.id).where(
-            ThreadRow.source_id == source_id, ThreadRow.external_id.in_(external_ids)
+            ThreadRow.source_id == source_id, ThreadRow.external_id.in_(_listed(external_ids))
         )
     )
     return dict(iter(rows))
@@ -247,5 +257,10 @@ def _stored(
     return [StoredMessage(*row) for row in rows]
 
 
-def _ids(keys: Collection[Key]) -> list[str]:
-    return [external_id for _, external_id in keys]
+def _ids(keys: Collection[Key]) -> BindParameter[Any]:
+    return _listed([external_id for _, external_id in keys])
+
+
+def _listed(values: Collection[str]) -> BindParameter[Any]:
+    """For IN. Given a plain list, SQLAlchemy inspects each value, which slows an import."""
+    return bindparam(None, list(values), expanding=True)

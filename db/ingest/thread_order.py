@@ -23,7 +23,7 @@ LAST_SCORED: ScalarSelect[Any] = (
 )
 
 
-@dataclass(slots=True)
+@dataclass
 class Placement:
     """The columns of a message that decide its place, and that place."""
 

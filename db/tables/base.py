@@ -1,6 +1,8 @@
 """The declarative base and the column types that every table shares."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from sqlalchemy import JSON, DateTime, Dialect, LargeBinary, MetaData, Text, TypeDecorator
@@ -23,6 +25,14 @@ class UTCDateTime(TypeDecorator[datetime]):
         if value.tzinfo is None:
             raise ValueError("A stored time needs a zone.")
         return value.astimezone(UTC)
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[datetime | None], Any]:
+        """An import writes one time of arrival to thousands of rows, so recent ones are kept."""
+        convert = super().bind_processor(dialect)
+        assert convert is not None
+        recent = lru_cache(maxsize=8)(convert)
+        # In other zones, the two times of an hour that repeats in autumn compare as equal.
+        return lambda time: time and (recent if time.tzinfo is UTC else convert)(time)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         if value is None:
