@@ -53,12 +53,13 @@ def train(
     work.mkdir(parents=True, exist_ok=True)
     teachers, default_scale, english, multilingual = RECIPES[device().type]
     seeds = seed or range(max(teachers, 1) if teacher else teachers)
-    training = Training(load_examples(data), work, base, scale or default_scale, not seeds)
+    teacher = (teacher or TEACHER_MODEL) if seeds else None
+    training = Training(load_examples(data), work, base, scale or default_scale, teacher)
     if "teach" in stages:
         for number in seeds:
-            if not (work / f"teacher-{number}.npz").exists():
-                teach(training.lessons, training.dev, work, teacher or TEACHER_MODEL, number)
-        if not seeds:
+            if teacher and not (work / f"teacher-{number}.npz").exists():
+                teach(training.lessons, training.dev, work, teacher, number)
+        if not teacher:
             training.teach_by_itself()
     if "distil" in stages and not (work / ENGLISH.difference).exists():
         training.distil(english._replace(steps=steps or english.steps, rate=rate or english.rate))

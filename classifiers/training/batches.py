@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from classifiers.arrays import Floats
 from classifiers.data.examples import Example, Text
 from classifiers.encoder.windows import WINDOW_TOKENS, Vocabulary, Window, pack
 from classifiers.heads.network import CONTEXT_ROLES, record_flags
@@ -13,7 +14,9 @@ from classifiers.labels import COLUMNS, SENTENCE_COLUMNS, SENTENCE_WIDTH
 from classifiers.records import VECTOR_SIZE, Reading
 from classifiers.training.opinions import keys_of, mean_opinions
 from classifiers.training.preparation import (
+    CRISIS,
     HARMFUL,
+    RED,
     Targets,
     conditions,
     for_each,
@@ -91,6 +94,14 @@ class Material:
                 at = SENTENCE_COLUMNS["harms"]
                 known[at] = np.fmax(known[at], row[COLUMNS["harms"]])
         return targets
+
+    def emphasis(self) -> Floats:
+        """How much more often to draw each: harmful replies and urgent comments are rare."""
+        targets = np.nan_to_num(self.targets)
+        is_comment = np.array([not e.record.opens for e in self.examples])
+        is_real = np.array([e.source != "written" for e in self.examples])
+        rarity = 2 * targets[:, HARMFUL] + targets[:, RED] + targets[:, CRISIS]
+        return np.asarray(1 + rarity * is_comment * is_real, float)
 
     def batch(self, chosen: Sequence[int]) -> Batch:
         examples = [self.examples[index] for index in chosen]

@@ -12,27 +12,31 @@ from classifiers.arrays import Floats
 from classifiers.data.examples import Example, Text, convert, last_record
 from classifiers.data.folder import for_fitting, without_copies
 from classifiers.labels import URGENT_LABELS
+from classifiers.text.patterns import addresses_someone
 from classifiers.training.fiction import written_examples, written_in_other_languages
 
 # Each kind of lesson's share of the English encoder's batches.
 SHARES = {
-    "labelled_posts": 0.06,
-    "labelled_comments": 0.11,
-    "written": 0.09,
-    "recast": 0.07,
+    "labelled_posts": 0.055,
+    "labelled_comments": 0.075,
+    "written": 0.05,
+    "recast": 0.045,
+    "reworded": 0.16,
     "sweetened": 0.06,
-    "misspelt": 0.04,
-    "buried": 0.05,
-    "unlabelled": 0.025,
-    "threads": 0.08,
-    "excerpts": 0.13,
-    "spliced": 0.03,
-    "moved": 0.09,
-    "moved_cases": 0.04,
-    "sentences": 0.05,
-    "reply_sentences": 0.04,
+    "misspelt": 0.025,
+    "buried": 0.04,
+    "unlabelled": 0.02,
+    "threads": 0.045,
+    "addressed": 0.03,
+    "small_talk": 0.02,
+    "excerpts": 0.125,
+    "spliced": 0.025,
+    "moved": 0.075,
+    "moved_cases": 0.035,
+    "sentences": 0.04,
+    "reply_sentences": 0.035,
     "scraps": 0.015,
-    "mixed_languages": 0.02,
+    "mixed_languages": 0.025,
 }
 # Without large teachers, the time goes to labels. The rest keep what was known from being lost.
 SELF_TAUGHT_SHARES = {
@@ -51,7 +55,7 @@ SELF_TAUGHT_SHARES = {
 _SELF_LABELLED = ("sweetened", "misspelt", "buried", "mixed_languages")
 # And of the multilingual encoder's. Its base puts a sentence near its translations, so most of
 # what it learns in English carries over.
-MULTILINGUAL_SHARES = {"english_written": 0.32, "english": 0.16, "written": 0.3, "rated": 0.22}
+MULTILINGUAL_SHARES = {"english_written": 0.3, "english": 0.48, "written": 0.12, "rated": 0.1}
 
 _EVERYDAY_SOURCES = ("student_threads", "other_threads")
 _TEACHER_CHARACTERS = 2000  # about what the teacher reads whole
@@ -106,15 +110,17 @@ def build_lessons(examples: Sequence[Example], scale: float = 1.0) -> Lessons:
         "recast": _recast(
             written, [e for e in rated_posts if e.source not in _EVERYDAY_SOURCES], scale
         ),
-        "sweetened": times(36_000, _sweetened, harmful, brief, helpful),
+        "sweetened": times(60_000, _sweetened, harmful, brief, helpful),
         "misspelt": times(40_000, _misspelt, written),
         "buried": times(36_000, _buried, written, calm),
         "unlabelled": some(other_support, len(other_support), "unlabelled"),
         "threads": [
-            *some([e for e in everyday if e.follow_up], 22_000, "followed"),
+            *some([e for e in everyday if e.follow_up], 16_000, "followed"),
             *some([e for e in everyday if e.record.opens], 8_000, "opening"),
-            *some([e for e in everyday if not e.follow_up], 25_000, "threads"),
+            *some([e for e in everyday if not e.follow_up], 12_000, "threads"),
         ],
+        "addressed": some(list(filter(_is_said_to_someone, everyday)), 26_000, "addressed"),
+        "small_talk": times(26_000, _small_talk, everyday),
         "excerpts": times(110_000, _excerpt, posts, comments),
         "spliced": times(20_000, _spliced, support, everyday),
         "moved": times(70_000, _moved, posts, comments, everyday),
@@ -142,9 +148,9 @@ def multilingual_lessons(examples: Sequence[Example], english: Lessons) -> Lesso
             and (example.record.opens or example.triage == "green" or _is_wordy(example))
         ]
 
-    real = ("labelled_posts", "labelled_comments", "excerpts", "spliced", "sentences", "threads")
+    real = ("labelled_posts", "labelled_comments", "excerpts", "spliced", "threads", "small_talk")
     return {
-        "english_written": short("written", "buried"),
+        "english_written": short("written", "buried", "reworded"),
         "english": short(*real),
         "written": written_in_other_languages(),
         "rated": [e for e in for_fitting(examples, "train") if e.risk is not None],
@@ -163,6 +169,12 @@ def flatten(lessons: Lessons, shares: dict[str, float]) -> tuple[list[Example], 
 
 def _is_wordy(example: Example) -> bool:
     return len(example.record.own.body) > 60
+
+
+def _is_said_to_someone(example: Example) -> bool:
+    """Outside support forums, where moderators remove less, these hold most of the rudeness."""
+    body = example.record.own.body
+    return example.is_reply and len(body) < 300 and addresses_someone(body)
 
 
 def _sentences(example: Example) -> list[str]:
@@ -245,6 +257,11 @@ def _excerpt(rng: random.Random, posts: Sequence[Example], comments: Sequence[Ex
     sentences = _sentences(example)
     kept = rng.sample(range(len(sentences)), rng.randint(1, min(12, len(sentences))))
     return _rewritten(example, [sentences[index] for index in sorted(kept)])
+
+
+def _small_talk(rng: random.Random, everyday: Sequence[Example]) -> Example:
+    """Short posts about nothing much, of which support forums have too few to learn from."""
+    return _post(_text(_run(rng.choice(everyday), rng, 3)))
 
 
 def _spliced(

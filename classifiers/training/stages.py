@@ -51,6 +51,7 @@ from classifiers.training.lessons import (
 )
 from classifiers.training.opinions import save_opinions
 from classifiers.training.preparation import conditions, for_each, label_loss, tone_of
+from classifiers.training.rewording import reworded
 from classifiers.training.student import (
     EnglishStudent,
     MultilingualStudent,
@@ -73,7 +74,7 @@ class Training:
     work: Path
     base_dir: Path | None = None
     scale: float = 1.0
-    self_taught: bool = False  # by the starting models, where large teachers would take days
+    teacher: str | None = None  # a large model. Without one, the starting models teach
     start: Path = SHIPPED  # the weights that it continues from
     _readings: dict[Text, Reading] = field(default_factory=dict)
     _first_readings: dict[Text, Reading] = field(default_factory=dict)
@@ -81,6 +82,9 @@ class Training:
     @cached_property
     def lessons(self) -> Lessons:
         lessons = build_lessons(self.examples, self.scale)
+        if self.teacher:
+            path = self.work / "reworded.json"
+            lessons["reworded"] = reworded(lessons, path, self.teacher, self.scale)
         return {kind: lessons[kind] for kind in self._shares}
 
     @cached_property
@@ -104,13 +108,14 @@ class Training:
         torch.manual_seed(0)
         examples, odds = flatten(self.lessons, self._shares)
         context = None
-        if self.self_taught:  # encoding the earlier messages too would triple the time
+        if not self.teacher:  # encoding the earlier messages too would triple the time
             log.info("The starting models are reading the lessons' threads")
             context = self._first_readings
             earlier = [replace(e.record, own=Text("", "")) for e in examples]
             read_records(self._first_models.reader, earlier, False, context)
-        dev = [] if self.self_taught else self.dev
+        dev = self.dev if self.teacher else []
         material = Material([*examples, *dev], self._vocabulary(ENGLISH), self.work, context)
+        odds *= material.emphasis()[: len(odds)]
         student = EnglishStudent(find_base(self.base_dir), self.start)
         log.info("Training the English encoder on %d lessons", len(examples))
         train_student(student, material, odds, schedule, self.work / "english.checkpoint")
@@ -173,7 +178,7 @@ class Training:
 
     @property
     def _shares(self) -> dict[str, float]:
-        return SELF_TAUGHT_SHARES if self.self_taught else SHARES
+        return SHARES if self.teacher else SELF_TAUGHT_SHARES
 
     @cached_property
     def _first_models(self) -> Models:

@@ -225,7 +225,7 @@ def train_student(
     student.to(device())
     dev_rows = range(len(odds), len(material.examples))
     # On a processor, the cores are better spent on the model than on preparing batches.
-    workers = min(5, os.cpu_count() or 1) if device().type == "cuda" else 0
+    workers = min(8, os.cpu_count() or 1) if device().type == "cuda" else 0
 
     def report(step: int) -> None:
         dev = material.examples[len(odds) :]

@@ -6,7 +6,7 @@ or language models have labelled.
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +34,7 @@ from classifiers.training.preparation import (
 TEACHER_MODEL = "FacebookAI/roberta-large"
 _MOST_TOKENS = 512
 _CONTEXT_TOKENS = {"opener": 150, "parent": 70, "previous": 50}
-_EPOCHS, _BATCH, _RATE = 2, 48, 2.5e-5
+_EPOCHS, _BATCH, _RATE = 2, 64, 2.5e-5
 _LABELLING_TOKENS = 60_000  # in one batch
 
 log = logging.getLogger(__name__)
@@ -62,39 +62,47 @@ def teach(lessons: Lessons, dev: Sequence[Example], work: Path, name: str, seed:
     """Fine-tune one teacher, and save its chances for every lesson."""
     torch.manual_seed(seed)
     rng = random.Random(seed)
-    known = [*lessons["labelled_posts"], *lessons["labelled_comments"], *lessons["written"]]
-    for kind in ("buried", "recast", "sweetened"):
-        labelled = [e for e in lessons[kind] if e.triage or e.reply]
-        known += rng.sample(labelled, len(labelled) // 25)
-    unknown = for_teachers(lessons)
+    known, unknown = _labelled(lessons, rng), for_teachers(lessons)
     prompts = _prompts(name, [example.record for example in (*known, *dev, *unknown)])
     dev_prompts = prompts[len(known) : len(known) + len(dev)]
-    labels = label_targets(known)
-    targets, supposed = (torch.from_numpy(a).to(device()) for a in (labels, conditions(labels)))
-    batches = [b for _ in range(_EPOCHS) for b in _even_batches(prompts[: len(known)], rng)]
-
     model = Teacher(name).to(device())
-    fit(
-        model,
-        lambda step: batches[step:],
-        lambda rows: label_loss(
-            model([prompts[row] for row in rows]), targets[rows], supposed[rows]
-        ),
-        len(batches),
-        _RATE,
-        work / f"teacher-{seed}.checkpoint",
-        lambda step: log.info(
-            "Teacher, step %d of %d: %s",
-            step,
-            len(batches),
-            summary(_label(model, dev_prompts), dev),
-        ),
-    )
+
+    def report(step: int) -> None:
+        log.info("Teacher, step %d: %s", step, summary(_label(model, dev_prompts), dev))
+
+    checkpoint = work / f"teacher-{seed}.checkpoint"
+    _fine_tune(model, prompts[: len(known)], label_targets(known), rng, checkpoint, report)
     log.info("The teacher is labelling %d lessons", len(unknown))
     if device().type == "cuda":
         model.encoder.bfloat16()
     chances = _label(model, prompts[len(known) + len(dev) :])
     save_opinions(work / f"teacher-{seed}.npz", [example.record for example in unknown], chances)
+
+
+def _labelled(lessons: Lessons, rng: random.Random) -> list[Example]:
+    known = [*lessons["labelled_posts"], *lessons["labelled_comments"], *lessons["written"]]
+    for kind, share in (("buried", 0.025), ("recast", 0.12), ("sweetened", 0.04)):
+        variations = [e for e in lessons[kind] if e.triage or e.reply]
+        known += rng.sample(variations, round(len(variations) * share))
+    return known
+
+
+def _fine_tune(
+    model: Teacher,
+    prompts: Sequence[list[int]],
+    labels: Targets,
+    rng: random.Random,
+    checkpoint: Path,
+    report: Callable[[int], None],
+) -> None:
+    targets, supposed = (torch.from_numpy(a).to(device()) for a in (labels, conditions(labels)))
+    batches = [batch for _ in range(_EPOCHS) for batch in _even_batches(prompts, rng)]
+
+    def loss_of(rows: list[int]) -> torch.Tensor:
+        return label_loss(model([prompts[row] for row in rows]), targets[rows], supposed[rows])
+
+    steps, quick = len(batches), ("output",)
+    fit(model, lambda step: batches[step:], loss_of, steps, _RATE, checkpoint, report, quick=quick)
 
 
 def _prompts(name: str, records: Sequence[Record[Text]]) -> list[list[int]]:
@@ -132,7 +140,7 @@ def _prompts(name: str, records: Sequence[Record[Text]]) -> list[list[int]]:
 
 def _even_batches(prompts: Sequence[list[int]], rng: random.Random) -> list[list[int]]:
     """Of roughly one length, to spare padding, but not so even that a batch is of one source."""
-    order = sorted(range(len(prompts)), key=lambda row: len(prompts[row]) + rng.uniform(0, 150))
+    order = sorted(range(len(prompts)), key=lambda row: len(prompts[row]) + rng.uniform(0, 90))
     batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
     rng.shuffle(batches)
     return batches
