@@ -51,7 +51,7 @@ class FeedState:
     webhook_at: datetime | None
     refusals: tuple[str, ...]  # those that no admin has dismissed
     unset_variables: tuple[str, ...]
-    unfiltered: bool  # a webhook sends posts, and restricted categories cannot be told
+    categories_unknown: bool  # posts come, and the forum has not said which are restricted
     unseen: tuple[str, ...]  # the posts that do not come in, each with what would bring them
 
 
@@ -103,7 +103,9 @@ def save_feed(
             before = parse_config(row.config).model_dump(mode="json")
             config = parse_config(before | values).model_dump(mode="json")
             if any(before.get(name) != config.get(name) for name in _CURSOR_SETTINGS):
-                row.cursor = {}
+                # Posts that came while a wrong address hid the categories are still to be fetched.
+                awaited = "access" not in row.cursor and row.cursor.get("doubts")
+                row.cursor = {"doubts": awaited} if awaited else {}
                 feeds.forget_polled_rows(session, row.id)
             else:  # another key may see other categories, and the review queue
                 row.cursor = {**row.cursor, "listed_at": 0, "review_refused_at": 0}
@@ -171,7 +173,7 @@ def _state(row: FeedRow, environment: Environment) -> FeedState:
         webhook_at=row.webhook_at,
         refusals=undismissed(row.refusals),
         unset_variables=tuple(name for name in variables if name and not environment.secret(name)),
-        unfiltered=bool(row.webhook_at and row.received and "access" not in row.cursor),
+        categories_unknown="access" not in row.cursor and bool(row.cursor.get("doubts")),
         unseen=tuple(_not_read(row, config)),
     )
 

@@ -18,7 +18,7 @@ from core.sources.live.discourse_posts import (
     checked_posts,
     poll_review_queue,
 )
-from core.sources.live.feed import Feed
+from core.sources.live.feed import Feed, PollError
 from db.sources import feeds
 
 _PAGE = 50
@@ -136,10 +136,14 @@ class _DiscoursePoll:
 
     def settle_doubts(self) -> None:
         if first := self._feed.cursor.get("doubts", [])[:_DOUBTS]:
-            # First, so that one bad post blocks no other. A later round would doubt it again.
+            # First, so that one bad post blocks no other.
             self._feed.change_list("doubts", lambda ids: [id_ for id_ in ids if id_ not in first])
-        for post_id in first:
-            self._ask_for(post_id)
+        for done, post_id in enumerate(first):
+            try:
+                self._ask_for(post_id)
+            except PollError:  # no list shows an unlisted post, so nothing else would bring it
+                self._posts.doubt([*first[done + 1 :], post_id])
+                raise
 
     def _review_page(self, before: int) -> list[PostJson]:
         if before <= 1:

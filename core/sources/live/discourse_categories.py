@@ -10,8 +10,13 @@ from core.sources.formats.discourse import walk_categories
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import DiscourseApi, Refused
 from core.sources.live.feed import Feed, PollError
+from core.sources.outcomes import BadRow
 
 _FRESH_SECONDS = 300
+_NEVER_LISTED = (
+    "was not read when it came, as the forum had not said which categories are restricted. Read "
+    "it on the forum now. Lightkeeper asks for it again once the forum answers"
+)
 
 
 class _Access(StrEnum):
@@ -33,12 +38,19 @@ class Categories:
     def slugs(self) -> dict[str, str]:
         return dict(self._feed.cursor.get("categories", {}))
 
+    @property
+    def are_listed(self) -> bool:
+        return "access" in self._feed.cursor
+
     def refresh(self) -> None:
         if abs(clock.now().timestamp() - self._feed.cursor.get("listed_at", 0)) >= _FRESH_SECONDS:
             self._list()
 
     def watches(self, post: Mapping[str, Any]) -> bool:
-        """Raises PollError if the forum must be asked, and cannot be."""
+        """Raises PollError if the forum must be asked, and cannot be.
+
+        Raises BadRow if it has never listed its categories. That may last, so a person must hear.
+        """
         if (category_id := post.get("category_id")) is None:
             return True
         id_ = str(category_id)
@@ -47,9 +59,9 @@ class Categories:
         if self._config.chooses(id_, post.get("category_slug") or self.slugs.get(id_)):
             return True
         access = self._access(id_, post.get("category_slug"))
-        # A forum that has never listed its categories gives nothing to go by, and to drop all its
-        # posts would be the worse mistake.
-        if access in (_Access.PUBLIC, None) or self._config.chooses(id_, self.slugs.get(id_)):
+        if access is None:
+            raise BadRow(_NEVER_LISTED)
+        if access == _Access.PUBLIC or self._config.chooses(id_, self.slugs.get(id_)):
             return True
         return access == _Access.UNSEEN and self._feed.polling
 
@@ -64,7 +76,7 @@ class Categories:
             try:
                 self._list()
             except PollError:
-                if self._feed.polling or "access" in self._feed.cursor:
+                if self._feed.polling or self.are_listed:
                     raise
         if (known := self._feed.cursor.get("access")) is None:
             return None

@@ -20,6 +20,7 @@ from core.sources.live.feed import Delivery, Feed, PollError
 from core.sources.options import ReadOptions
 from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Skipped
 from core.sources.times import TimeReader
+from core.sources.values import lenient_id
 from db.ingest.lookup import former_names
 from db.sources import feeds
 
@@ -65,11 +66,16 @@ class PostReceiver:
         self, posts: Iterable[PostJson], cursor: PostJson | None = None, *, current: bool = False
     ) -> Delivery:
         """`current` is for a post asked for by its id: lists are cached, and webhooks are late."""
-        delivery, names = Delivery(), {}
+        delivery, names, refused_ids = Delivery(), {}, []
         for post in posts:
+            refusals = len(delivery.refused)
             message = delivery.read(post.get("id"), partial(self.read, post, current=current))
             if message and message.author and isinstance(post.get("user_id"), int):
                 names[post["user_id"]] = message.author
+            if len(delivery.refused) > refusals:
+                refused_ids.append(lenient_id(post.get("id")))
+        if not self.categories.are_listed:  # once they are, these may be readable
+            self.doubt(refused_ids)
         source_id = self.feed.intake.source_id
         self.follow_names(names, current=current)
         link = partial(feeds.link_members, source_id=source_id, names=names)
@@ -182,8 +188,14 @@ def _take_held(posts: PostReceiver, reviewables: list[PostJson]) -> Delivery:
 def _take_flagged(posts: PostReceiver, reviewable: PostJson) -> Delivery:
     """A post that was hidden before a poll came round is in no list but this."""
     post_id = str(reviewable["post_id"])
-    if reason := posts.leaves_out({"category_id": reviewable.get("category_id")}):
-        return Delivery(left_out=[reason.reason])
+    try:
+        if reason := posts.leaves_out({"category_id": reviewable.get("category_id")}):
+            return Delivery(left_out=[reason.reason])
+    except BadRow as error:
+        posts.doubt([post_id])
+        delivery = Delivery()
+        delivery.refuse(post_id, str(error))
+        return posts.feed.deliver(delivery)
     if not posts.feed.stored([post_id]):
         with suppress(PollError):
             if posts.reread(post_id):

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import make_url
 
 from core.accounts.access import COMMAND_LINE
-from core.sources.live.admin import list_feeds
+from core.sources.live.admin import list_feeds, source_problems
 from core.sources.live.feed import PollError
 from core.store import Store
 from tests.support.discourse import APPROVED, FORBIDDEN, PENDING, REJECTED, held, post
@@ -205,12 +205,63 @@ def test_the_card_says_what_is_not_read(configure, poller, send):
 
 
 @sqlite_only
-def test_the_card_warns_while_no_category_can_be_told(store, discourse, poller, send):
-    discourse.replies = [FORBIDDEN]
-    send("post_created", post(1))
-    assert bodies(store) == {"1": "Hello"}
-    assert list_feeds(store, COMMAND_LINE)[0].unfiltered
-    assert not poller.poll(after=300).unfiltered
+@pytest.mark.parametrize("answer", [FORBIDDEN, (502, {}, "")])
+def test_before_the_first_listing_posts_are_refused_aloud_and_fetched_later(
+    store, discourse, poller, send, answer
+):
+    discourse.add(post(1, "Unlisted"), post(2, "Staff only", category_id=6))
+    discourse.add(post(3, "Flagged"))
+    discourse.unlisted |= {1, 3}
+    discourse.replies = [answer] * 4
+    deliveries = [
+        send("post_created", discourse.posts[1]),
+        send("post_created", discourse.posts[2]),
+        send("reviewable_created", flag(3, raw="Flagged")),
+        send("reviewable_created", held(70, "Held", category_id=6)),
+    ]
+    assert stored(store) == {}
+    assert all("Read it on the forum" in each.refused[0] for each in deliveries)
+    [state] = list_feeds(store, COMMAND_LINE)
+    assert (state.categories_unknown, len(state.refusals)) == (True, 4)
+    with store.read() as session:
+        assert "could not be read" in source_problems(session)[0]
+    assert not poller.poll(after=300).categories_unknown
+    assert bodies(store) == {"1": "Unlisted", "3": "Flagged"}
+
+
+@sqlite_only
+def test_an_awaited_post_outlasts_a_corrected_address_and_a_failed_request(
+    store, discourse, configure, poller, send
+):
+    discourse.add(post(1, "Unlisted"))
+    discourse.unlisted.add(1)
+    configure(address=f"{discourse.url}/wrong")
+    assert send("post_created", discourse.posts[1]).refused
+    configure(address=discourse.url)
+    answer = discourse.answer
+    discourse.answer = lambda path, *rest: (
+        (502, {}, "") if path == "/posts/1.json" else answer(path, *rest)
+    )
+    assert "502" in poller.poll().error
+    discourse.answer = answer
+    poller.poll()
+    assert bodies(store) == {"1": "Unlisted"}
+
+
+@sqlite_only
+@pytest.mark.parametrize("way", ["poll", "webhook"])
+def test_a_forum_that_never_lists_its_categories_gives_the_chosen_ones(
+    store, discourse, configure, poller, send, way
+):
+    configure("mod", restricted_categories="4")
+    discourse.add(post(1), post(2, category_id=6))
+    answer = discourse.answer
+    discourse.answer = lambda path, *rest: FORBIDDEN if path[:2] == "/c" else answer(path, *rest)
+    for each in discourse.posts.values() if way == "webhook" else ():
+        send("post_created", each)
+    [state] = [poller.poll(times=2)] if way == "poll" else list_feeds(store, COMMAND_LINE)
+    assert list(stored(store)) == ["1"]
+    assert [line[:9] for line in state.refusals] == ["Message 2"]
 
 
 def test_an_upgrade_keeps_the_categories_that_a_key_was_made_for(tmp_path):
