@@ -46,6 +46,7 @@ class _Shape:
     nests: list[int]  # the indexes of the keys that may hold replies
     always_unread: list[str]
     withheld_because: str | None = None
+    warning_for: Callable[[Any], str | None] = lambda _: None
 
 
 class Json(Format):
@@ -95,6 +96,8 @@ class RecordReader:
                 if isinstance(outcome, Message):
                     for cause in shape.unread(cells, outcome) + shape.always_unread:
                         yield ReadProblem(line, cause)
+                    if warning := shape.warning_for(record):
+                        yield from self._announce(replace(shape.detected, warning=warning))
                 yield outcome
         if self._withheld_because:
             yield ReadProblem(None, self._withheld_because)
@@ -133,12 +136,9 @@ class RecordReader:
         return shape
 
     def _announce(self, detected: DetectedFormat) -> Iterator[DetectedFormat]:
-        """Each way of reading once, and again when it leaves a key unused for the first time."""
-        news = {
-            detected.format,
-            *detected.unused,
-            *map(str, detected.columns.items()),
-        } - self._announced
+        """Each way of reading once, and again for each new unused key or warning."""
+        said = {detected.format, *detected.unused, *map(str, detected.columns.items())}
+        news = {*said, detected.warning or detected.format} - self._announced
         if detected.format and news and len(self._announced) < _ANNOUNCED_NAMES:
             self._announced |= news
             yield detected
@@ -152,7 +152,9 @@ class RecordReader:
             texts = [at for at, key in enumerate(record) if key in known.text_keys]
             rest = UnreadProse(list(record), self._options, known.metadata, texts=texts)
             detected = DetectedFormat(f"{known.name} {known.container or container}", unit)
-            return _Shape(detected, known.read, rest.causes, nests, in_keys)
+            return _Shape(
+                detected, known.read, rest.causes, nests, in_keys, warning_for=known.warning_for
+            )
         try:
             table = self._table_for(record)
         except (BadFile, BadRow) as error:

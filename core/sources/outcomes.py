@@ -40,6 +40,7 @@ class DetectedFormat:
     columns: Mapping[str, str] = field(default_factory=dict)  # field: the column that holds it
     unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    warning: str | None = None  # about rows that were read, and perhaps should not have been
 
 
 ReadOutcome = Message | ReadProblem | Skipped | DetectedFormat

@@ -54,6 +54,7 @@ def describe_warnings(report: ImportReport) -> list[str]:
         if fields
         for line in _missed(fields | report.waived, list(dict.fromkeys(unused[kind])))
     ]
+    lines += (detected.warning for detected in report.formats if detected.warning)
     if report.future:
         lines.append(
             f"Dated in the future: {counted(report.future, 'message')}. The zone or the order of "

@@ -33,6 +33,7 @@ class RecordFormat:
     text_keys: tuple[str, ...]
     metadata: re.Pattern[str]  # the keys whose sentences are no member's words
     container: str = ""  # what to call the file, if not JSON
+    warning_for: Callable[[dict[str, Any]], str | None] = lambda _: None  # a record that was read
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class TableFormat:
     metadata: re.Pattern[str] = METADATA  # the columns whose sentences are no member's words
     has_spare_bodies: bool = True  # whether an empty body is taken from another column of text
     withheld_because: str | None = None  # if set, no row is read
+    warning: str | None = None
     check_row_count: Callable[[int], Iterable[ReadProblem]] = lambda _: ()
 
 

@@ -27,6 +27,14 @@ _UNKNOWN_PRIVACY = (
     "nothing says which rows are private messages. Add the topic's archetype to the query, or "
     "take every row with --private"
 )
+_MAY_BE_RESTRICTED = (
+    "Nothing shows which categories are restricted, so posts of staff or members-only ones may be "
+    "among these."
+)
+_UNLISTED_CATEGORY = f"{_MAY_BE_RESTRICTED} To leave them out, add the forum's categories.json."
+_UNMARKED_CATEGORY = (
+    f"{_MAY_BE_RESTRICTED} To leave them out, have the query select the category's read_restricted."
+)
 # The forum's notes on a post or a topic, and copies of its own text or of other posts'.
 _METADATA = re.compile(
     "^(raw|cooked|name|display_username|edit_reason|notice|polls|details|draft|bookmarks?)$|excerpt"
@@ -87,7 +95,15 @@ class Discourse(Format):
         file = context.file
         categories = self._categories_in(file.path.with_name("categories.json")) if file else {}
         reader = DiscourseReader(context.options, times, categories)
-        return RecordFormat("Discourse", reader.read, ("raw",), _METADATA)
+
+        def warning_for(post: dict[str, Any]) -> str | None:
+            is_told = (
+                "read_restricted" in post
+                or values.lenient_id(post.get("category_id")) in categories
+            )
+            return None if is_told or context.options.private else _UNLISTED_CATEGORY
+
+        return RecordFormat("Discourse", reader.read, ("raw",), _METADATA, warning_for=warning_for)
 
     def for_table(self, table: TableColumns) -> TableFormat | None:
         if not all(map(table.has_any, ({"topicid"}, {"postnumber"}, {"raw", "cooked"}))):
@@ -102,12 +118,14 @@ class Discourse(Format):
         from_database = table.from_query or table.has_any(_DATABASE_COLUMNS)
         may_be_private = from_database and _PRIVACY_FIELDS.isdisjoint(indexes)
         withheld = may_be_private and not table.options.private
+        may_be_restricted = not ("restricted" in indexes or table.options.private or withheld)
         return TableFormat(
             "Discourse",
             lambda fields, line: reader.read(renamed(fields, keys), line),
             _METADATA,
             has_spare_bodies=False,
             withheld_because=_UNKNOWN_PRIVACY if withheld else None,
+            warning=_UNMARKED_CATEGORY if may_be_restricted else None,
             check_row_count=_cut_short,
         )
 

@@ -47,6 +47,7 @@ class RowReader:
             {field: str(names[index]) for field, index in self._items},
             tuple(str(name) for index, name in enumerate(names) if name and index not in used),
             tuple(self.table.notes),
+            self.format.warning,
         )
 
     def check_for_unnamed_body(self) -> None:

@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from core.accounts.access import COMMAND_LINE
+from core.sources.options import ReadOptions
+from core.sources.summary import describe_warnings
+from core.sources.uploads import Upload, import_uploads, preview_uploads
 from tests.support.discourse import post
 from tests.support.reading import read, utc
 
@@ -140,6 +144,37 @@ def test_the_table_of_posts_is_refused_if_nothing_marks_its_private_messages(tmp
     assert read(path, private=True).fields("body") == [("a",)]
     renamed = read(tmp_path / "posts.csv", "id,topic_id,user_id,post_number,raw\n1,1,7,1,a\n")
     assert renamed.kept == []
+
+
+POSTS = json.dumps({"latest_posts": [post(1), post(2, category_id=5)]})
+QUERY = "id,topic_id,post_number,raw,archetype{}\n1,1,1,a,regular{}\n"
+RESULT = {"columns": ["topic_id", "post_number", "raw", "is_pm"], "rows": [[1, 1, "a", False]]}
+
+
+def listing(*ids):
+    return json.dumps({"category_list": {"categories": [{"id": id_} for id_ in ids]}})
+
+
+@pytest.mark.parametrize(
+    ("files", "remedy"),
+    [
+        ({"posts.json": POSTS}, "categories.json"),
+        ({"posts.json": POSTS, "categories.json": listing(4)}, "categories.json"),
+        ({"posts.json": POSTS, "categories.json": listing(4, 5)}, None),
+        ({"q.csv": QUERY.format("", "")}, "read_restricted"),
+        ({"q.json": json.dumps(RESULT)}, "read_restricted"),
+        ({"q.csv": QUERY.format(",read_restricted", ",f")}, None),
+    ],
+)
+def test_an_export_that_cannot_show_restricted_categories_says_so(sqlite_store, files, remedy):
+    def warnings(report):
+        return [line for line in describe_warnings(report) if "are restricted" in line]
+
+    given = (sqlite_store, COMMAND_LINE, [Upload(n, text.encode()) for n, text in files.items()])
+    said = warnings(preview_uploads(*given, ReadOptions()).report)
+    assert [remedy in line for line in said] == ([True] if remedy else [])
+    assert warnings(import_uploads(*given, ReadOptions(), source="forum")) == said
+    assert warnings(preview_uploads(*given, ReadOptions(private=True)).report) == []
 
 
 def explorer_result(folder, lines, as_json):
