@@ -3,7 +3,7 @@
 import html
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 _WORD = r"[^\W\d_]++(?:['’][^\W\d_]++)?"
@@ -17,6 +17,10 @@ _SENTENCE_END = re.compile(r"[^\W\d_][.!?](?!\S)")
 # Chinese, Japanese and Thai put no spaces between words.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{8}")
 _LONGEST_LABEL = 4  # words
+_LONE_WORD = re.compile(rf"\s*+({_WORD})([^\w/]*+)")
+_GRAVE_ALONE = frozenset(
+    {"suicidal", "suicide", "kms", "goodbye", "die", "dying", "overdose", "overdosed", "help"}
+)
 
 
 def is_prose(text: str) -> bool:
@@ -38,13 +42,32 @@ def is_personal(text: str) -> bool:
     return _is_personal([word for phrase in _phrases(text) for word in phrase])
 
 
-def holds_unread_prose(value: Any, read: Iterable[str], metadata: re.Pattern[str]) -> bool:
+def is_lone_word(text: str) -> bool:
+    return _LONE_WORD.fullmatch(text) is not None
+
+
+def is_outcry(text: str) -> bool:
+    """Whether it is one word that reads as a message, by its meaning or its punctuation."""
+    if not (found := _LONE_WORD.fullmatch(text)):
+        return False
+    return found[1].lower() in _GRAVE_ALONE or re.search(r"[!?…]|\.\.", found[2]) is not None
+
+
+def holds_unread_prose(
+    value: Any,
+    read: Iterable[str],
+    metadata: re.Pattern[str],
+    is_message_word: Callable[[str], bool],
+) -> bool:
     """Whether `value` holds sentences, at any depth, that stand in none of the texts `read`.
 
-    Keys that match `metadata` are not looked into.
+    Keys that match `metadata` are not looked into. A text of one word counts if
+    `is_message_word` says so.
     """
     copies = None
-    for text in filter(is_prose, _texts(value, metadata)):
+    for text in _texts(value, metadata):
+        if not (is_message_word(text) or is_prose(text)):
+            continue
         if copies is None:
             copies = [_letters(each) for each in read]
         # A tag may hold sentences of its own, as in a picture's description.
@@ -92,11 +115,10 @@ def _texts(value: Any, metadata: re.Pattern[str]) -> Iterator[str]:
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):
-            if not (value.isascii() and value.isalnum()):
-                yield value
+            yield value
         elif isinstance(value, list):
             waiting += value
         elif isinstance(value, dict):
             for key, inner in value.items():
                 if not metadata.search(key):
-                    waiting += key, inner
+                    waiting += [inner] if key.isalnum() and key.isascii() else [key, inner]

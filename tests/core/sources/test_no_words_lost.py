@@ -122,6 +122,34 @@ def test_on_a_later_line_under_any_key(tmp_path, sentence):
     assert read(tmp_path / "a.jsonl", ignored=("Mood",)).problems == []
 
 
+@pytest.mark.parametrize("suffix", ["jsonl", "csv"])
+@pytest.mark.parametrize(
+    ("column", "word", "reported"),
+    [
+        ("mood", "suicidal", True),
+        ("extra", "Goodbye.", True),
+        ("extra", "Hilfe!", True),
+        ("member_notes", "hopeless", True),
+        ("msg", "pills", True),
+        ("msg", "Soup", False),  # a copy of the body
+        ("mood", "calm", False),
+        ("is_comment", "True", False),
+        ("class", "suicide", False),
+    ],
+)
+def test_one_word_in_an_unknown_column(tmp_path, suffix, column, word, reported):
+    record, path = NATIVE | {column: word}, tmp_path / f"a.{suffix}"
+    text = json_lines(record) if suffix == "jsonl" else None
+    reading = read(path if text else save(path, [[*record], [*record.values()]]), text)
+    assert [cause.split()[0] for _, cause in reading.problems] == [column] * reported
+    assert read(path, ignored=(column,)).fields("body") == [("Soup",)]
+
+
+def test_one_word_deep_in_an_unknown_key(tmp_path):
+    reading = read(tmp_path / "a.jsonl", json_lines(NATIVE | {"mood": {"today": ["suicidal"]}}))
+    assert reading.problems[0][1].startswith("mood ")
+
+
 def test_under_a_key_that_is_used_twice(tmp_path):
     reading = read(tmp_path / "a.jsonl", f'{{"id": 1, "body": "{CRISIS}", "body": "Soup"}}')
     assert "a repeated key" in reading.problems[0][1]
