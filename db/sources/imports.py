@@ -61,7 +61,7 @@ def recent_imports(
     query = select(ImportRow, SourceRow.name).join(SourceRow).where(ImportRow.counts.is_not(None))
     if import_id is not None:
         query = query.where(ImportRow.id == import_id)
-    return session.execute(query.order_by(ImportRow.id.desc()).limit(limit)).tuples().all()
+    return session.execute(query.order_by(ImportRow.id.desc()).limit(limit)).all()
 
 
 def imports_of(session: Session, source: str) -> Sequence[ImportRow]:
@@ -97,7 +97,7 @@ def texts_with_ids_as_long_as(
         MessageRow.import_id.in_(import_ids), func.length(MessageRow.external_id) == length
     )
     in_order = wanted.order_by(MessageRow.id).execution_options(yield_per=2000)
-    yield from session.execute(in_order).tuples()
+    yield from session.execute(in_order)
 
 
 def carry_decisions_forward(session: Session, message_ids: Collection[int]) -> None:
