@@ -17,10 +17,9 @@ _SENTENCE_END = re.compile(r"[^\W\d_][.!?](?!\S)")
 # Chinese, Japanese and Thai put no spaces between words.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{8}")
 _LONGEST_LABEL = 4  # words
-_LONE_WORD = re.compile(rf"\s*+({_WORD})([^\w/]*+)")
-_GRAVE_ALONE = frozenset(
-    {"suicidal", "suicide", "kms", "goodbye", "die", "dying", "overdose", "overdosed", "help"}
-)
+_LONE_WORD = re.compile(rf"\s*+{_WORD}[^\w/]*+")
+_GRAVE_ALONE = "suicid(?:al|e)|kms|goodbye|die|dying|overdosed?|help"
+_OUTCRY = re.compile(rf"\s*+(?:{_GRAVE_ALONE}|{_WORD}\s*+(?:[!?…]|\.\.))[^\w/]*+", re.I)
 
 
 def is_prose(text: str) -> bool:
@@ -48,9 +47,7 @@ def is_lone_word(text: str) -> bool:
 
 def is_outcry(text: str) -> bool:
     """Whether it is one word that reads as a message, by its meaning or its punctuation."""
-    if not (found := _LONE_WORD.fullmatch(text)):
-        return False
-    return found[1].lower() in _GRAVE_ALONE or re.search(r"[!?…]|\.\.", found[2]) is not None
+    return _OUTCRY.fullmatch(text) is not None
 
 
 def holds_unread_prose(
