@@ -60,7 +60,7 @@ ACTIONS = {
         "scoring.coach": "coach_reply prepare_coach",
     },
     RESEARCHERS: {
-        "research.cohorts.lists": "list_lists import_list delete_list",
+        "research.cohorts.lists": "list_people_lists import_list delete_list",
         "research.runs": "start_run run_now cancel_run list_runs get_run get_findings "
         "download_files",
     },

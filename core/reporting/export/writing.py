@@ -55,12 +55,13 @@ ROW_GROUP_BYTES = 8 * 2**20
 _NUMBERS = (ColumnKind.NUMBER, ColumnKind.MINUTES)
 _IDS = (ColumnKind.MESSAGE, ColumnKind.THREAD, ColumnKind.PERSON, ColumnKind.STAFF)
 
-# Each chunk has as many keys as would fill CHUNK_BYTES, to judge by the chunk before it.
+# Each chunk has as many keys as would fill _CHUNK_BYTES, to judge by the chunk before it.
 _CHUNK_BYTES = 2 * 2**20
 _FIRST_CHUNK = 250
 LARGEST_CHUNK = 5000
 
-pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps 50 MB more, and is no quicker here
+# Arrow's own pool keeps 50 MB more, and is no quicker here. Only a process that exports loads this.
+pa.set_memory_pool(pa.system_memory_pool())
 
 
 class _Sink(io.BytesIO):
