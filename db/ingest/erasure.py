@@ -194,7 +194,7 @@ def erased_names_in(session: Session, source_id: int, threads: Collection[str]) 
         .where(ThreadRow.external_id.in_(threads), ThreadRow.source_id == source_id)
         .distinct()
     )
-    return [ErasedName(thread, opens, HiddenName(*name)) for thread, opens, *name in rows]
+    return [ErasedName(row[0], row[1], HiddenName(*row[2:])) for row in rows]
 
 
 def drop_name(session: Session, person_id: int) -> None:

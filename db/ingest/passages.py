@@ -21,13 +21,12 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from db.cases.wordings import ERASED
 from db.reporting.export import AnySelect
-from db.settings import SettingRow
 from db.tables.accounts import AccountRow
 from db.tables.cases import CaseRow, EscalationRow, HandoverRow, KeptWordingRow, NoteRow
 from db.tables.forum import MessageRow, OtherWordingRow, PersonRow, TextRow, ThreadRow
 from db.tables.reporting import CohortListRow, StudyRow
 from db.tables.scoring import ScoreRow
-from db.tables.service import JobRow
+from db.tables.service import JobRow, SettingRow
 from db.tables.threads import SampleRow, SavedFilterRow, TagRow
 from db.threads.reading import communities
 

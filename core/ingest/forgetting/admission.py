@@ -82,7 +82,7 @@ def _with_clean_links(
             opened.add(erased.thread)
 
     def cleaned(message: Message, thread: str | None) -> Message:
-        if not message.url or thread not in names:
+        if not message.url or thread is None or thread not in names:
             return message
         url = without_traces(
             message.url,
