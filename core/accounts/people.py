@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from types import EllipsisType
+from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -204,7 +205,7 @@ def _refuse_past(expires_at: datetime | None) -> None:
         raise InvalidInputError("That last day has already passed.")
 
 
-def _terms(account: AccountRow) -> dict[str, str | None]:
+def _terms(account: AccountRow) -> dict[str, Any]:
     return {"role": account.role, "until": account.expires_at and account.expires_at.isoformat()}
 
 

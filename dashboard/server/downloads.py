@@ -9,7 +9,7 @@ from starlette.responses import Response
 from core.errors import InvalidInputError, NotFoundError
 from core.reporting.monthly import report_files
 from core.research.runs import download_files
-from dashboard.components.links import LARGEST_ID
+from core.typed_input import LARGEST_ID
 from dashboard.context import current_store, is_demo
 
 RESEARCH_PATH = "/research/{name}/{run_id:int}/{file}"
