@@ -27,19 +27,19 @@ except ModuleNotFoundError as missing:
         "In your clone of Lightkeeper, run: pip install '.[cluster]'"
     ) from None
 
-_IN_THE_CLEAR = (
-    "It is reached over the network without TLS. Use tls:// addresses, or give --trusted-network "
-    "if nobody else can reach that network."
-)
-
 
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 10
 LOOK_SECONDS = 0.25
 PATIENCE_SECONDS = 20  # with a silent scheduler, or with no worker: a restart takes less
-_NOTHING_LOST = "What was scored is stored, and the rest is still waiting."
 PARCEL = 24  # messages: about a quarter of a second, against a few milliseconds for Dask
+
+_IN_THE_CLEAR = (
+    "It is reached over the network without TLS. Use tls:// addresses, or give --trusted-network "
+    "if nobody else can reach that network."
+)
+_NOTHING_LOST = "What was scored is stored, and the rest is still waiting."
 
 
 class _Sent(NamedTuple):
@@ -141,21 +141,6 @@ class Cluster:
         return refusal
 
 
-def _connect(address: str) -> Any:
-    try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except OSError:
-        raise UnavailableError(
-            f"No Dask scheduler answers at {address}. Check that `dask scheduler` is running "
-            "there and, with TLS, that each side trusts the other's certificate."
-        ) from None
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InvalidInputError(
-            f"Dask cannot use the address {address!r}: {str(error).rstrip('.')}. It takes "
-            "tcp://HOST:PORT, or tls://HOST:PORT with certificates in its configuration."
-        ) from None
-
-
 class ClusterPool(EncoderPool):
     """Live messages are still read here, so that a new crisis never waits for the cluster."""
 
@@ -189,7 +174,7 @@ class ClusterPool(EncoderPool):
                 raise UnavailableError(
                     f"The cluster could not run a task ({summarise(error)}). Check that the "
                     "scheduler is running and has the same release of Lightkeeper installed. "
-                    "What was scored is stored, and the rest is still waiting."
+                    f"{_NOTHING_LOST}"
                 ) from None
         return done
 
@@ -228,6 +213,21 @@ class ClusterPool(EncoderPool):
             return
         for item, outcome in zip(sent.items, self._cluster.seal.open(parcel), strict=True):
             item.set_reading(outcome)
+
+
+def _connect(address: str) -> Any:
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except OSError:
+        raise UnavailableError(
+            f"No Dask scheduler answers at {address}. Check that `dask scheduler` is running "
+            "there and, with TLS, that each side trusts the other's certificate."
+        ) from None
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InvalidInputError(
+            f"Dask cannot use the address {address!r}: {str(error).rstrip('.')}. It takes "
+            "tcp://HOST:PORT, or tls://HOST:PORT with certificates in its configuration."
+        ) from None
 
 
 def _parcels(items: list[WorkItem]) -> Iterator[list[WorkItem]]:

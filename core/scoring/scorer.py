@@ -42,7 +42,6 @@ LONGEST_WAIT_SECONDS = 1.0  # for a batch to fill
 # A message that brings the whole process down shows only in its count of attempts. Suspects are
 # tried one at a time, so that the count rises for the guilty one alone, and it goes last.
 SUSPECT_AFTER = 2
-GIVE_UP_AFTER = 5
 _RECOUNT_SECONDS = 10
 
 PoolFactory = Callable[[Callable[[Text], Reading], int], EncoderPool]
@@ -157,8 +156,6 @@ class Scorer:
         self._take_up([WorkItem(*row) for row in rows])
 
     def _take_up(self, items: list[WorkItem]) -> None:
-        for item in items:
-            item.failed = item.attempts > GIVE_UP_AFTER
         self._reading.update(items)  # from here on they are given back if the store fails
         with self._store.snapshot() as session:
             texts = texts_of(session, (item for item in items if not item.failed))

@@ -26,7 +26,6 @@ from db.tables.scoring import Lane
 
 BATCH = 32
 LEASE = timedelta(seconds=6)  # not renewed: a second scorer's reading of the same does no harm
-GIVE_UP_AFTER = 5
 
 
 class OtherWordings:
@@ -84,7 +83,6 @@ def _item(session: Session, earlier: EarlierMessages, row: OtherWordingRow) -> W
     message = session.get_one(MessageRow, row.message_id)
     place = (message.thread_id, message.position, message.revision)
     item = WorkItem(message.id, Lane.LIVE, row.attempts, *place, row.title, row.body, False, None)
-    item.failed = row.attempts > GIVE_UP_AFTER
     if not item.failed:
         post = Post(row.person_id or message.person_id, row.title, row.body)
         item.text = earlier.text_at(message.thread_id, message.position, post)

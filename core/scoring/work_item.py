@@ -10,6 +10,7 @@ from db.tables.scoring import Lane
 log = logging.getLogger(__name__)
 
 LONG_MESSAGE = 8000  # characters: about a fifth of a second in the encoder
+GIVE_UP_AFTER = 5  # attempts: the message is then taken to be what kills its scorers
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -27,10 +28,11 @@ class WorkItem:
     text: Text = field(init=False)  # the scorer adds what the thread makes of it
     reading: Reading | None = None  # a new one
     judgement: Judgement | None = None
-    failed: bool = False
+    failed: bool = field(init=False)
 
     def __post_init__(self) -> None:
         self.text = Text(self.title, self.body)
+        self.failed = self.attempts > GIVE_UP_AFTER
 
     @property
     def is_live(self) -> bool:

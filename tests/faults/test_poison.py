@@ -6,7 +6,8 @@ import signal
 import pytest
 
 from classifiers.models import Models
-from core.scoring.scorer import GIVE_UP_AFTER, SUSPECT_AFTER
+from core.scoring.scorer import SUSPECT_AFTER
+from core.scoring.work_item import GIVE_UP_AFTER
 from db.tables.cases import Level
 from tests.support.exports import column
 from tests.support.faults.forum import CRISIS, NAME, WORD, end_leases, outcome

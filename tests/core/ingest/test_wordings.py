@@ -11,8 +11,9 @@ from core.cases.actions import resolve_case
 from core.cases.detail import get_case
 from core.ingest.forgetting.erasure import erase_author
 from core.message import Message
-from core.scoring import scorer, wordings
+from core.scoring import scorer
 from core.scoring.scorer import score_pending
+from core.scoring.work_item import GIVE_UP_AFTER
 from core.threads.reading import get_thread
 from db.tables.cases import CaseRow, KeptWordingRow
 from db.tables.forum import EarlierTextRow, OtherWordingRow
@@ -143,7 +144,7 @@ def test_words_that_cannot_be_scored_open_an_unread_case(shift, models):
 def test_so_do_words_that_keep_killing_the_scorer(shift, score):
     post = add(shift.store, message(shift, CALM), message(shift, "", deleted=True))["1"]
     with shift.store.write() as session:
-        session.execute(update(OtherWordingRow).values(attempts=wordings.GIVE_UP_AFTER))
+        session.execute(update(OtherWordingRow).values(attempts=GIVE_UP_AFTER))
     score(shift)
     assert shift.case(post).level == "unread"
 

@@ -20,7 +20,7 @@ from core.scoring.coach import judge_draft
 from core.scoring.encoder_pool import EncoderPool
 from core.scoring.rescoring import queue_failed
 from core.scoring.scorer import Scorer, score_pending
-from core.scoring.work_item import LONG_MESSAGE
+from core.scoring.work_item import GIVE_UP_AFTER, LONG_MESSAGE
 from db.tables.cases import CaseRow, Level
 from db.tables.scoring import ReadingRow, WorkRow
 from tests.support.accounts import add_team
@@ -106,7 +106,7 @@ def test_a_message_that_keeps_killing_its_scorer_is_given_up(sqlite_store, model
     with sqlite_store.write() as session:
         session.execute(update(WorkRow).values(attempts=scorer.SUSPECT_AFTER))
         killer = update(WorkRow).where(WorkRow.message_id == ids["a1"])
-        session.execute(killer.values(attempts=scorer.GIVE_UP_AFTER))
+        session.execute(killer.values(attempts=GIVE_UP_AFTER))
     score_pending(sqlite_store, models)
     assert column(sqlite_store, "unread_reason") == {"a0": "", "a1": "failed", "a2": ""}
 
