@@ -113,6 +113,8 @@ def _is_any_word(text: str) -> bool:
 
 def _may_hold_prose(value: Any, is_message_word: Callable[[str], bool]) -> bool:
     if type(value) is str:
+        if value.isascii() and value.isalnum():  # most cells, and never a sentence
+            return not value.isdecimal() and is_message_word(value)
         return is_message_word(value) or (is_prose(value) and not value.startswith(_NOT_EXPORTED))
     return type(value) in _NESTED
 
