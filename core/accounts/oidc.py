@@ -148,7 +148,12 @@ def _checked_claims(
     # Providers add headers of their own.
     registry = JWSRegistry(algorithms=_ALGORITHMS, strict_check_header=False)
     try:
-        token = jwt.decode(id_token, KeySet.import_key_set(published), registry=registry)
+        keys = KeySet.import_key_set(published)
+        token = jwt.decode(
+            id_token,
+            lambda it: keys if it.headers().get("kid") else keys.keys[0],
+            registry=registry,
+        )
         asked = {"nonce": nonce, "client_id": provider.client_id}
         claims = CodeIDToken(token.claims, token.header, expected, asked)
         claims.validate(leeway=_CLOCK_SKEW_SECONDS)

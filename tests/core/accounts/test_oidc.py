@@ -172,7 +172,7 @@ def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(
 
 @pytest.fixture(scope="module")
 def keys():
-    return {name: RSAKey.generate_key(2048) for name in ("published", "other")} | {
+    return {name: RSAKey.generate_key(2048) for name in ("published", "spare", "other")} | {
         "shared": OctKey.generate_key(256)
     }
 
@@ -182,7 +182,7 @@ def resigned(keys, signer, changes):
 
     def alter(reply):
         if "keys" in reply:
-            reply["keys"] = [keys["published"].as_dict(private=False)]
+            reply["keys"] = [keys[name].as_dict(private=False) for name in ("published", "spare")]
         if "id_token" in reply:
             claims = json.loads(jws.extract_compact(reply["id_token"].encode()).payload) | changes
             claims = {name: value for name, value in claims.items() if value is not None}
@@ -199,7 +199,7 @@ def resigned(keys, signer, changes):
     return alter
 
 
-def test_an_id_token_may_have_headers_of_the_providers_own(
+def test_an_id_token_may_name_no_key_and_have_headers_of_the_providers_own(
     invitation, begin, finish, keys, traffic
 ):
     traffic.alter = resigned(keys, "published", {})
