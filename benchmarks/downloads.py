@@ -22,7 +22,7 @@ from benchmarks.harness.figures import Figure
 from benchmarks.harness.timing import milliseconds_of, p95, resident_bytes, seconds_of
 from benchmarks.harness.viewer import Viewer
 from core.reporting.export.request import ExportRequest
-from dashboard.server.export import export_url
+from dashboard.server.downloads import export_url
 from tests.support.accounts import session_token
 from tests.support.browser import COOKIE, Site, running_site, settle
 

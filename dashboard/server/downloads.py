@@ -1,19 +1,76 @@
-"""Downloads of reports and their tables: an analysis's, and the month's."""
+"""The routes that give files: exports, and the reports of an analysis or a month."""
 
 from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
 from urllib.parse import urlencode
 
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
+from core import clock
+from core.accounts.access import Actor, Permission, require
 from core.errors import InvalidInputError, NotFoundError
+from core.reporting.export.dictionary import data_dictionary
+from core.reporting.export.download_process import Download
+from core.reporting.export.exporting import start_download
+from core.reporting.export.request import DEFAULT_STUDY, ExportRequest
 from core.reporting.monthly import report_files
 from core.research.runs import download_files
+from core.threads.filters import from_parameters, to_parameters
 from core.typed_input import LARGEST_ID
 from dashboard.context import current_store, is_demo
 
+EXPORT_PATH = "/export/{table}.{ending}"
+DICTIONARY = "md"
+_TYPES = {
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    DICTIONARY: "text/markdown",
+}
+
 RESEARCH_PATH = "/research/{name}/{run_id:int}/{file}"
 REPORT_PATH = "/report/{month}/{file}"
+
+
+def export_url(export: ExportRequest, ending: str | None = None) -> str:
+    options = {
+        "study": export.study,
+        "text": export.text and "yes",
+        "identified": export.identified and "yes",
+    }
+    wanted = to_parameters(export.filters) | {name: [v] for name, v in options.items() if v}
+    return f"/export/{export.table}.{ending or export.format}?{urlencode(wanted, doseq=True)}"
+
+
+def download_export(request: Request) -> Response:
+    """Streamed, so that its size does not matter."""
+    _refuse_other_sites(request)
+    store, actor, query = current_store(), request.state.actor, request.query_params
+    ending = request.path_params["ending"]
+    export = ExportRequest(
+        table=request.path_params["table"],
+        filters=from_parameters({name: query.getlist(name) for name in query}),
+        format="csv" if ending == DICTIONARY else ending,
+        study=query.get("study", DEFAULT_STUDY),
+        text=query.get("text") == "yes",
+        identified=query.get("identified") == "yes",
+        excel=True,
+    )
+    marks = {
+        "fictional": is_demo(),
+        "identified": export.identified,
+        "dictionary": ending == DICTIONARY,
+    }
+    parts = [export.table, *(mark for mark in marks if marks[mark]), f"{clock.now():%Y-%m-%d}"]
+    headers = {"Content-Disposition": f'attachment; filename="{"-".join(parts)}.{ending}"'}
+    if ending == DICTIONARY:
+        return Response(data_dictionary(store, actor, export), 200, headers, _TYPES[ending])
+    headers |= {
+        "Content-Encoding": "identity",  # or Streamlit gzips it, which takes longer than making it
+        "X-Accel-Buffering": "no",  # or nginx spools it to a file of its own
+    }
+    return _Streamed(actor, start_download(store, actor, export), headers, _TYPES[ending])
 
 
 def research_url(name: str, run_id: int, file: str) -> str:
@@ -21,12 +78,12 @@ def research_url(name: str, run_id: int, file: str) -> str:
 
 
 def download_research(request: Request) -> Response:
-    refuse_other_sites(request)
+    _refuse_other_sites(request)
     name, run_id, file = (request.path_params[key] for key in ("name", "run_id", "file"))
     if run_id > LARGEST_ID:
         raise NotFoundError("There is no such run.")
     content = download_files(current_store(), request.state.actor, name, run_id, file)[file]
-    return attachment(f"{name}-{run_id}-{file}", content)
+    return _attachment(f"{name}-{run_id}-{file}", content)
 
 
 def report_url(month: str, zone: str, file: str) -> str:
@@ -34,20 +91,43 @@ def report_url(month: str, zone: str, file: str) -> str:
 
 
 def download_report(request: Request) -> Response:
-    refuse_other_sites(request)
+    _refuse_other_sites(request)
     month, file = request.path_params["month"].strip(), request.path_params["file"]
     zone = request.query_params.get("zone", "UTC")
     files = report_files(current_store(), request.state.actor, month, zone, only=file)
-    return attachment(f"{month}-{file}", files[file])
+    return _attachment(f"{month}-{file}", files[file])
 
 
-def refuse_other_sites(request: Request) -> None:
+class _Streamed(StreamingResponse):
+    """Ends the download's process however the response ends, as when the browser cancels."""
+
+    def __init__(
+        self, actor: Actor, download: Download, headers: dict[str, str], type_: str
+    ) -> None:
+        super().__init__(_while_signed_in(actor, download), 200, headers, type_)
+        self._download = download
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._download.close()
+
+
+def _while_signed_in(actor: Actor, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    for piece in pieces:
+        # Raising breaks the connection, so the browser shows a failure and not a short file.
+        require(current_store(), actor, Permission.EXPORT)
+        yield piece
+
+
+def _refuse_other_sites(request: Request) -> None:
     """A link in a forum post must not put a file on the disk of whoever follows it."""
     if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
         raise InvalidInputError("Start a download from its page in Lightkeeper.")
 
 
-def attachment(name: str, content: bytes) -> Response:
+def _attachment(name: str, content: bytes) -> Response:
     """`name` must be one of our own making, since it goes into a header."""
     name = f"fictional-{name}" if is_demo() else name
     if name.endswith(".csv") and not content.isascii():

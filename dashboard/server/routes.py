@@ -8,12 +8,13 @@ from starlette.staticfiles import StaticFiles
 from core.service.health import health
 from dashboard.context import current_store
 from dashboard.server.downloads import (
+    EXPORT_PATH,
     REPORT_PATH,
     RESEARCH_PATH,
+    download_export,
     download_report,
     download_research,
 )
-from dashboard.server.export import EXPORT_PATH, download_export
 from dashboard.server.ingest import INGEST_ROUTES
 from dashboard.server.shell import page_routes
 from dashboard.server.sign_in import SIGN_IN_ROUTES, sign_out

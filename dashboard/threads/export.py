@@ -13,7 +13,7 @@ from dashboard.components.filters import current_filters, draw_filters
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.errors import showing_refusals
-from dashboard.server.export import DICTIONARY, export_url
+from dashboard.server.downloads import DICTIONARY, export_url
 
 _PLAIN, _MASKED, _IDENTIFIED = "Pseudonyms, no text", "Pseudonyms and masked text", "Identified"
 _UPDATES = "export-updates"

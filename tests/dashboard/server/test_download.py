@@ -10,9 +10,8 @@ from core.accounts.people import disable_account
 from core.errors import SignedOutError
 from core.message import Message
 from core.reporting.export.request import ExportRequest
-from dashboard.server import export
-from dashboard.server.downloads import report_url
-from dashboard.server.export import export_url
+from dashboard.server import downloads
+from dashboard.server.downloads import export_url, report_url
 from db.threads.filters import Filters
 from tests.support.accounts import join
 from tests.support.forum import add
@@ -70,9 +69,9 @@ def test_a_link_on_another_site_starts_no_download(site):
 
 
 def test_a_download_breaks_off_when_its_account_is_disabled(site, monkeypatch):
-    monkeypatch.setattr(export, "current_store", lambda: site.store)
+    monkeypatch.setattr(downloads, "current_store", lambda: site.store)
     leaver = join(site.store, "downloading")
-    pieces = export._while_signed_in(leaver, iter([b"first", b"second"]))
+    pieces = downloads._while_signed_in(leaver, iter([b"first", b"second"]))
     assert next(pieces) == b"first"
     disable_account(site.store, site.actors.admin, leaver.id)
     with pytest.raises(SignedOutError):
