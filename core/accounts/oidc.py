@@ -145,8 +145,9 @@ def _checked_claims(
 ) -> dict[str, Any]:
     published: Any = _get(metadata["jwks_uri"])
     expected: Any = {"iss": {"value": metadata["issuer"]}, "aud": {"value": provider.client_id}}
-    # Providers add headers of their own.
+    # Providers add headers of their own, some as long as a chain of certificates.
     registry = JWSRegistry(algorithms=_ALGORITHMS, strict_check_header=False)
+    registry.max_header_length = 16_384
     try:
         keys = KeySet.import_key_set(published)
         token = jwt.decode(

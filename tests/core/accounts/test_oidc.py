@@ -192,7 +192,7 @@ def resigned(keys, signer, changes):
                     urlsafe_b64encode(p).decode().rstrip("=") + "." for p in parts
                 )
             else:
-                header = {"alg": "HS256" if signer == "shared" else "RS256", "ver": "2"}
+                header = {"alg": "HS256" if signer == "shared" else "RS256", "ver": "2" * 3000}
                 registry = jws.JWSRegistry(strict_check_header=False)
                 reply["id_token"] = jwt.encode(header, claims, keys[signer], registry=registry)
 
