@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import delete
 
 from core import clock
 from core.cases.actions import claim_case, follow_up_case, resolve_case
@@ -17,6 +18,7 @@ from core.message import Message
 from core.sources.live.tokens import create_token
 from dashboard.components.presses import PAUSE_SECONDS
 from db.tables.forum import MessageRow
+from db.tables.scoring import WorkRow
 from tests.support.accounts import add_team, session_token
 from tests.support.browser import COOKIE, Site
 from tests.support.commands import first_link, free_port, started
@@ -68,6 +70,8 @@ class Forum:
 
     def clear_queue(self):
         admin = self.actors.admin
+        with self.store.write() as session:  # no scorer runs here, so these would wait for ever
+            session.execute(delete(WorkRow))
         for section in (None, QueueSection.WATCHING, QueueSection.ANSWERED, QueueSection.SNOOZED):
             for row in list_cases(self.store, admin, QueueFilter(section), limit=200).rows:
                 seen = claim_case(self.store, admin, row.seen, take_over=True)
