@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from db.ingest.lookup import Key
-
 # The kind of a held post whose forum will give it another id once it is approved.
 HELD_KIND = "held"
 
@@ -48,7 +46,8 @@ class Message:
     line: int | None = None  # where it stands in its file, for reports
 
 
-def key_of(message: Message) -> Key:
+def key_of(message: Message) -> tuple[str, str]:
+    """Its kind and its id, or for want of an id a hash of its row."""
     if message.id is not None:
         return message.kind, message.id
     row = [
