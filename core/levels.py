@@ -1,17 +1,18 @@
-"""Levels as the pages and the models name them, and as the store orders them."""
+"""The one order of severity. Levels are compared through these functions, never with `<`."""
 
 from classifiers.labels import TRIAGE_LABELS
 from core.errors import CaseError
 from db.tables.cases import Level
 
-BY_GRAVITY = tuple(level.label for level in Level)  # each of these has the gravest first
+# Labels, the gravest first.
+BY_GRAVITY = tuple(level.label for level in Level)
 CASE_LEVELS = tuple(level.label for level in Level if level != Level.GREEN)
 HUMAN_LABELS = tuple(level.label for level in Level if level != Level.UNREAD)
 
 
 def level_of(label: str | None) -> Level:
     """A message that has no label yet asks for nothing, as a green one does."""
-    return Level[label.upper()] if label else Level.GREEN
+    return Level.of(label) if label else Level.GREEN
 
 
 def label_of(level: int) -> str:
@@ -27,6 +28,7 @@ def gravest(*levels: int) -> Level:
 
 
 def is_urgent(level: int) -> bool:
+    """Red or crisis."""
     return not is_graver(Level.RED, level)
 
 

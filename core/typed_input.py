@@ -1,7 +1,4 @@
-"""Checks on what moderators type.
-
-The names that people give to tags, samples, studies and saved filters.
-"""
+"""Checks on what people type: notes, times, and the names of tags, samples and saved filters."""
 
 import unicodedata
 from datetime import datetime, timedelta
@@ -10,6 +7,7 @@ from core.errors import CaseError, InvalidInputError
 
 LARGEST_ID = 2**31 - 1  # of a row; PostgreSQL refuses even to look for a larger one
 LONGEST_TEXT = 5000
+LONGEST_NAME = 60
 
 
 def typed_text(text: str, what: str, *, required: bool = True) -> str:
@@ -20,6 +18,13 @@ def typed_text(text: str, what: str, *, required: bool = True) -> str:
     if len(text) > LONGEST_TEXT:
         raise CaseError(f"{what} has {len(text):,} characters. The most is {LONGEST_TEXT:,}.")
     return text
+
+
+def tidy_name(typed: str, thing: str) -> str:
+    name = unicodedata.normalize("NFC", " ".join(typed.split()))
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise InvalidInputError(f"Give the {thing} a name of 1 to {LONGEST_NAME} characters.")
+    return name
 
 
 def check_future(time: datetime, now: datetime, most: timedelta, what: str) -> None:
@@ -36,13 +41,3 @@ def spoken(duration: timedelta) -> str:
         if count and not rest:
             return f"{count} {unit}" + ("" if count == 1 else "s")
     return "no time"
-
-
-LONGEST_NAME = 60
-
-
-def tidy_name(typed: str, thing: str) -> str:
-    name = unicodedata.normalize("NFC", " ".join(typed.split()))
-    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
-        raise InvalidInputError(f"Give the {thing} a name of 1 to {LONGEST_NAME} characters.")
-    return name

@@ -13,7 +13,7 @@ from benchmarks.harness.site import serving
 from core.accounts.access import COMMAND_LINE
 from core.cases.alerts.channels import add_channel
 from core.cases.alerts.delivery import PAUSE
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.sources.live.tokens import create_token
 from core.store import Store
 from tests.support.accounts import add_team

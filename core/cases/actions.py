@@ -1,6 +1,6 @@
-"""Claim, release and skip. A claim keeps others from acting on a case, never from seeing it.
+"""What a moderator does with a case: open, claim, skip, resolve, snooze, follow up and reopen.
 
-Open, resolve, snooze, follow up and reopen.
+A claim keeps others from acting on a case, never from seeing it.
 """
 
 from collections.abc import Sequence
@@ -9,19 +9,10 @@ from datetime import datetime, timedelta
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.cases.alerts.outbox import alert_for_case
-from core.cases.decisions import (
-    account_of,
-    act,
-    case_transaction,
-    check_free,
-    check_open,
-    check_seen,
-    is_free,
-    is_repeat,
-    remember,
-)
+from core.cases.decisions import account_of, act, case_transaction, check_open, remember
+from core.cases.flags import Concern, flag_message, write_flag
 from core.cases.labels import find_message, give_label
-from core.cases.rules import Concern, flag_message, write_flag
+from core.cases.reasons import Cause
 from core.cases.transaction import CaseTransaction, holder_of
 from core.cases.views import CaseVersion
 from core.errors import CaseError
@@ -29,9 +20,28 @@ from core.levels import check_label, is_graver, is_urgent, level_of
 from core.store import Store
 from core.typed_input import check_future
 from db.tables.accounts import AccountRow
-from db.tables.cases import CaseRow, Cause, Level, SkipRow, State
+from db.tables.cases import CaseRow, FlagRow, Level, SkipRow, State
 
-SKIP = timedelta(minutes=30)
+SKIP_LASTS = timedelta(minutes=30)
+LONGEST_CRISIS_SNOOZE = timedelta(hours=1)
+LONGEST_SNOOZE = timedelta(days=7)
+LATEST_FOLLOW_UP = timedelta(days=366)
+LARGEST_BULK_CLOSE = 100
+
+
+def open_case(store: Store, actor: Actor, message_id: int, level: str = "amber") -> CaseVersion:
+    """Put any message on its writer's case, however old or green. It gives no label."""
+    require(store, actor, Permission.WORK_CASES)
+    check_label(level, ("amber", "red", "crisis"))
+    with case_transaction(store, actor) as tx:
+        message = find_message(tx, message_id)
+        concern = Concern(message, message.person_id, level_of(level), Cause.MANUAL, tx.now)
+        case = tx.find((message.thread_id, message.person_id))
+        flag = tx.flags(case).get(message_id) if case else None
+        if not (case and flag and _is_queued_at(flag, concern.level)):
+            case = flag_message(tx, concern)
+            case.snoozed_until = None
+    return CaseVersion(case.id, case.version)
 
 
 def claim_case(
@@ -50,9 +60,9 @@ def claim_cases(store: Store, actor: Actor, shown: Sequence[CaseVersion]) -> lis
     with case_transaction(store, actor) as tx:
         cases = [tx.case(seen.case_id) for seen in shown]
         for case, seen in zip(cases, shown, strict=True):
-            if not is_repeat(tx, case, seen, "case.claim"):
-                check_seen(tx, case, seen)
-                check_free(tx, case)
+            if not tx.is_repeat(case, seen, "case.claim"):
+                tx.check_seen(case, seen)
+                tx.check_free(case)
                 tx.change(case, "case.claim")
                 _claim(tx, case)
     return [CaseVersion(case.id, case.version) for case in cases]
@@ -69,7 +79,7 @@ def skip_case(store: Store, actor: Actor, seen: CaseVersion) -> CaseVersion:
     account_id = account_of(actor)
     with case_transaction(store, actor) as tx:
         case = tx.case(seen.case_id)
-        if is_repeat(tx, case, seen, "case.skip"):
+        if tx.is_repeat(case, seen, "case.skip"):
             return CaseVersion(case.id, case.version)
         # Skipping changes nothing for anyone else, so it needs no version. But what the actor has
         # not seen, they have not skipped.
@@ -81,58 +91,11 @@ def skip_case(store: Store, actor: Actor, seen: CaseVersion) -> CaseVersion:
         else:
             record(tx.session, actor, "case.skip", case_id=case.id)
         tx.session.merge(
-            SkipRow(case_id=case.id, account_id=account_id, version=version, until=tx.now + SKIP)
+            SkipRow(
+                case_id=case.id, account_id=account_id, version=version, until=tx.now + SKIP_LASTS
+            )
         )
     return CaseVersion(case.id, version)
-
-
-def hold(tx: CaseTransaction, case: CaseRow) -> None:
-    access_ends = tx.session.get_one(AccountRow, account_of(tx.actor)).expires_at
-    until = tx.now + timedelta(minutes=tx.settings.claim_minutes)
-    tx.attend(case)
-    case.claimed_until = min(until, access_ends or until)
-
-
-def _kind_of_claim(tx: CaseTransaction, case: CaseRow) -> str:
-    return "case.claim" if is_free(tx, case) else "case.take_over"
-
-
-def _claim(tx: CaseTransaction, case: CaseRow) -> None:
-    if case.follow_up_at is None:
-        check_open(case)
-    if holder_of(case, tx.now):
-        tx.tell_holder(case, "taken")
-    hold(tx, case)
-
-
-def _release(_: CaseTransaction, case: CaseRow) -> None:
-    case.holder_id = case.claimed_until = None
-
-
-LONGEST_CRISIS_SNOOZE = timedelta(hours=1)
-LONGEST_SNOOZE = timedelta(days=7)
-LATEST_FOLLOW_UP = timedelta(days=366)
-LARGEST_BULK_CLOSE = 100
-
-
-def open_case(store: Store, actor: Actor, message_id: int, level: str = "amber") -> CaseVersion:
-    """Put any message on its writer's case, however old or green. It gives no label."""
-    require(store, actor, Permission.WORK_CASES)
-    check_label(level, ("amber", "red", "crisis"))
-    with case_transaction(store, actor) as tx:
-        message = find_message(tx, message_id)
-        concern = Concern(message, message.person_id, level_of(level), Cause.MANUAL, tx.now)
-        case = tx.at((message.thread_id, message.person_id))
-        flag = case and tx.flags(case).get(message_id)
-        asked = (
-            flag
-            and not flag.handled
-            and (flag.cause == Cause.MANUAL or is_graver(flag.level, Level.AMBER))
-        )
-        if not (case and flag and asked and not is_graver(concern.level, flag.level)):
-            case = flag_message(tx, concern)
-            case.snoozed_until = None
-    return CaseVersion(case.id, case.version)
 
 
 def resolve_case(
@@ -149,7 +112,7 @@ def resolve_case(
     """
     require(store, actor, Permission.WORK_CASES)
 
-    def deed(_: CaseTransaction, case: CaseRow) -> str:
+    def name_in_trail(_: CaseTransaction, case: CaseRow) -> str:
         return "case.follow_up_done" if case.state == State.CLOSED else "case.resolve"
 
     def resolve(tx: CaseTransaction, case: CaseRow) -> None:
@@ -181,7 +144,7 @@ def resolve_case(
         seen,
         "case.resolve",
         resolve,
-        logged_as=deed,
+        logged_as=name_in_trail,
         outcome=outcome,
         label=label,
         follow_up_at=follow_up_at and follow_up_at.isoformat(timespec="minutes"),
@@ -203,7 +166,7 @@ def close_amber_cases(
                 continue
             if case.level != Level.AMBER:
                 raise CaseError(f"Only amber cases can be closed in bulk, and {case.id} is not.")
-            if is_free(tx, case):
+            if tx.is_free(case):
                 tx.change(case, "case.bulk_close", outcome=outcome)
                 case.holder_id = actor.id
                 tx.close(case, outcome)
@@ -264,12 +227,36 @@ def reopen_case(store: Store, actor: Actor, seen: CaseVersion) -> CaseVersion:
         level = Level(case.level)
         tx.start_episode(case)
         write_flag(tx, case, Concern(message, case.person_id, level, Cause.MANUAL, tx.now))
-        tx.relevel(case)
+        tx.update_level(case)
         case.batch = None
         if is_urgent(level):
             alert_for_case(tx.session, case, "reopen", None, tx.now)
 
     return act(store, actor, seen, "case.reopen", reopen, undo_as="Reopened")
+
+
+def hold(tx: CaseTransaction, case: CaseRow) -> None:
+    """Give the actor a claim, which ends no later than their access."""
+    access_ends = tx.session.get_one(AccountRow, account_of(tx.actor)).expires_at
+    until = tx.now + timedelta(minutes=tx.settings.claim_minutes)
+    tx.attend(case)
+    case.claimed_until = min(until, access_ends or until)
+
+
+def _kind_of_claim(tx: CaseTransaction, case: CaseRow) -> str:
+    return "case.claim" if tx.is_free(case) else "case.take_over"
+
+
+def _claim(tx: CaseTransaction, case: CaseRow) -> None:
+    if case.follow_up_at is None:
+        check_open(case)
+    if holder_of(case, tx.now):
+        tx.tell_holder(case, "taken")
+    hold(tx, case)
+
+
+def _release(_: CaseTransaction, case: CaseRow) -> None:
+    case.holder_id = case.claimed_until = None
 
 
 def _follow_up(tx: CaseTransaction, case: CaseRow, due_at: datetime | None) -> None:
@@ -282,3 +269,9 @@ def _follow_up(tx: CaseTransaction, case: CaseRow, due_at: datetime | None) -> N
 def _check_outcome(tx: CaseTransaction, outcome: str) -> None:
     if outcome not in tx.settings.outcomes:
         raise CaseError(f"The outcome must be one of: {', '.join(tx.settings.outcomes)}.")
+
+
+def _is_queued_at(flag: FlagRow, level: Level) -> bool:
+    """Whether opening it again would add nothing. Amber may still be on the watch list."""
+    is_queued = flag.cause == Cause.MANUAL or is_graver(flag.level, Level.AMBER)
+    return is_queued and not flag.handled and not is_graver(level, flag.level)

@@ -1,6 +1,6 @@
-"""What every action of a moderator has in common: the version check, the trail and the undo.
+"""What every decision of a moderator has in common: the version check, the trail and the undo.
 
-Take back one's last decision, as long as its cases have had no news since.
+One's last decision can be taken back as long as its cases have had no news since.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,29 +12,28 @@ from typing import Any
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
-from core.cases import transaction
 from core.cases.rules import review
-from core.cases.transaction import UNDONE, CaseTransaction, holder_of, signature
+from core.cases.transaction import (
+    UNDONE,
+    CaseSnapshot,
+    CaseTransaction,
+    LabelSnapshot,
+    last_action,
+    put_back,
+    signature,
+    values_of,
+)
 from core.cases.views import CaseVersion
 from core.errors import CaseChanged, CaseError
 from core.store import Store
-from db.cases.rows import account_name
 from db.ingest.labels import refresh_after_rating, set_human_label
 from db.reporting.counts import drop_first_closing, tally
+from db.statements import Values
 from db.tables.cases import CaseRow, DecisionRow, PastEpisodeRow, State, UndoRow
 from db.tables.reporting import SpotCheckRow
 
-_DEEDS = {
-    "case.claim": "claimed",
-    "case.release": "released",
-    "case.resolve": "resolved",
-    "case.bulk_close": "closed",
-    "case.label": "labelled",
-    "case.snooze": "snoozed",
-    "case.escalate": "escalated",
-    "case.note": "added a note to",
-    "case.reopen": "reopened",
-}
+UNDO_WITHIN = timedelta(hours=1)
+_NEVER_RESTORED = ("version", "last_action", "last_actor_id", "thread_id")
 # What one may do after a decision and still undo it, and the parts of a case that this changes.
 _INCIDENTAL = ("claim", "release", "skip", "wake", "note", "escalate", "result")
 _INCIDENTAL_PARTS = ("holder_id", "claimed_until", "first_claimed_at", "snoozed_until", "escalated")
@@ -45,7 +44,7 @@ def case_transaction(store: Store, actor: Actor) -> Iterator[CaseTransaction]:
     with store.write() as session:
         tx = CaseTransaction(session, actor)
         yield tx
-        tx.settle()
+        tx.finish()
         _keep_undo_in_reach(tx)
 
 
@@ -67,43 +66,16 @@ def act(
     """
     with case_transaction(store, actor) as tx:
         case = tx.case(seen.case_id)
-        if not is_repeat(tx, case, seen, signature(action, details)):
-            check_seen(tx, case, seen)
+        if not tx.is_repeat(case, seen, signature(action, details)):
+            tx.check_seen(case, seen)
             if not even_if_held:
-                check_free(tx, case)
+                tx.check_free(case)
             tx.sign(case, action, **details)
             tx.change(case, logged_as(tx, case) if logged_as else action, **details)
             change(tx, case)
             if undo_as:
                 remember(tx, f"{undo_as} case {case.id}")
     return CaseVersion(case.id, case.version)
-
-
-def is_repeat(tx: CaseTransaction, case: CaseRow, seen: CaseVersion, signed: str) -> bool:
-    last = (case.version - 1, case.last_actor_id, case.last_action)
-    return last == (seen.version, tx.actor.id, signed)
-
-
-def check_seen(tx: CaseTransaction, case: CaseRow, seen: CaseVersion) -> None:
-    if case.version == seen.version and case.merged_into is None:
-        return
-    other = case.last_actor_id != tx.actor.id and account_name(tx.session, case.last_actor_id)
-    if other:
-        deed = _DEEDS.get((case.last_action or "").partition(" ")[0], "changed")
-        raise CaseChanged(f"{other} {deed} case {case.id} first, so nothing was done.")
-    raise CaseChanged(
-        f"Case {case.id} has changed since it was shown, so nothing was done. Look at it again."
-    )
-
-
-def is_free(tx: CaseTransaction, case: CaseRow) -> bool:
-    return holder_of(case, tx.now) in (None, tx.actor.id)
-
-
-def check_free(tx: CaseTransaction, case: CaseRow) -> None:
-    if not is_free(tx, case):
-        holder = account_name(tx.session, case.holder_id)
-        raise CaseChanged(f"{holder} holds case {case.id}. Take it over to act on it.")
 
 
 def check_open(case: CaseRow) -> None:
@@ -117,33 +89,13 @@ def account_of(actor: Actor) -> int:
     return actor.id
 
 
-def remember(tx: CaseTransaction, description: str, label: dict[str, Any] | None = None) -> None:
+def remember(tx: CaseTransaction, description: str, label: LabelSnapshot | None = None) -> None:
     """Make what this transaction has done the actor's next undo."""
     if tx.actor.id is not None:
         before = {"cases": list(tx.before.values()), "label": label}
         tx.session.merge(
             UndoRow(account_id=tx.actor.id, at=tx.now, description=description, before=before)
         )
-
-
-def _keep_undo_in_reach(tx: CaseTransaction) -> None:
-    """Write one's own claim or note into what undo would restore, as if it had come first."""
-    step = tx.session.get(UndoRow, tx.actor.id or 0) if tx.before else None
-    if step is None:
-        return
-    before = deepcopy(step.before)
-    for kept in (each["case"] for each in before["cases"] if each["case"]["id"] in tx.before):
-        case, was = tx.case(kept["id"]), tx.before[kept["id"]]["case"]
-        deed = (case.last_action or "").partition(" ")[0].removeprefix("case.")
-        if deed in _INCIDENTAL and was["version"] == kept["version"] + 1:
-            now = transaction.values_of(case)
-            kept.update({part: now[part] for part in _INCIDENTAL_PARTS if now[part] != was[part]})
-            kept["version"] += 1
-    step.before = before
-
-
-UNDO_WITHIN = timedelta(hours=1)
-_NEVER_RESTORED = ("version", "last_action", "last_actor_id", "thread_id")
 
 
 def undoable(store: Store, actor: Actor) -> str | None:
@@ -172,22 +124,36 @@ def undo(store: Store, actor: Actor, shown: str | None = None) -> int | None:
     return next(iter(earlier), None)
 
 
-def _restore_case(
-    tx: CaseTransaction, step: UndoRow, case: CaseRow, before: dict[str, Any]
-) -> None:
+def _keep_undo_in_reach(tx: CaseTransaction) -> None:
+    """Write one's own claim or note into what undo would restore, as if it had come first."""
+    step = tx.session.get(UndoRow, tx.actor.id or 0) if tx.before else None
+    if step is None:
+        return
+    before = deepcopy(step.before)
+    for kept in (each["case"] for each in before["cases"] if each["case"]["id"] in tx.before):
+        case, was = tx.case(kept["id"]), tx.before[kept["id"]]["case"]
+        action = last_action(case).removeprefix("case.")
+        if action in _INCIDENTAL and was["version"] == kept["version"] + 1:
+            now = values_of(case)
+            kept.update({part: now[part] for part in _INCIDENTAL_PARTS if now[part] != was[part]})
+            kept["version"] += 1
+    step.before = before
+
+
+def _restore_case(tx: CaseTransaction, step: UndoRow, case: CaseRow, before: CaseSnapshot) -> None:
     if case.version != before["case"]["version"] + 1:
         raise CaseChanged(f"Case {case.id} has changed since, so this can no longer be undone.")
     tx.change(case, "case.undo", undone=step.description)
     drop_first_closing(tx.session, case.id, step.at)
     values = {name: value for name, value in before["case"].items() if name not in _NEVER_RESTORED}
-    transaction.put_back(case, values)
+    put_back(case, values)
     if past := tx.session.get(PastEpisodeRow, (case.id, case.episode)):
         tx.session.delete(past)
     earlier_flags = {values["message_id"]: values for values in before["flags"]}
     flags = tx.flags(case)
     for message_id in list(flags):
         if message_id in earlier_flags:
-            transaction.put_back(flags[message_id], earlier_flags[message_id])
+            put_back(flags[message_id], earlier_flags[message_id])
         else:
             tx.session.delete(flags.pop(message_id))
     if not flags:
@@ -198,7 +164,7 @@ def _restore_case(
 
 
 def _restore_label(
-    tx: CaseTransaction, step: UndoRow, message_id: int, task: str, decision: dict[str, Any] | None
+    tx: CaseTransaction, step: UndoRow, message_id: int, task: str, decision: Values | None
 ) -> None:
     session = tx.session
     current = session.get(DecisionRow, (message_id, task))
@@ -207,7 +173,7 @@ def _restore_label(
     if task == "triage" and (check := session.get(SpotCheckRow, message_id)) and check.verdict:
         check.verdict = decision["label"] if decision else None
     if decision:
-        transaction.put_back(current, decision)
+        put_back(current, decision)
     else:
         session.delete(current)
     if task == "triage":

@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.cases.languages import language_name
-from core.cases.queue import plain_reasons, summarise
+from core.cases.queue import summarise
+from core.cases.reasons import Cause, flag_reasons
 from core.cases.settings import Guidance
 from core.cases.transaction import CaseTransaction
 from core.cases.views import (
@@ -83,7 +84,7 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
                 message_id=flag.message_id,
                 level=label_of(flag.level),
                 cause=flag.cause,
-                reasons=plain_reasons(flag.cause, flag.level, row, gravest),
+                reasons=flag_reasons(Cause(flag.cause), flag.level, row, gravest),
                 language=language_name((gravest or row).language),
                 handled=flag.handled,
                 change=flag.change,

@@ -1,7 +1,4 @@
-"""Which green messages a person is asked to check.
-
-What importing and scoring tell the cases, inside their own transactions.
-"""
+"""What importing and scoring tell the cases, inside their own transactions."""
 
 import hashlib
 from collections.abc import Collection, Mapping
@@ -13,12 +10,14 @@ from core import clock
 from core.accounts.access import SYSTEM
 from core.cases.alerts.outbox import import_batch
 from core.cases.decisions import UNDO_WITHIN
-from core.cases.rules import concern_of, flag_other_wording, review
+from core.cases.flags import flag_other_wording
+from core.cases.rules import concern_of_wording, review
 from core.cases.transaction import MERGED, CaseTransaction
 from core.levels import gravest, is_graver, is_urgent
 from core.store import Store
 from db.cases import rows
-from db.cases.facts import cases_of, facts_for_cases, flagging_as_theirs, message_facts
+from db.cases.facts import facts_for_cases, message_facts
+from db.cases.rows import cases_of, flagging_as_theirs
 from db.cases.wordings import KEEPING_LEVELS, drop_released, keep_wording, present_wording
 from db.reporting.counts import tally
 from db.reporting.overview import add_to_sample
@@ -26,21 +25,8 @@ from db.statements import Values
 from db.tables.cases import CaseRow, FlagRow, State
 from db.tables.forum import Aside, OtherWordingRow
 
-
-def sample_for_spot_checks(
-    session: Session, message_ids: Collection[int], percent: float, now: datetime
-) -> None:
-    """The draw looks at the id alone, so that the sample is a fair one."""
-    if drawn := [id_ for id_ in message_ids if _lot(id_) < percent / 100]:
-        add_to_sample(session, drawn, now)
-
-
-def _lot(message_id: int) -> float:
-    return int.from_bytes(hashlib.sha256(str(message_id).encode()).digest()[:4]) / 2**32
-
-
 # For this long after closing an urgent case, its last holder hears of edits and deletions.
-_AFTERMATH = timedelta(days=7)
+_NOTICES_AFTER_CLOSING = timedelta(days=7)
 
 
 def on_scored(session: Session, message_ids: Collection[int], *, rescore: bool = False) -> None:
@@ -48,7 +34,7 @@ def on_scored(session: Session, message_ids: Collection[int], *, rescore: bool =
     tx = CaseTransaction(session, SYSTEM)
     fresh = tally(session, message_ids)
     review(tx, message_ids, fresh, rescore)
-    tx.settle()
+    tx.finish()
     sample_for_spot_checks(session, fresh, tx.settings.spot_check_percent, tx.now)
 
 
@@ -64,11 +50,13 @@ def before_change(
         return
     tx = CaseTransaction(session, SYSTEM)
     touched = rows.cases_touched_by(session, changes)
-    tx.take_up(case for case, _ in touched)
+    tx.track(case for case, _ in touched)
     for case, message_id in touched:
         change = changes[message_id]
         flag = tx.flags(case).get(message_id)
-        closed_long_ago = case.closed_at is not None and case.closed_at < tx.now - _AFTERMATH
+        closed_long_ago = (
+            case.closed_at is not None and case.closed_at < tx.now - _NOTICES_AFTER_CLOSING
+        )
         if closed_long_ago or not (is_urgent(case.level) or (flag and not flag.handled)):
             continue
         tx.change(case, f"message.{change}", message_id=message_id)
@@ -81,8 +69,76 @@ def before_change(
             tx.tell_holder(case, change)
     # A reply that is taken down has answered nobody.
     replies = facts_for_cases(session, deleted_ids) if deleted_ids else ()
-    tx.fetch({(reply.thread_id, reply.answers) for reply in replies if reply.answers})
-    tx.settle(going=set(deleted_ids))
+    tx.preload({(reply.thread_id, reply.answers) for reply in replies if reply.answers})
+    tx.finish(going=set(deleted_ids))
+
+
+def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values) -> None:
+    """For words that their message does not show. Grave ones open a case, which keeps them."""
+    tx = CaseTransaction(session, SYSTEM)
+    message = message_facts(session, wording.message_id)
+    if message is None or not wording.may_open_case:
+        return
+    as_worded = message._replace(
+        person_id=wording.person_id or message.person_id,
+        triage=score["triage"],
+        reply=score["reply"],
+    )
+    found = concern_of_wording(
+        session, as_worded, wording.arrived_at, import_batch(wording.import_id)
+    )
+    if found is None:
+        return
+    flag = flag_other_wording(tx, found)
+    flag.change = "deleted" if wording.why == Aside.DELETED else flag.change or "edited"
+    words = {**score, "title": wording.title, "body": wording.body}
+    keep_wording(session, flag.case_id, message.id, words, wording.arrived_at)
+    tx.finish()
+
+
+def on_moved(session: Session, message_ids: Collection[int]) -> None:
+    """Call after messages have moved to another thread, before the emptied one is removed."""
+    tx = CaseTransaction(session, SYSTEM)
+    for case, thread_id in rows.cases_left_behind(session, message_ids).items():
+        _relocate(tx, case, thread_id, case.person_id)
+    tx.finish()
+
+
+def on_reassigned(session: Session, former_writers: Mapping[int, int]) -> None:
+    """Call after these messages have been given to other writers."""
+    tx = CaseTransaction(session, SYSTEM)
+    for case, person_id in flagging_as_theirs(session, former_writers).items():
+        if case.thread_id is not None:
+            _relocate(tx, case, case.thread_id, person_id)
+    tx.finish()
+
+
+def on_people_merged(session: Session, old_id: int, new_id: int) -> None:
+    """Call when two names turn out to be one member's, after the messages have been reassigned."""
+    tx = CaseTransaction(session, SYSTEM)
+    for case in cases_of(session, old_id):
+        if case.thread_id is not None:
+            _relocate(tx, case, case.thread_id, new_id)
+        case.person_id = new_id
+    tx.finish()
+
+
+def sample_for_spot_checks(
+    session: Session, message_ids: Collection[int], percent: float, now: datetime
+) -> None:
+    """Choose messages for a person to check. The draw looks at the id alone, to be fair."""
+    if drawn := [id_ for id_ in message_ids if _lot(id_) < percent / 100]:
+        add_to_sample(session, drawn, now)
+
+
+def drop_unneeded_wordings(store: Store) -> None:
+    """Erase the words of cases whose closing or lowering can no longer be undone."""
+    with store.write() as session:
+        drop_released(session, clock.now() - UNDO_WITHIN)
+
+
+def _lot(message_id: int) -> float:
+    return int.from_bytes(hashlib.sha256(str(message_id).encode()).digest()[:4]) / 2**32
 
 
 def _needs_the_words(case: CaseRow, flag: FlagRow, now: datetime) -> bool:
@@ -102,68 +158,14 @@ def _keep_present_wording(tx: CaseTransaction, flag: FlagRow) -> None:
             keep_wording(tx.session, flag.case_id, flag.message_id, wording, tx.now)
 
 
-def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values) -> None:
-    """For words that their message does not show. Grave ones open a case, which keeps them."""
-    tx = CaseTransaction(session, SYSTEM)
-    message = message_facts(session, wording.message_id)
-    if message is None or not wording.may_open_case:
-        return
-    as_worded = message._replace(
-        person_id=wording.person_id or message.person_id,
-        triage=score["triage"],
-        reply=score["reply"],
-    )
-    found = concern_of(session, as_worded, wording.arrived_at, import_batch(wording.import_id))
-    if found is None:
-        return
-    flag = flag_other_wording(tx, found)
-    flag.change = "deleted" if wording.why == Aside.DELETED else flag.change or "edited"
-    words = {**score, "title": wording.title, "body": wording.body}
-    keep_wording(session, flag.case_id, message.id, words, wording.arrived_at)
-    tx.settle()
-
-
-def drop_unneeded_wordings(store: Store) -> None:
-    """Erase the words of cases whose closing or lowering can no longer be undone."""
-    with store.write() as session:
-        drop_released(session, clock.now() - UNDO_WITHIN)
-
-
-def on_moved(session: Session, message_ids: Collection[int]) -> None:
-    """Call after messages have moved to another thread, before the emptied one is removed."""
-    tx = CaseTransaction(session, SYSTEM)
-    for case, thread_id in rows.cases_left_behind(session, message_ids).items():
-        _relocate(tx, case, thread_id, case.person_id)
-    tx.settle()
-
-
-def on_reassigned(session: Session, former_writers: Mapping[int, int]) -> None:
-    """Call after these messages have been given to other writers."""
-    tx = CaseTransaction(session, SYSTEM)
-    for case, person_id in flagging_as_theirs(session, former_writers).items():
-        if case.thread_id is not None:
-            _relocate(tx, case, case.thread_id, person_id)
-    tx.settle()
-
-
-def on_people_merged(session: Session, old_id: int, new_id: int) -> None:
-    """Call when two names turn out to be one member's, after the messages have been reassigned."""
-    tx = CaseTransaction(session, SYSTEM)
-    for case in cases_of(session, old_id):
-        if case.thread_id is not None:
-            _relocate(tx, case, case.thread_id, new_id)
-        case.person_id = new_id
-    tx.settle()
-
-
 def _relocate(tx: CaseTransaction, case: CaseRow, thread_id: int, person_id: int) -> None:
     if twins := rows.cases_at(tx.session, {(thread_id, person_id)}):
-        tx.take_up([case, *twins])
+        tx.track([case, *twins])
         _merge(tx, case, twins[0])
     else:
         case.thread_id, case.person_id = thread_id, person_id
         tx.session.flush()
-        tx.take_up([case])
+        tx.track([case])
 
 
 def _merge(tx: CaseTransaction, case: CaseRow, twin: CaseRow) -> None:
@@ -189,7 +191,7 @@ def _merge(tx: CaseTransaction, case: CaseRow, twin: CaseRow) -> None:
         tx.flags(twin)[message_id] = flag
     tx.flags(case).clear()
     if case.state != State.CLOSED:
-        tx.relevel(twin)
+        tx.update_level(twin)
     rows.move_attachments(tx.session, case.id, twin.id)
     tx.close(case, MERGED)
     case.merged_into, case.thread_id, case.follow_up_at = twin.id, None, None

@@ -79,7 +79,7 @@ def accept_handover(store: Store, actor: Actor, handover_id: int) -> None:
             raise CaseError("Someone else has to accept your hand-over.")
         handover.taker_id, handover.accepted_at = taker_id, tx.now
         cases = rows.cases_left_with(tx.session, handover.giver_id, handover.offered_at)
-        tx.take_up(cases)
+        tx.track(cases)
         for case in cases:
             tx.change(case, "case.hand_over", handover=handover.id)
             # A claim that ran out while the offer waited is passed on all the same.

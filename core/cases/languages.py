@@ -34,7 +34,7 @@ class AcceptedLanguages(StoredSettings):
 
 
 @dataclass(frozen=True, slots=True)
-class Figures:
+class LanguageFigures:
     urgent: tuple[int, int] | None = None  # how many were found, and of how many
     calm: tuple[int, int] | None = None  # how many were raised, and of how many
 
@@ -44,8 +44,8 @@ class Language:
     code: str
     name: str
     accepted: bool
-    written: Figures | None  # on cases that a model wrote
-    rated: Figures | None  # on real posts that people rated
+    written: LanguageFigures | None  # on cases that a model wrote
+    rated: LanguageFigures | None  # on real posts that people rated
 
     @property
     def is_measured(self) -> bool:
@@ -62,7 +62,9 @@ def list_languages(store: Store, actor: Actor) -> list[Language]:
     require(store, actor, Permission.MANAGE_SETTINGS)
     with store.read() as session:
         accepted = AcceptedLanguages.load(session).accepted
-    measured = TypeAdapter(dict[str, dict[str, Figures]]).validate_json(FIGURES_FILE.read_bytes())
+    measured = TypeAdapter(dict[str, dict[str, LanguageFigures]]).validate_json(
+        FIGURES_FILE.read_bytes()
+    )
     return [
         Language(
             code, name, code in accepted, *map(measured.get(code, {}).get, ("written", "rated"))

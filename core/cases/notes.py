@@ -1,11 +1,4 @@
-"""Watching a person: each new message of theirs enters the queue, even a green one.
-
-Moderators' notes on a case or on a person.
-
-A record of who was told about a case, when, and what came of it.
-
-News for the moderator who holds a case, or who last dealt with it.
-"""
+"""What the team records and is told: notes, escalations, watched people, and notices."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -21,36 +14,20 @@ from core.errors import CaseError, ForbiddenError, NotFoundError
 from core.store import Store
 from core.typed_input import typed_text
 from db.cases import rows
-from db.cases.rows import escalations_of
 from db.tables.cases import EscalationRow, NoteRow, WatchRow
 from db.tables.forum import PersonRow
 
-
-def watch_person(store: Store, actor: Actor, person_id: int) -> None:
-    require(store, actor, Permission.WORK_CASES)
-    with store.write() as session:
-        if check_person(session, person_id).name is None:
-            raise CaseError("This writer has no name, so their next message cannot be recognised.")
-        if session.get(WatchRow, person_id) is None:
-            session.add(
-                WatchRow(person_id=person_id, account_id=account_of(actor), since=clock.now())
-            )
-            record(session, actor, "person.watch", person_id=person_id)
-
-
-def unwatch_person(store: Store, actor: Actor, person_id: int) -> None:
-    require(store, actor, Permission.WORK_CASES)
-    with store.write() as session:
-        if watch := session.get(WatchRow, person_id):
-            session.delete(watch)
-            record(session, actor, "person.unwatch", person_id=person_id)
-
-
-def check_person(session: Session, person_id: int) -> PersonRow:
-    person = session.get(PersonRow, person_id)
-    if person is None:
-        raise NotFoundError(f"There is no person {person_id}.")
-    return person
+_CLOCK_SLACK = timedelta(minutes=2)
+_NOTICES = {
+    "reopen": "Case {} has reopened with an urgent message.",
+    "rise": "Case {} has risen in level.",
+    "repeat": "Case {} has a new urgent message.",
+    "edited": "A message in case {} was edited.",
+    "deleted": "A message in case {} was deleted.",
+    "erased": "A message in case {} was erased on request.",
+    "expired": "A message in case {} has passed the retention period.",
+    "taken": "A colleague has taken over case {}.",
+}
 
 
 def add_case_note(store: Store, actor: Actor, case_id: int, text: str) -> CaseVersion:
@@ -70,7 +47,7 @@ def add_person_note(store: Store, actor: Actor, person_id: int, text: str) -> No
     require(store, actor, Permission.WORK_CASES)
     note = _note(actor, text)
     with store.write() as session:
-        check_person(session, person_id)
+        _find_person(session, person_id)
         note.person_id = person_id
         session.add(note)
         record(session, actor, "person.note", person_id=person_id)
@@ -86,13 +63,6 @@ def delete_note(store: Store, actor: Actor, note_id: int) -> None:
             raise ForbiddenError("Only its writer or an admin can delete a note.")
         session.delete(note)
         record(session, actor, "note.delete", case_id=note.case_id, person_id=note.person_id)
-
-
-def _note(actor: Actor, text: str) -> NoteRow:
-    return NoteRow(account_id=account_of(actor), at=clock.now(), text=typed_text(text, "A note"))
-
-
-_CLOCK_SLACK = timedelta(minutes=2)
 
 
 def escalate_case(
@@ -112,7 +82,7 @@ def escalate_case(
         if told_at and told_at > tx.now + _CLOCK_SLACK:
             raise CaseError("The time when they were told is in the future.")
         is_current = case.version == seen.version
-        latest = escalations_of(tx.session, case.id)[:1]
+        latest = rows.escalations_of(tx.session, case.id)[:1]
         same = [(row.account_id, row.told, row.result) for row, _ in latest]
         if is_current or same != [(actor.id, told, result)]:
             tx.change(case, "case.escalate")
@@ -149,24 +119,33 @@ def record_result(store: Store, actor: Actor, escalation_id: int, result: str) -
     return CaseVersion(case.id, case.version)
 
 
-_TEXTS = {
-    "reopen": "Case {} has reopened with an urgent message.",
-    "rise": "Case {} has risen in level.",
-    "repeat": "Case {} has a new urgent message.",
-    "edited": "A message in case {} was edited.",
-    "deleted": "A message in case {} was deleted.",
-    "erased": "A message in case {} was erased on request.",
-    "expired": "A message in case {} has passed the retention period.",
-    "taken": "A colleague has taken over case {}.",
-}
+def watch_person(store: Store, actor: Actor, person_id: int) -> None:
+    """Each new message of theirs then enters the queue, even a green one."""
+    require(store, actor, Permission.WORK_CASES)
+    with store.write() as session:
+        if _find_person(session, person_id).name is None:
+            raise CaseError("This writer has no name, so their next message cannot be recognised.")
+        if session.get(WatchRow, person_id) is None:
+            session.add(
+                WatchRow(person_id=person_id, account_id=account_of(actor), since=clock.now())
+            )
+            record(session, actor, "person.watch", person_id=person_id)
+
+
+def unwatch_person(store: Store, actor: Actor, person_id: int) -> None:
+    require(store, actor, Permission.WORK_CASES)
+    with store.write() as session:
+        if watch := session.get(WatchRow, person_id):
+            session.delete(watch)
+            record(session, actor, "person.unwatch", person_id=person_id)
 
 
 def list_notices(store: Store, actor: Actor) -> tuple[Notice, ...]:
-    """Newest first."""
+    """News of the cases that the actor holds or last dealt with, newest first."""
     require(store, actor, Permission.WORK_CASES)
     with store.read() as session:
         return tuple(
-            Notice(row.id, row.case_id, row.at, _TEXTS[row.kind].format(row.case_id))
+            Notice(row.id, row.case_id, row.at, _NOTICES[row.kind].format(row.case_id))
             for row in rows.notices_for(session, actor.id)
         )
 
@@ -175,3 +154,14 @@ def dismiss_notices(store: Store, actor: Actor, notice_ids: Collection[int]) -> 
     require(store, actor, Permission.WORK_CASES)
     with store.write() as session:
         rows.drop_notices(session, actor.id, notice_ids)
+
+
+def _find_person(session: Session, person_id: int) -> PersonRow:
+    person = session.get(PersonRow, person_id)
+    if person is None:
+        raise NotFoundError(f"There is no person {person_id}.")
+    return person
+
+
+def _note(actor: Actor, text: str) -> NoteRow:
+    return NoteRow(account_id=account_of(actor), at=clock.now(), text=typed_text(text, "A note"))

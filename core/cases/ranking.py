@@ -3,17 +3,16 @@
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
+from core.cases.reasons import About, Cause
 from core.cases.settings import QueueSettings
 from core.levels import gravest
-from db.cases.exchanges import Help, Notable, RankedMessage
-from db.tables.cases import CaseRow, Cause, FlagRow, Level, State
+from db.cases.exchanges import Help, RankedMessage, ReplyFilter
+from db.tables.cases import CaseRow, FlagRow, Level, State
 
 # Credits are shares of the time that the level allows, so none outweighs a long wait.
 NO_REPLY_CREDIT = 1 / 3
 FALLING_CREDIT = 1 / 5
 FALLING_BY = 0.1  # on the tone scale from -1 to 1
-
-_ASKED_FOR = (Cause.MANUAL, Cause.WATCHED)
 
 
 def take_level(case: CaseRow, flags: Sequence[FlagRow], settings: QueueSettings) -> None:
@@ -29,37 +28,38 @@ def take_level(case: CaseRow, flags: Sequence[FlagRow], settings: QueueSettings)
     case.state = State.OPEN
 
 
-def notable(settings: QueueSettings, going: Collection[int]) -> Notable:
-    """`rank` looks only at the last helpful reply, the rated ones and those of staff."""
-    return Notable(settings.bot_names, settings.staff_roles, settings.staff_names, going)
+def reply_filter(settings: QueueSettings, going: Collection[int]) -> ReplyFilter:
+    return ReplyFilter(settings.is_bot, settings.staff_roles, settings.staff_names, going)
 
 
 def rank(
     case: CaseRow,
     flags: Sequence[FlagRow],
-    turns: Sequence[RankedMessage],
+    messages: Sequence[RankedMessage],
     forecast_change: float,
     settings: QueueSettings,
 ) -> None:
-    """`turns` are the person's messages in the thread and the replies to them, in order."""
-    by_id = {turn.id: turn for turn in turns}
+    """`messages` are the flagged ones and the replies to the person, in thread order."""
+    by_id = {message.id: message for message in messages}
     flagged = [
         (flag, by_id[flag.message_id])
         for flag in flags
         if flag.episode == case.episode and flag.message_id in by_id
     ]
     replies = [
-        turn
-        for turn in turns
-        if turn.person_id != case.person_id and not settings.is_bot(turn.name)
+        message
+        for message in messages
+        if message.person_id != case.person_id and not settings.is_bot(message.name)
     ]
     # No model's opinion of a reply, or of tone, may put one crisis behind another.
     in_crisis = case.level == Level.CRISIS
     trusted = [Help.PERSON] if in_crisis else list(Help)
-    last_help = max((turn.position for turn in replies if turn.help in trusted), default=-1)
+    last_help = max(
+        (message.position for message in replies if message.help in trusted), default=-1
+    )
     first = min(
-        (turn for flag, turn in flagged if flag.level == case.level),
-        key=lambda turn: turn.position,
+        (message for flag, message in flagged if flag.level == case.level),
+        key=lambda message: message.position,
         default=None,
     )
     # Once the message itself is gone, as at the end of a retention period, its answers stand.
@@ -72,18 +72,20 @@ def rank(
     was_answered = case.state == State.ANSWERED
     take_level(case, flags, settings)
     unanswered = [
-        (flag, turn)
-        for flag, turn in flagged
-        if not flag.handled and turn.position > last_help and (turn.has_text or not was_answered)
+        (flag, message)
+        for flag, message in flagged
+        if not flag.handled
+        and message.position > last_help
+        and (message.has_text or not was_answered)
     ]
     case.awaits_reply = bool(unanswered)
     case.falling = not in_crisis and forecast_change <= -FALLING_BY
     allowance = settings.allowance(case.level)
-    asked_for = any(flag.cause in _ASKED_FOR and not flag.handled for flag in flags)
+    asked_for = any(Cause(flag.cause).about == About.REQUEST and not flag.handled for flag in flags)
     if case.level == Level.AMBER and not asked_for:
         if unanswered:
             # Members have had their chance since it was written, whenever it arrived here.
-            written = min(min(flag.since, turn.written_at) for flag, turn in unanswered)
+            written = min(min(flag.since, message.written_at) for flag, message in unanswered)
             case.queued_at = written + timedelta(minutes=settings.amber_wait_minutes)
             case.deadline = min(flag.since for flag, _ in unanswered) + allowance
         else:
@@ -95,7 +97,7 @@ def rank(
 def _staff_reply_seconds(
     first: RankedMessage, replies: Sequence[RankedMessage], settings: QueueSettings
 ) -> float | None:
-    for turn in replies:
-        if turn.position > first.position and settings.is_staff(turn.name, turn.role):
-            return max(0.0, (turn.written_at - first.written_at).total_seconds())
+    for message in replies:
+        if message.position > first.position and settings.is_staff(message.name, message.role):
+            return max(0.0, (message.written_at - first.written_at).total_seconds())
     return None

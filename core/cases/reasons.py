@@ -1,126 +1,56 @@
-"""Watch phrases: words that an operator wants flagged whatever the model says.
+"""Why a message is on a case, and the plain words for that and for the codes in its score."""
 
-Plain words for the codes that are stored with a score.
-"""
-
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from typing import Annotated, Self
-
-from pydantic import AfterValidator, Field, StringConstraints
-from sqlalchemy.orm import Session
+from enum import Enum, StrEnum, auto
+from typing import Self
 
 from classifiers.reasons import CONCERN_WORDS, HARM_WORDS, MARK_WORDS, REASONS, REPLY_REASONS
-from classifiers.records import Text
-from classifiers.text.sentences import Span
-from core.levels import is_graver, level_of
-from core.stored_settings import StoredSettings
-from db.settings import read_setting
+from core.levels import is_urgent, level_of
+from db.cases.listing import ScoredMessage
+from db.tables.cases import KeptWordingRow
 
 WATCH_REASON = "watch_phrase"
 
-_APOSTROPHES = "'’‘ʼ`"
-_QUOTATION_MARKS = f'{_APOSTROPHES}"“”„«»‹›「」'
-_BULLET = re.compile(r"^(?:[-–•*]|\d+[.)])\s+")
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufe0f\ufeff]")
-_LIST_MARK = re.compile(r"""[,;|\t，、；]|\s/\s|\sOR\s|["”»]\s+["“«]""")
-_BETWEEN_WORDS = r"""[\s,;*_"“”\-‐‑–—]+"""
+
+class About(Enum):
+    """What a cause is about, which decides how the rules treat it."""
+
+    LABEL = auto()  # the message's own label, so a person's label replaces it
+    HARM = auto()  # a harmful reply, whose own words may be calm
+    REQUEST = auto()  # a moderator asked to see it, so it never waits on the watch list
 
 
-def _bare(phrase: str) -> str:
-    """Without what people put around a phrase when they list it."""
-    phrase = _BULLET.sub("", _INVISIBLE.sub("", phrase))
-    return phrase.strip(f"{_QUOTATION_MARKS} .!?:,;()[]")
+class Cause(StrEnum):
+    """Why a message is on a case: the stored code, and its words in the queue and in the log."""
+
+    about: About
+    in_queue: str | None
+    in_log: str | None
+
+    TRIAGE = "triage"
+    UNREAD = "unread"
+    HARMFUL = "harmful", About.HARM, "Harmful reply", "they wrote a harmful reply"
+    HARMED = "harmed", About.HARM, "Received a harmful reply", "they received a harmful reply"
+    MANUAL = "manual", About.REQUEST, "Opened by a moderator", "by hand"
+    WATCHED = "watched", About.REQUEST, "Watched person", "they are watched"
+
+    def __new__(
+        cls,
+        code: str,
+        about: About = About.LABEL,
+        in_queue: str | None = None,
+        in_log: str | None = None,
+    ) -> Self:
+        cause = str.__new__(cls, code)
+        cause._value_, cause.about, cause.in_queue, cause.in_log = code, about, in_queue, in_log
+        return cause
 
 
-def _has_words(phrase: str) -> bool:
-    return any(each.isalnum() or unicodedata.category(each) == "So" for each in phrase)
-
-
-def _checked(typed: str) -> str:
-    phrase = _bare(typed)
-    if not _has_words(phrase):
-        raise ValueError("A phrase needs a word or an emoji")
-    if _LIST_MARK.search(phrase):
-        raise ValueError(
-            "Put each phrase on a line of its own. If this is one phrase, leave out its commas: "
-            "it is found with or without them"
-        )
-    if phrase.startswith("*"):
-        raise ValueError("A * can only stand at the end of a word, for any ending")
-    return phrase
-
-
-Phrase = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
-    AfterValidator(_checked),
-]
-
-
-class WatchPhrases(StoredSettings):
-    """Whole words, in any case. They apply to messages that are scored from now on."""
-
-    key = "watch_phrases"
-
-    crisis: tuple[Phrase, ...] = Field(default=(), title="Phrases that make a message crisis")
-    red: tuple[Phrase, ...] = Field(default=(), title="Phrases that make a message at least red")
-    amber: tuple[Phrase, ...] = Field(
-        default=(), title="Phrases that make a message at least amber"
-    )
-
-    @classmethod
-    def load(cls, session: Session) -> Self:
-        """Unchecked: a line that an earlier release took must not stop the scorer."""
-        stored = read_setting(session, cls.key) or {}
-        return cls.model_construct(None, **{level: tuple(stored[level]) for level in stored})
-
-    def raise_label(self, label: str, text: Text) -> tuple[str, Span] | None:
-        """The graver label that a phrase in the writer's own words calls for, and where it is."""
-        for level, phrases in (("crisis", self.crisis), ("red", self.red), ("amber", self.amber)):
-            if is_graver(level_of(level), level_of(label)) and (pattern := _pattern(phrases)):
-                for part, words in (("title", text.title), ("body", text.body)):
-                    if found := pattern.search(_without_quotations(text, part, words)):
-                        return level, (part, *found.span())
-        return None
-
-
-def _without_quotations(text: Text, part: str, words: str) -> str:
-    """At the same length, so that a phrase's place holds."""
-    for field, start, end in text.quotations:
-        if field == part:
-            words = words[:start] + "\0" * (end - start) + words[end:]
-    return words
-
-
-@lru_cache(maxsize=8)
-def _pattern(phrases: tuple[str, ...]) -> re.Pattern[str] | None:
-    def spelling(word: str) -> str:
-        stem = re.sub(r"(?<=n)t$", "'t", word.rstrip("*"), flags=re.IGNORECASE)
-        pieces = map(re.escape, re.split(f"[{_APOSTROPHES}]", stem))
-        return f"[{_APOSTROPHES}]?".join(pieces) + (r"\w*" if word.endswith("*") else "")
-
-    def whole_words(phrase: str) -> str:
-        # Emoji, and scripts that put no spaces between words, have no word boundary to look for.
-        before = r"(?<![^\W_])" if _is_spaced(phrase[0]) else ""
-        after = r"(?![^\W_])" if _is_spaced(phrase[-1]) else ""
-        words = filter(None, re.split(r"""[\s,;"“”\-]+""", phrase))
-        return before + _BETWEEN_WORDS.join(map(spelling, words)) + after
-
-    spellings = dict.fromkeys(
-        whole_words(unicodedata.normalize(form, phrase))
-        for phrase in filter(_has_words, map(_bare, phrases))
-        for form in ("NFC", "NFD")
-    )
-    return re.compile("|".join(spellings), re.IGNORECASE) if spellings else None
-
-
-def _is_spaced(character: str) -> bool:
-    return character.isdigit() or character.lower() != character.upper()
-
-
+_UNREAD: dict[str | None, str] = {
+    "language": "Not in English",
+    "no_words": "Only an image or a link",
+    "failed": "Could not be scored",
+}
 # Scores of earlier models have these, until they are rescored.
 _RETIRED = {
     "minor": MARK_WORDS["minor"],
@@ -132,6 +62,22 @@ _WORDS = (
 )
 
 Codes = Iterable[str] | None
+
+
+def flag_reasons(
+    cause: Cause, level: int, message: ScoredMessage, kept: KeptWordingRow | None
+) -> tuple[str, ...]:
+    """Why a message was flagged: by the words that were `kept`, if it has changed since."""
+    found = kept or message
+    causes = [cause.in_queue, *(reply_reasons(found.harms) if cause.about == About.HARM else ())]
+    if cause == Cause.HARMED:  # the rest is about the reply's writer, and not this person
+        return tuple(filter(None, causes))
+    if not (message.unread_reason == "language" and message.language):  # that is shown by name
+        causes.append(_UNREAD.get(message.unread_reason))
+    if cause == Cause.TRIAGE and is_urgent(level) and not kept and _is_now_calmer(message):
+        causes.append("Flagged by an earlier score")
+    own = message_reasons(found.concerns, found.marks, found.reasons)
+    return tuple(filter(None, [*own, *causes] if found.concerns else [*causes, *own]))
 
 
 def message_reasons(concerns: Codes, marks: Codes, reasons: Codes) -> tuple[str, ...]:
@@ -146,3 +92,8 @@ def reply_reasons(harms: Codes, reasons: Codes = None) -> tuple[str, ...]:
 def _say(codes: Codes, words: Mapping[str, str]) -> list[str]:
     """A code that only another release knew is left out."""
     return [words[code] for code in codes or () if code in words]
+
+
+def _is_now_calmer(message: ScoredMessage) -> bool:
+    by_model = message.triage_model and not message.triage_human
+    return bool(by_model) and not is_urgent(level_of(message.triage_model))

@@ -1,38 +1,59 @@
-"""Put a message on a case, opening, raising or reopening it. Nothing here lowers anything.
+"""How a label becomes a case. The rules come first, then the functions that apply them.
 
-The rules that turn labels into cases.
+A model may open or raise a case. Only a person lowers or closes one.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache, partial
 
 from sqlalchemy.orm import Session
 
 from core.accounts.audit import record
-from core.cases.alerts.outbox import RESCORE, alert_for_case, import_batch
-from core.cases.transaction import CaseTransaction
-from core.levels import gravest, is_graver, is_urgent, label_of, level_of
+from core.cases.alerts.outbox import RESCORE, import_batch
+from core.cases.flags import Concern, flag_message
+from core.cases.reasons import About, Cause
+from core.cases.transaction import LABELLED_GREEN, CaseTransaction, holder_of
+from core.levels import gravest, is_graver, is_urgent, level_of
 from db.cases import facts
-from db.cases.facts import MessageFacts
+from db.cases.facts import HarmfulReply, MessageFacts
 from db.cases.labels import withdraw_label
-from db.reporting.counts import keep_first_opening
-from db.tables.cases import CaseRow, Cause, FlagRow, Level, State
+from db.tables.cases import CaseRow, FlagRow, Level, State
 
-_NO_REVISION = -1
+RESCORE_REACH = timedelta(days=7)
 
 
-@dataclass(frozen=True, slots=True)
-class Concern:
-    """Why a message belongs on the case of `person_id`, who is not always its writer."""
+def current_level(message: MessageFacts) -> Level:
+    """A person's label stands, unless it was given to other words."""
+    return level_of(message.triage_model if _label_is_of_other_words(message) else message.triage)
 
-    message: MessageFacts
-    person_id: int
-    level: Level
-    cause: Cause
-    since: datetime
-    batch: str | None = None
+
+def label_is_outdated(message: MessageFacts) -> bool:
+    """It was edited after a person labelled it, and the model finds the new words graver."""
+    return _label_is_of_other_words(message) and is_graver(
+        level_of(message.triage_model), level_of(message.triage_human)
+    )
+
+
+def own_case(message: MessageFacts, is_fresh: bool) -> tuple[Level, Cause] | None:
+    """What a message's label asks of its writer's case. Green asks only if they are watched."""
+    level = current_level(message)
+    is_watched = message.watched_since is not None and message.watched_since <= message.arrived_at
+    if is_watched and is_fresh and not is_graver(level, Level.AMBER):
+        return Level.AMBER, Cause.WATCHED
+    return None if level == Level.GREEN else (level, _cause_of(level))
+
+
+def level_of_harmful_reply(answers_a_crisis: bool) -> Level:
+    return Level.CRISIS if answers_a_crisis else Level.RED
+
+
+def level_for_the_harmed(in_crisis: bool, has_open_case: bool) -> Level | None:
+    """A harmful reply also goes on the case of the person it answers, if they are at risk."""
+    if in_crisis:
+        return Level.CRISIS
+    return Level.AMBER if has_open_case else None
 
 
 def is_news(concern: Concern, flag: FlagRow) -> bool:
@@ -47,68 +68,34 @@ def is_news(concern: Concern, flag: FlagRow) -> bool:
     return is_urgent(concern.level) and not (concern.batch == RESCORE and is_urgent(flag.peak))
 
 
-def flag_message(tx: CaseTransaction, concern: Concern) -> CaseRow:
-    message = concern.message
-    place = (message.thread_id, concern.person_id)
-    case = tx.at(place) or tx.begin(place, message.id, message.community)
-    if case.state == State.CLOSED:
-        event = "reopen" if case.episode else "open"
-    else:
-        event = "rise" if is_graver(concern.level, case.level) else "repeat"
-    tx.change(
-        case,
-        "case.flag" if event == "repeat" else f"case.{event}",
-        message_id=message.id,
-        level=label_of(concern.level),
-        cause=concern.cause,
-    )
-    if event == "open":
-        keep_first_opening(tx.session, case.id, concern.level, concern.since)
-    if case.state == State.CLOSED:
-        tx.start_episode(case)
-    elif event == "rise":
-        tx.restart_clock(case)
-    write_flag(tx, case, concern)
-    tx.relevel(case)
-    if event != "repeat":
-        case.batch = concern.batch
-    if is_graver(concern.level, Level.AMBER):
-        case.snoozed_until = None
-    if is_urgent(concern.level):
-        tx.tell_holder(case, event)
-        alert_for_case(tx.session, case, event, concern.batch, tx.now)
-    return case
+def is_long_past(concern: Concern, now: datetime) -> bool:
+    """A new model reads the whole store again, but opens cases only for what may still go on."""
+    return concern.batch == RESCORE and concern.message.arrived_at < now - RESCORE_REACH
 
 
-def flag_other_wording(tx: CaseTransaction, concern: Concern) -> FlagRow:
-    """For words that the message does not show. What is known of those it shows stays as it is."""
-    message = concern.message
-    case = tx.at((message.thread_id, concern.person_id))
-    earlier = case and tx.flags(case).get(message.id)
-    shown = (earlier.revision, earlier.peak) if earlier else (_NO_REVISION, concern.level)
-    flag = tx.flags(flag_message(tx, concern))[message.id]
-    flag.revision, flag.peak = shown
-    return flag
+def model_flags(concern: Concern, flag: FlagRow | None, is_open: bool, now: datetime) -> bool:
+    """Whether a model's concern goes on the case. `flag` is the message's earlier one there."""
+    if is_long_past(concern, now) and not is_open:
+        return False
+    return is_news(concern, flag) if flag else concern.message.may_open_case
 
 
-def write_flag(tx: CaseTransaction, case: CaseRow, concern: Concern) -> None:
-    message = concern.message
-    flag = tx.flags(case).get(message.id)
-    if flag is None:
-        flag = tx.flags(case)[message.id] = FlagRow(case_id=case.id, message_id=message.id)
-        flag.handled = True
-        tx.session.add(flag)
-    if flag.handled or is_graver(concern.level, flag.level):
-        flag.level, flag.cause, flag.since = concern.level, concern.cause, concern.since
-    elif concern.cause == Cause.MANUAL and flag.level == Level.AMBER:
-        flag.cause = concern.cause  # takes it off the watch list
-    same_words = flag.revision == message.revision
-    flag.peak = gravest(flag.peak, concern.level) if same_words else concern.level
-    flag.revision, flag.episode, flag.handled = message.revision, case.episode, False
+def person_flags(level: Level, message: MessageFacts, was_handled: bool) -> bool:
+    """Whether a person's label puts a message on a case, when it is not waiting on one.
+
+    Putting a label right after the case was dealt with reopens it only for news.
+    """
+    if not was_handled:
+        return level != Level.GREEN and message.may_open_case
+    was = level_of(message.triage)
+    is_newly_urgent = is_urgent(level) and not is_urgent(was)
+    is_no_longer_green = was == Level.GREEN and level != Level.GREEN
+    return is_newly_urgent or is_no_longer_green
 
 
-# A new model reads the whole store again. It opens cases only for what may still be going on.
-RESCORE_REACH = timedelta(days=7)
+def label_sets_level(cause: Cause, is_on_screen: bool) -> bool:
+    """Calm words may still be a harmful reply, which only the case's own screen shows."""
+    return is_on_screen or cause.about == About.LABEL
 
 
 def review(
@@ -121,118 +108,192 @@ def review(
 
     Reviewing a message again changes nothing unless its words, scores or context have changed.
     """
-    messages = facts.facts_for_cases(tx.session, message_ids)
-    if not messages:
-        return
-    # A harmful reply's level depends on the person it answers, whose news may come later.
-    harmful = facts.harmful_replies(tx.session, messages)
-    tx.fetch(
-        {
-            (message.thread_id, person)
-            for message in (*messages, *harmful)
-            for person in (message.person_id, message.answers, message.thread_author_id)
-            if person is not None
-        }
-    )
-    rules = _Rules(tx, set(fresh), rescore)
-    harmful_ids = {message.id for message in harmful}
-    for message in messages:
-        if message.id not in harmful_ids:
-            rules.apply_label(message)
-    for message in harmful:
-        rules.apply_harm(message)
+    if messages := facts.facts_for_cases(tx.session, message_ids):
+        _Review(tx, set(fresh), rescore).run(messages)
 
 
-def concern_of(
+def apply_persons_label(
+    tx: CaseTransaction,
+    message: MessageFacts,
+    label: str,
+    shown_case: CaseRow | None,
+    closing: bool,
+) -> None:
+    """Move the message's case to match. `message` is as it stood before the label was saved."""
+    level = level_of(label)
+    is_on_screen = shown_case is not None and message.id in tx.flags(shown_case)
+    case = shown_case if is_on_screen else tx.find((message.thread_id, message.person_id))
+    flag = tx.flags(case).get(message.id) if case else None
+    details = {"message_id": message.id, "label": label, "was": message.triage}
+    note = partial(record, tx.session, tx.actor, case_id=case.id if case else None, **details)
+
+    if case and flag and not flag.handled:
+        cause = Cause.TRIAGE if flag.cause == Cause.UNREAD else Cause(flag.cause)
+        if is_graver(level, flag.level) and not closing:
+            note("case.label")
+            flag_message(tx, Concern(message, case.person_id, level, cause, tx.now))
+        elif label_sets_level(cause, is_on_screen):
+            if is_graver(flag.level, level):
+                tx.check_free(case)
+            tx.change(case, "case.label", **details)
+            _set_level(tx, case, flag, level, cause)
+        else:
+            note("case.label")
+        flag.revision = message.revision
+    else:
+        note("label.triage")
+        if person_flags(level, message, was_handled=flag is not None):
+            flag_message(tx, Concern(message, message.person_id, level, Cause.TRIAGE, tx.now))
+        elif flag:
+            flag.peak, flag.revision = gravest(flag.peak, level), message.revision
+    review(tx, [message.id])
+
+
+def concern_of_wording(
     session: Session, message: MessageFacts, since: datetime, batch: str | None
 ) -> Concern | None:
     """Why words that are no longer on show need a case. Amber ones do not."""
     level = level_of(message.triage)
-    cause = Cause.UNREAD if level == Level.UNREAD else Cause.TRIAGE
+    cause = _cause_of(level)
     if message.reply == "harmful":
-        in_crisis = (
-            facts.gravest_level(session, _target(message), message.thread_id) == Level.CRISIS
-        )
-        level, cause = gravest(Level.CRISIS if in_crisis else Level.RED, level), Cause.HARMFUL
+        in_crisis = _is_in_crisis(session, _target(message), message.thread_id)
+        level, cause = gravest(level_of_harmful_reply(in_crisis), level), Cause.HARMFUL
     if not is_graver(level, Level.AMBER):
         return None
     return Concern(message, message.person_id, level, cause, since, batch)
 
 
-def _target(reply: MessageFacts) -> int | None:
-    return reply.answers if reply.answers != reply.person_id else None
+def gravest_level(session: Session, person_id: int | None, thread_id: int) -> Level:
+    """Among a person's labels in this thread and their open cases in any."""
+    return gravest(Level.GREEN, *facts.levels_of(session, person_id, thread_id))
 
 
-class _Rules:
+class _Review:
     def __init__(self, tx: CaseTransaction, fresh: set[int], rescore: bool) -> None:
-        self.tx = tx
-        self.fresh = fresh
-        self.rescore = rescore
-        self._gravest_level = cache(partial(facts.gravest_level, tx.session))
+        self._tx = tx
+        self._fresh = fresh
+        self._rescore = rescore
+        self._is_in_crisis = cache(partial(_is_in_crisis, tx.session))
 
-    def apply_label(self, message: MessageFacts) -> None:
-        level = self._current_level(message)
-        watched = message.watched_since is not None and message.watched_since <= message.arrived_at
-        if watched and message.id in self.fresh and not is_graver(level, Level.AMBER):
-            self._raise(message, message.person_id, Level.AMBER, Cause.WATCHED)
-        elif level != Level.GREEN:
-            cause = Cause.UNREAD if level == Level.UNREAD else Cause.TRIAGE
-            self._raise(message, message.person_id, level, cause)
-
-    def apply_harm(self, message: MessageFacts) -> None:
-        target = _target(message)
-        in_crisis = self._gravest_level(target, message.thread_id) == Level.CRISIS
-        level = gravest(Level.CRISIS if in_crisis else Level.RED, self._current_level(message))
-        self._raise(message, message.person_id, level, Cause.HARMFUL)
-
-        writers_case = self.tx.at((message.thread_id, message.person_id))
-        flag = writers_case and self.tx.flags(writers_case).get(message.id)
-        if target is None or not flag or flag.handled:
-            return
-        their_case = self.tx.at((message.thread_id, target))
-        if in_crisis:
-            self._raise(message, target, Level.CRISIS, Cause.HARMED)
-        elif their_case and their_case.state != State.CLOSED:
-            self._raise(message, target, Level.AMBER, Cause.HARMED)
-
-    def _current_level(self, message: MessageFacts) -> Level:
-        """A person's label stands, unless it was given to other words."""
-        if not message.triage_human or message.labelled_revision == message.revision:
-            return level_of(message.triage)
-        level = level_of(message.triage_model)
-        if is_graver(level, level_of(message.triage_human)):
-            withdraw_label(self.tx.session, message.id)
-            record(self.tx.session, self.tx.actor, "label.outdated", message_id=message.id)
-        return level
-
-    def _raise(self, message: MessageFacts, person_id: int, level: Level, cause: Cause) -> None:
-        tx = self.tx
-        fresh = message.id in self.fresh
-        rescore = self.rescore and not fresh
-        concern = Concern(
-            message,
-            person_id,
-            level,
-            cause,
-            since=message.arrived_at if fresh and not message.revision else tx.now,
-            batch=RESCORE if rescore else None,
+    def run(self, messages: list[MessageFacts]) -> None:
+        self._tx.preload(
+            {
+                (message.thread_id, person)
+                for message in messages
+                for person in (message.person_id, message.answers, message.thread_author_id)
+                if person is not None
+            }
         )
-        case = tx.at((message.thread_id, person_id))
-        flag = case and tx.flags(case).get(message.id)
-        if flag and not is_news(concern, flag):
+        # A harmful reply's level depends on the person it answers. So labels go first, and news
+        # of a person brings back the earlier replies to them.
+        replies = facts.harmful_replies(self._tx.session, messages)
+        harmful = {reply.message.id for reply in replies}
+        for message in messages:
+            if message.id not in harmful:
+                self._apply_label(message)
+        reviewed = {message.id for message in messages}
+        for reply in replies:
+            if reply.message.id in reviewed or self._may_rise(reply):
+                self._apply_harm(reply.message)
+
+    def _apply_label(self, message: MessageFacts) -> None:
+        self._withdraw_outdated_label(message)
+        if asked := own_case(message, message.id in self._fresh):
+            self._flag(message, message.person_id, *asked)
+
+    def _apply_harm(self, message: MessageFacts) -> None:
+        for_writer, for_target = self._levels_of_harm(message)
+        self._withdraw_outdated_label(message)
+        level = gravest(for_writer, current_level(message))
+        self._flag(message, message.person_id, level, Cause.HARMFUL)
+
+        target = _target(message)
+        _, flag = self._case_and_flag(message, message.person_id)
+        if target and for_target is not None and flag and not flag.handled:
+            self._flag(message, target, for_target, Cause.HARMED)
+
+    def _may_rise(self, reply: HarmfulReply) -> bool:
+        """Spares loading the cases of the many replies that are flagged as they should be."""
+        if reply.writers_peak is None:
+            return reply.message.may_open_case
+        for_writer, for_target = self._levels_of_harm(reply.message)
+        return is_graver(for_writer, reply.writers_peak) or (
+            for_target is not None
+            and not reply.handled
+            and is_graver(for_target, reply.targets_peak)
+        )
+
+    def _levels_of_harm(self, reply: MessageFacts) -> tuple[Level, Level | None]:
+        """For its writer's case, and for that of the person it answers."""
+        target = _target(reply)
+        in_crisis = self._is_in_crisis(target, reply.thread_id)
+        has_open_case = target is not None and _is_open(self._tx.find((reply.thread_id, target)))
+        return level_of_harmful_reply(in_crisis), level_for_the_harmed(in_crisis, has_open_case)
+
+    def _withdraw_outdated_label(self, message: MessageFacts) -> None:
+        if label_is_outdated(message):
+            withdraw_label(self._tx.session, message.id)
+            record(self._tx.session, self._tx.actor, "label.outdated", message_id=message.id)
+
+    def _flag(self, message: MessageFacts, person_id: int, level: Level, cause: Cause) -> None:
+        tx = self._tx
+        is_fresh = message.id in self._fresh
+        since = message.arrived_at if is_fresh and not message.revision else tx.now
+        batch = RESCORE if self._rescore and not is_fresh else None
+        concern = Concern(message, person_id, level, cause, since, batch)
+        case, flag = self._case_and_flag(message, person_id)
+        if not model_flags(concern, flag, _is_open(case), tx.now):
             return
-        if not flag and not message.may_open_case:
-            return
-        is_open = case is not None and case.state != State.CLOSED
-        if rescore and not is_open and message.arrived_at < tx.now - RESCORE_REACH:
-            return
-        if not rescore and tx.actor.id is None:
-            edited = message.revision != (flag.revision if flag else 0)
+        if batch is None and tx.actor.id is None:
+            is_edited = message.revision != (flag.revision if flag else 0)
             # A message whose own words are unchanged was raised by its thread's newest one.
             import_id = (
                 message.import_id
-                if fresh or edited
+                if is_fresh or is_edited
                 else facts.newest_import(tx.session, message.thread_id)
             )
             concern = replace(concern, batch=import_batch(import_id))
         flag_message(tx, concern)
+
+    def _case_and_flag(
+        self, message: MessageFacts, person_id: int
+    ) -> tuple[CaseRow | None, FlagRow | None]:
+        case = self._tx.find((message.thread_id, person_id))
+        return case, self._tx.flags(case).get(message.id) if case else None
+
+
+def _set_level(
+    tx: CaseTransaction, case: CaseRow, flag: FlagRow, level: Level, cause: Cause
+) -> None:
+    """Green deals with the message, and closes the case if nothing else waits on it."""
+    if level == Level.GREEN:
+        flag.handled = True
+    else:
+        flag.level, flag.peak, flag.cause = level, gravest(flag.peak, level), cause
+    if holder_of(case, tx.now) is None:
+        tx.attend(case)
+    if not all(other.handled for other in tx.flags(case).values()):
+        tx.update_level(case)
+    elif _is_open(case):
+        tx.close(case, LABELLED_GREEN)
+
+
+def _label_is_of_other_words(message: MessageFacts) -> bool:
+    return bool(message.triage_human) and message.labelled_revision != message.revision
+
+
+def _cause_of(level: Level) -> Cause:
+    return Cause.UNREAD if level == Level.UNREAD else Cause.TRIAGE
+
+
+def _target(reply: MessageFacts) -> int | None:
+    """The person it answers, unless that is its own writer."""
+    return reply.answers if reply.answers != reply.person_id else None
+
+
+def _is_in_crisis(session: Session, person_id: int | None, thread_id: int) -> bool:
+    return gravest_level(session, person_id, thread_id) == Level.CRISIS
+
+
+def _is_open(case: CaseRow | None) -> bool:
+    return case is not None and case.state != State.CLOSED

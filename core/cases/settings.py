@@ -80,18 +80,14 @@ class QueueSettings(StoredSettings):
                 )
 
     def allowance(self, level: int) -> timedelta:
-        minutes = (self.crisis_minutes, self.red_minutes, self.unread_minutes, self.amber_minutes)
-        return timedelta(minutes=minutes[level])
+        """The time from a case's reaching this level to its deadline."""
+        return timedelta(minutes=getattr(self, f"{Level(level).label}_minutes"))
 
     def is_staff(self, name: str | None, role: str | None) -> bool:
         return _is_among(role, self.staff_roles) or _is_among(name, self.staff_names)
 
     def is_bot(self, name: str | None) -> bool:
         return _is_among(name, self.bot_names)
-
-
-def _is_among(name: str | None, names: list[str]) -> bool:
-    return name is not None and name.casefold() in map(str.casefold, names)
 
 
 class SavedReply(BaseModel):
@@ -194,3 +190,7 @@ def get_guidance(store: Store, actor: Actor) -> Guidance:
     require(store, actor, Permission.WORK_CASES)
     with store.read() as session:
         return Guidance.load(session)
+
+
+def _is_among(name: str | None, names: list[str]) -> bool:
+    return name is not None and name.casefold() in map(str.casefold, names)

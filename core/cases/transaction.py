@@ -1,13 +1,9 @@
-"""Rows as JSON and back, so that a decision can be undone.
+"""The cases that one transaction works on. Every change to a case goes through here."""
 
-The cases that one transaction works on. Every change to a case goes through here.
-"""
-
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy.orm import Session
 
@@ -16,45 +12,48 @@ from core.accounts.access import Actor
 from core.accounts.audit import record
 from core.cases import ranking
 from core.cases.settings import QueueSettings
-from core.errors import NotFoundError
+from core.cases.views import CaseVersion
+from core.errors import CaseChanged, NotFoundError
 from core.levels import is_urgent
 from db.cases import rows
-from db.cases.exchanges import RankedMessage, exchanges
+from db.cases.exchanges import exchanges
 from db.cases.facts import forecast_changes
-from db.cases.rows import leave_notice
+from db.cases.rows import CaseKey
 from db.cases.wordings import release_wordings
 from db.reporting.counts import keep_first_closing
+from db.statements import Values
 from db.tables.base import Base, UTCDateTime
 from db.tables.cases import CaseRow, Episode, FlagRow, Level, NoticeRow, PastEpisodeRow, State
-
-
-def take(case: CaseRow, flags: Iterable[FlagRow]) -> dict[str, Any]:
-    return {"case": values_of(case), "flags": [values_of(flag) for flag in flags]}
-
-
-def values_of(row: Base) -> dict[str, Any]:
-    """By column name, which unlike an attribute's never changes."""
-    values = {column.name: getattr(row, key) for key, column in row.__mapper__.columns.items()}
-    return {
-        name: value.isoformat() if isinstance(value, datetime) else value
-        for name, value in values.items()
-    }
-
-
-def put_back(row: Base, values: dict[str, Any]) -> None:
-    for key, column in row.__mapper__.columns.items():
-        if column.name in values:
-            value = values[column.name]
-            is_time = value is not None and isinstance(column.type, UTCDateTime)
-            setattr(row, key, datetime.fromisoformat(value) if is_time else value)
-
-
-CaseKey = tuple[int, int]  # a thread and a person
 
 # Outcomes that are not chosen from the forum's list.
 LABELLED_GREEN = "Labelled green"
 UNDONE = "Opened by mistake"
 MERGED = "Joined another case"
+
+_PAST_TENSES = {
+    "case.claim": "claimed",
+    "case.release": "released",
+    "case.resolve": "resolved",
+    "case.bulk_close": "closed",
+    "case.label": "labelled",
+    "case.snooze": "snoozed",
+    "case.escalate": "escalated",
+    "case.note": "added a note to",
+    "case.reopen": "reopened",
+}
+
+
+class CaseSnapshot(TypedDict):
+    """A case and its flags as JSON, so that a decision can be undone."""
+
+    case: Values
+    flags: list[Values]
+
+
+class LabelSnapshot(TypedDict):
+    message_id: int
+    task: str
+    decision: Values | None  # the label that it had before
 
 
 class CaseTransaction:
@@ -64,9 +63,9 @@ class CaseTransaction:
         self.session = session
         self.actor = actor
         self.now = clock.now()
-        self.before: dict[int, dict[str, Any]] = {}  # by id, the changed cases as they were
+        self.before: dict[int, CaseSnapshot] = {}  # by id, the changed cases as they were
         self._cases: dict[int, CaseRow] = {}
-        self._places: dict[CaseKey, CaseRow | None] = {}
+        self._by_key: dict[CaseKey, CaseRow | None] = {}
         self._flags: dict[int, dict[int, FlagRow]] = {}
 
     @cached_property
@@ -85,25 +84,26 @@ class CaseTransaction:
 
     def cases(self, case_ids: Collection[int]) -> Sequence[CaseRow]:
         found = rows.cases_by_id(self.session, case_ids)
-        self.take_up(found)
+        self.track(found)
         return found
 
-    def at(self, place: CaseKey) -> CaseRow | None:
-        self.fetch({place})
-        return self._places[place]
+    def find(self, key: CaseKey) -> CaseRow | None:
+        self.preload({key})
+        return self._by_key[key]
 
-    def fetch(self, places: Collection[CaseKey]) -> None:
-        if wanted := set(places) - self._places.keys():
-            self._places.update(dict.fromkeys(wanted))
-            self.take_up(rows.cases_at(self.session, wanted))
+    def preload(self, keys: Collection[CaseKey]) -> None:
+        if wanted := set(keys) - self._by_key.keys():
+            self._by_key.update(dict.fromkeys(wanted))
+            self.track(rows.cases_at(self.session, wanted))
 
-    def take_up(self, cases: Iterable[CaseRow]) -> None:
+    def track(self, cases: Iterable[CaseRow]) -> None:
+        """Include cases that were loaded elsewhere."""
         new = {case.id: case for case in cases if case.id not in self._cases}
         self._cases.update(new)
         for case in new.values():
             self._flags[case.id] = {}
             if case.thread_id is not None:
-                self._places[case.thread_id, case.person_id] = case
+                self._by_key[case.thread_id, case.person_id] = case
         for flag in rows.flags_of_cases(self.session, new) if new else ():
             self._flags[flag.case_id][flag.message_id] = flag
 
@@ -111,12 +111,12 @@ class CaseTransaction:
         """By message id."""
         return self._flags[case.id]
 
-    def begin(self, place: CaseKey, message_id: int, community: str | None) -> CaseRow:
+    def create(self, key: CaseKey, message_id: int, community: str | None) -> CaseRow:
         """A new case, closed until a flag opens it."""
         case = CaseRow(
             version=0,
-            thread_id=place[0],
-            person_id=place[1],
+            thread_id=key[0],
+            person_id=key[1],
             community=community,
             message_id=message_id,
             state=State.CLOSED,
@@ -128,7 +128,7 @@ class CaseTransaction:
         )
         self.session.add(case)
         self.session.flush()
-        self._cases[case.id] = self._places[place] = case
+        self._cases[case.id] = self._by_key[key] = case
         self._flags[case.id] = {}
         return case
 
@@ -141,10 +141,35 @@ class CaseTransaction:
     def sign(self, case: CaseRow, action: str, **details: Any) -> None:
         """Name the action by which a repeated press is recognised."""
         if case.id not in self.before:
-            self.before[case.id] = take(case, self.flags(case).values())
+            flags = [values_of(flag) for flag in self.flags(case).values()]
+            self.before[case.id] = {"case": values_of(case), "flags": flags}
             case.version += 1
         case.last_action = signature(action, details)
         case.last_actor_id = self.actor.id
+
+    def is_repeat(self, case: CaseRow, seen: CaseVersion, signed: str) -> bool:
+        """Whether this very press has already arrived."""
+        last = (case.version - 1, case.last_actor_id, case.last_action)
+        return last == (seen.version, self.actor.id, signed)
+
+    def check_seen(self, case: CaseRow, seen: CaseVersion) -> None:
+        if case.version == seen.version and case.merged_into is None:
+            return
+        by_another = case.last_actor_id != self.actor.id
+        if other := by_another and rows.account_name(self.session, case.last_actor_id):
+            verb = _PAST_TENSES.get(last_action(case), "changed")
+            raise CaseChanged(f"{other} {verb} case {case.id} first, so nothing was done.")
+        raise CaseChanged(
+            f"Case {case.id} has changed since it was shown, so nothing was done. Look at it again."
+        )
+
+    def is_free(self, case: CaseRow) -> bool:
+        return holder_of(case, self.now) in (None, self.actor.id)
+
+    def check_free(self, case: CaseRow) -> None:
+        if not self.is_free(case):
+            holder = rows.account_name(self.session, case.holder_id)
+            raise CaseChanged(f"{holder} holds case {case.id}. Take it over to act on it.")
 
     def start_episode(self, case: CaseRow) -> None:
         if case.episode:
@@ -159,7 +184,7 @@ class CaseTransaction:
         case.first_claimed_at = self.now if holder_of(case, self.now) else None
         case.overdue_alerted = False
 
-    def relevel(self, case: CaseRow) -> None:
+    def update_level(self, case: CaseRow) -> None:
         ranking.take_level(case, list(self.flags(case).values()), self.settings)
 
     def attend(self, case: CaseRow) -> None:
@@ -180,27 +205,23 @@ class CaseTransaction:
     def tell_holder(self, case: CaseRow, kind: str) -> None:
         if case.holder_id not in (None, self.actor.id):
             notice = NoticeRow(account_id=case.holder_id, case_id=case.id, kind=kind, at=self.now)
-            leave_notice(self.session, notice)
+            rows.leave_notice(self.session, notice)
 
-    def settle(self, going: Collection[int] = ()) -> None:
-        """Rerank every case that was taken up, as if the messages `going` were gone. Call last."""
-        places = {
+    def finish(self, going: Collection[int] = ()) -> None:
+        """Rerank every case that was loaded, as if the messages `going` were gone. Call last."""
+        cases = {
             (case.thread_id, case.person_id): case
             for case in self._cases.values()
             if case.thread_id is not None
         }
-        if not places:
+        if not cases:
             return
-        turns: defaultdict[tuple[int, int | None], list[RankedMessage]] = defaultdict(list)
-        for turn in exchanges(self.session, places, ranking.notable(self.settings, going)):
-            if turn.id in going:
-                turn = turn._replace(help=None, has_text=False)
-            for person in {turn.person_id, turn.answers}:
-                turns[turn.thread_id, person].append(turn)
-        changes = forecast_changes(self.session, {thread for thread, _ in places})
-        for place, case in places.items():
+        settings = self.settings
+        exchange = exchanges(self.session, cases, ranking.reply_filter(settings, going))
+        changes = forecast_changes(self.session, {thread for thread, _ in cases})
+        for key, case in cases.items():
             flags = list(self.flags(case).values())
-            ranking.rank(case, flags, turns[place], changes.get(place, 0.0), self.settings)
+            ranking.rank(case, flags, exchange[key], changes.get(key, 0.0), settings)
         changed = (self._cases[case_id] for case_id in self.before)
         self.session.flush()
         if calm := [case.id for case in changed if not is_open_and_urgent(case)]:
@@ -211,6 +232,11 @@ def signature(action: str, details: dict[str, Any]) -> str:
     return " ".join([action, *map(str, details.values())])
 
 
+def last_action(case: CaseRow) -> str:
+    """Without the details that `signature` adds."""
+    return (case.last_action or "").partition(" ")[0]
+
+
 def holder_of(case: CaseRow, now: datetime) -> int | None:
     """Who has a claim on it that has not run out."""
     return case.holder_id if case.claimed_until and case.claimed_until > now else None
@@ -218,3 +244,20 @@ def holder_of(case: CaseRow, now: datetime) -> int | None:
 
 def is_open_and_urgent(case: CaseRow) -> bool:
     return case.state != State.CLOSED and is_urgent(case.level)
+
+
+def values_of(row: Base) -> Values:
+    """The row as JSON, by column name, which unlike an attribute's never changes."""
+    values = {column.name: getattr(row, key) for key, column in row.__mapper__.columns.items()}
+    return {
+        name: value.isoformat() if isinstance(value, datetime) else value
+        for name, value in values.items()
+    }
+
+
+def put_back(row: Base, values: Values) -> None:
+    for key, column in row.__mapper__.columns.items():
+        if column.name in values:
+            value = values[column.name]
+            is_time = value is not None and isinstance(column.type, UTCDateTime)
+            setattr(row, key, datetime.fromisoformat(value) if is_time else value)

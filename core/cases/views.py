@@ -106,7 +106,7 @@ class EarlierWording:
 class FlaggedMessage:
     message_id: int
     level: str
-    cause: str  # triage, unread, harmful, harmed (someone's reply to them), manual or watched
+    cause: str  # one of `reasons.Cause`
     reasons: tuple[str, ...]  # in plain words
     language: str | None  # its name, unless it is English
     handled: bool

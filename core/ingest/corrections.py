@@ -14,7 +14,7 @@ from core.ingest.intake import Intake
 from core.ingest.thread_moves import move, reunite, thread_named
 from core.ingest.wordings import Wording, replace_texts
 from core.message import Message, key_of
-from db.cases.facts import follow_communities
+from db.cases.rows import follow_communities
 from db.ingest import lookup
 from db.ingest.lookup import StoredMessage
 from db.ingest.thread_order import by_thread
@@ -60,8 +60,8 @@ def rearrange(session: Session, threads: Mapping[int, int | None]) -> None:
     stale_from = {id_: position for id_, position in threads.items() if position is not None}
     thread_order.rearrange(session, scoring_queue.reruns_in(threads), stale_from)
     tx = CaseTransaction(session, SYSTEM)
-    tx.take_up(cases_in(session, threads))
-    tx.settle()
+    tx.track(cases_in(session, threads))
+    tx.finish()
 
 
 def _identity(correction: Correction, intake: Intake) -> Values:

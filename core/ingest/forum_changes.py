@@ -10,7 +10,7 @@ from core.ingest import scoring_queue
 from core.ingest.intake import Intake
 from core.ingest.thread_moves import move, thread_named
 from core.message import HELD_KIND, Message, letters
-from db.cases.facts import follow_communities
+from db.cases.rows import follow_communities
 from db.ingest import lookup
 from db.ingest.lookup import Key, StoredMessage
 from db.ingest.thread_order import thread_of

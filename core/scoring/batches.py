@@ -15,7 +15,7 @@ from classifiers.records import RECENT_MESSAGES, Judgement, Reading, Record, Tex
 from core import clock
 from core.cases.events import on_scored
 from core.cases.languages import AcceptedLanguages
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.ingest import scoring_queue
 from core.ingest.scoring_queue import rerun_dependents, rerun_newcomers
 from core.scoring.context import context_key, reading_values, texts_of, thread_records
@@ -136,7 +136,7 @@ def save_batch(
     if unfinished := {item.message_id for item, _ in held} - done:
         queue.release(session, unfinished)
 
-    with relabelling(session, judged, {row.thread_id for row in judged.values()}):
+    with relabelling(session, judged):
         replace_rows(session, ScoreRow, scores)
         set_model_labels(session, {score["message_id"]: score["triage"] for score in scores})
     keep_first_labels(session, scores)

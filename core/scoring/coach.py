@@ -14,6 +14,7 @@ from classifiers.text.quotations import Post
 from core.accounts.access import Actor, Permission, require
 from core.cases.languages import AcceptedLanguages, language_name
 from core.cases.reasons import reply_reasons
+from core.cases.rules import gravest_level
 from core.cases.settings import Guidance, Helpline
 from core.errors import LightkeeperError, NotFoundError
 from core.levels import is_graver, is_urgent
@@ -23,9 +24,8 @@ from core.scoring.models import current_models, shipped_models
 from core.settings import Environment
 from core.store import Store
 from core.typed_input import typed_text
-from db.cases.facts import gravest_level
-from db.ingest.labels import reply_band
 from db.scoring.context import outline_for_reply
+from db.scoring.helpfulness import reply_band
 from db.tables.cases import Level
 from db.tables.forum import MessageRow, ThreadRow
 from db.threads.reading import length_of, position_in

@@ -4,7 +4,7 @@ import re
 
 from classifiers.records import Judgement, Text
 from classifiers.text.spelling import tidy
-from db.ingest.labels import band_of
+from db.scoring.helpfulness import band_of
 
 _DOUBTFUL_HARM = 0.05  # of P(harmful)
 

@@ -12,11 +12,12 @@ from classifiers.labels import TRIAGE_LABELS, UNREAD
 from classifiers.models import Models
 from classifiers.records import Judgement, Reading, Record, Text
 from classifiers.text.sentences import Span
-from core.cases.reasons import WATCH_REASON, WatchPhrases
+from core.cases.reasons import WATCH_REASON
+from core.cases.watch_phrases import WatchPhrases
 from core.levels import is_urgent, level_of
 from core.logs import describe
 from core.scoring.doubts import is_in_doubt
-from db.ingest.labels import HELPFUL_KINDS
+from db.scoring.helpfulness import HELPFUL_KINDS
 from db.scoring.scores import FAILED
 from db.statements import Values
 

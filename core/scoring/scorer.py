@@ -17,7 +17,7 @@ from classifiers.models import Models
 from classifiers.records import Reading, Text
 from core import clock
 from core.cases.languages import AcceptedLanguages
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.errors import UnavailableError
 from core.scoring.batches import judge_batch, save_batch, score_values
 from core.scoring.context import context_key, texts_of

@@ -11,7 +11,7 @@ from classifiers.text.quotations import Post
 from core import clock
 from core.cases.events import on_wording_scored
 from core.cases.languages import AcceptedLanguages
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.ingest.wordings import let_lead, note_urgent_past
 from core.levels import is_graver, is_urgent, level_of
 from core.scoring.batches import judge_items, record_with, score_values

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from classifiers.records import Forecast
-from db.ingest.labels import band_of, credited_helpfulness, reply_band
+from db.scoring.helpfulness import band_of, credited_helpfulness, reply_band
 from db.threads.filters import SHIFT
 
 __all__ = ["Forecast"]  # a type that pages need

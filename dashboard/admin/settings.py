@@ -7,8 +7,8 @@ import streamlit as st
 
 from core.accounts.sessions import SignInSettings
 from core.cases.languages import AcceptedLanguages
-from core.cases.reasons import WatchPhrases
 from core.cases.settings import Guidance, QueueSettings
+from core.cases.watch_phrases import WatchPhrases
 from core.ingest.forgetting.retention import RetentionSettings
 from core.ingest.intake import IntakeSettings
 from core.research.analysis import ResearchSettings

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from core import clock
 from core.accounts.audit import AuditEntry, case_trail
+from core.cases.reasons import Cause
 from dashboard.components import times
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store, viewer_zone
@@ -47,12 +48,7 @@ _WORDINGS = {
     "message.expired": ["A message passed the retention period"],
 }
 _TIMES = ("until", "due_at", "follow_up_at")
-_CAUSES = {
-    "harmful": "they wrote a harmful reply",
-    "harmed": "they received a harmful reply",
-    "manual": "by hand",
-    "watched": "they are watched",
-}
+_CAUSES: dict[str, str | None] = {cause: cause.in_log for cause in Cause}
 
 
 def draw_log(case_id: int) -> None:

@@ -1,4 +1,4 @@
-"""The outbox."""
+"""Queries on the outbox: what is overdue, what each channel is due, and what it has had."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
@@ -75,45 +75,6 @@ def address(session: Session, alert_id: int, channel_ids: Collection[int]) -> No
             upsert(session, DeliveryRow).on_conflict_do_nothing(),
             [{"alert_id": alert_id, "channel_id": channel_id} for channel_id in channel_ids],
         )
-
-
-def _unsent(
-    session: Session, channel_id: int, now: datetime, held_since: datetime
-) -> Sequence[AlertRow]:
-    """A channel's alerts, most urgent first.
-
-    An import's summary waits, back to `held_since`, while it has only red cases and more to score.
-    """
-    still_scoring = exists().where(
-        WorkRow.lane != Lane.RESCORE,
-        MessageRow.id == WorkRow.message_id,
-        MessageRow.import_id == AlertRow.import_id,
-    )
-    ready = case(
-        (AlertRow.held_until > now, False),
-        (AlertRow.import_id.is_(None), True),
-        (or_(AlertRow.level == Level.CRISIS, AlertRow.created_at <= held_since), True),
-        else_=~still_scoring,
-    )
-    return session.scalars(
-        select(AlertRow)
-        .join(DeliveryRow)
-        .where(DeliveryRow.channel_id == channel_id, _UNSENT, ready)
-        .order_by(*_MOST_URGENT_FIRST)
-        .limit(1000)
-    ).all()
-
-
-def _to_retry(session: Session, channel: ChannelRow, now: datetime) -> Mail:
-    """Alerts that reached only some of a channel's recipients, and all missed the same ones."""
-    rows = session.execute(
-        select(AlertRow, DeliveryRow.skip)
-        .join(DeliveryRow)
-        .where(DeliveryRow.channel_id == channel.id, DeliveryRow.retry_at <= now)
-        .order_by(DeliveryRow.retry_at, *_MOST_URGENT_FIRST)
-    ).all()
-    first = rows[0].skip if rows else None
-    return Mail(channel, [alert for alert, skip in rows if skip == first], first)
 
 
 def due(session: Session, now: datetime, held_since: datetime) -> list[Mail]:
@@ -195,3 +156,42 @@ def latest_alerts(session: Session, limit: int) -> list[tuple[AlertRow, int, int
         (alert, addressed + (alert.sent_to_removed or 0), sent + (alert.sent_to_removed or 0))
         for alert, addressed, sent in rows
     ]
+
+
+def _unsent(
+    session: Session, channel_id: int, now: datetime, held_since: datetime
+) -> Sequence[AlertRow]:
+    """A channel's alerts, most urgent first.
+
+    An import's summary waits, back to `held_since`, while it has only red cases and more to score.
+    """
+    still_scoring = exists().where(
+        WorkRow.lane != Lane.RESCORE,
+        MessageRow.id == WorkRow.message_id,
+        MessageRow.import_id == AlertRow.import_id,
+    )
+    ready = case(
+        (AlertRow.held_until > now, False),
+        (AlertRow.import_id.is_(None), True),
+        (or_(AlertRow.level == Level.CRISIS, AlertRow.created_at <= held_since), True),
+        else_=~still_scoring,
+    )
+    return session.scalars(
+        select(AlertRow)
+        .join(DeliveryRow)
+        .where(DeliveryRow.channel_id == channel_id, _UNSENT, ready)
+        .order_by(*_MOST_URGENT_FIRST)
+        .limit(1000)
+    ).all()
+
+
+def _to_retry(session: Session, channel: ChannelRow, now: datetime) -> Mail:
+    """Alerts that reached only some of a channel's recipients, and all missed the same ones."""
+    rows = session.execute(
+        select(AlertRow, DeliveryRow.skip)
+        .join(DeliveryRow)
+        .where(DeliveryRow.channel_id == channel.id, DeliveryRow.retry_at <= now)
+        .order_by(DeliveryRow.retry_at, *_MOST_URGENT_FIRST)
+    ).all()
+    first = rows[0].skip if rows else None
+    return Mail(channel, [alert for alert, skip in rows if skip == first], first)

@@ -1,22 +1,28 @@
-"""What people wrote in a thread and how they were answered, by which their cases are ranked."""
+"""The messages by which a case is ranked: the flagged ones, and the replies to its person.
 
-from collections.abc import Collection, Iterator
+Most of a thread answers its author, so of those replies only the ones that can count are read:
+staff's, those that a person rated, and the last helpful one.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
-from sqlalchemy import and_, case, func, or_, select
-from sqlalchemy.orm import Session
+from sqlalchemy import Select, and_, bindparam, case, func, select, union_all
+from sqlalchemy.orm import Session, aliased
 
-from db.cases.facts import ANSWERS, in_context, written_or_answered
-from db.ingest.labels import HELPFUL_KINDS, RATING
-from db.ingest.thread_order import last_scored, latest_of, long_among
+from db.cases.facts import ANSWERS, in_context
+from db.cases.rows import CaseKey
+from db.ingest.thread_order import LAST_SCORED
+from db.scoring.helpfulness import HELPFUL_KINDS, RATING
 from db.tables.cases import CaseRow, DecisionRow, FlagRow
-from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow
+from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow, ThreadRow
 from db.tables.scoring import ScoreRow
 
-# More than the one that counts: SQLite folds the case of ASCII alone, and may let a bot through.
-_LAST_HELPFUL = 3
+FIRST_STRETCH = 128  # messages, back from the last scored one
 
 
 class Help(StrEnum):
@@ -51,84 +57,120 @@ class RankedMessage(NamedTuple):
     has_text: bool
 
 
-class Notable(NamedTuple):
-    """Which replies can bear on a rank. A long thread has too many to its author to load all."""
-
-    bot_names: Collection[str]
+class ReplyFilter(NamedTuple):
+    is_bot: Callable[[str | None], bool]
     staff_roles: Collection[str]
     staff_names: Collection[str]
-    going: Collection[int]  # messages that are about to be deleted
+    going: Collection[int]  # messages that are about to be deleted, and so answer nobody
 
 
-_TURNS = (
-    in_context(
-        select(
-            MessageRow.id,
-            MessageRow.thread_id,
-            MessageRow.position,
-            MessageRow.person_id,
-            PersonRow.name,
-            MessageRow.author_role,
-            ANSWERS,
-            _HELP,
-            WRITTEN_AT,
-            MessageRow.has_text,
-        )
+_MESSAGES = in_context(
+    select(
+        MessageRow.id,
+        MessageRow.thread_id,
+        MessageRow.position,
+        MessageRow.person_id,
+        PersonRow.name,
+        MessageRow.author_role,
+        ANSWERS,
+        _HELP,
+        WRITTEN_AT,
+        MessageRow.has_text,
     )
-    .join(PersonRow, PersonRow.id == MessageRow.person_id)
-    .order_by(MessageRow.thread_id, MessageRow.position)
+).join(PersonRow, PersonRow.id == MessageRow.person_id)
+_Own, _Reply, _Writer = aliased(MessageRow), aliased(MessageRow), aliased(PersonRow)
+_CASES = CaseRow.id.in_(bindparam("cases", expanding=True))
+_IN_AUTHORS_THREADS = select(_Reply.id).where(
+    _Reply.thread_id.in_(bindparam("threads", expanding=True))
 )
+_FLAGGED = select(FlagRow.message_id).join(CaseRow).where(_CASES)
+_REPLIES_TO_OTHERS = (
+    select(_Reply.id)
+    .select_from(CaseRow)
+    .join(_Own, and_(_Own.thread_id == CaseRow.thread_id, _Own.person_id == CaseRow.person_id))
+    .join(_Reply, _Reply.parent_id == _Own.id)
+    .where(CaseRow.id.in_(bindparam("others", expanding=True)))
+)
+_RATED = _IN_AUTHORS_THREADS.join(DecisionRow, DecisionRow.message_id == _Reply.id).where(
+    DecisionRow.task == "reply"
+)
+_HELPFUL_TO_AUTHORS = _MESSAGES.where(
+    MessageRow.thread_id.in_(bindparam("threads", expanding=True)),
+    MessageRow.position.between(bindparam("start"), bindparam("end")),
+    ThreadRow.author_id == ANSWERS,
+    MessageRow.person_id != ThreadRow.author_id,
+    _HELP.is_not(None),
+).order_by(MessageRow.position)
 
 
 def exchanges(
-    session: Session, places: Collection[tuple[int, int]], notable: Notable
-) -> list[RankedMessage]:
-    """What each (thread, person) wrote and was answered, in thread order."""
-    people = {person for _, person in places}
-    threads = {thread for thread, _ in places}
-    long = long_among(session, threads)
-    parts = [MessageRow.thread_id.in_(threads - long.keys())]
-    for thread_id, author_id in long.items():
-        ids = set(written_or_answered(session, thread_id, people - {author_id}))
-        if author_id and (thread_id, author_id) in places:
-            ids.update(_of_author(session, thread_id, author_id, notable))
-        parts.append(MessageRow.id.in_(ids))
-    # Adding 0 keeps SQLite on the thread's index: a person may have written a great deal.
-    query = _TURNS.where(or_((MessageRow.person_id + 0).in_(people), ANSWERS.in_(people)))
-    return [RankedMessage(*row) for part in parts for row in session.execute(query.where(part))]
+    session: Session, cases: Mapping[CaseKey, CaseRow], replies: ReplyFilter
+) -> dict[CaseKey, list[RankedMessage]]:
+    """For each case, in thread order."""
+    threads = session.execute(
+        select(ThreadRow.id, ThreadRow.author_id, LAST_SCORED).where(
+            ThreadRow.id.in_({thread for thread, _ in cases})
+        )
+    )
+    authors = {
+        (thread, author): end for thread, author, end in threads if (thread, author) in cases
+    }
+    wanted = {
+        "cases": [case.id for case in cases.values()],
+        "others": [case.id for key, case in cases.items() if key not in authors],
+        "threads": [thread for thread, _ in authors],
+    }
+    query = _query(tuple(replies.staff_roles), tuple(replies.staff_names))
+    messages = {RankedMessage(*row) for row in session.execute(query, wanted)}
+    ends = {thread: end for (thread, _), end in authors.items() if end is not None}
+    messages.update(_last_helpful(session, ends, replies))
+
+    found: dict[CaseKey, list[RankedMessage]] = {key: [] for key in cases}
+    for message in sorted(messages, key=lambda message: message.position):
+        if message.id in replies.going:
+            message = message._replace(help=None, has_text=False)
+        for person in {message.person_id, message.answers}:
+            if person and (message.thread_id, person) in found:
+                found[message.thread_id, person].append(message)
+    return found
 
 
-def _of_author(session: Session, thread_id: int, author_id: int, notable: Notable) -> Iterator[int]:
-    yield from session.scalars(
-        select(FlagRow.message_id)
-        .join(CaseRow)
-        .where(CaseRow.thread_id == thread_id, CaseRow.person_id == author_id)
-    )
-    # Adding 0 starts the query from the ratings, which are few.
-    rated = MessageRow.id.in_(select(DecisionRow.message_id).where(DecisionRow.task == "reply"))
-    yield from session.scalars(
-        select(MessageRow.id).where(rated, MessageRow.thread_id + 0 == thread_id)
-    )
-    here = MessageRow.thread_id == thread_id
-    bots = [name.lower() for name in notable.bot_names]
-    helpful = (
-        in_context(select(MessageRow.id))
-        .join(PersonRow, PersonRow.id == MessageRow.person_id)
-        .where(here, ANSWERS.in_([author_id]), MessageRow.person_id != author_id)
-        .where(_HELP.is_not(None), MessageRow.id.not_in(notable.going))
-        .where(func.lower(func.coalesce(PersonRow.name, "")).not_in(bots))
-    )
-    yield from latest_of(session, helpful, last_scored(session, thread_id), _LAST_HELPFUL)
-    in_thread = select(MessageRow.id).where(here)
-    yield from session.scalars(
-        in_thread.where(_may_be(MessageRow.author_role, notable.staff_roles))
-    )
-    if notable.staff_names:
-        named = in_thread.join(PersonRow).where(_may_be(PersonRow.name, notable.staff_names))
-        yield from session.scalars(named)
+@lru_cache(maxsize=4)  # building it takes longer than running it
+def _query(staff_roles: tuple[str, ...], staff_names: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
+    by_role = _IN_AUTHORS_THREADS.where(_may_be(_Reply.author_role, staff_roles))
+    parts = [_FLAGGED, _REPLIES_TO_OTHERS, _RATED, by_role]
+    if staff_names:
+        with_writers = _IN_AUTHORS_THREADS.join(_Writer, _Writer.id == _Reply.person_id)
+        parts.append(with_writers.where(_may_be(_Writer.name, staff_names)))
+    return _MESSAGES.where(MessageRow.id.in_(union_all(*parts)))
+
+
+def _last_helpful(
+    session: Session, ends: Mapping[int, int], replies: ReplyFilter
+) -> Iterator[RankedMessage]:
+    """For each thread's author, looking back from a position in ever wider stretches.
+
+    Not with a LIMIT: without statistics, PostgreSQL would sort the whole thread for it.
+    """
+    size = FIRST_STRETCH
+    while ends:
+        starts = {thread: max(0, end - size + 1) for thread, end in ends.items()}
+        last: dict[int, RankedMessage] = {}
+        for start in set(starts.values()):  # all short threads start at 0, and share a query
+            threads = [thread for thread in starts if starts[thread] == start]
+            stretch = {"threads": threads, "start": start, "end": max(ends[t] for t in threads)}
+            for message in starmap(RankedMessage, session.execute(_HELPFUL_TO_AUTHORS, stretch)):
+                if message.id not in replies.going and not replies.is_bot(message.name):
+                    last[message.thread_id] = message
+        yield from last.values()
+        ends = {
+            thread: start - 1 for thread, start in starts.items() if start and thread not in last
+        }
+        size *= 4
 
 
 def _may_be(column: Any, names: Collection[str]) -> Any:
+    """SQLite folds the case of ASCII alone, so other names are left for the caller to compare."""
     if all(name.isascii() for name in names):
         return column.is_not(None) & func.lower(column).in_([name.lower() for name in names])
     return column.is_not(None)

@@ -1,4 +1,4 @@
-"""People's labels, and the current labels that follow from them."""
+"""Saving and withdrawing people's labels."""
 
 from collections.abc import Mapping
 from datetime import datetime

@@ -1,26 +1,16 @@
-"""The queue and its sections, filtered, counted and paged in SQL.
+"""The queue and its sections, filtered, counted and paged in SQL, and the words that they show."""
 
-The words and names that go with a page of cases: a few queries, however many rows.
-"""
-
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol, cast
 
-from sqlalchemy import ColumnElement, Row, and_, bindparam, case, exists, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, and_, bindparam, case, exists, func, or_, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.rows import IS_OPEN, IS_OPEN_AND_URGENT
 from db.tables.accounts import AccountRow
-from db.tables.cases import CaseRow, Cause, FlagRow, Level, SkipRow, State
-from db.tables.forum import (
-    WAS_ERASED,
-    WRITTEN_AT,
-    MessageRow,
-    PersonRow,
-    TextRow,
-    ThreadRow,
-)
+from db.tables.cases import CaseRow, FlagRow, Level, SkipRow, State, at_least
+from db.tables.forum import WAS_ERASED, WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
 from db.tables.scoring import KIND_COLUMNS, ScoreRow
 
 Condition = ColumnElement[bool]
@@ -31,18 +21,94 @@ _SOONEST_FOLLOW_UP = (CaseRow.follow_up_at, CaseRow.id)
 IS_CRISIS = CaseRow.level == Level.CRISIS
 _ACTIVE = CaseRow.state == State.OPEN
 
+_Opening = aliased(TextRow)
+_SCORE = (
+    *(ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason),
+    *(getattr(ScoreRow, name) for name in KIND_COLUMNS),
+    *(MessageRow.triage_model, MessageRow.triage_human),
+)
+_Counted = aliased(FlagRow)
+_FLAGS = select(func.count()).where(
+    _Counted.case_id == CaseRow.id, _Counted.episode == CaseRow.episode
+)
+# Built once: every open queue runs it every second or two, and making it takes longer.
+_HEADLINES = (
+    select(
+        CaseRow.id,
+        PersonRow.name.label("person"),
+        WAS_ERASED,
+        AccountRow.name.label("holder"),
+        _Opening.title.label("thread_title"),
+        case((_Opening.title == "", _Opening.body)).label("thread_body"),
+        TextRow.title,
+        TextRow.body,
+        MessageRow.deleted,
+        FlagRow.cause,
+        FlagRow.change,
+        *_SCORE,
+        _FLAGS.scalar_subquery().label("flags"),
+        _FLAGS.where(_Counted.cause == bindparam("counted_cause"))
+        .scalar_subquery()
+        .label("flags_with_cause"),
+    )
+    .select_from(CaseRow)
+    .join(PersonRow, PersonRow.id == CaseRow.person_id)
+    .join(ThreadRow, ThreadRow.id == CaseRow.thread_id)
+    .join(MessageRow, MessageRow.id == CaseRow.message_id)
+    .outerjoin(AccountRow, AccountRow.id == CaseRow.holder_id)
+    .outerjoin(_Opening, _Opening.message_id == ThreadRow.first_message_id)
+    .outerjoin(TextRow, TextRow.message_id == CaseRow.message_id)
+    .outerjoin(ScoreRow, ScoreRow.message_id == CaseRow.message_id)
+    .outerjoin(
+        FlagRow, and_(FlagRow.case_id == CaseRow.id, FlagRow.message_id == CaseRow.message_id)
+    )
+    .where(CaseRow.id.in_(bindparam("cases", expanding=True)))
+)
 
-def _awake(now: datetime) -> Condition:
-    return or_(CaseRow.snoozed_until.is_(None), CaseRow.snoozed_until <= now)
+
+class ScoredMessage(Protocol):
+    """A message's words and score. Each is null if it has none."""
+
+    title: str | None
+    body: str | None
+    highlights: list[tuple[str, int, int]] | None
+    reasons: list[str] | None
+    unread_reason: str | None
+    concerns: list[str] | None
+    harms: list[str] | None
+    marks: list[str] | None
+    language: str | None
+    triage_model: str | None
+    triage_human: str | None
 
 
-def _waits(now: datetime) -> Condition:
-    return and_(CaseRow.level == Level.AMBER, CaseRow.queued_at > now)
+class Headline(ScoredMessage, Protocol):
+    """A case's gravest message, with the names and counts that its row in a list shows."""
+
+    id: int  # the case's
+    person: str | None
+    erased: bool | None
+    holder: str | None
+    thread_title: str | None
+    thread_body: str | None
+    cause: str | None
+    change: str | None
+    flags: int
+    flags_with_cause: int
+
+
+class MessageOnCase(ScoredMessage, Protocol):
+    FlagRow: FlagRow
+    name: str | None
+    written_at: datetime
+    url: str | None
+    held: bool
+    deleted: bool
 
 
 def in_section(section: str | None, now: datetime) -> Condition:
     """`None` is the queue: all four levels."""
-    queued = and_(_ACTIVE, _awake(now), ~_waits(now))
+    queued = and_(_ACTIVE, _awake(now), ~_on_watch_list(now))
     match section:
         case None:
             return queued
@@ -51,7 +117,7 @@ def in_section(section: str | None, now: datetime) -> Condition:
         case "upcoming":
             return CaseRow.follow_up_at > now
         case "watching":
-            return and_(_ACTIVE, _awake(now), _waits(now))
+            return and_(_ACTIVE, _awake(now), _on_watch_list(now))
         case "answered":
             return CaseRow.state == State.ANSWERED
         case "snoozed":
@@ -59,7 +125,7 @@ def in_section(section: str | None, now: datetime) -> Condition:
         case "closed":
             return and_(CaseRow.closed_at.is_not(None), CaseRow.merged_into.is_(None))
         case _:
-            return and_(queued, CaseRow.level == Level[section.upper()])
+            return and_(queued, CaseRow.level == Level.of(section))
 
 
 def in_communities(communities: Collection[str]) -> list[Condition]:
@@ -123,7 +189,7 @@ def count_active(
             CaseRow.level,
             func.count(),
             among(CaseRow.snoozed_until > now),
-            among(and_(_waits(now), _awake(now))),
+            among(and_(_on_watch_list(now), _awake(now))),
             among(CaseRow.deadline <= now),
         )
         .where(_ACTIVE, *conditions)
@@ -175,53 +241,12 @@ def cases_in_thread(session: Session, thread_id: int, limit: int) -> Sequence[Ca
     return session.scalars(query.order_by(*order).limit(limit)).all()
 
 
-AnyRow = Row[*tuple[Any, ...]]
-_Opening = aliased(TextRow)
-_SCORE = (
-    *(ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason),
-    *(getattr(ScoreRow, name) for name in KIND_COLUMNS),
-    *(MessageRow.triage_model, MessageRow.triage_human),
-)
-_Counted = aliased(FlagRow)
-_FLAGS = select(func.count()).where(
-    _Counted.case_id == CaseRow.id, _Counted.episode == CaseRow.episode
-)
-# Built once: every open queue runs it every second or two, and making it takes longer.
-_HEADLINES = (
-    select(
-        CaseRow.id,
-        PersonRow.name.label("person"),
-        WAS_ERASED,
-        AccountRow.name.label("holder"),
-        _Opening.title.label("thread_title"),
-        case((_Opening.title == "", _Opening.body)).label("thread_body"),
-        TextRow.title,
-        TextRow.body,
-        MessageRow.deleted,
-        FlagRow.cause,
-        FlagRow.change,
-        *_SCORE,
-        _FLAGS.scalar_subquery().label("flags"),
-        _FLAGS.where(_Counted.cause == Cause.HARMED).scalar_subquery().label("harmed"),
-    )
-    .select_from(CaseRow)
-    .join(PersonRow, PersonRow.id == CaseRow.person_id)
-    .join(ThreadRow, ThreadRow.id == CaseRow.thread_id)
-    .join(MessageRow, MessageRow.id == CaseRow.message_id)
-    .outerjoin(AccountRow, AccountRow.id == CaseRow.holder_id)
-    .outerjoin(_Opening, _Opening.message_id == ThreadRow.first_message_id)
-    .outerjoin(TextRow, TextRow.message_id == CaseRow.message_id)
-    .outerjoin(ScoreRow, ScoreRow.message_id == CaseRow.message_id)
-    .outerjoin(
-        FlagRow, and_(FlagRow.case_id == CaseRow.id, FlagRow.message_id == CaseRow.message_id)
-    )
-    .where(CaseRow.id.in_(bindparam("cases", expanding=True)))
-)
-
-
-def headlines(session: Session, case_ids: Collection[int]) -> dict[int, AnyRow]:
-    """By case: its person, holder and thread title, and its lead message."""
-    rows = session.connection().execute(_HEADLINES, {"cases": list(case_ids)})
+def headlines(
+    session: Session, case_ids: Collection[int], counted_cause: str
+) -> dict[int, Headline]:
+    """By case id, in one query however many there are."""
+    wanted = {"cases": list(case_ids), "counted_cause": counted_cause}
+    rows = cast("Iterable[Headline]", session.connection().execute(_HEADLINES, wanted))
     return {row.id: row for row in rows}
 
 
@@ -234,7 +259,7 @@ def crowded_threads(
             select(CaseRow.thread_id)
             .where(
                 CaseRow.thread_id.in_(thread_ids),
-                CaseRow.level <= Level.RED,
+                at_least(CaseRow.level, Level.RED),
                 or_(CaseRow.outcome.is_(None), CaseRow.outcome.not_in(mistaken)),
             )
             .group_by(CaseRow.thread_id)
@@ -243,8 +268,8 @@ def crowded_threads(
     )
 
 
-def flagged_messages(session: Session, case_id: int) -> Sequence[AnyRow]:
-    return session.execute(
+def flagged_messages(session: Session, case_id: int) -> Sequence[MessageOnCase]:
+    rows = session.execute(
         select(
             FlagRow,
             PersonRow.name,
@@ -263,4 +288,13 @@ def flagged_messages(session: Session, case_id: int) -> Sequence[AnyRow]:
         .outerjoin(ScoreRow, ScoreRow.message_id == FlagRow.message_id)
         .where(FlagRow.case_id == case_id)
         .order_by(MessageRow.position)
-    ).all()
+    )
+    return cast("Sequence[MessageOnCase]", rows.all())
+
+
+def _awake(now: datetime) -> Condition:
+    return or_(CaseRow.snoozed_until.is_(None), CaseRow.snoozed_until <= now)
+
+
+def _on_watch_list(now: datetime) -> Condition:
+    return and_(CaseRow.level == Level.AMBER, CaseRow.queued_at > now)

@@ -1,9 +1,6 @@
-"""Cases and their parts, as rows to be changed.
+"""Cases and their parts as rows to be changed, with their notes, notices and hand-overs."""
 
-Notes, escalations, notices, claims and hand-overs.
-"""
-
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 from sqlalchemy import delete, exists, or_, select, update
@@ -23,8 +20,11 @@ from db.tables.cases import (
 )
 from db.tables.forum import MessageRow
 
+CaseKey = tuple[int, int]  # a thread and a person
+
 IS_OPEN = CaseRow.state.in_([State.OPEN, State.ANSWERED])
 IS_OPEN_AND_URGENT = (CaseRow.state == State.OPEN) & CaseRow.level.in_([Level.CRISIS, Level.RED])
+_Taker = aliased(AccountRow)
 
 
 def cases_by_id(session: Session, case_ids: Collection[int]) -> Sequence[CaseRow]:
@@ -32,15 +32,15 @@ def cases_by_id(session: Session, case_ids: Collection[int]) -> Sequence[CaseRow
     return session.scalars(select(CaseRow).where(CaseRow.id.in_(possible))).all()
 
 
-def cases_at(session: Session, places: Collection[tuple[int, int]]) -> list[CaseRow]:
-    """The cases, open or closed, of these (thread, person) pairs."""
+def cases_at(session: Session, keys: Collection[CaseKey]) -> list[CaseRow]:
+    """The cases, open or closed, of these people in these threads."""
     found = session.scalars(
         select(CaseRow).where(
-            CaseRow.thread_id.in_({thread for thread, _ in places}),
-            (CaseRow.person_id + 0).in_({person for _, person in places}),
+            CaseRow.thread_id.in_({thread for thread, _ in keys}),
+            (CaseRow.person_id + 0).in_({person for _, person in keys}),
         )
     )
-    return [case for case in found if (case.thread_id, case.person_id) in places]
+    return [case for case in found if (case.thread_id, case.person_id) in keys]
 
 
 def flags_of_cases(session: Session, case_ids: Collection[int]) -> Sequence[FlagRow]:
@@ -74,6 +74,37 @@ def cases_left_behind(session: Session, moved_ids: Collection[int]) -> dict[Case
     return dict([*session.execute(flagging), *session.execute(leading)])
 
 
+def flagging_as_theirs(session: Session, writers: Mapping[int, int]) -> dict[CaseRow, int]:
+    """Former `writers`' cases that are about nothing of theirs now, each with the new writer."""
+    theirs, flag = aliased(MessageRow), aliased(FlagRow)
+    still_theirs = exists().where(
+        flag.case_id == CaseRow.id,
+        theirs.id == flag.message_id,
+        theirs.person_id == CaseRow.person_id,
+    )
+    rows = session.execute(
+        select(CaseRow, MessageRow.id, MessageRow.person_id)
+        .join(FlagRow, FlagRow.case_id == CaseRow.id)
+        .join(MessageRow, MessageRow.id == FlagRow.message_id)
+        .where(MessageRow.id.in_(writers), ~still_theirs)
+    )
+    return {case: new for case, message_id, new in rows if case.person_id == writers[message_id]}
+
+
+def cases_of(session: Session, person_id: int) -> Sequence[CaseRow]:
+    return session.scalars(select(CaseRow).where(CaseRow.person_id == person_id)).all()
+
+
+def follow_communities(session: Session, message_ids: Collection[int]) -> None:
+    """Cases go with the messages that lead them."""
+    community = select(MessageRow.community).where(MessageRow.id == CaseRow.message_id)
+    session.connection().execute(
+        update(CaseRow)
+        .where(CaseRow.message_id.in_(message_ids))
+        .values(community=community.scalar_subquery())
+    )
+
+
 def cases_left_with(session: Session, account_id: int, now: datetime) -> Sequence[CaseRow]:
     """What a moderator passes on: their claims, urgent cases, snoozes and follow-ups."""
     return session.scalars(
@@ -96,9 +127,6 @@ def account_name(session: Session, account_id: int | None) -> str | None:
 def move_attachments(session: Session, old_id: int, new_id: int) -> None:
     for table in (KeptWordingRow, NoteRow, EscalationRow, NoticeRow):
         session.execute(update(table).where(table.case_id == old_id).values(case_id=new_id))
-
-
-_Taker = aliased(AccountRow)
 
 
 def notes_for(session: Session, person_id: int, case_id: int) -> list[tuple[NoteRow, str]]:

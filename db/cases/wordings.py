@@ -1,13 +1,13 @@
-"""Flagged words that outlive an edit or a deletion, for as long as their case needs them.
+"""The words that cases hold, and their removal. A case's levels, times and outcome stay.
 
-Removing the words that cases hold. Their levels, times and outcomes stay.
+Flagged words outlive an edit or a deletion for as long as their case needs them.
 """
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, delete, exists, or_, select, update
+from sqlalchemy import Select, delete, exists, or_, select, update
 from sqlalchemy.orm import Session
 
 from db.cases.rows import IS_OPEN_AND_URGENT
@@ -24,6 +24,7 @@ from db.tables.cases import (
 from db.tables.forum import MessageRow, TextRow
 from db.tables.scoring import KIND_COLUMNS, ScoreRow
 
+ERASED = "(erased)"
 # Unread words could be anything, so a person must be able to read them.
 KEEPING_LEVELS = (Level.CRISIS, Level.RED, Level.UNREAD)
 _NEEDED = exists().where(
@@ -53,7 +54,7 @@ def keep_wording(
     words = {"title": wording["title"], "body": wording["body"]}
     known = select(KeptWordingRow).filter_by(case_id=case_id, message_id=message_id, **words)
     row = session.scalar(known) or KeptWordingRow(case_id=case_id, message_id=message_id, **words)
-    row.level = Level[(wording["triage"] or "unread").upper()]
+    row.level = Level.of(wording["triage"] or "unread")
     row.highlights, row.reasons = wording["highlights"] or [], wording["reasons"] or []
     for name in KIND_COLUMNS:
         setattr(row, name, wording[name])
@@ -81,9 +82,6 @@ def drop_released(session: Session, before: datetime) -> None:
     session.connection().execute(delete(KeptWordingRow).where(unneeded))
 
 
-ERASED = "(erased)"
-
-
 def erase_wordings(session: Session, message_ids: Collection[int] | Select[int]) -> None:
     """Call after the messages' texts are removed, since removing a flagged text keeps a copy."""
     session.execute(delete(KeptWordingRow).where(KeptWordingRow.message_id.in_(message_ids)))
@@ -102,17 +100,13 @@ def erase_notes_before(session: Session, cutoff: datetime) -> None:
     """For a retention period. Notes on someone with an open urgent case are left for now."""
     at_risk = select(CaseRow.person_id).where(IS_OPEN_AND_URGENT)
     session.execute(delete(NoteRow).where(NoteRow.at < cutoff, NoteRow.person_id.not_in(at_risk)))
-    _blank_escalations(
-        session,
+    outdated = (
         (EscalationRow.told_at < cutoff)
         & or_(EscalationRow.told != ERASED, EscalationRow.result != "")
-        & EscalationRow.case_id.not_in(select(CaseRow.id).where(IS_OPEN_AND_URGENT)),
+        & EscalationRow.case_id.not_in(select(CaseRow.id).where(IS_OPEN_AND_URGENT))
     )
+    session.execute(update(EscalationRow).where(outdated).values(told=ERASED, result=""))
     holds_urgent = exists().where(CaseRow.holder_id == HandoverRow.giver_id, IS_OPEN_AND_URGENT)
     never_taken = HandoverRow.accepted_at.is_(None) & (HandoverRow.offered_at < cutoff)
     old = or_(HandoverRow.accepted_at < cutoff, never_taken & ~holds_urgent)
     session.execute(delete(HandoverRow).where(old))
-
-
-def _blank_escalations(session: Session, which: ColumnElement[bool]) -> None:
-    session.execute(update(EscalationRow).where(which).values(told=ERASED, result=""))

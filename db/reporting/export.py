@@ -20,7 +20,7 @@ from sqlalchemy.orm import Session, aliased
 
 from db.cases.labels import TEACHES
 from db.engine import is_sqlite
-from db.ingest.labels import RATING, REPLY
+from db.scoring.helpfulness import RATING, REPLY
 from db.tables.accounts import AccountRow
 from db.tables.cases import CaseRow, DecisionRow
 from db.tables.forum import (

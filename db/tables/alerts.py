@@ -6,7 +6,7 @@ from sqlalchemy import JSON, ForeignKey, Index, func, select
 from sqlalchemy.orm import Mapped, column_property, mapped_column
 
 from db.tables.base import Base
-from db.tables.cases import CaseRow, FlagRow, KeptWordingRow
+from db.tables.cases import CaseRow, FlagRow, KeptWordingRow, at_least
 from db.tables.scoring import ENGLISH, ScoreRow
 
 # The sender looks for overdue cases four times a second, however many it has told of already.
@@ -53,12 +53,12 @@ class AlertRow(Base):
         func.coalesce(
             select(ScoreRow.language)
             .join(FlagRow, FlagRow.message_id == ScoreRow.message_id)
-            .where(FlagRow.case_id == case_id, FlagRow.level <= level, ~FlagRow.handled)
+            .where(FlagRow.case_id == case_id, at_least(FlagRow.level, level), ~FlagRow.handled)
             .where(ScoreRow.language != ENGLISH)
             .limit(1)
             .scalar_subquery(),
             select(KeptWordingRow.language)
-            .where(KeptWordingRow.case_id == case_id, KeptWordingRow.level <= level)
+            .where(KeptWordingRow.case_id == case_id, at_least(KeptWordingRow.level, level))
             .where(KeptWordingRow.language != ENGLISH)
             .limit(1)
             .scalar_subquery(),

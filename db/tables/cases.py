@@ -1,13 +1,10 @@
-"""Cases, the messages that they are about, and people's labels.
-
-What moderators write down and leave for each other.
-"""
+"""Cases, the messages that they are about, people's labels, and what moderators write down."""
 
 from datetime import datetime
 from enum import IntEnum, StrEnum
-from typing import Any
+from typing import Any, Self
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ColumnElement, ForeignKey, Index, SQLColumnExpression, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base
@@ -27,20 +24,20 @@ class Level(IntEnum):
     def label(self) -> str:
         return self.name.lower()
 
+    @classmethod
+    def of(cls, label: str) -> Self:
+        return cls[label.upper()]
+
+
+def at_least(level: SQLColumnExpression[int], than: Any) -> ColumnElement[bool]:
+    """As grave or graver, in a query. In Python, compare levels through `core.levels`."""
+    return level <= than
+
 
 class State(StrEnum):
     OPEN = "open"
     ANSWERED = "answered"  # still open: amber with a helpful reply, out of the queue's way
     CLOSED = "closed"
-
-
-class Cause(StrEnum):
-    TRIAGE = "triage"
-    UNREAD = "unread"
-    HARMFUL = "harmful"
-    HARMED = "harmed"  # someone else's harmful reply to this person
-    MANUAL = "manual"
-    WATCHED = "watched"
 
 
 class Origin(StrEnum):
@@ -87,7 +84,7 @@ class CaseRow(Episode, Base):
     merged_into: Mapped[int | None]
     person_id: Mapped[int] = mapped_column(ForeignKey("people.id"))
     community: Mapped[str | None]
-    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), index=True)  # its lead
+    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), index=True)  # the gravest
 
     state: Mapped[str]
     episode: Mapped[int] = mapped_column("spell", default=0)  # how often it has been opened
@@ -133,7 +130,7 @@ class FlagRow(Base):
 
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
     message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"), primary_key=True, index=True)
-    cause: Mapped[str]
+    cause: Mapped[str]  # one of core's `Cause`
     level: Mapped[int]
     # The most that has been asked for this wording. Asking for it again undoes no decision.
     peak: Mapped[int]

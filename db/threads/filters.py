@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, SQLColumnExpression, case, delete, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
-from db.ingest.labels import BANDS, is_in_band
+from db.scoring.helpfulness import BANDS, is_in_band
 from db.tables.cases import CaseRow, Level, State
 from db.tables.forum import WRITTEN_AT, MessageRow, ThreadRow
 from db.tables.reporting import FirstEpisodeRow

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from classifiers.labels import TRIAGE_LABELS
 from classifiers.records import Judgement
 from core import clock
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.ingest import scoring_queue
 from core.ingest.intake import begin_import, live_intake
 from core.ingest.storing import ingest

@@ -29,13 +29,13 @@ def forget_messages(session: Session, message_ids: Collection[int], why: str) ->
 
 def close_cases(session: Session, actor: Actor, cases: Sequence[CaseRow], outcome: str) -> None:
     tx = CaseTransaction(session, actor)
-    tx.take_up(cases)
+    tx.track(cases)
     for case in cases:
         tx.change(case, "case.forget", outcome=outcome)
         case.follow_up_at = None
         if case.state != State.CLOSED:
             tx.close(case, outcome)
-    tx.settle()
+    tx.finish()
 
 
 def erasure_digest(secret: bytes, source: str, author: str) -> str:

@@ -7,7 +7,7 @@ from core.errors import CaseError
 from core.scoring.coach import CHECKLIST, NO_PROMISE, WARNINGS, coach_reply, hints_for
 from core.scoring.doubts import find_warnings
 from core.scoring.scorer import score_pending
-from db.ingest.labels import reply_band
+from db.scoring.helpfulness import reply_band
 from db.tables.forum import MessageRow
 
 KIND = (

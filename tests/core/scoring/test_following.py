@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.cases.alerts.channels import add_channel
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.scoring.scorer import Scorer
 from core.service.health import ONE_SCORER_LEFT, STOPPED, health
 from db.scoring.queue import count_waiting

@@ -6,7 +6,7 @@ import pytest
 from classifiers.models import Models
 from core.accounts.audit import read_trail
 from core.cases import languages
-from core.cases.languages import Figures, change_languages, list_languages
+from core.cases.languages import LanguageFigures, change_languages, list_languages
 from core.errors import ForbiddenError, InvalidInputError
 from core.scoring.coach import judge_draft
 from core.scoring.rescoring import Rejudged
@@ -111,4 +111,4 @@ def test_a_language_has_the_figures_that_were_measured(shift, tmp_path, monkeypa
     languages.FIGURES_FILE.write_text('{"es": {"rated": {"urgent": [9, 10], "calm": [1, 20]}}}')
     [spanish] = [each for each in list_languages(shift.store, shift.admin) if each.is_measured]
     assert (spanish.name, spanish.written) == ("Spanish", None)
-    assert spanish.rated == Figures(urgent=(9, 10), calm=(1, 20))
+    assert spanish.rated == LanguageFigures(urgent=(9, 10), calm=(1, 20))

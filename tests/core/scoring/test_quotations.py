@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import select
 
 from classifiers.text.quotations import Post, texts_of_thread
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.research.words import own_words
 from core.scoring import context
 from core.scoring.scorer import score_pending

@@ -2,7 +2,7 @@ import pytest
 
 from classifiers.records import Text
 from core.accounts.admin_settings import change_settings
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.errors import InvalidInputError
 from db.settings import write_setting
 from tests.support.accounts import add_team

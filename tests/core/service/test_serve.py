@@ -6,7 +6,7 @@ import pytest
 
 from core.accounts.access import COMMAND_LINE
 from core.cases.alerts.channels import add_channel
-from core.cases.reasons import WatchPhrases
+from core.cases.watch_phrases import WatchPhrases
 from core.errors import InvalidInputError
 from core.service.address import ListenAddress
 from core.settings import Environment

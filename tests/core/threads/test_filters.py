@@ -9,7 +9,7 @@ from core.cases.detail import thread_cases
 from core.threads.coding import change_tags
 from core.threads.reading import get_thread, list_threads
 from core.threads.search import search_messages
-from db.ingest.labels import reply_band
+from db.scoring.helpfulness import reply_band
 from db.tables.forum import ThreadRow
 from db.threads.filters import STILL_OPEN, Filters
 from tests.support.exports import exported

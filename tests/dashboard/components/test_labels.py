@@ -4,7 +4,7 @@ import pytest
 
 from core.threads.views import ThreadMessage
 from dashboard.components.thread import most_helpful_first
-from db.ingest.labels import reply_band
+from db.scoring.helpfulness import reply_band
 
 
 @pytest.mark.parametrize(
