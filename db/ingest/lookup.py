@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     BindParameter,
     ColumnElement,
-    Row,
     bindparam,
     delete,
     exists,
@@ -32,7 +31,6 @@ from db.tables.forum import (
 from db.tables.sources import MemberIdRow
 
 Key = tuple[str, str]  # a message's kind and its id at the source
-AnyRow = Row[*tuple[Any, ...]]
 
 
 class StoredMessage(NamedTuple):

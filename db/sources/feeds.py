@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from db.ingest.lookup import Key, person_ids
 from db.statements import insert_rows
-from db.tables.cases import CaseRow, FlagRow, Level, State
+from db.tables.cases import CaseRow, FlagRow, Level, State, at_least
 from db.tables.forum import MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
 from db.tables.sources import FeedRow, IngestTokenRow, MemberIdRow, PolledRow
 
@@ -78,7 +78,7 @@ def flagged_in_open_cases(
         .join(CaseRow, CaseRow.id == FlagRow.case_id)
         .where(
             CaseRow.state.in_([State.OPEN, State.ANSWERED]),
-            CaseRow.level <= Level.RED if urgent else CaseRow.level > Level.RED,
+            at_least(CaseRow.level, Level.RED) if urgent else ~at_least(CaseRow.level, Level.RED),
         )
     )
     rows = session.execute(

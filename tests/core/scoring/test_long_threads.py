@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import event, select
+from sqlalchemy import event, false, select
 
 from core import clock
 from core.accounts.access import COMMAND_LINE
@@ -14,7 +14,7 @@ from core.scoring import scorer
 from core.scoring.coach import judge_draft
 from core.scoring.scorer import score_pending
 from core.sources import importing
-from db.ingest import thread_order
+from db.ingest import labels
 from db.scoring import context
 from db.tables.cases import CaseRow
 from db.tables.forum import SCORED, MessageRow, ThreadRow
@@ -69,11 +69,15 @@ def state(store):
 
 @pytest.fixture
 def both_ways(new_store, monkeypatch):
-    """What `act` returns with every thread taken for long, and with none."""
+    """What `act` returns with threads read in the smallest parts, and read whole."""
 
     def run(act, backend="sqlite"):
         for limit in (0, 10**6):
-            monkeypatch.setattr(thread_order, "LONG_THREAD", limit)
+            monkeypatch.setattr("db.cases.facts.LOOK_BACK", limit)
+            monkeypatch.setattr("db.cases.exchanges.FIRST_STRETCH", limit + 1)
+            if limit:  # without a stored summary, a thread is summed up afresh
+                nothing = labels._STORED_SUMMARIES.where(false())
+                monkeypatch.setattr(labels, "_STORED_SUMMARIES", nothing)
             with clock.stopped_at(NOW):
                 yield act(new_store(backend))
 
@@ -121,7 +125,6 @@ def test_scores_are_the_same_after_late_messages_and_deletions(
     score_pending(whole, remembering(models))
     draft = judge_draft(whole, models, 1, BODIES[1], 6)
 
-    monkeypatch.setattr(thread_order, "LONG_THREAD", 0)
     monkeypatch.setattr(context, "OUTLINE_PAGE", 2)
     monkeypatch.setattr(scorer, "BATCH", 9)
     assert judge_draft(whole, models, 1, BODIES[1], 6) == draft
@@ -148,7 +151,7 @@ def steps_to(store, work):
 def test_twice_the_thread_is_twice_the_work(new_store, models, monkeypatch, tmp_path, order):
     monkeypatch.setattr(importing, "BATCH_SIZE", 40)
     monkeypatch.setattr(importing, "LONG_AFTER", 40)
-    monkeypatch.setattr(thread_order, "LONG_THREAD", 30)
+    monkeypatch.setattr("db.cases.facts.LOOK_BACK", 30)
     monkeypatch.setattr(scorer, "BATCH", 32)
 
     def work_for(count):
