@@ -36,7 +36,7 @@ def open_case(store: Store, actor: Actor, message_id: int, level: str = "amber")
     with case_transaction(store, actor) as tx:
         message = find_message(tx, message_id)
         concern = Concern(message, message.person_id, level_of(level), Cause.MANUAL, tx.now)
-        case = tx.find((message.thread_id, message.person_id))
+        case = tx.case_for(message, message.person_id)
         flag = tx.flags(case).get(message_id) if case else None
         if not (case and flag and _is_queued_at(flag, concern.level)):
             case = flag_message(tx, concern)

@@ -32,7 +32,7 @@ class Concern:
 def flag_message(tx: CaseTransaction, concern: Concern) -> CaseRow:
     message = concern.message
     key = (message.thread_id, concern.person_id)
-    case = tx.find(key) or tx.create(key, message.id, message.community)
+    case = tx.case_for(message, concern.person_id) or tx.create(key, message.id, message.community)
     if case.state == State.CLOSED:
         event = "reopen" if case.episode else "open"
     else:
@@ -65,7 +65,7 @@ def flag_message(tx: CaseTransaction, concern: Concern) -> CaseRow:
 def flag_other_wording(tx: CaseTransaction, concern: Concern) -> FlagRow:
     """For words that the message does not show. What is known of those it shows stays as it is."""
     message = concern.message
-    case = tx.find((message.thread_id, concern.person_id))
+    case = tx.case_for(message, concern.person_id)
     earlier = case and tx.flags(case).get(message.id)
     shown = (earlier.revision, earlier.peak) if earlier else (_NO_REVISION, concern.level)
     flag = tx.flags(flag_message(tx, concern))[message.id]

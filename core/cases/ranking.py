@@ -78,6 +78,8 @@ def rank(
         and message.position > last_help
         and (message.has_text or not was_answered)
     ]
+    # Replies in this thread say nothing of a flagged message that has been moved to another.
+    waits_elsewhere = any(not flag.handled and flag.message_id not in by_id for flag in flags)
     case.awaits_reply = bool(unanswered)
     case.falling = not in_crisis and forecast_change <= -FALLING_BY
     allowance = settings.allowance(case.level)
@@ -88,7 +90,7 @@ def rank(
             written = min(min(flag.since, message.written_at) for flag, message in unanswered)
             case.queued_at = written + timedelta(minutes=settings.amber_wait_minutes)
             case.deadline = min(flag.since for flag, _ in unanswered) + allowance
-        else:
+        elif not waits_elsewhere:
             case.state = State.ANSWERED
     credit = case.awaits_reply * NO_REPLY_CREDIT + case.falling * FALLING_CREDIT
     case.rank_time = case.deadline - allowance * credit

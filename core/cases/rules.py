@@ -122,7 +122,7 @@ def apply_persons_label(
     """Move the message's case to match. `message` is as it stood before the label was saved."""
     level = level_of(label)
     is_on_screen = shown_case is not None and message.id in tx.flags(shown_case)
-    case = shown_case if is_on_screen else tx.find((message.thread_id, message.person_id))
+    case = shown_case if is_on_screen else tx.case_for(message, message.person_id)
     flag = tx.flags(case).get(message.id) if case else None
     details = {"message_id": message.id, "label": label, "was": message.triage}
     note = partial(record, tx.session, tx.actor, case_id=case.id if case else None, **details)
@@ -184,6 +184,7 @@ class _Review:
                 if person is not None
             }
         )
+        self._tx.preload_moved([message.id for message in messages])
         # A harmful reply's level depends on the person it answers. So labels go first, and news
         # of a person brings back the earlier replies to them.
         replies = facts.harmful_replies(self._tx.session, messages)
@@ -258,7 +259,7 @@ class _Review:
     def _case_and_flag(
         self, message: MessageFacts, person_id: int
     ) -> tuple[CaseRow | None, FlagRow | None]:
-        case = self._tx.find((message.thread_id, person_id))
+        case = self._tx.case_for(message, person_id)
         return case, self._tx.flags(case).get(message.id) if case else None
 
 

@@ -17,7 +17,7 @@ from core.errors import CaseChanged, NotFoundError
 from core.levels import is_urgent
 from db.cases import rows
 from db.cases.exchanges import exchanges
-from db.cases.facts import forecast_changes
+from db.cases.facts import MessageFacts, forecast_changes
 from db.cases.rows import CaseKey
 from db.cases.wordings import release_wordings
 from db.reporting.counts import keep_first_closing
@@ -67,6 +67,7 @@ class CaseTransaction:
         self._cases: dict[int, CaseRow] = {}
         self._by_key: dict[CaseKey, CaseRow | None] = {}
         self._flags: dict[int, dict[int, FlagRow]] = {}
+        self._left_behind: dict[int, list[CaseRow]] = {}  # by the id of a message that has moved
 
     @cached_property
     def settings(self) -> QueueSettings:
@@ -95,6 +96,21 @@ class CaseTransaction:
         if wanted := set(keys) - self._by_key.keys():
             self._by_key.update(dict.fromkeys(wanted))
             self.track(rows.cases_at(self.session, wanted))
+
+    def case_for(self, message: MessageFacts, person_id: int) -> CaseRow | None:
+        """The person's case in the message's thread, or the one that flagged it before it moved."""
+        self.preload_moved([message.id])
+        here = self.find((message.thread_id, person_id))
+        if here and message.id in self.flags(here):
+            return here
+        return next((c for c in self._left_behind[message.id] if c.person_id == person_id), here)
+
+    def preload_moved(self, message_ids: Collection[int]) -> None:
+        if wanted := set(message_ids) - self._left_behind.keys():
+            self._left_behind.update({id_: [] for id_ in wanted})
+            for message_id, case in rows.cases_of_moved(self.session, wanted):
+                self._left_behind[message_id].append(case)
+                self.track([case])
 
     def track(self, cases: Iterable[CaseRow]) -> None:
         """Include cases that were loaded elsewhere."""

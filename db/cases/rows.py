@@ -43,6 +43,16 @@ def cases_at(session: Session, keys: Collection[CaseKey]) -> list[CaseRow]:
     return [case for case in found if (case.thread_id, case.person_id) in keys]
 
 
+def cases_of_moved(session: Session, message_ids: Collection[int]) -> Sequence[tuple[int, CaseRow]]:
+    """(message id, case) where the case flags a message that has since left its thread."""
+    return session.execute(
+        select(MessageRow.id, CaseRow)
+        .join_from(FlagRow, MessageRow, MessageRow.id == FlagRow.message_id)
+        .join(CaseRow, CaseRow.id == FlagRow.case_id)
+        .where(FlagRow.message_id.in_(message_ids), CaseRow.thread_id != MessageRow.thread_id)
+    ).all()
+
+
 def flags_of_cases(session: Session, case_ids: Collection[int]) -> Sequence[FlagRow]:
     return session.scalars(select(FlagRow).where(FlagRow.case_id.in_(case_ids))).all()
 

@@ -10,11 +10,13 @@ from core.ingest.authors import rename_member
 from core.ingest.forgetting.erasure import erase_author
 from core.message import HELD_KIND, Message
 from core.threads.reading import get_thread
-from db.tables.cases import CaseRow
+from db.tables.cases import CaseRow, State
 from db.tables.forum import FormerNameRow, MessageRow, PersonRow, ThreadRow
 from tests.support.exports import column
 from tests.support.forum import add, take_in
 from tests.support.shift import OUTCOME
+
+SPLIT_OFF = {"thread_id": "split", "parent_id": None}
 
 
 def resend(shift, message_id, **changes):
@@ -47,6 +49,43 @@ def test_a_resolved_case_stays_resolved_when_its_only_post_starts_a_new_thread(a
     shift.score(post, "crisis")
     assert [row.external_id for row in shift.rows(ThreadRow)] == ["split"]
     assert (shift.queue(), len(shift.rows(CaseRow))) == ([], 1)
+
+
+def two_flagged_posts(shift, second_label):
+    opening = shift.post("ash", "amber")
+    return opening, shift.post("ash", second_label, opening)
+
+
+@pytest.mark.parametrize("resolved", [False, True])
+def test_moving_some_of_a_cases_posts_opens_no_second_case(any_shift, resolved):
+    shift = any_shift
+    opening, moved = two_flagged_posts(shift, "crisis")
+    if resolved:
+        resolve_case(shift.store, shift.mo, shift.seen(opening), OUTCOME)
+    alerts = shift.alerts()
+    resend(shift, moved, **SPLIT_OFF)
+    shift.score(moved, "crisis")
+
+    assert (len(shift.rows(CaseRow)), shift.alerts()) == (1, alerts)
+    assert shift.queue() == ([] if resolved else ["ash"])
+    assert {each.message_id for each in shift.detail(opening).flagged} == {opening, moved}
+
+
+def test_a_moved_post_that_turns_graver_raises_the_case_that_it_is_on(shift):
+    opening, moved = two_flagged_posts(shift, "amber")
+    resend(shift, moved, **SPLIT_OFF)
+    resend(shift, moved, **SPLIT_OFF, body="Worse.", edited_at=shift.now)
+    shift.score(moved, "crisis")
+    assert (len(shift.rows(CaseRow)), shift.case(opening).level) == (1, "crisis")
+    assert len(shift.alerts()) == 1
+
+
+def test_a_reply_in_the_old_thread_does_not_answer_a_post_that_has_left_it(shift):
+    opening, moved = two_flagged_posts(shift, "amber")
+    resend(shift, moved, **SPLIT_OFF)
+    shift.score(moved, "amber")
+    shift.reply("bo", opening)
+    assert [case.state for case in shift.rows(CaseRow)] == [State.OPEN]
 
 
 def test_an_older_copy_moves_nothing_back(shift):
