@@ -20,7 +20,7 @@ from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.cases.actions import resolve_case
 from core.cases.alerts.channels import add_channel
-from core.cases.alerts.delivery import deliver_due
+from core.cases.alerts.delivery import AlertSender
 from core.cases.queue import list_cases
 from core.cases.views import QueueFilter, QueueSection
 from core.ingest.intake import live_intake
@@ -90,7 +90,7 @@ def replay(store: Store, minutes: dict[int, list[Message]], resolve_after: int) 
                     scorer.step()
             if resolve_after:
                 resolve_urgent(store, timedelta(minutes=resolve_after))
-            deliver_due(store, wait=True)
+            AlertSender(store).deliver_due(wait=True)
             with store.read() as session:
                 amber = select(CaseRow.id, CaseRow.episode).where(in_section("amber", now))
                 entered = {(id_, episode) for id_, episode in session.execute(amber)} - queued

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import httpx
 
 from core import clock
-from core.cases.alerts.delivery import OutageNotices, deliver_due
+from core.cases.alerts.delivery import AlertSender, OutageNotices
 from core.cases.alerts.outbox import report_trouble
 from core.errors import UnavailableError
 from core.service.address import ListenAddress
@@ -35,6 +35,7 @@ class Watchdog:
         self._reported: set[Trouble] = set()
         self._answered_at = time.monotonic()
         self._ping_at = 0.0
+        self._sender = AlertSender(store)
         self._outage = OutageNotices(store)
         self._unwritable: str | None = None  # why the latest write failed
 
@@ -71,7 +72,7 @@ class Watchdog:
         if self._unwritable:  # the workers have yet to be heard from again
             self._unwritable, self._suspected = None, set()
         self._outage.report_end()
-        deliver_due(self._store)  # the sender of alerts may be what has stopped
+        self._sender.deliver_due()  # the sender of alerts may be what has stopped
 
     def _process_troubles(self) -> Iterator[Trouble]:
         for name, child in self._children.items():

@@ -47,9 +47,9 @@ def score(store: Store, heartbeats: Heartbeats, name: str = "scorer") -> None:
 
 
 def send_alerts(store: Store, heartbeats: Heartbeats) -> None:
-    from core.cases.alerts.delivery import deliver_due
+    from core.cases.alerts.delivery import AlertSender
 
-    heartbeats.repeat("alerts", lambda: deliver_due(store), every=0.25, limit=5 * MINUTE)
+    heartbeats.repeat("alerts", AlertSender(store).deliver_due, every=0.25, limit=5 * MINUTE)
 
 
 def poll_sources(store: Store, heartbeats: Heartbeats) -> None:

@@ -18,7 +18,7 @@ from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.errors import showing_refusals
 from dashboard.queue.actions import button_row
-from dashboard.queue.offers import offer_next_case
+from dashboard.queue.offers import shared_offers
 from dashboard.queue.state import LIST_FRAGMENT, QueueState, queue_state, redraw
 
 REFRESH_SECONDS = 1.5
@@ -44,7 +44,11 @@ def draw_list(sections: DeltaGenerator, rows: DeltaGenerator, changes: DeltaGene
 
 def _refresh(sections: DeltaGenerator, changes: DeltaGenerator) -> None:
     state, store, actor = queue_state(), current_store(), current_actor()
-    if state.case_id is None and not state.bulk and (first := offer_next_case(state.view)):
+    if (
+        state.case_id is None
+        and not state.bulk
+        and (first := shared_offers().next_case(current_actor(), state.view))
+    ):
         state.open(first)
         st.rerun()
     counts = count_cases(store, actor, state.view.communities)

@@ -14,7 +14,8 @@ from core.logs import explain
 from dashboard.components import links
 from dashboard.components.forms import Draft
 from dashboard.components.presses import PressGuard
-from dashboard.queue.offers import offer_next_case
+from dashboard.context import current_actor
+from dashboard.queue.offers import shared_offers
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class QueueState:
             st.query_params["case"] = str(case_id)
 
     def open_next(self) -> None:
-        self.open(offer_next_case(self.view, leaving=self.case_id))
+        self.open(shared_offers().next_case(current_actor(), self.view, leaving=self.case_id))
 
     def step(self, by: int) -> None:
         """Open the case above or below in the list, leaving this one as it is."""

@@ -12,7 +12,7 @@ from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.cases.alerts import sending
 from core.cases.alerts.channels import add_channel, recent_alerts
-from core.cases.alerts.delivery import GRACE, MAY_REPEAT, deliver_due
+from core.cases.alerts.delivery import GRACE, MAY_REPEAT, AlertSender
 from core.errors import UnavailableError
 from core.store import Store
 from tests.support.faults.forum import CRISIS, NAME, assert_discreet
@@ -34,7 +34,7 @@ def team(fault):
 
 
 def deliver():
-    deliver_due(Store.open(), wait=True)
+    AlertSender(Store.open()).deliver_due(wait=True)
 
 
 def pause_before_sending():
@@ -49,17 +49,18 @@ def pause_after_sending():
 def deliver_from_a_daemon_and_stop():
     """As the process that sends alerts does."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(print("stopping", flush=True)))
-    threading.Thread(target=deliver_due, args=(Store.open(),), daemon=True).start()
+    threading.Thread(target=AlertSender(Store.open()).deliver_due, daemon=True).start()
     threading.Event().wait()
 
 
-def deliver_later(store):
+def deliver_later(store, sender=None):
     """All that a sender would ever send, once any lease has run out."""
+    sender = sender or AlertSender(store)
     for leases in (1, 2):
         with clock.stopped_at(
             clock.now() + leases * (GRACE + timedelta(seconds=sending.TIMEOUT_SECONDS + 2))
         ):
-            deliver_due(store, wait=True)
+            sender.deliver_due(wait=True)
     assert [alert.delivered for alert in recent_alerts(store, COMMAND_LINE)] == [1]
 
 
@@ -93,13 +94,14 @@ def test_an_orderly_stop_during_the_send_repeats_nothing(fault, team):
 def test_a_store_that_fails_during_the_send_repeats_nothing(fault, team, monkeypatch, caplog):
     monkeypatch.setattr("db.engine.LOCK_TIMEOUT_SECONDS", 0.1)
     team.awake.clear()
-    deliver_due(fault.store)
+    sender = AlertSender(fault.store)
+    sender.deliver_due()
     fault.strike()
     team.awake.set()
     wait_until(lambda: all(thread.name != "alert" for thread in threading.enumerate()))
     with pytest.raises(UnavailableError, match=fault.words):
-        deliver_due(fault.store)
+        sender.deliver_due()
     fault.mend()
-    deliver_later(fault.store)
+    deliver_later(fault.store, sender)
     assert team.messages == [ALERT]
     assert_discreet(caplog.text)

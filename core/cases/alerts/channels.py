@@ -9,9 +9,10 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
-from core.cases.alerts import delivery, sending
+from core.cases.alerts import sending
 from core.cases.alerts.delivery import note_success
 from core.cases.alerts.outbox import AlertKind, channels_for, pass_on
+from core.cases.alerts.wording import headline
 from core.errors import ConflictError, InvalidInputError, NotFoundError, UnavailableError
 from core.store import Store
 from core.typed_input import typed_text
@@ -177,7 +178,7 @@ def recent_alerts(store: Store, actor: Actor, limit: int = 20) -> list[SentAlert
         return [
             SentAlert(
                 alert.created_at,
-                delivery.headline(alert),
+                headline(alert),
                 alert.case_id,
                 addressed,
                 sent,

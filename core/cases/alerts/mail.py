@@ -23,7 +23,7 @@ _SERVER_NAME = re.compile(r"(?:mail|smtp|mx|relay)[\w-]*\.(?P<domain>.+\..+)", r
 _TLS_PORT = 465  # encrypted from the first byte, where other ports begin with STARTTLS
 
 
-class Outcome(NamedTuple):
+class MailOutcome(NamedTuple):
     refused: list[str]
     settled: list[str]  # those who have it, or who never will
     may_retry: bool
@@ -47,7 +47,9 @@ def is_plain_email(service: Any) -> bool:
     return bool(service.service_name == "E-Mail" and service.pgp_mode == "no")
 
 
-def post(service: Any, subject: str, body: str, timeout: float, skip: Collection[str]) -> Outcome:
+def post(
+    service: Any, subject: str, body: str, timeout: float, skip: Collection[str]
+) -> MailOutcome:
     """One message for all recipients but those in `skip`. Raises unless someone has it."""
     everyone = [*(address for _, address in service.targets), *service.cc, *service.bcc]
     recipients = [address for address in dict.fromkeys(everyone) if address not in skip]
@@ -65,7 +67,7 @@ def post(service: Any, subject: str, body: str, timeout: float, skip: Collection
         raise UnavailableError(_cause(error)) from None
     deferred = {address for address, (code, _) in refusals.items() if code < 500}
     settled = [address for address in everyone if address not in deferred]
-    return Outcome([*refusals, *service.invalid_targets], settled, may_retry=bool(deferred))
+    return MailOutcome([*refusals, *service.invalid_targets], settled, may_retry=bool(deferred))
 
 
 def _sender(parts: re.Match[str]) -> str | None:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import SYSTEM
 from core.accounts.audit import record
-from db.cases import alerts as alerts_queries
+from db.cases import alerts
 from db.tables.alerts import AlertRow, ChannelRow
 from db.tables.cases import CaseRow, Level
 
@@ -49,7 +49,7 @@ def alert_for_case(
     if batch:
         alert.kind, alert.import_id = AlertKind.IMPORT, int(batch.removeprefix(_IMPORT))
         alert = _fold(session, alert, (case.deadline - case.since) / SUMMARIES_BY_DEADLINE)
-        is_covered = alert.id is None or not alerts_queries.may_have_gone(session, alert, now)
+        is_covered = alert.id is None or not alerts.may_have_gone(session, alert, now)
         if case.level == Level.RED and is_covered:
             case.overdue_alerted = True  # the summary will tell of it, so its deadline need not
     else:  # a summary may have gone before this case existed, so it folds nothing live
@@ -58,13 +58,13 @@ def alert_for_case(
 
 
 def has_overdue(session: Session) -> bool:
-    return bool(alerts_queries.overdue_cases(session, clock.now()))
+    return bool(alerts.overdue_cases(session, clock.now()))
 
 
 def escalate_overdue(session: Session) -> None:
     """Tell of each crisis still open at its deadline, and each case that nobody was told of."""
     now = clock.now()
-    for case in alerts_queries.overdue_cases(session, now):
+    for case in alerts.overdue_cases(session, now):
         case.overdue_alerted = True
         alert = AlertRow(kind=AlertKind.OVERDUE, level=case.level, case_id=case.id, created_at=now)
         if case.level != Level.CRISIS:
@@ -80,17 +80,17 @@ def escalate_overdue(session: Session) -> None:
 def report_trouble(session: Session, part: str) -> None:
     """Tell every channel that `part` has stopped or lags: again each half hour, if it lasts."""
     now = clock.now()
-    if not alerts_queries.has_reported(session, part, now - FOLD):
+    if not alerts.has_reported(session, part, now - FOLD):
         _queue(session, AlertRow(kind=AlertKind.TROUBLE, part=part, created_at=now))
 
 
-def pass_on(session: Session, alerts: Iterable[AlertRow]) -> None:
+def pass_on(session: Session, stranded: Iterable[AlertRow]) -> None:
     """Give alerts that have lost their channel to the others, or keep them for the next one."""
-    channels = alerts_queries.channels(session)
-    for alert in alerts:
+    channels = alerts.channels(session)
+    for alert in stranded:
         if alert.kind != AlertKind.TROUBLE:  # every channel has had that, and it is told afresh
             takers = channels_for(channels, alert.kind, alert.level) or channels
-            alerts_queries.address(session, alert.id, [channel.id for channel in takers])
+            alerts.address(session, alert.id, [channel.id for channel in takers])
             alert.awaits_channel = not takers
 
 
@@ -113,12 +113,12 @@ def _fold(session: Session, alert: AlertRow, pause: timedelta) -> AlertRow:
     One alert follows another of its level no sooner than `pause`, and gathers the rest meanwhile.
     """
     now = alert.created_at
-    last = alerts_queries.alert_with_key(session, alert.key or "")
+    last = alerts.alert_with_key(session, alert.key or "")
     if last is None:
         return alert
     is_held = last.held_until is not None and last.held_until > now
     is_in_summary = alert.kind == AlertKind.IMPORT and alert.level != Level.CRISIS
-    if is_in_summary or is_held or not alerts_queries.may_have_gone(session, last, now):
+    if is_in_summary or is_held or not alerts.may_have_gone(session, last, now):
         if last.case_id != alert.case_id:
             last.case_id = None
         if alert.level == Level.CRISIS:
@@ -136,5 +136,5 @@ def _fold(session: Session, alert: AlertRow, pause: timedelta) -> AlertRow:
 def _queue(session: Session, alert: AlertRow) -> None:
     session.add(alert)
     session.flush()
-    channels = channels_for(alerts_queries.channels(session), alert.kind, alert.level)
-    alerts_queries.address(session, alert.id, [channel.id for channel in channels])
+    channels = channels_for(alerts.channels(session), alert.kind, alert.level)
+    alerts.address(session, alert.id, [channel.id for channel in channels])

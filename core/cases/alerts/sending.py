@@ -1,9 +1,8 @@
-"""Slack's and Discord's webhooks, with the payloads that their documentation asks for.
+"""Sending one alert to one channel. Apprise reads every URL, and sends to most services.
 
-Apprise gives Slack no top-level `text`, which a phone's notification shows, and gives Discord no
+Slack's and Discord's webhooks get the payloads that their documentation asks for. Apprise gives
+Slack no top-level `text`, which a phone's notification shows, and gives Discord no
 `allowed_mentions`, without which `@everyone` alerts nobody.
-
-Sending one notice to one channel. Apprise reads every URL, and sends to most services.
 """
 
 import html
@@ -18,6 +17,9 @@ import requests  # as Apprise does, so that one proxy or certificate setting ser
 
 from core.cases.alerts import mail
 from core.errors import InvalidInputError, UnavailableError
+
+TIMEOUT_SECONDS = 20
+LONGEST_TIMEOUT_SECONDS = 120
 
 _SLACK_WEBHOOKS = {"hook": "webhook_url", "gov-hook": "webhook_gov_url"}  # by Apprise's mode
 _DISCORD_ADDRESS = re.compile(r"^https://(\w+\.)?discord(app)?\.com/api(/v\d+)?/webhooks/")
@@ -40,28 +42,76 @@ class WebhookGoneError(UnavailableError):
     """Discord bans the address of a sender that keeps trying a deleted webhook."""
 
 
-def for_apprise(url: str) -> str:
+@dataclass(frozen=True, slots=True)
+class AlertText:
+    title: str
+    body: str
+    mentions: bool = False  # whether it must reach a phone that is set to mentions only
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """The service took the notice, though perhaps not for every recipient."""
+
+    missed: str | None = None  # who did not get it, in words for an admin
+    skip: list[str] | None = None  # if another try could reach more: whom it must leave out
+
+
+def service_of(url: str) -> str:
+    """The name of the service that the URL is for. Nothing is sent."""
+    return str(_notifier(url)[0].service_name)
+
+
+def send(
+    url: str, notice: AlertText, timeout: float = TIMEOUT_SECONDS, skip: Collection[str] = ()
+) -> Receipt:
+    """Raises UnavailableError if nobody has it. The error never quotes the URL, a secret."""
+    notifier = _notifier(url)
+    service = notifier[0]
+    if _is_webhook(service):
+        _post_to_webhook(service, f"{notice.title}\n{notice.body}", notice.mentions, timeout)
+        return Receipt()
+    if mail.is_plain_email(service):
+        outcome = mail.post(service, notice.title, notice.body, timeout, skip)
+        missed = outcome.refused and f"The mail server refused {', '.join(outcome.refused)}."
+        return Receipt(missed or None, outcome.settled if outcome.may_retry else None)
+    return _notify(notifier, notice, timeout, skip)
+
+
+@cache
+def load_apprise() -> Any:
+    """It takes a second or so, which the first alert should not have to wait for."""
+    import apprise
+
+    log = logging.getLogger("apprise")
+    log.propagate = False
+    log.addHandler(logging.NullHandler())
+    apprise.Apprise.instantiate("json://localhost")  # loads every plugin
+    return apprise
+
+
+def _discord_for_apprise(url: str) -> str:
     """Discord's address in any of the forms that Discord itself gives out."""
     url, is_discord = _DISCORD_ADDRESS.subn("https://discord.com/api/webhooks/", url)
     return re.sub(r"(?<=[?&])thread_id=", "thread=", url) if is_discord else url
 
 
-def is_webhook(service: Any) -> bool:
+def _is_webhook(service: Any) -> bool:
     if service.service_name == "Slack":
         return service.mode in _SLACK_WEBHOOKS
     return bool(service.service_name == "Discord")
 
 
-def is_slack_bot(service: Any) -> bool:
+def _is_slack_bot(service: Any) -> bool:
     return bool(service.service_name == "Slack" and service.mode == "bot")
 
 
-def slack_text(text: str, mentions: bool) -> str:
+def _slack_text(text: str, mentions: bool) -> str:
     # Not <!here>, which passes over anyone who is away.
     return ("<!channel> " if mentions else "") + html.escape(text, quote=False)
 
 
-def post(service: Any, text: str, mentions: bool, timeout: float) -> None:
+def _post_to_webhook(service: Any, text: str, mentions: bool, timeout: float) -> None:
     build = _to_slack if service.service_name == "Slack" else _to_discord
     url, query, payload = build(service, text, mentions)
     if service.user:
@@ -85,7 +135,7 @@ def post(service: Any, text: str, mentions: bool, timeout: float) -> None:
 
 def _to_slack(slack: Any, text: str, mentions: bool) -> tuple[str, dict[str, str], dict[str, Any]]:
     base = getattr(slack, _SLACK_WEBHOOKS[slack.mode])
-    payload = {"text": slack_text(text, mentions), "unfurl_links": False}
+    payload = {"text": _slack_text(text, mentions), "unfurl_links": False}
     if channel := slack.channels[0]:  # only Slack's legacy webhooks heed it
         payload["channel"] = channel.lstrip("+") if channel[0] in "+@#" else f"#{channel}"
     return f"{base}/{slack.token_a}/{slack.token_b}/{slack.token_c}", {}, payload
@@ -123,58 +173,6 @@ def _refusal(answer: requests.Response) -> UnavailableError:
     return UnavailableError(f"{status} {cause}".strip())
 
 
-TIMEOUT_SECONDS = 20
-LONGEST_TIMEOUT_SECONDS = 120
-
-
-@dataclass(frozen=True, slots=True)
-class AlertText:
-    title: str
-    body: str
-    mentions: bool = False  # whether it must reach a phone that is set to mentions only
-
-
-@dataclass(frozen=True, slots=True)
-class Receipt:
-    """The service took the notice, though perhaps not for every recipient."""
-
-    missed: str | None = None  # who did not get it, in words for an admin
-    skip: list[str] | None = None  # if another try could reach more: whom it must leave out
-
-
-def service_of(url: str) -> str:
-    """The name of the service that the URL is for. Nothing is sent."""
-    return str(_notifier(url)[0].service_name)
-
-
-def send(
-    url: str, notice: AlertText, timeout: float = TIMEOUT_SECONDS, skip: Collection[str] = ()
-) -> Receipt:
-    """Raises UnavailableError if nobody has it. The error never quotes the URL, a secret."""
-    notifier = _notifier(url)
-    service = notifier[0]
-    if is_webhook(service):
-        post(service, f"{notice.title}\n{notice.body}", notice.mentions, timeout)
-        return Receipt()
-    if mail.is_plain_email(service):
-        outcome = mail.post(service, notice.title, notice.body, timeout, skip)
-        missed = outcome.refused and f"The mail server refused {', '.join(outcome.refused)}."
-        return Receipt(missed or None, outcome.settled if outcome.may_retry else None)
-    return _notify(notifier, notice, timeout, skip)
-
-
-@cache
-def load_apprise() -> Any:
-    """It takes a second or so, which the first alert should not have to wait for."""
-    import apprise
-
-    log = logging.getLogger("apprise")
-    log.propagate = False
-    log.addHandler(logging.NullHandler())
-    apprise.Apprise.instantiate("json://localhost")  # loads every plugin
-    return apprise
-
-
 def _notify(notifier: Any, notice: AlertText, timeout: float, skip: Collection[str]) -> Receipt:
     service, reached = notifier[0], list(skip)
 
@@ -190,8 +188,8 @@ def _notify(notifier: Any, notice: AlertText, timeout: float, skip: Collection[s
     service.mark_delivered = mark_delivered
     body = notice.body
     body_format: str | None = "text"
-    if notice.mentions and is_slack_bot(service):
-        body, body_format = slack_text(body, mentions=True), None  # so as not to be escaped
+    if notice.mentions and _is_slack_bot(service):
+        body, body_format = _slack_text(body, mentions=True), None  # so as not to be escaped
     result = notifier.notify(
         body, notice.title, notify_type="warning", body_format=body_format, timeout=timeout
     )
@@ -219,7 +217,7 @@ def _notifier(url: str) -> Any:
         image_url_logo="",
     )
     notifier = apprise.Apprise(asset=asset)
-    if not notifier.add(for_apprise(mail.for_apprise(url))) or len(notifier) != 1:
+    if not notifier.add(_discord_for_apprise(mail.for_apprise(url))) or len(notifier) != 1:
         raise InvalidInputError(
             "This is not one Apprise URL, such as a Slack or Discord webhook's address or "
             f"{mail.EXAMPLE}."

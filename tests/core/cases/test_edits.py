@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from core.cases.actions import claim_case, reopen_case, resolve_case
-from core.cases.alerts.delivery import deliver_due
+from core.cases.alerts.delivery import AlertSender
 from core.cases.decisions import undo
 from core.cases.events import drop_unneeded_wordings
 from core.cases.handover import offer_handover
@@ -98,7 +98,7 @@ def test_a_deletion_stops_no_alert(shift):
     scored = shift.post("bo", "crisis")
     shift.delete(scored)
     shift.wait(minutes=15)
-    deliver_due(shift.store)
+    AlertSender(shift.store).deliver_due()
     assert (shift.queue(section="crisis"), shift.alerts()) == (["bo"], ["open", "overdue"])
     assert [kept.body for kept in shift.rows(KeptWordingRow)] == [shift.sent[scored].body]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from core.accounts.access import COMMAND_LINE
-from core.cases.alerts.delivery import headline
+from core.cases.alerts.wording import headline
 from core.ingest.forgetting.erasure import erase_author
 from core.threads.reading import get_thread
 from db.tables.alerts import AlertRow

@@ -1,6 +1,6 @@
 """What the shipped models make of plainly worded messages, as a moderator is shown it."""
 
-from core.cases.alerts.delivery import headline
+from core.cases.alerts.wording import headline
 from core.cases.languages import change_languages
 from core.scoring.coach import coach_reply
 from core.scoring.scorer import score_pending

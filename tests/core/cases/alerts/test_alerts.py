@@ -16,7 +16,7 @@ from core.cases.alerts.channels import (
     remove_channel,
     send_test,
 )
-from core.cases.alerts.delivery import deliver_due
+from core.cases.alerts.delivery import AlertSender
 from core.cases.alerts.outbox import report_trouble
 from core.errors import InvalidInputError, UnavailableError
 from core.ingest.intake import begin_import
@@ -63,7 +63,7 @@ def connect(shift, receiver, **options):
 
 def deliver(shift, seconds=2):
     shift.wait(seconds=seconds)
-    return deliver_due(shift.store, wait=True)
+    return AlertSender(shift.store).deliver_due(wait=True)
 
 
 def let_through(receiver):
@@ -192,7 +192,7 @@ def test_a_crisis_found_while_the_summary_is_on_its_way_is_not_lost(shift, team)
     shift.score(red, "red")
     shift.wait(minutes=1)
     team.awake.clear()
-    deliver_due(shift.store)
+    AlertSender(shift.store).deliver_due()
     shift.score(crisis, "crisis")
     let_through(team)
     deliver(shift)
@@ -276,7 +276,7 @@ def test_a_sender_that_died_is_replaced_when_its_lease_ends(shift, team, monkeyp
     connect(shift, team)
     shift.post("ash", "red")
     with monkeypatch.context() as patch:
-        patch.setattr("core.cases.alerts.delivery._deliver", lambda *_: None)
+        patch.setattr("core.cases.alerts.delivery.AlertSender._deliver", lambda *_: None)
         deliver(shift)
     assert (deliver(shift), deliver(shift, 28)) == (0, 1)
     assert len(team.messages) == 1
@@ -287,7 +287,7 @@ def test_a_hanging_channel_delays_no_other(shift, team, lead):
     connect(shift, team)
     lead.awake.clear()
     shift.post("ash", "crisis")
-    deliver_due(shift.store)
+    AlertSender(shift.store).deliver_due()
     assert team.arrival.wait(3) and not lead.messages
     let_through(lead)
 

@@ -17,7 +17,7 @@ from aiosmtpd.smtp import AuthResult
 
 from core.cases.alerts import mail
 from core.cases.alerts.channels import add_channel, list_channels, send_test
-from core.cases.alerts.delivery import deliver_due
+from core.cases.alerts.delivery import AlertSender
 from core.cases.alerts.sending import load_apprise
 from core.errors import InvalidInputError, UnavailableError
 from tests.support.browser import free_port
@@ -31,7 +31,7 @@ LOUD = "@everyone @here <!channel> <@U1> <@&7>"
 
 def deliver(shift, seconds=2):
     shift.wait(seconds=seconds)
-    return deliver_due(shift.store, wait=True)
+    return AlertSender(shift.store).deliver_due(wait=True)
 
 
 def connect(shift, url):
