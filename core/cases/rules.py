@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache, partial
+from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -124,7 +125,7 @@ def apply_persons_label(
     is_on_screen = shown_case is not None and message.id in tx.flags(shown_case)
     case = shown_case if is_on_screen else tx.case_for(message, message.person_id)
     flag = tx.flags(case).get(message.id) if case else None
-    details = {"message_id": message.id, "label": label, "was": message.triage}
+    details: dict[str, Any] = {"message_id": message.id, "label": label, "was": message.triage}
     note = partial(record, tx.session, tx.actor, case_id=case.id if case else None, **details)
 
     if case and flag and not flag.handled:

@@ -4,7 +4,18 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, exists, func, or_, select, union_all
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Select,
+    and_,
+    bindparam,
+    exists,
+    func,
+    or_,
+    select,
+    union_all,
+)
 from sqlalchemy.orm import Session, aliased
 
 from db.ingest.thread_order import LAST_SCORED
@@ -105,8 +116,8 @@ _FACTS = (
     .outerjoin(WatchRow, WatchRow.person_id == MessageRow.person_id)
     .order_by(MessageRow.thread_id, MessageRow.position)
 )
-_THREADS = bindparam("threads", expanding=True)
-_IDS = bindparam("ids", expanding=True)
+_THREADS: BindParameter[Any] = bindparam("threads", expanding=True)
+_IDS: BindParameter[Any] = bindparam("ids", expanding=True)
 _RECENT = (
     select(_Other.id)
     .join_from(ThreadRow, _Other, _Other.thread_id == ThreadRow.id)

@@ -29,7 +29,9 @@ class Level(IntEnum):
         return cls[label.upper()]
 
 
-def at_least(level: SQLColumnExpression[int], than: Any) -> ColumnElement[bool]:
+def at_least(
+    level: SQLColumnExpression[int], than: SQLColumnExpression[Any] | int
+) -> ColumnElement[bool]:
     """As grave or graver, in a query. In Python, compare levels through `core.levels`."""
     return level <= than
 
