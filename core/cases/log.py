@@ -1,0 +1,61 @@
+"""Entries of the audit trail about a case or a member, in words that say what happened."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+from core.accounts.audit import AuditEntry
+from core.cases.reasons import Cause
+
+# The first wording whose details are all in the entry is used.
+_WORDINGS = {
+    "case.open": ["Opened as {level}"],
+    "case.rise": ["Rose to {level}"],
+    "case.reopen": ["Reopened as {level}", "Reopened"],
+    "case.flag": ["A message flagged {level}"],
+    "case.overdue": ["Past its deadline"],
+    "case.claim": ["Claimed"],
+    "case.take_over": ["Taken over from a colleague"],
+    "case.hand_over": ["Taken on in a hand-over"],
+    "case.release": ["Released"],
+    "case.skip": ["Skipped"],
+    "case.label": ["Labelled {label} (was {was})", "Labelled {label}"],
+    "label.triage": ["Labelled {label} (was {was})", "Labelled {label}"],
+    "case.resolve": [
+        "Resolved: {outcome}. Follow-up set for {follow_up_at}",
+        "Resolved: {outcome}",
+    ],
+    "case.bulk_close": ["Closed with other amber cases: {outcome}"],
+    "case.snooze": ["Snoozed until {until}"],
+    "case.wake": ["Woken"],
+    "case.follow_up": ["Follow-up set for {due_at}", "Follow-up cleared"],
+    "case.follow_up_done": ["Follow-up done: {outcome}", "Follow-up done"],
+    "case.escalate": ["Escalated"],
+    "case.result": ["Recorded what came of an escalation"],
+    "case.note": ["Note added"],
+    "note.delete": ["Note deleted"],
+    "case.undo": ["Undid “{undone}”", "Undid their last decision"],
+    "case.merge": ["Joined case {into}"],
+    "case.absorb": ["Case {other} joined this one"],
+    "case.forget": ["Closed: {outcome}"],
+    "message.edited": ["A message was edited on the forum"],
+    "message.deleted": ["A message was deleted on the forum"],
+    "message.erased": ["A message was erased on request"],
+    "message.expired": ["A message passed the retention period"],
+}
+_TIMES = ("until", "due_at", "follow_up_at")
+_CAUSES: dict[str, str | None] = {cause: cause.in_log for cause in Cause}
+
+
+def describe(entry: AuditEntry, clock_time: Callable[[datetime], str]) -> str:
+    details = {
+        name: clock_time(datetime.fromisoformat(value)) if name in _TIMES else value
+        for name, value in entry.details.items()
+    }
+    if entry.action == "case.release" and "account" in details:
+        return "Released, because its holder lost access"
+    cause = _CAUSES.get(details.get("cause", ""))
+    for wording in _WORDINGS.get(entry.action, ()):
+        with suppress(KeyError):
+            return wording.format_map(details) + (f" ({cause})" if cause else "")
+    return entry.action.replace(".", ": ").replace("_", " ").capitalize()
