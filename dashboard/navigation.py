@@ -30,6 +30,8 @@ class Page:
 # fmt: off
 PAGES = [
     Page("Queue", "queue", "dashboard.queue.page:show", Permission.WORK_CASES),
+    Page("Members", "members", "dashboard.members.looks:show", Permission.WORK_CASES),
+    Page("Member", "member", "dashboard.members.member:show", Permission.WORK_CASES, hidden=True),
     Page("Browse", "browse", "dashboard.threads.browse:show", Permission.BROWSE),
     Page("Thread", "thread", "dashboard.threads.page:show", Permission.BROWSE, hidden=True),
     Page("Hand-over", "handover", "dashboard.queue.handover:show", Permission.WORK_CASES),

@@ -1,12 +1,14 @@
 """One case, with all that its screen shows beside the thread."""
 
 from collections import defaultdict
+from itertools import starmap
 
 from sqlalchemy.orm import Session
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.cases.languages import language_name
+from core.cases.notes import care_plan_of, escalation_view, note_view
 from core.cases.queue import summarise
 from core.cases.reasons import Cause, flag_reasons
 from core.cases.settings import Guidance
@@ -15,10 +17,8 @@ from core.cases.views import (
     CaseDetail,
     CaseSummary,
     EarlierWording,
-    Escalation,
     FlaggedMessage,
     Highlights,
-    Note,
 )
 from core.levels import label_of
 from core.store import Store
@@ -41,14 +41,9 @@ def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
             row=row,
             flagged=flagged,
             other_cases=tuple(other_rows),
-            notes=tuple(
-                Note(note.id, "case" if note.case_id else "person", name, note.at, note.text)
-                for note, name in rows.notes_for(session, case.person_id, case.id)
-            ),
-            escalations=tuple(
-                Escalation(each.id, name, each.told, each.told_at, each.result)
-                for each, name in rows.escalations_of(session, case.id)
-            ),
+            care_plan=care_plan_of(session, case.person_id),
+            notes=tuple(starmap(note_view, rows.notes_for(session, case.person_id, case.id))),
+            escalations=tuple(starmap(escalation_view, rows.escalations_of(session, case.id))),
             protocol=Guidance.load(session).protocol(case.level),
             outcomes=tuple(tx.settings.outcomes),
             watched=session.get(WatchRow, case.person_id) is not None,
@@ -90,6 +85,7 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
                 change=flag.change,
                 held=row.held and not row.deleted,
                 author=row.name,
+                author_id=row.person_id,
                 title=row.title or "",
                 body=row.body or "",
                 highlights=_highlights(row.highlights or []),

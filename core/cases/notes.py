@@ -1,4 +1,4 @@
-"""What the team records and is told: notes, escalations, watched people, and notices."""
+"""What the team records and is told: notes, care plans, escalations, watches and notices."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -9,8 +9,8 @@ from core import clock
 from core.accounts.access import Actor, Permission, Role, require
 from core.accounts.audit import record
 from core.cases.decisions import account_of, case_transaction
-from core.cases.views import CaseVersion, Notice
-from core.errors import CaseError, ForbiddenError, NotFoundError
+from core.cases.views import CaseVersion, Escalation, Note, Notice
+from core.errors import CaseError, ConflictError, ForbiddenError, NotFoundError
 from core.store import Store
 from core.typed_input import typed_text
 from db.cases import rows
@@ -51,6 +51,46 @@ def add_person_note(store: Store, actor: Actor, person_id: int, text: str) -> No
         note.person_id = person_id
         session.add(note)
         record(session, actor, "person.note", person_id=person_id)
+
+
+def set_care_plan(store: Store, actor: Actor, person_id: int, text: str, seen: int | None) -> None:
+    """Replace the plan whose id is `seen`, or with no text end it. Earlier wordings stay."""
+    require(store, actor, Permission.WORK_CASES)
+    text = typed_text(text, "A care plan", required=False)
+    with store.write() as session:
+        if _find_person(session, person_id).name is None:
+            raise CaseError("This writer has no name, so a plan would reach no later case.")
+        plan = care_plan_of(session, person_id)
+        if text == (plan.text if plan else ""):
+            return
+        if seen != (plan.id if plan else None):
+            raise ConflictError(
+                "A colleague has just changed this plan. Read theirs, then save yours again."
+            )
+        session.add(
+            NoteRow(
+                person_id=person_id,
+                account_id=account_of(actor),
+                at=clock.now(),
+                text=text,
+                is_plan=True,
+            )
+        )
+        record(session, actor, "person.plan", person_id=person_id)
+
+
+def care_plan_of(session: Session, person_id: int) -> Note | None:
+    latest = rows.latest_plan(session, person_id)
+    return note_view(*latest) if latest and latest[0].text else None
+
+
+def note_view(note: NoteRow, author: str) -> Note:
+    about = "care plan" if note.is_plan else "case" if note.case_id else "person"
+    return Note(note.id, about, author, note.at, note.text)
+
+
+def escalation_view(row: EscalationRow, by: str) -> Escalation:
+    return Escalation(row.id, by, row.told, row.told_at, row.result)
 
 
 def delete_note(store: Store, actor: Actor, note_id: int) -> None:

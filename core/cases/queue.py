@@ -10,6 +10,7 @@ from core.accounts.access import Actor, Permission, require
 from core.cases.languages import language_name
 from core.cases.ranking import FALLING_CREDIT, NO_REPLY_CREDIT
 from core.cases.reasons import Cause, flag_reasons
+from core.cases.recent_risk import RECENT, RISK_WORDS
 from core.cases.settings import QueueSettings
 from core.cases.transaction import LABELLED_GREEN, UNDONE, holder_of
 from core.cases.views import CasePage, CaseSummary, QueueCounts, QueueFilter, QueueSection
@@ -113,6 +114,7 @@ def explain_order(store: Store, actor: Actor) -> tuple[str, ...]:
         "In a crisis the forecast does not count, nor a reply until a moderator rates it helpful.",
         f"Amber waits on the watch list for {spoken(wait)}, and enters the queue only if no "
         "helpful reply has come by then.",
+        f"It does not wait within {RECENT.days} days of the member's crisis or escalation.",
         "A claimed case keeps its place, and shows who holds it.",
     )
 
@@ -205,7 +207,11 @@ def _is_snoozed(case: CaseRow, now: datetime) -> bool:
 
 def _rank_reasons(case: CaseRow) -> tuple[str, ...]:
     credits = {"No helpful reply yet": case.awaits_reply, "Tone forecast to fall": case.falling}
-    return tuple(reason for reason, applies in credits.items() if applies)
+    reasons = [
+        RISK_WORDS.get(case.recent_risk),
+        *(why for why, applies in credits.items() if applies),
+    ]
+    return tuple(filter(None, reasons))
 
 
 def _preview(title: str, body: str, highlights: Sequence[tuple[str, int, int]] | None) -> str:

@@ -84,7 +84,7 @@ def rank(
     case.falling = not in_crisis and forecast_change <= -FALLING_BY
     allowance = settings.allowance(case.level)
     asked_for = any(Cause(flag.cause).about == About.REQUEST and not flag.handled for flag in flags)
-    if case.level == Level.AMBER and not asked_for:
+    if case.level == Level.AMBER and not (asked_for or case.recent_risk):
         if unanswered:
             # Members have had their chance since it was written, whenever it arrived here.
             written = min(min(flag.since, message.written_at) for flag, message in unanswered)

@@ -11,6 +11,7 @@ from core import clock
 from core.accounts.access import Actor
 from core.accounts.audit import record
 from core.cases import ranking
+from core.cases.recent_risk import cases_to_hurry, note_recent_risk
 from core.cases.settings import QueueSettings
 from core.cases.views import CaseVersion
 from core.errors import CaseChanged, NotFoundError
@@ -225,6 +226,7 @@ class CaseTransaction:
 
     def finish(self, going: Collection[int] = ()) -> None:
         """Rerank every case that was loaded, as if the messages `going` were gone. Call last."""
+        self.track(cases_to_hurry(self.session, self._cases.values(), self.now))
         cases = {
             (case.thread_id, case.person_id): case
             for case in self._cases.values()
@@ -235,6 +237,7 @@ class CaseTransaction:
         settings = self.settings
         exchange = exchanges(self.session, cases, ranking.reply_filter(settings, going))
         changes = forecast_changes(self.session, {thread for thread, _ in cases})
+        note_recent_risk(self.session, cases.values())
         for key, case in cases.items():
             flags = list(self.flags(case).values())
             ranking.rank(case, flags, exchange[key], changes.get(key, 0.0), settings)

@@ -113,6 +113,7 @@ class FlaggedMessage:
     change: str | None  # "edited" or "deleted", since it was flagged
     held: bool  # awaiting approval on the forum
     author: str | None = field(repr=False)
+    author_id: int
     title: str = field(repr=False)
     body: str = field(repr=False)
     highlights: Highlights
@@ -126,7 +127,7 @@ class FlaggedMessage:
 @dataclass(frozen=True, slots=True)
 class Note:
     id: int
-    about: str  # "person" or "case"
+    about: str  # "person", "case" or "care plan"
     author: str
     at: datetime
     text: str = field(repr=False)
@@ -146,6 +147,7 @@ class CaseDetail:
     row: CaseSummary
     flagged: tuple[FlaggedMessage, ...]  # in thread order
     other_cases: tuple[CaseSummary, ...]  # the person's other open cases
+    care_plan: Note | None
     notes: tuple[Note, ...]  # newest first
     escalations: tuple[Escalation, ...]
     protocol: str

@@ -69,6 +69,7 @@ def _follow(store: "Store") -> None:
 
 def score_with_progress(store: "Store", new_pool: "PoolFactory | None" = None) -> bool:
     """Returns whether every message could be scored."""
+    from core.members.looks import refresh_signs
     from core.scoring.encoder_pool import EncoderPool
     from core.scoring.models import shipped_models
     from core.scoring.scorer import score_pending, tune_process
@@ -87,6 +88,7 @@ def score_with_progress(store: "Store", new_pool: "PoolFactory | None" = None) -
             new_pool or EncoderPool,
         )
     seconds = time.monotonic() - started
+    refresh_signs(store)
     if tally.scored:
         noun = "message" if tally.scored == 1 else "messages"
         typer.echo(f"Scored {tally.scored:,} {noun} in {seconds:,.1f} s.")

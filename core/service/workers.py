@@ -82,6 +82,7 @@ def chores() -> dict[Chore, float]:
     from core.ingest.forgetting.copies import sweep_scratch
     from core.ingest.forgetting.register import note_erasures
     from core.ingest.forgetting.retention import forget_expired
+    from core.members.looks import refresh_signs
     from core.scoring.learning.versions import relearn_after_upgrade
     from core.threads.search_index import index_for_a_while, scrub_index
 
@@ -93,6 +94,7 @@ def chores() -> dict[Chore, float]:
         index_for_a_while: 1,
         scrub_index: HOUR,
         relearn_after_upgrade: MINUTE,
+        refresh_signs: MINUTE,
     }
 
 

@@ -166,6 +166,7 @@ def _summary_fields(
         "title": preview(disclosure, thread, names),
         "community": thread.community,
         "author": disclosure.name(thread.source, thread.author),
+        "author_id": thread.author_id,
         "author_erased": bool(thread.erased),
         "url": disclosure.url(thread.url),
         "started_at": shown_time(disclosure, thread.started_at),

@@ -31,6 +31,7 @@ class SearchHit:
     thread_id: int
     opens: bool
     triage: str | None
+    author_id: int
     author: str | None
     community: str | None
     at: datetime
@@ -120,6 +121,7 @@ def _present(
                 row.thread_id,
                 row.position == 0,
                 row.triage,
+                row.person_id,
                 disclosure.name(row.source, row.author),
                 row.community,
                 shown_time(disclosure, row.written_at),

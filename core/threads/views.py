@@ -88,6 +88,7 @@ class ThreadSummary:
     helpfulness: float | None = None  # the most that any of its replies is credited with
     harmful_replies: int = 0
     author_erased: bool = False
+    author_id: int | None = None
 
     @property
     def tone_is_steady(self) -> bool:

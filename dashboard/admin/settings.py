@@ -11,6 +11,7 @@ from core.cases.settings import Guidance, QueueSettings
 from core.cases.watch_phrases import WatchPhrases
 from core.ingest.forgetting.retention import RetentionSettings
 from core.ingest.intake import IntakeSettings
+from core.members.signs import MemberSettings
 from core.research.analysis import ResearchSettings
 from core.stored_settings import StoredSettings
 from dashboard.admin.layout import admin_page
@@ -70,6 +71,11 @@ SECTIONS = [
         "Whose replies count as staff's, and whose count as no reply at all.",
         QueueSettings,
         ("staff_roles", "staff_names", "bot_names"),
+    ),
+    SettingsSection(
+        "Night hours",
+        "A supporter's replies between 23:00 and 06:00 weigh more on the Members list.",
+        MemberSettings,
     ),
     SettingsSection(
         "Watch phrases",

@@ -7,9 +7,10 @@ import streamlit as st
 from jinja2 import Environment, PackageLoader, PrefixLoader, StrictUndefined
 
 from core import clock
+from core.accounts.access import Permission
 from core.phrasing import counted
 from dashboard.components import labels, links, times, words
-from dashboard.context import viewer_zone
+from dashboard.context import current_actor, viewer_zone
 
 _TEMPLATES = Environment(
     loader=PrefixLoader(
@@ -20,6 +21,7 @@ _TEMPLATES = Environment(
                 "coding",
                 "components",
                 "learning",
+                "members",
                 "overview",
                 "queue",
                 "reports",
@@ -37,6 +39,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(labels=labels, links=links, words=words, badge=labels.badge)
+_TEMPLATES.globals["is_moderator"] = lambda: current_actor().can(Permission.WORK_CASES)
 _TEMPLATES.filters.update(
     span=times.span,
     ago=lambda moment: times.ago(moment, clock.now()),

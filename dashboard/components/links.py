@@ -17,6 +17,10 @@ def case(case_id: int) -> str:
     return to("queue", case=case_id)
 
 
+def member(person_id: int) -> str:
+    return to("member", id=person_id)
+
+
 def thread(thread_id: int, message_id: int | None = None) -> str:
     return to("thread", id=thread_id, message=message_id)
 

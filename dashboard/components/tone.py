@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from core.members.page import OwnMessage
 from core.threads.views import Forecast, PersonMessage, Thread, ThreadMessage
 from dashboard.components.charts import NEUTRAL, Figure, draw_chart
 from dashboard.components.html import draw
@@ -75,8 +76,8 @@ def draw_tone(thread: Thread, height: int) -> None:
         draw("components/tone_story.html", story=story, thread=thread)
 
 
-def draw_person_tone(history: Sequence[PersonMessage], height: int) -> None:
-    """For someone who did not open the thread, and so has no forecast in it."""
+def draw_person_tone(history: Sequence[PersonMessage | OwnMessage], height: int) -> None:
+    """Across threads, and so with no forecast. `history` has the newest first."""
     zone = viewer_zone()
     points = [
         Point(f"{message.at.astimezone(zone):%d %b}".lstrip("0"), message.tone or 0, message.triage)
@@ -84,7 +85,7 @@ def draw_person_tone(history: Sequence[PersonMessage], height: int) -> None:
         if _has_tone(message)
     ]
     if len(points) > 1:
-        st.html('<div class="lk"><h3>Tone of their recent messages</h3></div>')
+        st.html('<div class="lk"><h3>Tone of their messages</h3></div>')
         alt = "The tone and label of this person's recent messages"
         draw_chart(*tone_figure(points, None), height=height, key="tone", alt=alt)
 
@@ -155,7 +156,7 @@ def tone_figure(points: Sequence[Point], forecast: Forecast | None) -> Figure:
     return traces, layout
 
 
-def _has_tone(message: ThreadMessage | PersonMessage) -> bool:
+def _has_tone(message: ThreadMessage | PersonMessage | OwnMessage) -> bool:
     """Words that could not be read score 0, which is not the same as neutral."""
     return message.tone is not None and message.triage != "unread"
 

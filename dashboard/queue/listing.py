@@ -13,6 +13,7 @@ from core.cases.queue import count_cases, list_cases
 from core.cases.views import CaseSummary, QueueCounts, QueueSection
 from core.errors import CaseError, NotFoundError
 from core.levels import CASE_LEVELS
+from core.members.looks import count_looks
 from core.threads.reading import describe_store, thread_length
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
@@ -60,7 +61,14 @@ def _refresh(sections: DeltaGenerator, changes: DeltaGenerator) -> None:
     state.listed = [row.id for row in page.rows]
     everywhere = count_cases(store, actor) if state.view.communities else counts
     with sections:
-        draw("queue/sections.html", state=state, counts=counts, queued=QUEUED, set_aside=SET_ASIDE)
+        draw(
+            "queue/sections.html",
+            state=state,
+            counts=counts,
+            looks=count_looks(store, actor),
+            queued=QUEUED,
+            set_aside=SET_ASIDE,
+        )
     with st.container(key="notices", gap="xsmall"):
         _draw_notices(_crises_out_of_view(everywhere, page.rows))
     upcoming = counts.sections[QueueSection.UPCOMING]

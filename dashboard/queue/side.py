@@ -1,4 +1,4 @@
-"""Beside the thread: what to do at this level, who this person is, and what the team has done."""
+"""Beside the thread: who this person is, what to do at this level, and what the team has done."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +9,7 @@ import streamlit as st
 from core.cases.actions import claim_cases
 from core.cases.notes import unwatch_person, watch_person
 from core.cases.views import CaseDetail
+from core.members.page import member_history
 from core.threads.reading import recent_messages
 from core.threads.views import Thread
 from dashboard.components.html import draw
@@ -21,6 +22,7 @@ from dashboard.queue.notes import draw_notes
 from dashboard.queue.state import perform, queue_state
 
 CHART_HEIGHT = 130
+MESSAGES_ELSEWHERE = 4
 
 
 @st.fragment
@@ -57,6 +59,14 @@ def draw_side(detail: CaseDetail, thread: Thread) -> None:
 def _draw_context(detail: CaseDetail, thread: Thread) -> None:
     store, actor, row = current_store(), current_actor(), detail.row
     collapsed = queue_state().collapsed
+    messages = recent_messages(store, actor, row.person_id)
+    draw(
+        "queue/history.html",
+        detail=detail,
+        history=member_history(store, actor, row.person_id, row.id),
+        elsewhere=[m for m in messages if m.thread_id != row.thread_id][:MESSAGES_ELSEWHERE],
+        collapsed=collapsed,
+    )
     draw("queue/context.html", detail=detail, me=actor.id)
     with st.container(key="claim-together"):
         cases = [case for case in (row, *detail.other_cases) if case.closed_at is None]
@@ -70,13 +80,11 @@ def _draw_context(detail: CaseDetail, thread: Thread) -> None:
                 name="together",
                 done=f"Claimed {len(free)} cases",
             )
-    history = recent_messages(store, actor, row.person_id)
     with st.container(gap="xsmall"):
         if any(m.by_thread_author and m.person_id == row.person_id for m in thread.messages):
             draw_tone(thread, height=CHART_HEIGHT)
         else:
-            draw_person_tone(history, height=CHART_HEIGHT)
-    draw("queue/history.html", row=row, history=history, collapsed=collapsed)
+            draw_person_tone(messages, height=CHART_HEIGHT)
     st.button(
         "Stop watching this person" if detail.watched else "Watch this person",
         key=f"watch-{row.person_id}-{detail.watched}",

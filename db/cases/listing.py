@@ -99,6 +99,7 @@ class Headline(ScoredMessage, Protocol):
 
 class MessageOnCase(ScoredMessage, Protocol):
     FlagRow: FlagRow
+    person_id: int
     name: str | None
     written_at: datetime
     url: str | None
@@ -272,6 +273,7 @@ def flagged_messages(session: Session, case_id: int) -> Sequence[MessageOnCase]:
     rows = session.execute(
         select(
             FlagRow,
+            MessageRow.person_id,
             PersonRow.name,
             TextRow.title,
             TextRow.body,

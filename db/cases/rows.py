@@ -146,11 +146,19 @@ def notes_for(session: Session, person_id: int, case_id: int) -> list[tuple[Note
         .join(AccountRow)
         .where(
             NoteRow.person_id == person_id,
+            ~NoteRow.is_plan,
             or_(NoteRow.case_id.is_(None), NoteRow.case_id == case_id),
         )
         .order_by(NoteRow.id.desc())
     )
     return [(note, name) for note, name in rows]
+
+
+def latest_plan(session: Session, person_id: int) -> tuple[NoteRow, str] | None:
+    """With its writer's name."""
+    plans = select(NoteRow, AccountRow.name).join(AccountRow).where(NoteRow.is_plan)
+    theirs = plans.where(NoteRow.person_id == person_id).order_by(NoteRow.id.desc())
+    return session.execute(theirs.limit(1)).first()
 
 
 def escalations_of(session: Session, case_id: int) -> list[tuple[EscalationRow, str]]:

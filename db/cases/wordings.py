@@ -22,6 +22,7 @@ from db.tables.cases import (
     WatchRow,
 )
 from db.tables.forum import MessageRow, TextRow
+from db.tables.members import SignRow
 from db.tables.scoring import KIND_COLUMNS, ScoreRow
 
 ERASED = "(erased)"
@@ -92,6 +93,9 @@ def erase_person_notes(session: Session, person_id: int) -> None:
     erase_wordings(session, select(MessageRow.id).where(MessageRow.person_id == person_id))
     session.execute(delete(NoteRow).where(NoteRow.person_id == person_id))
     session.execute(delete(WatchRow).where(WatchRow.person_id == person_id))
+    # With those who are listed beside them, since the sentence may hold a word of theirs.
+    their_entries = select(SignRow.entry).where(SignRow.person_id == person_id)
+    session.execute(delete(SignRow).where(SignRow.entry.in_(their_entries)))
     their_cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
     session.execute(delete(KeptWordingRow).where(KeptWordingRow.case_id.in_(their_cases)))
 

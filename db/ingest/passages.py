@@ -134,7 +134,9 @@ def rewrite(session: Session, passage: Passage, text: str) -> None:
 
 def pass_note_on(session: Session, note_id: int, person_id: int) -> None:
     session.execute(
-        update(NoteRow).where(NoteRow.id == note_id).values(person_id=person_id, case_id=None)
+        update(NoteRow)
+        .where(NoteRow.id == note_id)
+        .values(person_id=person_id, case_id=None, is_plan=False)
     )
 
 

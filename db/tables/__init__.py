@@ -5,6 +5,7 @@ from db.tables import (  # noqa: F401
     alerts,
     cases,
     forum,
+    members,
     reporting,
     scoring,
     service,

@@ -4,7 +4,14 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, ForeignKey, Index, SQLColumnExpression, UniqueConstraint
+from sqlalchemy import (
+    ColumnElement,
+    ForeignKey,
+    Index,
+    SQLColumnExpression,
+    UniqueConstraint,
+    false,
+)
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base
@@ -94,6 +101,7 @@ class CaseRow(Episode, Base):
     rank_time: Mapped[datetime]
     awaits_reply: Mapped[bool] = mapped_column(default=True)
     falling: Mapped[bool] = mapped_column(default=False)
+    recent_risk: Mapped[str | None]  # "crisis" or "escalation": why amber does not wait
     change: Mapped[str | None]  # "edited" or "deleted", after an urgent message
 
     # The holder stays on record after the claim ends, so that a reopening has someone to tell.
@@ -187,6 +195,8 @@ class NoteRow(Base):
     account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
     at: Mapped[datetime]
     text: Mapped[str]
+    # A wording of their care plan. The newest is in force, and an empty one ends it.
+    is_plan: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class EscalationRow(Base):

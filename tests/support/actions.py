@@ -53,9 +53,11 @@ ACTIONS = {
         "waiting_handovers",
         "cases.labels": "label_message label_reply",
         "cases.notes": "escalate_case record_result add_case_note add_person_note delete_note "
-        "list_notices dismiss_notices watch_person unwatch_person",
+        "list_notices dismiss_notices watch_person unwatch_person set_care_plan",
         "cases.queue": "list_cases next_case count_cases explain_order",
         "cases.settings": "get_guidance",
+        "members.looks": "list_looks count_looks mark_looked_at",
+        "members.page": "find_members get_member member_history",
         "reporting.overview": "unanswered_posts list_spot_checks check_spot",
         "scoring.coach": "coach_reply prepare_coach",
     },

@@ -1,0 +1,1 @@
+"""The Members list and each member's own page."""
