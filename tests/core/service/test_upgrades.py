@@ -47,7 +47,8 @@ from tests.support.whole_stores import (
     without_alert_marks,
 )
 
-*EARLIER, NEWEST = known_versions()
+EARLIER = ["0001", "0002"]  # the schemas that were released, and so have users' stores
+NEWEST = known_versions()[-1]
 COPY = "lightkeeper.db.before-upgrade"
 
 # These tests reflect tables for their columns alone.
@@ -92,7 +93,7 @@ def version_of(url):
 def test_each_earlier_schema_has_its_stores():
     files = [kept_file(version, each) for version in EARLIER for each in ("sqlite", "postgres")]
     assert [file.name for file in files if not file.exists()] == [], (
-        "On the commit before the new migration, run `python -m tests.support.kept_stores`"
+        "On the commit of that release, run `python -m tests.support.kept_stores`"
     )
 
 
