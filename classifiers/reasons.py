@@ -3,7 +3,13 @@
 A new reason gets its line here, and pages and exports show it with no further change.
 """
 
+PERSONAL_DETAILS = {
+    "phone": "Gives a phone number",
+    "address": "Gives an address",
+    "school": "Names a school",
+}
 REASONS = {
+    **PERSONAL_DETAILS,
     "plan": "Plan, means or an attempt",
     "goodbye": "Reads as a goodbye",
     "other": "Someone else is at risk",

@@ -141,6 +141,7 @@ class Judgement:
     tone: float
     forecast: Forecast | None
     concerns: tuple[str, ...] = ()  # at least one if it is red or crisis, the likeliest first
+    concerns_if_urgent: tuple[str, ...] = ()  # for a rule that raises it past the model's label
     harms: tuple[str, ...] = ()  # at least one if the reply is harmful, the likeliest first
     harmful_sentence: Span | None = None
     marks: tuple[str, ...] = ()

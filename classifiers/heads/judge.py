@@ -152,6 +152,7 @@ def _triage_judgement(
     scored = replace(
         unread,
         probabilities=tuple(opinion.triage.round(_DIGITS).tolist()),
+        concerns_if_urgent=named_concerns(opinion.concerns),
         marks=tuple(mark for mark in marks if mark != "imminent" or opinion.label == "crisis"),
         p_imminent=round(float(opinion.triage[3] * opinion.marks[0]), _DIGITS),
     )
@@ -164,7 +165,7 @@ def _triage_judgement(
         unread_reason=None,
         reasons=(*opinion.reasons, *reasons),
         highlights=stored_spans(opinion.highlights) if opinion.level else (),
-        concerns=named_concerns(opinion.concerns) if urgent else (),
+        concerns=scored.concerns_if_urgent if urgent else (),
     )
 
 

@@ -9,7 +9,14 @@ from datetime import datetime, timedelta
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.cases.alerts.outbox import alert_for_case
-from core.cases.decisions import account_of, act, case_transaction, check_open, remember
+from core.cases.decisions import (
+    account_of,
+    act,
+    begin_action,
+    case_transaction,
+    check_open,
+    remember,
+)
 from core.cases.flags import Concern, flag_message, write_flag
 from core.cases.labels import find_message, give_label
 from core.cases.reasons import Cause
@@ -17,6 +24,7 @@ from core.cases.transaction import CaseTransaction, holder_of
 from core.cases.views import CaseVersion
 from core.errors import CaseError
 from core.levels import check_label, is_graver, is_urgent, level_of
+from core.phrasing import counted
 from core.store import Store
 from core.typed_input import check_future
 from db.tables.accounts import AccountRow
@@ -49,21 +57,18 @@ def claim_case(
 ) -> CaseVersion:
     """Claim the case, or renew one's own claim."""
     require(store, actor, Permission.WORK_CASES)
-    return act(
-        store, actor, seen, "case.claim", _claim, even_if_held=take_over, logged_as=_kind_of_claim
-    )
+    return claim_cases(store, actor, [seen], take_over)[0]
 
 
-def claim_cases(store: Store, actor: Actor, shown: Sequence[CaseVersion]) -> list[CaseVersion]:
+def claim_cases(
+    store: Store, actor: Actor, shown: Sequence[CaseVersion], take_over: bool = False
+) -> list[CaseVersion]:
     """Claim all of the cases, or none if any has changed or is held."""
     require(store, actor, Permission.WORK_CASES)
     with case_transaction(store, actor) as tx:
         cases = [tx.case(seen.case_id) for seen in shown]
         for case, seen in zip(cases, shown, strict=True):
-            if not tx.is_repeat(case, seen, "case.claim"):
-                tx.check_seen(case, seen)
-                tx.check_free(case)
-                tx.change(case, "case.claim")
+            if begin_action(tx, case, seen, "case.claim", {}, take_over, _kind_of_claim):
                 _claim(tx, case)
     return [CaseVersion(case.id, case.version) for case in cases]
 
@@ -118,17 +123,7 @@ def resolve_case(
     def resolve(tx: CaseTransaction, case: CaseRow) -> None:
         _check_outcome(tx, outcome)
         is_open = case.state != State.CLOSED
-        if case.follow_up_at and case.follow_up_at <= tx.now:
-            case.follow_up_at = case.claimed_until = None
-            if is_open:
-                tx.change(case, "case.follow_up_done")
-        elif case.follow_up_at and not is_open:
-            raise CaseError(
-                f"Case {case.id} is closed, and its follow-up is not due. "
-                "Reopen it, or clear the follow-up."
-            )
-        else:
-            check_open(case)
+        _prepare_to_resolve(tx, case)
         earlier = give_label(tx, case.message_id, label, case, closing=True) if label else None
         tx.attend(case)
         if is_open:
@@ -151,6 +146,24 @@ def resolve_case(
     )
 
 
+def resolve_cases(store: Store, actor: Actor, shown: Sequence[CaseVersion], outcome: str) -> None:
+    """Close these open cases of one member, or none if any has changed or is held."""
+    require(store, actor, Permission.WORK_CASES)
+    with case_transaction(store, actor) as tx:
+        _check_outcome(tx, outcome)
+        cases = [tx.case(seen.case_id) for seen in shown]
+        if len({case.person_id for case in cases}) > 1:
+            raise CaseError("Only one member's cases can be resolved together.")
+        for case, seen in zip(cases, shown, strict=True):
+            if begin_action(tx, case, seen, "case.resolve", {"outcome": outcome}):
+                check_open(case)
+                _prepare_to_resolve(tx, case)
+                tx.attend(case)
+                tx.close(case, outcome)
+        if tx.before:
+            remember(tx, f"Resolved {counted(len(tx.before), 'case')} together")
+
+
 def close_amber_cases(
     store: Store, actor: Actor, shown: Sequence[CaseVersion], outcome: str
 ) -> int:
@@ -171,7 +184,7 @@ def close_amber_cases(
                 case.holder_id = actor.id
                 tx.close(case, outcome)
         if closed := len(tx.before):
-            remember(tx, f"Closed {closed} amber case" + ("" if closed == 1 else "s"))
+            remember(tx, f"Closed {counted(closed, 'amber case')}")
     return closed
 
 
@@ -266,12 +279,28 @@ def _follow_up(tx: CaseTransaction, case: CaseRow, due_at: datetime | None) -> N
     case.follow_up_at = due_at
 
 
+def _prepare_to_resolve(tx: CaseTransaction, case: CaseRow) -> None:
+    """Finish its follow-up if that is due, which is all that a closed case can be resolved for."""
+    is_open = case.state != State.CLOSED
+    if case.follow_up_at and case.follow_up_at <= tx.now:
+        case.follow_up_at = case.claimed_until = None
+        if is_open:
+            tx.change(case, "case.follow_up_done")
+    elif case.follow_up_at and not is_open:
+        raise CaseError(
+            f"Case {case.id} is closed, and its follow-up is not due. "
+            "Reopen it, or clear the follow-up."
+        )
+    else:
+        check_open(case)
+
+
 def _check_outcome(tx: CaseTransaction, outcome: str) -> None:
     if outcome not in tx.settings.outcomes:
         raise CaseError(f"The outcome must be one of: {', '.join(tx.settings.outcomes)}.")
 
 
 def _is_queued_at(flag: FlagRow, level: Level) -> bool:
-    """Whether opening it again would add nothing. Amber may still be on the watch list."""
+    """Whether opening it again would add nothing. Amber may still be awaiting replies."""
     is_queued = flag.cause == Cause.MANUAL or is_graver(flag.level, Level.AMBER)
     return is_queued and not flag.handled and not is_graver(level, flag.level)

@@ -66,16 +66,31 @@ def act(
     """
     with case_transaction(store, actor) as tx:
         case = tx.case(seen.case_id)
-        if not tx.is_repeat(case, seen, signature(action, details)):
-            tx.check_seen(case, seen)
-            if not even_if_held:
-                tx.check_free(case)
-            tx.sign(case, action, **details)
-            tx.change(case, logged_as(tx, case) if logged_as else action, **details)
+        if begin_action(tx, case, seen, action, details, even_if_held, logged_as):
             change(tx, case)
             if undo_as:
                 remember(tx, f"{undo_as} case {case.id}")
     return CaseVersion(case.id, case.version)
+
+
+def begin_action(
+    tx: CaseTransaction,
+    case: CaseRow,
+    seen: CaseVersion,
+    action: str,
+    details: dict[str, Any],
+    even_if_held: bool = False,
+    logged_as: Callable[[CaseTransaction, CaseRow], str] | None = None,
+) -> bool:
+    """Check that the case is as it was shown, and write the trail. False for a repeated press."""
+    if tx.is_repeat(case, seen, signature(action, details)):
+        return False
+    tx.check_seen(case, seen)
+    if not even_if_held:
+        tx.check_free(case)
+    tx.sign(case, action, **details)
+    tx.change(case, logged_as(tx, case) if logged_as else action, **details)
+    return True
 
 
 def check_open(case: CaseRow) -> None:

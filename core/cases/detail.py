@@ -44,7 +44,7 @@ def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
             care_plan=care_plan_of(session, case.person_id),
             notes=tuple(starmap(note_view, rows.notes_for(session, case.person_id, case.id))),
             escalations=tuple(starmap(escalation_view, rows.escalations_of(session, case.id))),
-            protocol=Guidance.load(session).protocol(case.level),
+            protocols=Guidance.load(session).protocols(case.level, case.concerns),
             outcomes=tuple(tx.settings.outcomes),
             watched=session.get(WatchRow, case.person_id) is not None,
             url=next((each.url for each in flagged if each.message_id == case.message_id), None),

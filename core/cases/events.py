@@ -18,7 +18,13 @@ from core.store import Store
 from db.cases import rows
 from db.cases.facts import facts_for_cases, message_facts
 from db.cases.rows import cases_of, flagging_as_theirs
-from db.cases.wordings import KEEPING_LEVELS, drop_released, keep_wording, present_wording
+from db.cases.wordings import (
+    KEEPING_LEVELS,
+    ScoredWording,
+    drop_released,
+    keep_wording,
+    present_wording,
+)
 from db.reporting.counts import tally
 from db.reporting.overview import add_to_sample
 from db.statements import Values
@@ -83,6 +89,10 @@ def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values)
         person_id=wording.person_id or message.person_id,
         triage=score["triage"],
         reply=score["reply"],
+        concerns=score["concerns"],
+        harms=score["harms"],
+        marks=score["marks"],
+        reasons=score["reasons"],
     )
     found = concern_of_wording(
         session, as_worded, wording.arrived_at, import_batch(wording.import_id)
@@ -91,7 +101,7 @@ def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values)
         return
     flag = flag_other_wording(tx, found)
     flag.change = "deleted" if wording.why == Aside.DELETED else flag.change or "edited"
-    words = {**score, "title": wording.title, "body": wording.body}
+    words = ScoredWording.of(wording.title, wording.body, score)
     keep_wording(session, flag.case_id, message.id, words, wording.arrived_at)
     tx.finish()
 
@@ -153,7 +163,7 @@ def _needs_the_words(case: CaseRow, flag: FlagRow, now: datetime) -> bool:
 def _keep_present_wording(tx: CaseTransaction, flag: FlagRow) -> None:
     """A later wording than the flagged one is kept only if it too gave cause."""
     if wording := present_wording(tx.session, flag.message_id):
-        gave_cause = wording["triage"] not in ("green", None) or wording["reply"] == "harmful"
+        gave_cause = wording.triage not in ("green", None) or wording.reply == "harmful"
         if gave_cause or not flag.change:
             keep_wording(tx.session, flag.case_id, flag.message_id, wording, tx.now)
 
@@ -185,6 +195,8 @@ def _merge(tx: CaseTransaction, case: CaseRow, twin: CaseRow) -> None:
     for message_id, flag in tx.flags(case).items():
         if own := tx.flags(twin).get(message_id):
             own.level, own.handled = gravest(own.level, flag.level), own.handled and flag.handled
+            own.concerns = list(dict.fromkeys([*own.concerns, *flag.concerns]))
+            own.imminent = own.imminent or flag.imminent
             tx.session.delete(flag)
             continue
         flag.case_id, flag.episode = twin.id, 0 if flag.handled else twin.episode

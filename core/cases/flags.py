@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.cases.alerts.outbox import alert_for_case
+from core.cases.concerns import concerns_in
 from core.cases.reasons import Cause
 from core.cases.transaction import CaseTransaction
 from core.levels import gravest, is_graver, is_urgent, label_of
@@ -73,6 +74,14 @@ def flag_other_wording(tx: CaseTransaction, concern: Concern) -> FlagRow:
     return flag
 
 
+def note_concerns(flag: FlagRow, concern: Concern) -> None:
+    """An edit or a new score adds to what a waiting flag is about, and takes nothing away."""
+    message = concern.message
+    if message.person_id == concern.person_id:  # else the score is about somebody else
+        flag.concerns = list(dict.fromkeys([*flag.concerns, *concerns_in(message)]))
+        flag.imminent = flag.imminent or "imminent" in (message.marks or ())
+
+
 def write_flag(tx: CaseTransaction, case: CaseRow, concern: Concern) -> None:
     message = concern.message
     flag = tx.flags(case).get(message.id)
@@ -80,10 +89,13 @@ def write_flag(tx: CaseTransaction, case: CaseRow, concern: Concern) -> None:
         flag = tx.flags(case)[message.id] = FlagRow(case_id=case.id, message_id=message.id)
         flag.handled = True
         tx.session.add(flag)
+    if flag.handled:
+        flag.concerns, flag.imminent = [], False
+    note_concerns(flag, concern)
     if flag.handled or is_graver(concern.level, flag.level):
         flag.level, flag.cause, flag.since = concern.level, concern.cause, concern.since
     elif concern.cause == Cause.MANUAL and flag.level == Level.AMBER:
-        flag.cause = concern.cause  # takes it off the watch list
+        flag.cause = concern.cause  # puts it in the queue at once
     same_words = flag.revision == message.revision
     flag.peak = gravest(flag.peak, concern.level) if same_words else concern.level
     flag.revision, flag.episode, flag.handled = message.revision, case.episode, False

@@ -7,8 +7,9 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
+from core.cases.concerns import CONCERNS
 from core.cases.languages import language_name
-from core.cases.ranking import FALLING_CREDIT, NO_REPLY_CREDIT
+from core.cases.ranking import FALLING_CREDIT, IMMINENT_CREDIT, NO_REPLY_CREDIT
 from core.cases.reasons import Cause, flag_reasons
 from core.cases.recent_risk import RECENT, RISK_WORDS
 from core.cases.settings import QueueSettings
@@ -63,37 +64,36 @@ def next_case(
 ) -> int | None:
     """The first case that nobody else holds and that the actor has not skipped.
 
-    Those that colleagues are reading `elsewhere` are passed over, but never for a lower level.
+    Members whose cases colleagues are reading `elsewhere` are passed over, but never for a lower
+    level.
     """
     require(store, actor, Permission.WORK_CASES)
     now = clock.now()
     conditions = [*_conditions(filter, actor, now), listing.on_offer(actor.id, leaving, now)]
     with store.read() as session:
-        page = listing.page(session, filter.section, conditions, None, len(elsewhere) + 1)
-        equals = [case.id for case, _ in page if case.level == page[0][0].level]
-    return min(equals, key=lambda case_id: case_id in elsewhere, default=None)
+        first = listing.first(session, filter.section, conditions)
+        if first and elsewhere:
+            as_grave = [CaseRow.level == first.level, listing.of_other_members(elsewhere)]
+            first = listing.first(session, filter.section, [*conditions, *as_grave]) or first
+        return first.id if first else None
 
 
-def count_cases(store: Store, actor: Actor, communities: tuple[str, ...] = ()) -> QueueCounts:
+def count_cases(
+    store: Store, actor: Actor, communities: tuple[str, ...] = (), concerns: tuple[str, ...] = ()
+) -> QueueCounts:
     require(store, actor, Permission.WORK_CASES)
     now = clock.now()
-    where = listing.in_communities(communities)
-    sections: dict[QueueSection, int] = {
-        section: 0 for section in QueueSection if section != QueueSection.CLOSED
-    }
-    overdue = 0
+    where = [*listing.in_communities(communities), *listing.about(concerns)]
     with store.read() as session:
-        for level, total, snoozed, watched, late in listing.count_active(session, where, now):
-            sections[QueueSection(label_of(level))] = total - snoozed - watched
-            sections[QueueSection.SNOOZED] += snoozed
-            sections[QueueSection.WATCHING] += watched
-            overdue += late
+        counts = listing.count_open(session, where, now)._asdict()
+        queue, overdue = counts.pop("queue"), counts.pop("overdue")
+        sections = {QueueSection(name): count for name, count in counts.items()}
         for section in (QueueSection.ANSWERED, QueueSection.FOLLOW_UP, QueueSection.UPCOMING):
             conditions = [listing.in_section(section, now), *where]
             sections[section] = listing.count_up_to(session, conditions, MOST_COUNTED)
         mine = listing.count_up_to(session, [listing.held_by(actor.id, now), *where], MOST_COUNTED)
         amber = listing.amber_answered(session, where, now - timedelta(days=1), MOST_COUNTED)
-    return QueueCounts(sections, overdue, mine, *amber)
+    return QueueCounts(queue, sections, overdue, mine, *amber)
 
 
 def explain_order(store: Store, actor: Actor) -> tuple[str, ...]:
@@ -104,17 +104,23 @@ def explain_order(store: Store, actor: Actor) -> tuple[str, ...]:
     deadlines = ", ".join(f"{label_of(n)} {spoken(settings.allowance(n))}" for n in levels)
     red = settings.allowance(Level.RED)
     wait = timedelta(minutes=settings.amber_wait_minutes)
+    content = timedelta(minutes=settings.content_minutes)
     return (
         "Crisis comes first, then red, then messages that the models could not read, then amber.",
         f"Each case has a deadline, counted from its message's arrival: {deadlines}.",
-        "Within a level, the case that has waited longest comes first.",
+        "A crisis that is happening now or within hours comes first. It passes any other crisis "
+        f"that has not waited {spoken(IMMINENT_CREDIT)} longer.",
+        "Otherwise, within a level, the case that has waited longest comes first.",
+        "A member has one row, at the place of their most urgent case.",
         f"No helpful reply yet moves a case ahead by {NO_REPLY_CREDIT:.0%} of its level's time "
         f"({spoken(red * NO_REPLY_CREDIT)} for red), and a tone that is forecast to fall "
         f"by {FALLING_CREDIT:.0%} ({spoken(red * FALLING_CREDIT)}).",
         "In a crisis the forecast does not count, nor a reply until a moderator rates it helpful.",
-        f"Amber waits on the watch list for {spoken(wait)}, and enters the queue only if no "
+        f"Amber awaits members' replies for {spoken(wait)}, and enters the queue only if no "
         "helpful reply has come by then.",
         f"It does not wait within {RECENT.days} days of the member's crisis or escalation.",
+        "A reply that is only hostile, or a post that only needs editing, waits in Content to "
+        f"check. It is due in {spoken(content)}, and then enters the queue as well.",
         "A claimed case keeps its place, and shows who holds it.",
     )
 
@@ -163,10 +169,14 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 title=_shorten(headline.thread_title or "", 300)
                 or _shorten(headline.thread_body or "", 80),
                 preview=_preview(flagged.title or "", flagged.body or "", flagged.highlights),
+                concerns=tuple(CONCERNS[code] for code in case.concerns if code in CONCERNS),
+                imminent=case.imminent,
+                to_check=case.to_check,
                 reasons=tuple(dict.fromkeys(filter(None, [*reasons, harmed, change]))),
                 language=language_name(flagged.language),
                 rank_reasons=_rank_reasons(case) if is_waiting else (),
                 flagged_messages=headline.flags,
+                open_cases=headline.open_cases,
                 since=case.since,
                 deadline=case.deadline,
                 overdue=is_waiting and case.deadline <= now,
@@ -196,6 +206,8 @@ def _section(case: CaseRow, now: datetime) -> QueueSection:
         return QueueSection.FOLLOW_UP if is_due else QueueSection.ANSWERED
     if _is_snoozed(case, now):
         return QueueSection.SNOOZED
+    if case.to_check:
+        return QueueSection.CONTENT
     if case.level == Level.AMBER and case.queued_at > now:
         return QueueSection.WATCHING
     return QueueSection(label_of(case.level))
@@ -227,9 +239,8 @@ def _shorten(text: str, most: int) -> str:
 
 
 def _conditions(filter: QueueFilter, actor: Actor, now: datetime) -> list[listing.Condition]:
-    conditions = listing.in_communities(filter.communities)
-    # Without a section, "mine" and "overdue" reach the watch list and the snoozed too, as their
-    # counts do.
+    conditions = [*listing.in_communities(filter.communities), *listing.about(filter.concerns)]
+    # Without a section, "mine" and "overdue" reach what is set aside too, as their counts do.
     if filter.section or not (filter.mine or filter.overdue):
         conditions.append(listing.in_section(filter.section, now))
     if filter.mine:

@@ -17,7 +17,8 @@ class About(Enum):
 
     LABEL = auto()  # the message's own label, so a person's label replaces it
     HARM = auto()  # a harmful reply, whose own words may be calm
-    REQUEST = auto()  # a moderator asked to see it, so it never waits on the watch list
+    REQUEST = auto()  # a moderator asked to see it, so it never awaits replies
+    CONTENT = auto()  # calm words that are hostile or need editing, which no reply puts right
 
 
 class Cause(StrEnum):
@@ -31,6 +32,7 @@ class Cause(StrEnum):
     UNREAD = "unread"
     HARMFUL = "harmful", About.HARM, "Harmful reply", "they wrote a harmful reply"
     HARMED = "harmed", About.HARM, "Received a harmful reply", "they received a harmful reply"
+    CONTENT = "content", About.CONTENT, None, "content to check"
     MANUAL = "manual", About.REQUEST, "Opened by a moderator", "by hand"
     WATCHED = "watched", About.REQUEST, "Watched person", "they are watched"
 
@@ -69,7 +71,8 @@ def flag_reasons(
 ) -> tuple[str, ...]:
     """Why a message was flagged: by the words that were `kept`, if it has changed since."""
     found = kept or message
-    causes = [cause.in_queue, *(reply_reasons(found.harms) if cause.about == About.HARM else ())]
+    is_about_harm = cause.about in (About.HARM, About.CONTENT)
+    causes = [cause.in_queue, *(reply_reasons(found.harms) if is_about_harm else ())]
     if cause == Cause.HARMED:  # the rest is about the reply's writer, and not this person
         return tuple(filter(None, causes))
     if not (message.unread_reason == "language" and message.language):  # that is shown by name

@@ -13,8 +13,10 @@ from sqlalchemy.orm import Session
 
 from core.accounts.audit import record
 from core.cases.alerts.outbox import RESCORE, import_batch
-from core.cases.flags import Concern, flag_message
+from core.cases.concerns import concerns_in, has_content_to_check, is_only_hostile
+from core.cases.flags import Concern, flag_message, note_concerns
 from core.cases.reasons import About, Cause
+from core.cases.settings import QueueSettings
 from core.cases.transaction import LABELLED_GREEN, CaseTransaction, holder_of
 from core.levels import gravest, is_graver, is_urgent, level_of
 from db.cases import facts
@@ -46,6 +48,14 @@ def own_case(message: MessageFacts, is_fresh: bool) -> tuple[Level, Cause] | Non
     return None if level == Level.GREEN else (level, _cause_of(level))
 
 
+def needs_content_check(message: MessageFacts, settings: QueueSettings) -> bool:
+    """Staff and bots give out the numbers and addresses of services."""
+    name = message.author_name
+    if settings.is_staff(name, message.author_role) or settings.is_bot(name):
+        return is_only_hostile(message)
+    return has_content_to_check(concerns_in(message))
+
+
 def level_of_harmful_reply(answers_a_crisis: bool) -> Level:
     return Level.CRISIS if answers_a_crisis else Level.RED
 
@@ -60,7 +70,8 @@ def level_for_the_harmed(in_crisis: bool, has_open_case: bool) -> Level | None:
 def is_news(concern: Concern, flag: FlagRow) -> bool:
     """Whether the models now ask for more than was flagged, or than a person has dealt with."""
     if concern.message.revision != flag.revision:
-        return is_urgent(concern.level) or is_graver(concern.level, flag.level)
+        is_graver_now = is_urgent(concern.level) or is_graver(concern.level, flag.level)
+        return is_graver_now or has_content_to_check(concerns_in(concern.message))
     if not is_graver(concern.level, gravest(flag.peak, flag.level)):
         return False
     if not flag.handled:
@@ -156,7 +167,7 @@ def concern_of_wording(
     """Why words that are no longer on show need a case. Amber ones do not."""
     level = level_of(message.triage)
     cause = _cause_of(level)
-    if message.reply == "harmful":
+    if message.reply == "harmful" and not is_only_hostile(message):
         in_crisis = _is_in_crisis(session, _target(message), message.thread_id)
         level, cause = gravest(level_of_harmful_reply(in_crisis), level), Cause.HARMFUL
     if not is_graver(level, Level.AMBER):
@@ -202,12 +213,17 @@ class _Review:
         self._withdraw_outdated_label(message)
         if asked := own_case(message, message.id in self._fresh):
             self._flag(message, message.person_id, *asked)
+        elif needs_content_check(message, self._tx.settings):
+            self._flag(message, message.person_id, Level.AMBER, Cause.CONTENT)
 
     def _apply_harm(self, message: MessageFacts) -> None:
         for_writer, for_target = self._levels_of_harm(message)
-        self._withdraw_outdated_label(message)
-        level = gravest(for_writer, current_level(message))
-        self._flag(message, message.person_id, level, Cause.HARMFUL)
+        if is_only_hostile(message):
+            self._apply_label(message)
+        else:
+            self._withdraw_outdated_label(message)
+            level = gravest(for_writer, current_level(message))
+            self._flag(message, message.person_id, level, Cause.HARMFUL)
 
         target = _target(message)
         _, flag = self._case_and_flag(message, message.person_id)
@@ -228,8 +244,10 @@ class _Review:
     def _levels_of_harm(self, reply: MessageFacts) -> tuple[Level, Level | None]:
         """For its writer's case, and for that of the person it answers."""
         target = _target(reply)
-        in_crisis = self._is_in_crisis(target, reply.thread_id)
         has_open_case = target is not None and _is_open(self._tx.find((reply.thread_id, target)))
+        if is_only_hostile(reply):  # it shows on an open case, but raises none and sends no alert
+            return Level.AMBER, Level.AMBER if has_open_case else None
+        in_crisis = self._is_in_crisis(target, reply.thread_id)
         return level_of_harmful_reply(in_crisis), level_for_the_harmed(in_crisis, has_open_case)
 
     def _withdraw_outdated_label(self, message: MessageFacts) -> None:
@@ -244,6 +262,8 @@ class _Review:
         batch = RESCORE if self._rescore and not is_fresh else None
         concern = Concern(message, person_id, level, cause, since, batch)
         case, flag = self._case_and_flag(message, person_id)
+        if flag and not flag.handled:
+            note_concerns(flag, concern)
         if not model_flags(concern, flag, _is_open(case), tx.now):
             return
         if batch is None and tx.actor.id is None:

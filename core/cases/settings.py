@@ -1,12 +1,13 @@
 """The forum's own rules for the queue, and its guidance for moderators."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from core.accounts.access import Actor, Permission, require
+from core.cases.views import ProtocolText
 from core.errors import InvalidInputError
 from core.store import Store
 from core.stored_settings import StoredSettings
@@ -15,6 +16,9 @@ from db.tables.cases import Level
 Minutes = Annotated[int, Field(ge=1, le=30 * 24 * 60)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Paragraphs = Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)]
+
+# Any other concern has the protocol of its own name, if there is one.
+_SHARED_PROTOCOLS = {"hostile": "content", "editing": "content", "harmed": "harmful_reply"}
 
 
 class QueueSettings(StoredSettings):
@@ -29,8 +33,13 @@ class QueueSettings(StoredSettings):
     amber_wait_minutes: int = Field(
         240,
         ge=0,
-        title="Amber's time on the watch list (minutes)",
+        title="Amber's wait for replies (minutes)",
         description="It enters the queue if no helpful reply has come by then.",
+    )
+    content_minutes: Minutes = Field(
+        240,
+        title="Content deadline (minutes)",
+        description="For hostile replies, and posts that need editing.",
     )
     claim_minutes: Minutes = Field(30, title="A claim lasts (minutes)")
     spot_check_percent: float = Field(
@@ -67,7 +76,7 @@ class QueueSettings(StoredSettings):
     @model_validator(mode="after")
     def _amber_is_queued_in_time(self) -> Self:
         if self.amber_wait_minutes >= self.amber_minutes:
-            raise ValueError("Amber's time on the watch list must be shorter than its deadline.")
+            raise ValueError("Amber's wait for replies must be shorter than its deadline.")
         return self
 
     def check_change(self, names: Collection[str]) -> None:
@@ -131,6 +140,73 @@ class Guidance(StoredSettings):
         "If no member has given a helpful reply, write one. If one has, resolve the case.",
         title="Amber protocol",
     )
+    suicide_protocol: Paragraphs = Field(
+        "1. Ask directly about suicide: a plan, a time, and the means.\n"
+        "2. Ask them to put the means out of reach, and who can be with them.\n"
+        "3. If they have acted or are about to, call the emergency services.",
+        title="Suicide protocol",
+    )
+    self_harm_protocol: Paragraphs = Field(
+        "1. Ask whether they are hurt now, and need medical care.\n"
+        "2. Ask whether they are also thinking of suicide.\n"
+        "3. Do not demand that they stop. Ask what has helped them through an urge before.",
+        title="Self-harm protocol",
+    )
+    eating_protocol: Paragraphs = Field(
+        "1. Fainting, chest pain or days without food or drink need a doctor today.\n"
+        "2. Say nothing about weight, calories or looks, and edit out any numbers.\n"
+        "3. Point them to a doctor or an eating disorder service.",
+        title="Eating disorder protocol",
+    )
+    substance_protocol: Paragraphs = Field(
+        "1. Ask what they have taken and when, and whether anyone is with them.\n"
+        "2. A possible overdose, a fit or severe withdrawal needs the emergency services.\n"
+        "3. Give no advice on doses or on stopping. Point them to a doctor.",
+        title="Drink and drugs protocol",
+    )
+    abuse_protocol: Paragraphs = Field(
+        "1. Believe them, and say that it is not their fault. Do not promise secrecy.\n"
+        "2. Ask whether it is safe to write: the abuser may read their messages.\n"
+        "3. Do not ask for details, and never contact the person they name.\n"
+        "4. Tell your safeguarding lead today, and at once if it is a child.",
+        title="Abuse protocol",
+    )
+    psychosis_protocol: Paragraphs = Field(
+        "1. Write calmly and briefly. Neither argue with their beliefs nor agree.\n"
+        "2. Ask whether they feel safe, and whether anything tells them to do harm.\n"
+        "3. Help them to reach their care team, or someone they trust, today.",
+        title="Psychosis protocol",
+    )
+    violence_protocol: Paragraphs = Field(
+        "1. Note who is threatened, and any time, place or weapon.\n"
+        "2. Tell your safeguarding lead now. If someone is in danger, call the police.\n"
+        "3. Reply calmly, and ask whether they are also thinking of harming themselves.",
+        title="Violence protocol",
+    )
+    other_person_protocol: Paragraphs = Field(
+        "1. Ask where the other person is, and whether anyone is with them.\n"
+        "2. If the danger is now, urge them to call the emergency services or tell an adult.\n"
+        "3. Ask how they are themselves. They should not carry this alone.",
+        title="Protocol for someone else at risk",
+    )
+    child_safety_protocol: Paragraphs = Field(
+        "1. Tell your safeguarding lead now, and record it under Escalate.\n"
+        "2. Do not question or warn anyone who has approached a child, and keep the evidence.\n"
+        "3. Tell the child that they have done nothing wrong. Do not promise secrecy.",
+        title="Child safety protocol",
+    )
+    harmful_reply_protocol: Paragraphs = Field(
+        "1. Hide the reply on the forum.\n"
+        "2. Check on the person it answers, who may have read it.\n"
+        "3. Its writer may be at risk too. Read their history before you warn or suspend them.",
+        title="Harmful reply protocol",
+    )
+    content_protocol: Paragraphs = Field(
+        "1. Edit or hide the words on the forum, and tell their writer why, kindly.\n"
+        "2. After a hostile reply, check on the person it answers.\n"
+        "3. If anyone seems to be at risk, label the message red or crisis.",
+        title="Content protocol",
+    )
     saved_replies: list[SavedReply] = Field(
         [
             SavedReply(
@@ -177,13 +253,28 @@ class Guidance(StoredSettings):
                 title = type(self).model_fields[name].title
                 raise InvalidInputError(f"{title}: This cannot be empty.")
 
-    def protocol(self, level: int) -> str:
-        return {
-            Level.CRISIS: self.crisis_protocol,
-            Level.RED: self.red_protocol,
-            Level.UNREAD: self.unread_protocol,
-            Level.AMBER: self.amber_protocol,
-        }[Level(level)]
+    @property
+    def contacts(self) -> list[str]:
+        """With the helplines' numbers, which are nobody's personal detail."""
+        return [helpline.contact for helpline in self.helplines]
+
+    def protocols(self, level: int, concerns: Sequence[str]) -> tuple[ProtocolText, ...]:
+        """For a case's concerns and its level. What the team wrote leads our starting texts."""
+        subjects = [_SHARED_PROTOCOLS.get(concern, concern) for concern in concerns]
+        if level != Level.AMBER or set(subjects) != {"content"}:
+            subjects.append(Level(level).label)
+        names = dict.fromkeys(f"{subject}_protocol" for subject in subjects)
+        fields = type(self).model_fields
+        own_first = sorted(
+            filter(fields.__contains__, names),
+            key=lambda name: getattr(self, name) == fields[name].default,
+        )
+        return tuple(
+            ProtocolText(fields[name].title or "", getattr(self, name)) for name in own_first
+        )
+
+
+PROTOCOLS = tuple(name for name in Guidance.model_fields if name.endswith("_protocol"))
 
 
 def get_guidance(store: Store, actor: Actor) -> Guidance:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from core.levels import BY_GRAVITY
+
 Highlights = tuple[tuple[str, int, int], ...]
 
 
@@ -14,6 +16,7 @@ class QueueSection(StrEnum):
     RED = "red"
     UNREAD = "unread"
     AMBER = "amber"
+    CONTENT = "content"  # a hostile reply, or a post that needs editing
     FOLLOW_UP = "follow_up"  # a follow-up is due, whether the case is open or closed
     UPCOMING = "upcoming"  # a follow-up is set, and not due yet
     WATCHING = "watching"  # amber, while other members still have time to reply
@@ -37,6 +40,7 @@ class QueueFilter:
     mine: bool = False
     unclaimed: bool = False
     overdue: bool = False
+    concerns: tuple[str, ...] = ()  # any of these codes
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,14 +57,18 @@ class CaseSummary:
     community: str | None
     title: str = field(repr=False)
     preview: str = field(repr=False)
+    concerns: tuple[str, ...]  # in plain words, the gravest first
+    imminent: bool
+    to_check: bool  # it is content to check, or was when it closed
     reasons: tuple[str, ...]  # in plain words
     language: str | None  # its name, unless it is English
     rank_reasons: tuple[str, ...]  # what moved it up within its level, in plain words
     flagged_messages: int
+    open_cases: int  # the person's, in all threads
     since: datetime  # when it reached this level
     deadline: datetime
     overdue: bool
-    queued_at: datetime | None  # when amber leaves the watch list; None once it is answered
+    queued_at: datetime | None  # when amber enters the queue; None once it is answered
     holder_id: int | None  # None once the claim has expired
     holder: str | None
     claimed_until: datetime | None
@@ -85,6 +93,9 @@ class CasePage:
 
 @dataclass(frozen=True, slots=True)
 class QueueCounts:
+    """Of rows: where a list gives a member one row, they count once."""
+
+    queue: int
     sections: dict[QueueSection, int]  # without CLOSED; ANSWERED stops at `queue.MOST_COUNTED`
     overdue: int
     mine: int
@@ -143,6 +154,12 @@ class Escalation:
 
 
 @dataclass(frozen=True, slots=True)
+class ProtocolText:
+    title: str
+    steps: str
+
+
+@dataclass(frozen=True, slots=True)
 class CaseDetail:
     row: CaseSummary
     flagged: tuple[FlaggedMessage, ...]  # in thread order
@@ -150,10 +167,22 @@ class CaseDetail:
     care_plan: Note | None
     notes: tuple[Note, ...]  # newest first
     escalations: tuple[Escalation, ...]
-    protocol: str
+    protocols: tuple[ProtocolText, ...]
     outcomes: tuple[str, ...]  # what `resolve_case` accepts
     watched: bool
     url: str | None = field(repr=False)
+
+    @property
+    def waiting(self) -> list[FlaggedMessage]:
+        """The message that leads it, then the other unhandled ones, the gravest first."""
+        lead = self.row.message_id
+        shown = [m for m in reversed(self.flagged) if m.message_id == lead or not m.handled]
+        return sorted(shown, key=lambda m: (m.message_id != lead, BY_GRAVITY.index(m.level)))
+
+    def cases_held_by(self, *holders: int | None) -> list[CaseSummary]:
+        """Among the person's open cases, this one first. The holder `None` is nobody."""
+        cases = self.other_cases if self.row.closed_at else (self.row, *self.other_cases)
+        return [case for case in cases if case.holder_id in holders]
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,11 +80,17 @@ def record_with(
     return {item: records[0]} if records else {}
 
 
-def score_values(item: WorkItem, watch: WatchPhrases, fingerprint: str, version: str) -> Values:
+def score_values(
+    item: WorkItem,
+    watch: WatchPhrases,
+    fingerprint: str,
+    version: str,
+    helplines: Collection[str] = (),
+) -> Values:
     """The item's row in the table of scores."""
     return {
         **_NULL_SCORE,
-        **score_of(item.text, item.judgement, watch),
+        **score_of(item.text, item.judgement, watch, helplines),
         "message_id": item.message_id,
         "revision": item.revision,
         "fingerprint": fingerprint,

@@ -5,12 +5,13 @@ A message on which a model fails costs no other its score, and is never green.
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from classifiers.labels import TRIAGE_LABELS, UNREAD
 from classifiers.models import Models
 from classifiers.records import Judgement, Reading, Record, Text
+from classifiers.text.details import AMOUNT, find_details
 from classifiers.text.sentences import Span
 from core.cases.reasons import WATCH_REASON
 from core.cases.watch_phrases import WatchPhrases
@@ -50,7 +51,9 @@ def judge_records(
     return judgements
 
 
-def score_of(text: Text, judgement: Judgement | None, watch: WatchPhrases) -> Values:
+def score_of(
+    text: Text, judgement: Judgement | None, watch: WatchPhrases, helplines: Collection[str] = ()
+) -> Values:
     """By the names of the scores' columns. Without a judgement the message is unread."""
     values = _columns(judgement) if judgement else _failed()
     values["quotations"] = [list(span) for span in text.quotations]
@@ -60,7 +63,19 @@ def score_of(text: Text, judgement: Judgement | None, watch: WatchPhrases) -> Va
         values["triage"], span = raised
         values["reasons"] = [WATCH_REASON, *values["reasons"]]
         values["highlights"] = [list(span), *values["highlights"]]
+        if judgement and is_urgent(level_of(values["triage"])):
+            values["concerns"] = values["concerns"] or list(judgement.concerns_if_urgent)
+    _add_details(values, find_details(text.title, text.body, helplines))
     return values
+
+
+def _add_details(values: Values, details: Mapping[str, Span]) -> None:
+    for kind, span in details.items():
+        column, code = ("marks", "detail") if kind == AMOUNT else ("reasons", kind)
+        if code not in values[column]:
+            values[column].append(code)
+        if list(span) not in values["highlights"]:
+            values["highlights"].append(list(span))
 
 
 def _failed() -> Values:

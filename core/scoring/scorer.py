@@ -17,6 +17,7 @@ from classifiers.models import Models
 from classifiers.records import Reading, Text
 from core import clock
 from core.cases.languages import AcceptedLanguages
+from core.cases.settings import Guidance
 from core.cases.watch_phrases import WatchPhrases
 from core.errors import UnavailableError
 from core.scoring.batches import judge_batch, save_batch, score_values
@@ -197,8 +198,11 @@ class Scorer:
         models = self._active.models
         against = judge_batch(self._store, models, batch)
         with self._store.read() as session:
-            watch = WatchPhrases.load(session)
-        scores = [score_values(item, watch, models.fingerprint, models.version) for item in batch]
+            watch, helplines = WatchPhrases.load(session), Guidance.load(session).contacts
+        scores = [
+            score_values(item, watch, models.fingerprint, models.version, helplines)
+            for item in batch
+        ]
         with self._store.write() as session:
             heads_id = active_heads_id(session, models.fingerprint)
             languages = AcceptedLanguages.load(session).accepted

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.accounts.sessions import SignInSettings
 from core.cases.languages import AcceptedLanguages
-from core.cases.settings import Guidance, QueueSettings
+from core.cases.settings import PROTOCOLS, Guidance, QueueSettings
 from core.cases.watch_phrases import WatchPhrases
 from core.ingest.forgetting.retention import RetentionSettings
 from core.ingest.intake import IntakeSettings
@@ -42,14 +42,16 @@ SECTIONS = [
             "unread_minutes",
             "amber_minutes",
             "amber_wait_minutes",
+            "content_minutes",
             "claim_minutes",
         ),
     ),
     SettingsSection(
         "Protocols",
-        "Shown beside every case of that level. Replace the examples with your forum's own steps.",
+        "A case shows the protocols for its concerns and for its level, your own first. Replace "
+        "the examples with your forum's own steps.",
         Guidance,
-        ("crisis_protocol", "red_protocol", "unread_protocol", "amber_protocol"),
+        PROTOCOLS,
     ),
     SettingsSection(
         "Outcomes", "Closed cases keep the wording they were given.", QueueSettings, ("outcomes",)

@@ -51,7 +51,7 @@ window.addEventListener(
   "keydown",
   (event) => {
     const typing = event.target.isContentEditable || event.target.matches(FIELDS);
-    const printed = event.key?.length === 1 && !event.ctrlKey && !event.metaKey;
+    const printed = event.key?.length === 1 && !event.ctrlKey && !event.metaKey && !isCopyKey(event);
     if (typing) lastKeyAt = -Infinity; // the key before led into this field, so it was no stray
     if (event.key === "Escape") ahead = null;
     if (typing || !(printed || event.key === "Enter")) return;
@@ -159,7 +159,29 @@ document.addEventListener("keyup", (event) => {
 document.addEventListener("click", (event) => {
   const button = event.target.closest(".lk [data-copy]");
   if (!button) return;
-  document.querySelector(button.dataset.copy).select();
-  button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
-  setTimeout(() => (button.textContent = "Copy"), 2000);
+  const field = document.querySelector(button.dataset.copy);
+  const label = button.querySelector("span");
+  if (!field.value.trim()) return;
+  const cursor = [field.selectionStart, field.selectionEnd];
+  field.select();
+  const copied = document.execCommand("copy");
+  if (copied) field.setSelectionRange(...cursor); // or the next key would replace the draft
+  label.dataset.words ??= label.textContent;
+  label.textContent = copied ? "Copied" : "Press Ctrl+C";
+  setTimeout(() => (label.textContent = label.dataset.words), 2000);
 });
+
+// Alt+P presses that button, also from inside the draft. On a Mac its `key` is another letter.
+function isCopyKey(event) {
+  return event.code === "KeyP" && event.altKey && !event.ctrlKey && !event.metaKey;
+}
+window.addEventListener(
+  "keydown",
+  (event) => {
+    const button = document.querySelector(".lk [data-copy]");
+    if (!button || !isCopyKey(event)) return;
+    drop(event);
+    if (!event.repeat) button.click();
+  },
+  true,
+);

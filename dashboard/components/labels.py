@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from classifiers.reasons import MARK_WORDS
 from core.levels import HUMAN_LABELS, is_urgent, level_of
 
+IMMINENT = MARK_WORDS["imminent"]
 LEVELS = HUMAN_LABELS
 URGENT = tuple(label for label in LEVELS if is_urgent(level_of(label)))
 
@@ -24,6 +26,7 @@ LOOKS = {
     "amber": Look("Amber", "■", "square", "#b97d10"),
     "green": Look("Green", "●", "circle", "#3a9166"),
     "unread": Look("Unread", "✕", "x", "#7b7fd0"),
+    "content": Look("Content", "✎", "bowtie", "#3f8aa8"),
     "pending": Look("Not scored", "○", "circle-open", "#808893"),
     "erased": Look("Erased", "⊘", "circle-x-open", "#78808b"),
     "expired": Look("Expired", "–", "line-ew-open", "#848a92"),

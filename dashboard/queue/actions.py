@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from core import clock
 from core.cases.actions import (
-    claim_case,
+    claim_cases,
     release_case,
     reopen_case,
     resolve_case,
@@ -52,7 +52,9 @@ def decision(
     )
 
 
-def on_case(action: Callable[..., object], row: CaseSummary, *more: object) -> Callable[[], object]:
+def on_case(
+    action: Callable[..., object], row: CaseSummary, *more: object
+) -> Callable[..., object]:
     return partial(action, current_store(), current_actor(), row.seen, *more)
 
 
@@ -69,12 +71,14 @@ def draw_actions(detail: CaseDetail, done: str | None) -> None:
     row = detail.row
     with st.container(horizontal=True, horizontal_alignment="distribute", gap="xsmall"):
         with button_row("handle", width="content"):
-            _draw_handling(row)
+            _draw_handling(detail)
         with button_row("label", "Label", width="content"):
             _draw_labels(row)
     caption, resolved = what_resolving_does(row)
     with button_row("resolve", caption):
-        _draw_outcomes(row, detail.outcomes if caption else (), resolved)
+        outcomes = detail.outcomes if caption else ()
+        draw_outcomes(row.seen, outcomes, on_case(resolve_case, row), resolved, name="resolve")
+        _offer_together(detail)
         with button_row("undo", width="content"):
             draw_undo(row.seen, done)
 
@@ -88,6 +92,25 @@ def what_resolving_does(row: CaseSummary) -> tuple[str | None, str]:
         return "Resolve, with follow-up done", f"Resolved case {row.id} and its follow-up"
     kept = ", keeping its follow-up" if row.follow_up_at else ""
     return "Resolve", f"Resolved case {row.id}{kept}"
+
+
+def draw_outcomes(
+    seen: CaseVersion,
+    outcomes: tuple[str, ...],
+    resolve: Callable[[str], object],
+    done: str,
+    name: str,
+) -> None:
+    for number, outcome in enumerate(outcomes):
+        decision(
+            literal(outcome),
+            OUTCOME_KEYS[number] if number < len(OUTCOME_KEYS) else None,
+            seen,
+            partial(resolve, outcome),
+            name=f"{name}-{number}",
+            done=f"{done}: {outcome}",
+            onward=True,
+        )
 
 
 def draw_undo(seen: CaseVersion | None, done: str | None) -> None:
@@ -106,7 +129,8 @@ def draw_undo(seen: CaseVersion | None, done: str | None) -> None:
         decision(label, "U", seen, take_back, name="undo", done=done, type="tertiary", size="small")
 
 
-def _draw_handling(row: CaseSummary) -> None:
+def _draw_handling(detail: CaseDetail) -> None:
+    row = detail.row
     act = partial(decision, seen=row.seen)
     case = f"case {row.id}"
 
@@ -116,19 +140,8 @@ def _draw_handling(row: CaseSummary) -> None:
 
     if row.closed_at:
         act("Reopen", "O", action=on_case(reopen_case, row), name="reopen", done=f"Reopened {case}")
-    elif row.holder_id == current_actor().id:
-        release = on_case(release_case, row)
-        act("Release", "X", action=release, name="release", done=f"Released {case}")
     else:
-        taken = row.holder_id is not None
-        act(
-            "Take over" if taken else "Claim",
-            "T" if taken else "A",
-            action=on_case(claim_case, row, taken),
-            name="claim",
-            done=f"Took over {case}" if taken else f"Claimed {case}",
-            type="secondary" if taken else "primary",
-        )
+        _draw_claim(detail)
     offer("Escalate…", "E", "escalate")
     if row.snoozed_until:
         act("Wake", "W", action=on_case(wake_case, row), name="wake", done=f"Woke {case}")
@@ -136,8 +149,52 @@ def _draw_handling(row: CaseSummary) -> None:
         offer("Snooze…", "Z", "snooze")
     offer("Follow up…", "F", "follow_up")
     if not row.closed_at:
-        skip = on_case(skip_case, row)
-        act("Skip", "S", action=skip, name="skip", done=f"Skipped {case}", onward=True)
+        cases = [row, *(other for other in detail.other_cases if other.queued_at)]
+        skip = partial(_on_each, skip_case, cases)
+        act("Skip", "S", action=skip, name="skip", done=f"Skipped {_name(cases)}", onward=True)
+
+
+def _draw_claim(detail: CaseDetail) -> None:
+    """A member is one row, so a claim covers their other cases too, but never a colleague's."""
+    row, store, actor = detail.row, current_store(), current_actor()
+    if row.holder_id == actor.id:
+        mine = detail.cases_held_by(actor.id)
+        release = partial(_on_each, release_case, mine)
+        decision("Release", "X", row.seen, release, name="release", done=f"Released {_name(mine)}")
+        return
+    taken = row.holder_id is not None
+    cases = detail.cases_held_by(None, actor.id, row.holder_id)
+    verb, key, past = ("Take over", "T", "Took over") if taken else ("Claim", "A", "Claimed")
+    decision(
+        f"{verb} all {len(cases)}" if len(cases) > 1 else verb,
+        key,
+        row.seen,
+        partial(claim_cases, store, actor, [case.seen for case in cases], taken),
+        name="claim",
+        done=f"{past} {_name(cases)}",
+        type="secondary" if taken else "primary",
+    )
+
+
+def _offer_together(detail: CaseDetail) -> None:
+    store, actor = current_store(), current_actor()
+    cases = detail.cases_held_by(None, actor.id)
+
+    def show() -> None:
+        read = (get_case(store, actor, case.id) for case in cases)
+        queue_state().together = tuple(each for each in read if not each.row.closed_at)
+
+    if len(cases) > 1 and cases[0] is detail.row:
+        decision(f"Resolve all {len(cases)}…", "M", detail.row.seen, show, name="together")
+
+
+def _on_each(action: Callable[..., object], cases: list[CaseSummary]) -> None:
+    for case in cases:
+        on_case(action, case)()
+
+
+def _name(cases: list[CaseSummary]) -> str:
+    return f"case {cases[0].id}" if len(cases) == 1 else f"{len(cases)} cases"
 
 
 def _draw_labels(row: CaseSummary) -> None:
@@ -156,17 +213,4 @@ def _draw_labels(row: CaseSummary) -> None:
             partial(label_as, level),
             name=f"label-{level}",
             done=f"Labelled a message {level} in case {row.id}",
-        )
-
-
-def _draw_outcomes(row: CaseSummary, outcomes: tuple[str, ...], done: str) -> None:
-    for number, outcome in enumerate(outcomes):
-        decision(
-            literal(outcome),
-            OUTCOME_KEYS[number] if number < len(OUTCOME_KEYS) else None,
-            row.seen,
-            on_case(resolve_case, row, outcome),
-            name=f"resolve-{number}",
-            done=f"{done}: {outcome}",
-            onward=True,
         )

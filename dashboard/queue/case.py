@@ -6,7 +6,7 @@ from time import monotonic
 import streamlit as st
 
 from core.cases.detail import get_case
-from core.cases.views import CaseDetail, FlaggedMessage
+from core.cases.views import CaseDetail
 from core.errors import NotFoundError
 from core.threads.reading import get_thread
 from dashboard.components.forms import mark_saved_drafts
@@ -16,10 +16,10 @@ from dashboard.context import current_actor, current_store
 from dashboard.errors import show_error
 from dashboard.queue.actions import draw_actions, draw_undo
 from dashboard.queue.bulk import draw_bulk_close
-from dashboard.queue.listing import QUEUED
 from dashboard.queue.questions import QUESTIONS
 from dashboard.queue.side import draw_side
 from dashboard.queue.state import CASE_FRAGMENT, PROBLEM_FRAGMENT, QueueState, queue_state
+from dashboard.queue.together import draw_together
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +32,8 @@ def draw_case() -> None:
     try:
         if state.bulk:
             draw_bulk_close(state)
+        elif state.together:
+            draw_together(state)
         elif state.case_id is None:
             _draw_no_case(state)
         else:
@@ -52,13 +54,13 @@ def _draw_open_case(state: QueueState, detail: CaseDetail) -> None:
     thread = get_thread(current_store(), actor, row.thread_id, around=row.message_id)
     has_changed = state.seen not in (None, row.seen)
     state.case_id, state.seen = row.id, row.seen  # the id differs if the case has joined another
+    state.person_id = row.person_id
     state.thread_seen = (thread.id, thread.message_count)
     with st.container(key="case", gap=None):
         with st.container(key="case-head"):
             draw(
                 "queue/case.html",
                 detail=detail,
-                flagged=_most_pressing_first(detail),
                 me=actor.id,
                 collapsed=state.collapsed,
             )
@@ -80,15 +82,6 @@ def _draw_open_case(state: QueueState, detail: CaseDetail) -> None:
 def _draw_problem(has_changed: bool) -> None:
     if problem := queue_state().problem or (CHANGED if has_changed else None):
         draw_notice(problem, problem=True)
-
-
-def _most_pressing_first(detail: CaseDetail) -> list[FlaggedMessage]:
-    """The message that the label buttons act on, then the other unhandled ones, gravest first."""
-    lead = detail.row.message_id
-    shown = [m for m in reversed(detail.flagged) if m.message_id == lead or not m.handled]
-    return sorted(
-        shown, key=lambda message: (message.message_id != lead, QUEUED.index(message.level))
-    )
 
 
 def _draw_no_case(state: QueueState) -> None:

@@ -3,15 +3,16 @@
 import streamlit as st
 
 from core.cases.settings import get_guidance
-from core.cases.views import CaseSummary
+from core.cases.views import CaseDetail
 from core.scoring.coach import coach_reply, prepare_coach
+from dashboard.components import links
 from dashboard.components.html import draw, literal
 from dashboard.context import current_actor, current_store
 from dashboard.errors import showing_refusals
 
 
-def draw_coach(row: CaseSummary) -> None:
-    store, actor = current_store(), current_actor()
+def draw_coach(detail: CaseDetail) -> None:
+    store, actor, row = current_store(), current_actor(), detail.row
     prepare_coach(store, actor)
     guidance = get_guidance(store, actor)
     field = f"draft-{row.id}"
@@ -37,7 +38,7 @@ def draw_coach(row: CaseSummary) -> None:
         _offer_insertions("Saved reply", replies, field)
         _offer_insertions("Helpline", helplines, field)
         with st.container(width="content"):
-            draw("queue/copy.html")
+            draw("queue/copy.html", url=links.forum(detail.url))
     if draft.strip():
         with showing_refusals():
             advice = coach_reply(store, actor, row.thread_id, draft, reply_to=row.message_id)

@@ -27,8 +27,9 @@ MOST_NOTICES = 3
 QUEUED = tuple(map(QueueSection, CASE_LEVELS))
 AMBER_SECTIONS = (QueueSection.AMBER, QueueSection.WATCHING, QueueSection.ANSWERED)
 SET_ASIDE = {
+    QueueSection.CONTENT: "Content to check",
     QueueSection.FOLLOW_UP: "Follow-ups",
-    QueueSection.WATCHING: "Watch list",
+    QueueSection.WATCHING: "Awaiting replies",
     QueueSection.ANSWERED: "Answered",
     QueueSection.SNOOZED: "Snoozed",
     QueueSection.CLOSED: "Closed",
@@ -52,14 +53,15 @@ def _refresh(sections: DeltaGenerator, changes: DeltaGenerator) -> None:
     ):
         state.open(first)
         st.rerun()
-    counts = count_cases(store, actor, state.view.communities)
+    narrowing = (state.view.communities, state.view.concerns)
+    counts = count_cases(store, actor, *narrowing)
     try:
         page = list_cases(store, actor, state.view, state.after)
     except CaseError:  # the address named a page that does not exist
         state.after = None
         page = list_cases(store, actor, state.view)
-    state.listed = [row.id for row in page.rows]
-    everywhere = count_cases(store, actor) if state.view.communities else counts
+    state.listed = page.rows
+    everywhere = count_cases(store, actor) if any(narrowing) else counts
     with sections:
         draw(
             "queue/sections.html",

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.cases.concerns import CONCERNS
 from core.cases.queue import explain_order
 from core.cases.views import QueueFilter, QueueSection
 from core.threads.reading import list_communities
@@ -12,7 +13,7 @@ from dashboard.queue.case import draw_case
 from dashboard.queue.listing import draw_list
 from dashboard.queue.state import QueueState, collapsed_last_time, queue_state
 
-_NARROWINGS = ("communities", "mine", "unclaimed", "overdue")
+_NARROWINGS = ("communities", "concerns", "mine", "unclaimed", "overdue")
 
 
 def show() -> None:
@@ -51,6 +52,14 @@ def _choose_view(state: QueueState) -> None:
     with st.popover(
         f"Filters ({chosen})" if chosen else "Filters", size="medium", key="queue-filters"
     ):
+        concerns = st.multiselect(
+            "Concerns",
+            CONCERNS,
+            format_func=CONCERNS.__getitem__,
+            placeholder="All",
+            key="only-concerns",
+            persist_state="session",
+        )
         communities = st.multiselect(
             "Communities",
             list_communities(store, actor),
@@ -70,7 +79,7 @@ def _choose_view(state: QueueState) -> None:
         )
     named = st.query_params.get("section")
     section = next((section for section in QueueSection if section == named), None)
-    state.view = QueueFilter(section, tuple(communities), mine, unclaimed, overdue)
+    state.view = QueueFilter(section, tuple(communities), mine, unclaimed, overdue, tuple(concerns))
 
 
 def _follow_address(state: QueueState) -> None:

@@ -6,7 +6,6 @@ from time import monotonic
 
 import streamlit as st
 
-from core.cases.actions import claim_cases
 from core.cases.notes import unwatch_person, watch_person
 from core.cases.views import CaseDetail
 from core.members.page import member_history
@@ -15,7 +14,7 @@ from core.threads.views import Thread
 from dashboard.components.html import draw
 from dashboard.components.tone import draw_person_tone, draw_tone
 from dashboard.context import current_actor, current_store
-from dashboard.queue.actions import button_row, decision
+from dashboard.queue.actions import button_row
 from dashboard.queue.coach import draw_coach
 from dashboard.queue.log import draw_log
 from dashboard.queue.notes import draw_notes
@@ -32,7 +31,7 @@ def draw_side(detail: CaseDetail, thread: Thread) -> None:
     tabs: dict[str, tuple[str, Callable[[], None]]] = {
         "Context": ("I", partial(_draw_context, detail, thread)),
         "Notes": ("N", partial(draw_notes, detail)),
-        "Reply coach": ("D", partial(draw_coach, detail.row)),
+        "Reply coach": ("D", partial(draw_coach, detail)),
         "Log": ("L", partial(draw_log, detail.row.id)),
     }
     chosen = state.tab or "Context"
@@ -67,19 +66,7 @@ def _draw_context(detail: CaseDetail, thread: Thread) -> None:
         elsewhere=[m for m in messages if m.thread_id != row.thread_id][:MESSAGES_ELSEWHERE],
         collapsed=collapsed,
     )
-    draw("queue/context.html", detail=detail, me=actor.id)
-    with st.container(key="claim-together"):
-        cases = [case for case in (row, *detail.other_cases) if case.closed_at is None]
-        free = [case.seen for case in cases if case.holder_id in (None, actor.id)]
-        if len(free) > 1 and any(case.holder_id is None for case in cases):
-            decision(
-                f"Claim these {len(free)} together",
-                None,
-                row.seen,
-                partial(claim_cases, store, actor, free),
-                name="together",
-                done=f"Claimed {len(free)} cases",
-            )
+    draw("queue/context.html", detail=detail)
     with st.container(gap="xsmall"):
         if any(m.by_thread_author and m.person_id == row.person_id for m in thread.messages):
             draw_tone(thread, height=CHART_HEIGHT)

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from core.cases.views import CaseSummary, CaseVersion, QueueFilter
+from core.cases.views import CaseDetail, CaseSummary, CaseVersion, QueueFilter
 from core.errors import LightkeeperError, UnavailableError
 from core.logs import explain
 from dashboard.components import links
@@ -28,21 +28,32 @@ PROBLEM_FRAGMENT = "problem"
 class QueueState:
     view: QueueFilter = field(default_factory=QueueFilter)
     after: str | None = None  # the list's page
-    listed: list[int] = field(default_factory=list)
+    listed: tuple[CaseSummary, ...] = ()
     collapsed: bool = False
     case_id: int | None = None
+    person_id: int | None = None  # whose case that is, once it is drawn
     seen: CaseVersion | None = None  # the open case as last drawn
     thread_seen: tuple[int, int] | None = None  # its thread's id and length, as last drawn
     guard: PressGuard = field(default_factory=PressGuard)
     question: str | None = None  # a key of `questions.QUESTIONS`, asked in place of the buttons
     tab: str | None = None  # beside the thread; each case opens on the first
     bulk: tuple[CaseSummary, ...] = ()  # amber cases, shown in place of the case until confirmed
+    together: tuple[CaseDetail, ...] = ()  # likewise one member's cases, as they were read
     done: str | None = None
     problem: str | None = None
 
+    @property
+    def open_row(self) -> CaseSummary | None:
+        """The open case's row in the list, which may be that of another of the member's cases."""
+        theirs = [row for row in self.listed if row.person_id == self.person_id]
+        own = (row for row in self.listed if row.id == self.case_id)
+        return next(own, theirs[0] if theirs else None)
+
     def open(self, case_id: int | None) -> None:
+        self.together = ()
         if case_id != self.case_id:
             self.case_id, self.seen, self.question, self.tab = case_id, None, None, None
+            self.person_id = None
         if case_id is None:
             st.query_params.pop("case", None)
         elif links.id_in_address("case") != case_id:
@@ -53,10 +64,10 @@ class QueueState:
 
     def step(self, by: int) -> None:
         """Open the case above or below in the list, leaving this one as it is."""
-        place = self.listed.index(self.case_id) + by if self.case_id in self.listed else 0
+        place = self.listed.index(self.open_row) + by if self.open_row else 0
         if 0 <= place < len(self.listed):
             self.bulk, self.done, self.problem = (), None, None
-            self.open(self.listed[place])
+            self.open(self.listed[place].id)
         redraw()
 
     def link(self, case_id: int | None, after: str | None) -> str:
@@ -143,7 +154,7 @@ def _save(state: QueueState, action: Callable[[], object]) -> object:
 
 def _say_not_saved(state: QueueState, cause: str) -> NoReturn:
     state.done, state.problem = None, f"Not saved. {cause} What you typed is kept. Tell your admin."
-    if state.bulk or not isinstance(state.guard.shown, CaseVersion):
+    if state.bulk or state.together or not isinstance(state.guard.shown, CaseVersion):
         redraw()
     # The case may be unreadable too, so it stays on screen as it is, for another try.
     state.seen = state.guard.shown

@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session, aliased
 from db.ingest.thread_order import LAST_SCORED
 from db.scoring.helpfulness import REPLY
 from db.tables.cases import CaseRow, DecisionRow, FlagRow, Level, State, WatchRow, at_least
-from db.tables.forum import MessageRow, ThreadRow
+from db.tables.forum import MessageRow, PersonRow, ThreadRow
 from db.tables.scoring import ScoreRow
 
 _Parent = aliased(MessageRow)
@@ -30,6 +30,12 @@ _TriageDecision = aliased(DecisionRow)
 _WritersCase, _WritersFlag = aliased(CaseRow), aliased(FlagRow)
 _TargetsCase, _TargetsFlag = aliased(CaseRow), aliased(FlagRow)
 
+_AUTHOR_NAME = (
+    select(PersonRow.name)
+    .where(PersonRow.id == MessageRow.person_id)
+    .correlate(MessageRow)
+    .scalar_subquery()
+)
 # A reply without a parent answers the thread's author.
 ANSWERS = func.coalesce(_Parent.person_id, ThreadRow.author_id)
 # How far back in a thread a harmful reply is looked for that has not been flagged yet.
@@ -54,6 +60,13 @@ class MessageFacts(NamedTuple):
     answers: int | None  # the person whom it answers
     thread_author_id: int | None
     watched_since: datetime | None
+    author_name: str | None
+    author_role: str | None
+    # The codes in its score, if it has one.
+    concerns: list[str] | None
+    harms: list[str] | None
+    marks: list[str] | None
+    reasons: list[str] | None
 
 
 class HarmfulReply(NamedTuple):
@@ -107,6 +120,9 @@ _FACTS = (
             ANSWERS,
             ThreadRow.author_id,
             WatchRow.since,
+            _AUTHOR_NAME,
+            MessageRow.author_role,
+            *(ScoreRow.concerns, ScoreRow.harms, ScoreRow.marks, ScoreRow.reasons),
         )
     )
     .outerjoin(

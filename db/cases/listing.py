@@ -2,9 +2,21 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Any, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
-from sqlalchemy import ColumnElement, and_, bindparam, case, exists, func, or_, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Subquery,
+    Text,
+    and_,
+    bindparam,
+    case,
+    exists,
+    func,
+    or_,
+    select,
+    tuple_,
+)
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.rows import IS_OPEN, IS_OPEN_AND_URGENT
@@ -21,7 +33,15 @@ _SOONEST_FOLLOW_UP = (CaseRow.follow_up_at, CaseRow.id)
 IS_CRISIS = CaseRow.level == Level.CRISIS
 _ACTIVE = CaseRow.state == State.OPEN
 
+_NEWEST_FIRST = ("closed", "answered")
+# Sections that are worked through, in which a member has one row. The rest are lists of cases.
+_BY_MEMBER = (None, "crisis", "red", "unread", "amber", "content", "watching", "snoozed")
+
 _Opening = aliased(TextRow)
+_Same, _Theirs = aliased(CaseRow), aliased(CaseRow)
+_OPEN_CASES = select(func.count()).where(
+    _Theirs.person_id == CaseRow.person_id, _Theirs.state.in_([State.OPEN, State.ANSWERED])
+)
 _SCORE = (
     *(ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason),
     *(getattr(ScoreRow, name) for name in KIND_COLUMNS),
@@ -50,6 +70,7 @@ _HEADLINES = (
         _FLAGS.where(_Counted.cause == bindparam("counted_cause"))
         .scalar_subquery()
         .label("flags_with_cause"),
+        _OPEN_CASES.scalar_subquery().label("open_cases"),
     )
     .select_from(CaseRow)
     .join(PersonRow, PersonRow.id == CaseRow.person_id)
@@ -95,6 +116,7 @@ class Headline(ScoredMessage, Protocol):
     change: str | None
     flags: int
     flags_with_cause: int
+    open_cases: int
 
 
 class MessageOnCase(ScoredMessage, Protocol):
@@ -107,9 +129,24 @@ class MessageOnCase(ScoredMessage, Protocol):
     deleted: bool
 
 
+class OpenCounts(NamedTuple):
+    """Rows in each section that open cases can be in, and the overdue cases."""
+
+    queue: int
+    crisis: int
+    red: int
+    unread: int
+    amber: int
+    content: int
+    watching: int
+    snoozed: int
+    overdue: int
+
+
 def in_section(section: str | None, now: datetime) -> Condition:
-    """`None` is the queue: all four levels."""
-    queued = and_(_ACTIVE, _awake(now), ~_on_watch_list(now))
+    """`None` is the queue: all four levels, and any content whose wait is over."""
+    awake = and_(_ACTIVE, _awake(now))
+    queued = and_(awake, ~_is_held_back(now))
     match section:
         case None:
             return queued
@@ -118,7 +155,9 @@ def in_section(section: str | None, now: datetime) -> Condition:
         case "upcoming":
             return CaseRow.follow_up_at > now
         case "watching":
-            return and_(_ACTIVE, _awake(now), _on_watch_list(now))
+            return and_(awake, _is_held_back(now), ~CaseRow.to_check)
+        case "content":
+            return and_(awake, CaseRow.level == Level.AMBER, CaseRow.to_check)
         case "answered":
             return CaseRow.state == State.ANSWERED
         case "snoozed":
@@ -126,11 +165,23 @@ def in_section(section: str | None, now: datetime) -> Condition:
         case "closed":
             return and_(CaseRow.closed_at.is_not(None), CaseRow.merged_into.is_(None))
         case _:
-            return and_(queued, CaseRow.level == Level.of(section))
+            return and_(queued, CaseRow.level == Level.of(section), ~CaseRow.to_check)
 
 
 def in_communities(communities: Collection[str]) -> list[Condition]:
     return [CaseRow.community.in_(communities)] if communities else []
+
+
+def about(concerns: Collection[str]) -> list[Condition]:
+    """Any of these."""
+    stored = CaseRow.concerns.cast(Text)
+    found = [stored.contains(f'"{concern}"', autoescape=True) for concern in concerns]
+    return [or_(*found)] if found else []
+
+
+def of_other_members(case_ids: Collection[int]) -> Condition:
+    """Other than those whose cases these are."""
+    return CaseRow.person_id.not_in(select(_Theirs.person_id).where(_Theirs.id.in_(case_ids)))
 
 
 def held_by(account_id: int | None, now: datetime) -> Condition:
@@ -156,6 +207,10 @@ def on_offer(account_id: int | None, leaving: int | None, now: datetime) -> Cond
     return and_(or_(unclaimed(now), held_by(account_id, now)), ~skipped, CaseRow.id != leaving)
 
 
+def first(session: Session, section: str | None, conditions: Sequence[Condition]) -> CaseRow | None:
+    return session.scalar(select(CaseRow).where(*conditions).order_by(*_order(section)).limit(1))
+
+
 def page(
     session: Session,
     section: str | None,
@@ -163,40 +218,38 @@ def page(
     after: Position | None,
     limit: int,
 ) -> list[tuple[CaseRow, Position]]:
-    columns: tuple[Any, ...] = {
-        "closed": (CaseRow.closed_at, CaseRow.id),
-        "follow_up": _SOONEST_FOLLOW_UP,
-        "upcoming": _SOONEST_FOLLOW_UP,
-    }.get(section or "", _RANKED)
-    newest_first = section in ("closed", "answered")
-    query = select(CaseRow, columns[-2]).where(*conditions).limit(limit)
-    query = query.order_by(*(column.desc() if newest_first else column for column in columns))
+    columns = _sorted_by(section)
+    query = select(CaseRow, columns[-2]).where(*conditions).order_by(*_order(section)).limit(limit)
+    if section in _BY_MEMBER:
+        query = query.join(_Same, _Same.id == CaseRow.id).where(~_has_a_case_ahead(conditions))
     if after:
         here, last = tuple_(*columns), after[-len(columns) :]
-        query = query.where(here < last if newest_first else here > last)
+        query = query.where(here < last if section in _NEWEST_FIRST else here > last)
     return [(row, (row.level, time, row.id)) for row, time in session.execute(query)]
 
 
-def count_active(
-    session: Session, conditions: Sequence[Condition], now: datetime
-) -> list[tuple[int, int, int, int, int]]:
-    """For each level: the open cases, and of those the snoozed, watched and overdue."""
-
-    def among(condition: Condition) -> Any:
-        return func.count(case((condition, 1)))
-
-    rows = session.execute(
-        select(
-            CaseRow.level,
-            func.count(),
-            among(CaseRow.snoozed_until > now),
-            among(and_(_on_watch_list(now), _awake(now))),
-            among(CaseRow.deadline <= now),
-        )
-        .where(_ACTIVE, *conditions)
-        .group_by(CaseRow.level)
+def count_open(session: Session, conditions: Sequence[Condition], now: datetime) -> OpenCounts:
+    members = (
+        func.count(case((in_section(section, now), CaseRow.person_id)).distinct())
+        for section in _BY_MEMBER
     )
-    return [(level, total, snoozed, watched, late) for level, total, snoozed, watched, late in rows]
+    late = func.count(case((CaseRow.deadline <= now, 1)))
+    return OpenCounts(*session.execute(select(*members, late).where(_ACTIVE, *conditions)).one())
+
+
+def ranks(now: datetime) -> Subquery:
+    """Each open case's `id`, and the `rank` of its row. What is set aside follows the queue."""
+    sections = (None, "content", "watching")
+    part = case(
+        *((in_section(name, now), n) for n, name in enumerate(sections)), else_=len(sections)
+    )
+    place = func.row_number().over(order_by=(part, *_RANKED)).label("place")
+    cases = (
+        select(CaseRow.id, CaseRow.person_id, part.label("part"), place).where(_ACTIVE).subquery().c
+    )
+    row = func.min(cases.place).over(partition_by=(cases.part, cases.person_id)).label("row")
+    rows = select(cases.id, row).subquery().c
+    return select(rows.id, func.dense_rank().over(order_by=rows.row).label("rank")).subquery()
 
 
 def count_up_to(session: Session, conditions: Sequence[Condition], most: int) -> int:
@@ -210,7 +263,8 @@ def amber_answered(
     """How many of the latest amber cases have a helpful reply, and of how many."""
     latest = (
         select(CaseRow.answered)
-        .where(CaseRow.since >= since, CaseRow.level == Level.AMBER, *conditions)
+        .where(CaseRow.since >= since, CaseRow.level == Level.AMBER, ~CaseRow.to_check)
+        .where(*conditions)
         .order_by(CaseRow.since.desc())
         .limit(most)
         .subquery()
@@ -233,7 +287,7 @@ def follow_ups(session: Session, limit: int) -> Sequence[CaseRow]:
 
 def open_cases_of(session: Session, person_id: int, limit: int) -> Sequence[CaseRow]:
     query = select(CaseRow).where(CaseRow.person_id == person_id, IS_OPEN)
-    return session.scalars(query.order_by(CaseRow.level, CaseRow.id.desc()).limit(limit)).all()
+    return session.scalars(query.order_by(*_RANKED).limit(limit)).all()
 
 
 def cases_in_thread(session: Session, thread_id: int, limit: int) -> Sequence[CaseRow]:
@@ -294,9 +348,31 @@ def flagged_messages(session: Session, case_id: int) -> Sequence[MessageOnCase]:
     return cast("Sequence[MessageOnCase]", rows.all())
 
 
+def _sorted_by(section: str | None) -> tuple[Any, ...]:
+    return {
+        "closed": (CaseRow.closed_at, CaseRow.id),
+        "follow_up": _SOONEST_FOLLOW_UP,
+        "upcoming": _SOONEST_FOLLOW_UP,
+    }.get(section or "", _RANKED)
+
+
+def _order(section: str | None) -> list[Any]:
+    return [each.desc() if section in _NEWEST_FIRST else each for each in _sorted_by(section)]
+
+
+def _has_a_case_ahead(conditions: Sequence[Condition]) -> Condition:
+    """In a query that joins each case to itself as `_Same`, since `conditions` name the table."""
+    is_ahead = tuple_(*_RANKED) < tuple_(_Same.level, _Same.rank_time, _Same.id)
+    # As a CASE, so that only the person can choose the index.
+    is_listed = case((and_(is_ahead, *conditions), True), else_=False)
+    theirs = select(CaseRow.id).where(CaseRow.person_id == _Same.person_id, is_listed)
+    return theirs.limit(1).correlate(_Same).scalar_subquery().is_not(None)
+
+
 def _awake(now: datetime) -> Condition:
     return or_(CaseRow.snoozed_until.is_(None), CaseRow.snoozed_until <= now)
 
 
-def _on_watch_list(now: datetime) -> Condition:
+def _is_held_back(now: datetime) -> Condition:
+    """It awaits replies or a check, and has not entered the queue yet."""
     return and_(CaseRow.level == Level.AMBER, CaseRow.queued_at > now)

@@ -3,17 +3,19 @@
 Flagged words outlive an edit or a deletion for as long as their case needs them.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any
+from typing import NamedTuple, Self
 
 from sqlalchemy import Select, delete, exists, or_, select, update
 from sqlalchemy.orm import Session
 
 from db.cases.rows import IS_OPEN_AND_URGENT
+from db.statements import Values
 from db.tables.cases import (
     CaseRow,
     EscalationRow,
+    FlagRow,
     HandoverRow,
     KeptWordingRow,
     Level,
@@ -23,7 +25,7 @@ from db.tables.cases import (
 )
 from db.tables.forum import MessageRow, TextRow
 from db.tables.members import SignRow
-from db.tables.scoring import KIND_COLUMNS, ScoreRow
+from db.tables.scoring import ScoreRow
 
 ERASED = "(erased)"
 # Unread words could be anything, so a person must be able to read them.
@@ -35,31 +37,48 @@ _NEEDED = exists().where(
 )
 
 
-def present_wording(session: Session, message_id: int) -> Mapping[Any, Any] | None:
-    """A message's words, with their score if they have one."""
-    query = (
-        select(TextRow.title, TextRow.body, ScoreRow.highlights, ScoreRow.reasons)
-        .add_columns(
-            ScoreRow.triage, ScoreRow.reply, *(getattr(ScoreRow, name) for name in KIND_COLUMNS)
-        )
+class ScoredWording(NamedTuple):
+    """A message's words, with what a case keeps of their score. Without one, that is all null."""
+
+    title: str
+    body: str
+    triage: str | None
+    reply: str | None
+    highlights: list[tuple[str, int, int]] | None
+    reasons: list[str] | None
+    concerns: list[str] | None
+    harms: list[str] | None
+    marks: list[str] | None
+    language: str | None
+
+    @classmethod
+    def of(cls, title: str, body: str, score: Values) -> Self:
+        return cls(title, body, *(score[name] for name in _OF_THE_SCORE))
+
+
+_OF_THE_SCORE = ScoredWording._fields[2:]
+
+
+def present_wording(session: Session, message_id: int) -> ScoredWording | None:
+    row = session.execute(
+        select(TextRow.title, TextRow.body, *(getattr(ScoreRow, name) for name in _OF_THE_SCORE))
         .outerjoin(ScoreRow, ScoreRow.message_id == TextRow.message_id)
         .where(TextRow.message_id == message_id)
-    )
-    return session.execute(query).mappings().first()
+    ).first()
+    return None if row is None else ScoredWording(*row)
 
 
 def keep_wording(
-    session: Session, case_id: int, message_id: int, wording: Mapping[Any, Any], now: datetime
+    session: Session, case_id: int, message_id: int, wording: ScoredWording, now: datetime
 ) -> None:
-    """`wording` is as `present_wording` gives it. The same words are kept once."""
-    words = {"title": wording["title"], "body": wording["body"]}
+    """The same words are kept once."""
+    words = {"title": wording.title, "body": wording.body}
     known = select(KeptWordingRow).filter_by(case_id=case_id, message_id=message_id, **words)
     row = session.scalar(known) or KeptWordingRow(case_id=case_id, message_id=message_id, **words)
-    row.level = Level.of(wording["triage"] or "unread")
-    row.highlights, row.reasons = wording["highlights"] or [], wording["reasons"] or []
-    for name in KIND_COLUMNS:
-        setattr(row, name, wording[name])
-    row.replaced_at = now
+    row.level = Level.of(wording.triage or "unread")
+    row.highlights, row.reasons = wording.highlights or [], wording.reasons or []
+    row.concerns, row.harms, row.marks = wording.concerns, wording.harms, wording.marks
+    row.language, row.replaced_at = wording.language, now
     session.add(row)
 
 
@@ -98,6 +117,9 @@ def erase_person_notes(session: Session, person_id: int) -> None:
     session.execute(delete(SignRow).where(SignRow.entry.in_(their_entries)))
     their_cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
     session.execute(delete(KeptWordingRow).where(KeptWordingRow.case_id.in_(their_cases)))
+    unknown = {"concerns": [], "imminent": False}
+    session.execute(update(FlagRow).where(FlagRow.case_id.in_(their_cases)).values(unknown))
+    session.execute(update(CaseRow).where(CaseRow.person_id == person_id).values(unknown))
 
 
 def erase_notes_before(session: Session, cutoff: datetime) -> None:

@@ -19,9 +19,11 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.labels import TEACHES
+from db.cases.listing import ranks
 from db.engine import is_sqlite
 from db.scoring.helpfulness import RATING, REPLY
 from db.tables.accounts import AccountRow
+from db.tables.base import utcnow
 from db.tables.cases import CaseRow, DecisionRow
 from db.tables.forum import (
     FORGOTTEN,
@@ -205,6 +207,7 @@ def threads(session: Session, selection: Selection, with_text: bool) -> ExportQu
 
 
 def cases(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
+    ranked = ranks(utcnow())
     rows = (
         select(
             CaseRow.id.label("case_id"),
@@ -219,12 +222,17 @@ def cases(session: Session, selection: Selection, with_text: bool) -> ExportQuer
             CaseRow.episode.label("openings"),
             case((CaseRow.answered, 1), else_=0).label("answered"),
             case((CaseRow.escalated, 1), else_=0).label("escalated"),
+            ranked.c.rank,
+            cast(CaseRow.concerns, Text).label("concerns"),
+            case((CaseRow.imminent, 1), else_=0).label("imminent"),
+            case((CaseRow.to_check, 1), else_=0).label("content_to_check"),
         )
         .join_from(CaseRow, ThreadRow)
         .join(SourceRow, SourceRow.id == ThreadRow.source_id)
         .join(MessageRow, MessageRow.id == CaseRow.message_id)
         .join(PersonRow, PersonRow.id == CaseRow.person_id)
         .outerjoin(FirstEpisodeRow, FirstEpisodeRow.case_id == CaseRow.id)
+        .outerjoin(ranked, ranked.c.id == CaseRow.id)
     )
     keys = select(CaseRow.id).join(ThreadRow).where(*selection.of_cases(session))
     return ExportQuery(rows, CaseRow.id, keys.order_by(CaseRow.id))

@@ -71,7 +71,14 @@ class Episode:
     outcome: Mapped[str | None]
 
 
-class CaseRow(Episode, Base):
+class ConcernColumns:
+    """What a flagged message is about. A case has those of its unhandled flags."""
+
+    concerns: Mapped[list[str]] = mapped_column(default=list, server_default="[]")  # core's codes
+    imminent: Mapped[bool] = mapped_column(default=False, server_default=false())
+
+
+class CaseRow(Episode, ConcernColumns, Base):
     """One person in one thread."""
 
     __tablename__ = "cases"
@@ -97,11 +104,13 @@ class CaseRow(Episode, Base):
 
     state: Mapped[str]
     episode: Mapped[int] = mapped_column("spell", default=0)  # how often it has been opened
-    queued_at: Mapped[datetime]  # later than `since` for amber, which waits on the watch list
+    queued_at: Mapped[datetime]  # later than `since` for amber, which awaits replies first
     rank_time: Mapped[datetime]
     awaits_reply: Mapped[bool] = mapped_column(default=True)
     falling: Mapped[bool] = mapped_column(default=False)
     recent_risk: Mapped[str | None]  # "crisis" or "escalation": why amber does not wait
+    # Amber, and in Content to check.
+    to_check: Mapped[bool] = mapped_column(default=False, server_default=false())
     change: Mapped[str | None]  # "edited" or "deleted", after an urgent message
 
     # The holder stays on record after the claim ends, so that a reopening has someone to tell.
@@ -133,7 +142,7 @@ class PastEpisodeRow(Episode, Base):
     episode: Mapped[int] = mapped_column("spell", primary_key=True)
 
 
-class FlagRow(Base):
+class FlagRow(ConcernColumns, Base):
     """A message that a case is about."""
 
     __tablename__ = "flags"

@@ -44,8 +44,8 @@ ACTIONS = {
     MODERATORS: {
         "accounts.audit": "case_trail",
         "accounts.people": "colleagues",
-        "cases.actions": "open_case resolve_case close_amber_cases snooze_case wake_case "
-        "follow_up_case reopen_case claim_case claim_cases release_case skip_case",
+        "cases.actions": "open_case resolve_case resolve_cases close_amber_cases snooze_case "
+        "wake_case follow_up_case reopen_case claim_case claim_cases release_case skip_case",
         "cases.alerts.channels": "needs_test",
         "cases.decisions": "undoable undo",
         "cases.detail": "get_case case_version thread_cases",

@@ -6,17 +6,19 @@ from itertools import count
 
 import pytest
 from playwright.sync_api import expect
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from core import clock
 from core.cases.actions import claim_case, follow_up_case, resolve_case
 from core.cases.detail import get_case, thread_cases
 from core.cases.notes import dismiss_notices, list_notices
 from core.cases.queue import list_cases
-from core.cases.views import QueueFilter, QueueSection
+from core.cases.views import CaseVersion, QueueFilter, QueueSection
 from core.message import Message
 from core.sources.live.tokens import create_token
 from dashboard.components.presses import PAUSE_SECONDS
+from db.cases.rows import IS_OPEN
+from db.tables.cases import CaseRow
 from db.tables.forum import MessageRow
 from db.tables.scoring import WorkRow
 from tests.support.accounts import add_team, session_token
@@ -72,10 +74,11 @@ class Forum:
         admin = self.actors.admin
         with self.store.write() as session:  # no scorer runs here, so these would wait for ever
             session.execute(delete(WorkRow))
-        for section in (None, QueueSection.WATCHING, QueueSection.ANSWERED, QueueSection.SNOOZED):
-            for row in list_cases(self.store, admin, QueueFilter(section), limit=200).rows:
-                seen = claim_case(self.store, admin, row.seen, take_over=True)
-                resolve_case(self.store, admin, seen, "No action needed")
+        with self.store.read() as session:
+            still_open = session.execute(select(CaseRow.id, CaseRow.version).where(IS_OPEN)).all()
+        for case in still_open:
+            seen = claim_case(self.store, admin, CaseVersion(*case), take_over=True)
+            resolve_case(self.store, admin, seen, "No action needed")
         for section in (QueueSection.FOLLOW_UP, QueueSection.UPCOMING):
             for row in list_cases(self.store, admin, QueueFilter(section), limit=200).rows:
                 seen = claim_case(self.store, admin, row.seen, take_over=True)

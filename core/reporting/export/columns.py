@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from classifiers.labels import CONCERNS, HARMS
 from core.accounts.access import Permission
+from core.cases.concerns import CONCERNS as CASE_CONCERNS
 from db.reporting import export
 from db.reporting.export import ExportQuery
 from db.threads.filters import Selection
@@ -180,6 +181,16 @@ _CASES = (
                  "From reaching its level to its close.", "since closed_at"),
     ExportColumn("answered", ColumnKind.COUNT, "1 where it had a helpful reply, else 0."),
     ExportColumn("escalated", ColumnKind.COUNT, "1 where it was escalated, else 0."),
+    ExportColumn("rank", ColumnKind.COUNT,
+                 "An open case's place in the queue, from 1. A member's cases share the place of "
+                 "their row. After the queue come content to check, cases that await replies, "
+                 "and snoozed ones. Empty where the state is not open."),
+    ExportColumn("concerns", ColumnKind.REASONS,
+                 f"What it is about, the gravest first: {', '.join(CASE_CONCERNS)}."),
+    ExportColumn("imminent", ColumnKind.COUNT,
+                 "1 for a crisis that is happening now or within hours, else 0."),
+    ExportColumn("content_to_check", ColumnKind.COUNT,
+                 "1 where it is, or last was, in Content to check, else 0. Its level is amber."),
 )
 _DECISIONS = (
     *_ON_MESSAGE, _TASK, _LABEL, _STAFF,

@@ -121,7 +121,7 @@ def test_a_persons_cases_are_claimed_together_or_not_at_all(any_shift):
         claim_cases(shift.store, shift.mo, [shift.seen(post) for post in posts])
     assert shift.queue(mine=True) == []
     claim_cases(shift.store, shift.mo, [shift.seen(post) for post in posts[:2]])
-    assert shift.queue(mine=True) == ["ash", "ash"]
+    assert [shift.case(post).holder_id for post in posts[:2]] == [shift.mo.id] * 2
 
 
 def test_a_snooze_ends_by_itself_or_by_waking(shift):

@@ -131,6 +131,7 @@ def test_counts_agree_with_the_lists(any_shift):
     shift.post("elsewhere", "red", community="quay")
     unread = shift.post("unread", "unread")
     shift.post("watched", "amber")
+    shift.post("content", "green", score={"marks": ("detail",)})
     shift.reply("kind", shift.post("answered", "amber"))
     snooze_case(store, shift.mo, shift.seen(shift.post("snoozed", "red")), shift.later(hours=1))
     due = follow_up_case(

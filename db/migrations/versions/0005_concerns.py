@@ -1,0 +1,34 @@
+"""What a case is about, whether its danger is imminent, and whether it has content to check."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0005"
+down_revision = "0004"
+
+_FALSE = {"server_default": sa.false(), "nullable": False}
+
+
+def upgrade() -> None:
+    for table in ("cases", "flags"):
+        op.add_column(table, sa.Column("concerns", sa.JSON(), server_default="[]", nullable=False))
+        op.add_column(table, sa.Column("imminent", sa.Boolean(), **_FALSE))
+    op.add_column("cases", sa.Column("to_check", sa.Boolean(), **_FALSE))
+    name_concerns_of_open_cases()
+
+
+def name_concerns_of_open_cases() -> None:
+    """By why they were flagged. The rescore that follows an upgrade adds what the models find."""
+    for concern, flag in (
+        ("distress", "cause = 'triage' AND flags.level = 3"),
+        ("unread", "cause = 'unread'"),
+        ("harmful_reply", "cause = 'harmful'"),
+        ("harmed", "cause = 'harmed'"),
+    ):
+        op.execute(
+            f"""UPDATE cases SET concerns = '["{concern}"]'
+            WHERE state IN ('open', 'answered') AND EXISTS (
+                SELECT 1 FROM flags
+                WHERE case_id = cases.id AND flags.message_id = cases.message_id AND {flag}
+            )"""
+        )
