@@ -111,7 +111,7 @@ def get_overview(store: Store, actor: Actor, days: int = 7) -> Overview:
             until=now,
             volume=volume,
             levels=_level_figures(session, since, now),
-            overdue_now=sum(late for *_, late in listing.count_active(session, [], now)),
+            overdue_now=listing.count_open(session, [], now).overdue,
             unanswered_posts=overview.count_unanswered(session, since, bots, _MOST_UNANSWERED),
             misses=_estimate_misses(session, since, greens),
         )
