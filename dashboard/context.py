@@ -9,6 +9,7 @@ import streamlit as st
 
 from core import demo_marker
 from core.accounts.access import Actor
+from core.accounts.read_log import ReadLog
 from core.accounts.sessions import find_actor
 from core.errors import SignedOutError
 from core.settings import LOOPBACK_NAMES
@@ -21,6 +22,12 @@ SESSION_HEADER = "X-Lightkeeper-Session"
 @cache
 def current_store() -> Store:
     return Store.open()
+
+
+@cache
+def read_log() -> ReadLog:
+    """Every page that shows members' words tells it so."""
+    return ReadLog(current_store())
 
 
 @cache

@@ -34,6 +34,7 @@ class Permission(Enum):
     IMPORT = "import messages"
     MANAGE_SOURCES = "manage sources"
     ERASE = "erase members' data"
+    EXTEND_HOLD = "extend a hold"
     TRAIN = "train or switch models"
     MANAGE_SETTINGS = "change settings"
     MANAGE_ALERTS = "manage alerts"

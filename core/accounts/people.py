@@ -16,7 +16,7 @@ from core.accounts.links import LinkPurpose, add_account, issue_link
 from core.errors import InvalidInputError, NotFoundError
 from core.store import Store
 from db import accounts
-from db.accounts import RENAME
+from db.audit import RENAME
 from db.cases.rows import release_claims
 from db.tables.accounts import AccountRow
 

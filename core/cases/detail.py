@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
+from core.cases.holds import readable_wordings
 from core.cases.languages import language_name
 from core.cases.notes import care_plan_of, escalation_view, note_view
 from core.cases.queue import summarise
@@ -23,7 +24,6 @@ from core.cases.views import (
 from core.levels import label_of
 from core.store import Store
 from db.cases import listing, rows
-from db.cases.wordings import kept_wordings
 from db.tables.cases import KeptWordingRow, WatchRow
 
 
@@ -67,7 +67,7 @@ def thread_cases(store: Store, actor: Actor, thread_id: int) -> tuple[CaseSummar
 
 def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
     kept: defaultdict[int, list[KeptWordingRow]] = defaultdict(list)
-    for wording in kept_wordings(session, [case_id]):
+    for wording in readable_wordings(session, [case_id]):
         kept[wording.message_id].append(wording)
     messages = []
     for row in listing.flagged_messages(session, case_id):

@@ -8,15 +8,18 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.accounts.access import SYSTEM
+from core.accounts.audit import record
 from core.cases.alerts.outbox import import_batch
 from core.cases.decisions import UNDO_WITHIN
 from core.cases.flags import flag_other_wording
+from core.cases.holds import hold_times, restart_period
 from core.cases.rules import concern_of_wording, review
 from core.cases.transaction import MERGED, CaseTransaction
 from core.levels import gravest, is_graver, is_urgent
 from core.store import Store
 from db.cases import rows
 from db.cases.facts import facts_for_cases, message_facts
+from db.cases.holds import holds_of, on_hold_among
 from db.cases.rows import cases_of, flagging_as_theirs
 from db.cases.wordings import (
     KEEPING_LEVELS,
@@ -25,11 +28,12 @@ from db.cases.wordings import (
     keep_wording,
     present_wording,
 )
+from db.engine import empty_log
 from db.reporting.counts import tally
 from db.reporting.overview import add_to_sample
 from db.statements import Values
 from db.tables.cases import CaseRow, FlagRow, State
-from db.tables.forum import Aside, OtherWordingRow
+from db.tables.forum import Aside, MessageRow, OtherWordingRow
 
 # For this long after closing an urgent case, its last holder hears of edits and deletions.
 _NOTICES_AFTER_CLOSING = timedelta(days=7)
@@ -57,20 +61,26 @@ def before_change(
     tx = CaseTransaction(session, SYSTEM)
     touched = rows.cases_touched_by(session, changes)
     tx.track(case for case, _ in touched)
+    case_ids = {case.id for case, _ in touched}
+    on_hold = on_hold_among(session, case_ids, hold_times(session)) if touched else set()
     for case, message_id in touched:
         change = changes[message_id]
         flag = tx.flags(case).get(message_id)
         closed_long_ago = (
             case.closed_at is not None and case.closed_at < tx.now - _NOTICES_AFTER_CLOSING
         )
-        if closed_long_ago or not (is_urgent(case.level) or (flag and not flag.handled)):
+        is_news = not closed_long_ago and (is_urgent(case.level) or (flag and not flag.handled))
+        is_held = flag is not None and case.id in on_hold
+        if not (is_news or is_held):
             continue
         tx.change(case, f"message.{change}", message_id=message_id)
         if flag:
-            if _needs_the_words(case, flag, tx.now):
+            if is_held or _needs_the_words(case, flag, tx.now):
                 _keep_present_wording(tx, flag)
             flag.change = change
-        if is_urgent(case.level):
+        if is_held and change in (Aside.EDITED, Aside.DELETED):
+            restart_period(session, case.id, tx.now)
+        if is_news and is_urgent(case.level):
             case.change = change
             tx.tell_holder(case, change)
     # A reply that is taken down has answered nobody.
@@ -142,9 +152,16 @@ def sample_for_spot_checks(
 
 
 def drop_unneeded_wordings(store: Store) -> None:
-    """Erase the words of cases whose closing or lowering can no longer be undone."""
+    """Erase the words of cases whose closing or lowering can no longer be undone.
+
+    Those of a case on hold wait for its end.
+    """
     with store.write() as session:
-        drop_released(session, clock.now() - UNDO_WITHIN)
+        dropped = drop_released(session, clock.now() - UNDO_WITHIN, hold_times(session))
+        for case_id in sorted(holds_of(session, dropped)):
+            record(session, SYSTEM, "hold.end", case_id=case_id)
+    if dropped and store.engine.dialect.name == "sqlite":
+        empty_log(store.engine)
 
 
 def _lot(message_id: int) -> float:
@@ -164,7 +181,8 @@ def _keep_present_wording(tx: CaseTransaction, flag: FlagRow) -> None:
     """A later wording than the flagged one is kept only if it too gave cause."""
     if wording := present_wording(tx.session, flag.message_id):
         gave_cause = wording.triage not in ("green", None) or wording.reply == "harmful"
-        if gave_cause or not flag.change:
+        is_as_flagged = tx.session.get_one(MessageRow, flag.message_id).revision == flag.revision
+        if gave_cause or not flag.change or is_as_flagged:
             keep_wording(tx.session, flag.case_id, flag.message_id, wording, tx.now)
 
 

@@ -9,11 +9,13 @@ from core import clock
 from core.accounts.access import Actor, Permission, Role, require
 from core.accounts.audit import record
 from core.cases.decisions import account_of, case_transaction
+from core.cases.holds import Ground, restart_period
 from core.cases.views import CaseVersion, Escalation, Note, Notice
 from core.errors import CaseError, ConflictError, ForbiddenError, NotFoundError
 from core.store import Store
 from core.typed_input import typed_text
 from db.cases import rows
+from db.cases.holds import has_extension
 from db.tables.cases import EscalationRow, NoteRow, WatchRow
 from db.tables.forum import PersonRow
 
@@ -101,6 +103,8 @@ def delete_note(store: Store, actor: Actor, note_id: int) -> None:
             raise NotFoundError(f"There is no note {note_id}.")
         if note.account_id != actor.id and actor.role != Role.ADMIN:
             raise ForbiddenError("Only its writer or an admin can delete a note.")
+        if has_extension(session, note.person_id, clock.now()):
+            raise CaseError("An admin has extended the hold on this member, so their notes stay.")
         session.delete(note)
         record(session, actor, "note.delete", case_id=note.case_id, person_id=note.person_id)
 
@@ -136,6 +140,7 @@ def escalate_case(
                 )
             )
             case.escalated = True
+            restart_period(tx.session, case.id, tx.now, Ground.ESCALATED)
             case.first_claimed_at = case.first_claimed_at or tx.now
     # If more has changed than this, the actor has yet to see it.
     return CaseVersion(

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.cases.concerns import CONCERNS
+from core.cases.holds import readable_wordings
 from core.cases.languages import language_name
 from core.cases.ranking import FALLING_CREDIT, IMMINENT_CREDIT, NO_REPLY_CREDIT
 from core.cases.reasons import Cause, flag_reasons
@@ -20,7 +21,6 @@ from core.levels import label_of
 from core.store import Store
 from core.typed_input import spoken
 from db.cases import listing
-from db.cases.wordings import kept_wordings
 from db.tables.cases import CaseRow, Level, State
 
 MOST_COUNTED = 1000
@@ -139,7 +139,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
     changed = [case_id for case_id, headline in headlines.items() if headline.change]
     kept = {
         (wording.case_id, wording.message_id): wording
-        for wording in reversed(kept_wordings(session, changed) if changed else ())
+        for wording in reversed(readable_wordings(session, changed) if changed else ())
     }
     summaries = []
     for case in cases:

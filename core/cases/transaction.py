@@ -11,6 +11,7 @@ from core import clock
 from core.accounts.access import Actor
 from core.accounts.audit import record
 from core.cases import ranking
+from core.cases.holds import follow_cases
 from core.cases.recent_risk import cases_to_hurry, note_recent_risk
 from core.cases.settings import QueueSettings
 from core.cases.views import CaseVersion
@@ -241,7 +242,8 @@ class CaseTransaction:
         for key, case in cases.items():
             flags = list(self.flags(case).values())
             ranking.rank(case, flags, exchange[key], changes.get(key, 0.0), settings)
-        changed = (self._cases[case_id] for case_id in self.before)
+        changed = [self._cases[case_id] for case_id in self.before]
+        follow_cases(self.session, {case: self.flags(case).values() for case in changed}, self.now)
         self.session.flush()
         if calm := [case.id for case in changed if not is_open_and_urgent(case)]:
             release_wordings(self.session, calm, self.now)

@@ -136,7 +136,11 @@ def erase(
         bool, typer.Option("--doubtful-too", help="Also change what may be about someone else.")
     ] = False,
     yes: Annotated[
-        bool, typer.Option("--yes", help="Do not ask, even with an open red or crisis case.")
+        bool, typer.Option("--yes", help="Do not ask, even with an urgent case or a hold.")
+    ] = False,
+    override_extension: Annotated[
+        bool,
+        typer.Option("--override-extension", help="With --yes: even if an admin extended a hold."),
     ] = False,
 ) -> None:
     """Remove a person's words, name and notes for good."""
@@ -160,6 +164,11 @@ def erase(
             typer.echo(plan.warning, err=True)
         if dry_run:
             return
+        if yes and not override_extension and any(hold.extended_until for hold in plan.holds):
+            raise ConflictError(
+                "Nothing was erased, since an admin has extended a hold. Ask them, then add "
+                "--override-extension."
+            )
         if not yes and not _agrees(must_answer=bool(plan.warning)):
             raise ConflictError("Nothing was erased. --yes answers for a script.")
         erased = erase_author(
@@ -167,7 +176,8 @@ def erase(
             COMMAND_LINE,
             author,
             plan.source,
-            despite_urgent_case=yes or bool(plan.warning),
+            despite_urgent_case=yes or bool(plan.urgent_cases),
+            despite_holds=plan.holds,
             doubtful_too=doubtful_too,
         )
     typer.echo(f"Erased {counted(erased, 'message')}, with the person's name and notes.")

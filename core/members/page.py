@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from core.accounts.access import Actor, Permission, require
+from core.cases.holds import readable_wordings
 from core.cases.notes import care_plan_of, escalation_view, note_view
 from core.cases.reasons import message_reasons
 from core.cases.views import Escalation, Highlights, Note
@@ -20,7 +21,6 @@ from core.store import Store
 from core.stored_text import normal_name
 from core.typed_input import LARGEST_ID
 from db.cases import rows
-from db.cases.wordings import kept_wordings
 from db.ingest.lookup import former_names
 from db.members import story
 from db.members.story import Entry, EntryKind, OwnMessage, Profile
@@ -194,7 +194,7 @@ def _messages(session: Session, message_ids: Collection[int]) -> list[TimelineMe
     kept = defaultdict(list)
     if changed := [message.id for message in messages if message.revision or message.deleted]:
         case_ids = [case.id for case, _ in rows.cases_touched_by(session, changed)]
-        for old in kept_wordings(session, case_ids):
+        for old in readable_wordings(session, case_ids):
             kept[old.message_id].append((old.title, old.body, tuple(old.highlights)))
     return [
         TimelineMessage(

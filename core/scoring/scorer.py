@@ -28,7 +28,7 @@ from core.scoring.rescoring import changed_languages, queue_outdated
 from core.scoring.wordings import OtherWordings
 from core.scoring.work_item import WorkItem
 from core.store import Store
-from db.accounts import anyone_acted_since
+from db.audit import anyone_acted_since
 from db.ingest.wordings import any_unscored
 from db.scoring import queue
 from db.scoring.scores import active_heads_id

@@ -43,7 +43,8 @@ def _offer(plan: ErasurePlan) -> None:
     draw("admin/erasure.html", plan=plan)
     doubtful_too = bool(plan.doubts) and st.checkbox("Change these too", key=f"{key}-doubts")
     question = f"Erase {name} of {plan.source}? This cannot be undone. {plan.warning or ''}"
-    if confirmed("Erase", question, "Erase for good", key=key):
+    answer = "Override the hold and erase for good" if plan.holds else "Erase for good"
+    if confirmed("Erase", question, answer, key=key):
         with st.spinner("Erasing"):
             once(_erase, plan, doubtful_too)
         st.rerun()
@@ -56,6 +57,7 @@ def _erase(plan: ErasurePlan, doubtful_too: bool) -> None:
         plan.names[0],
         plan.source,
         despite_urgent_case=bool(plan.urgent_cases),
+        despite_holds=plan.holds,
         doubtful_too=doubtful_too,
     )
     left = [] if doubtful_too else [(each.place, each.passage.case_id) for each in plan.doubts]

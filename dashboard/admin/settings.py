@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from core.accounts.sessions import SignInSettings
+from core.cases.holds import HoldSettings
 from core.cases.languages import AcceptedLanguages
 from core.cases.settings import PROTOCOLS, Guidance, QueueSettings
 from core.cases.watch_phrases import WatchPhrases
@@ -105,9 +106,18 @@ SECTIONS = [
     SettingsSection(
         "Retention",
         "Older messages lose their words, vectors and scores within the hour, as do older notes. "
-        "Threads with an open red or crisis case, or a follow-up, wait until that is done.",
+        "Threads with an open red or crisis case, or a follow-up, wait until that is done. "
+        "Words on hold expire too, but moderators keep a copy until the hold ends.",
         RetentionSettings,
         question="Words that are older than this will be removed, and cannot be brought back.",
+    ),
+    SettingsSection(
+        "Holds",
+        "The flagged words of a crisis, an escalated case or a child-safety case stay readable to "
+        "moderators for this long, even if they are edited, deleted or expire. A change applies "
+        "to the holds that are running.",
+        HoldSettings,
+        question="If this is shorter, words whose hold ends are removed for good.",
     ),
     SettingsSection(
         "Research",

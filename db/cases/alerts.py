@@ -8,7 +8,7 @@ from sqlalchemy import case, exists, false, func, or_, select, union_all, update
 from sqlalchemy.orm import Session
 
 from db.statements import upsert
-from db.tables.alerts import AlertRow, ChannelRow, DeliveryRow
+from db.tables.alerts import AlertRow, CaseAlertRow, ChannelRow, DeliveryRow
 from db.tables.cases import CaseRow, Level, State
 from db.tables.forum import MessageRow
 from db.tables.scoring import Lane, WorkRow
@@ -77,6 +77,11 @@ def address(session: Session, alert_id: int, channel_ids: Collection[int]) -> No
         )
 
 
+def tie_to_case(session: Session, alert_id: int, case_id: int, now: datetime) -> None:
+    insert = upsert(session, CaseAlertRow).values(alert_id=alert_id, case_id=case_id, at=now)
+    session.execute(insert.on_conflict_do_nothing())
+
+
 def due(session: Session, now: datetime, held_since: datetime) -> list[Mail]:
     """The channels that are free to be tried, each with its unsent alerts."""
     owed = union_all(
@@ -129,10 +134,15 @@ def take_stranded(session: Session) -> Sequence[AlertRow]:
 
 
 def delete_channel(session: Session, channel: ChannelRow) -> None:
-    """Its deliveries go with it, so each alert that it had keeps the count."""
+    """Its deliveries go with it, so each alert that it had keeps the count and a time."""
     had = select(DeliveryRow.alert_id).where(DeliveryRow.channel_id == channel.id, ~_UNSENT)
     one_more = func.coalesce(AlertRow.sent_to_removed, 0) + 1
-    session.execute(update(AlertRow).where(AlertRow.id.in_(had)).values(sent_to_removed=one_more))
+    sent_at = select(func.min(DeliveryRow.sent_at)).where(
+        DeliveryRow.alert_id == AlertRow.id, DeliveryRow.channel_id == channel.id
+    )
+    first_at = func.coalesce(AlertRow.sent_to_removed_at, sent_at.scalar_subquery())
+    these = update(AlertRow).where(AlertRow.id.in_(had))
+    session.execute(these.values(sent_to_removed=one_more, sent_to_removed_at=first_at))
     session.delete(channel)
     session.flush()
 

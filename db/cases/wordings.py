@@ -1,15 +1,16 @@
 """The words that cases hold, and their removal. A case's levels, times and outcome stay.
 
-Flagged words outlive an edit or a deletion for as long as their case needs them.
+Flagged words outlive an edit or a deletion for as long as their case needs them, or is on hold.
 """
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from sqlalchemy import Select, delete, exists, or_, select, update
+from sqlalchemy import ColumnElement, Select, delete, exists, or_, select, update
 from sqlalchemy.orm import Session
 
+from db.cases.holds import HoldTimes, extension_runs, is_on_hold
 from db.cases.rows import IS_OPEN_AND_URGENT
 from db.statements import Values
 from db.tables.cases import (
@@ -17,6 +18,8 @@ from db.tables.cases import (
     EscalationRow,
     FlagRow,
     HandoverRow,
+    HoldExtensionRow,
+    HoldRow,
     KeptWordingRow,
     Level,
     NoteRow,
@@ -59,6 +62,11 @@ class ScoredWording(NamedTuple):
 _OF_THE_SCORE = ScoredWording._fields[2:]
 
 
+def is_held(times: HoldTimes) -> ColumnElement[bool]:
+    """In a query on kept wordings."""
+    return exists().where(CaseRow.id == KeptWordingRow.case_id, is_on_hold(times))
+
+
 def present_wording(session: Session, message_id: int) -> ScoredWording | None:
     row = session.execute(
         select(TextRow.title, TextRow.body, *(getattr(ScoreRow, name) for name in _OF_THE_SCORE))
@@ -82,11 +90,13 @@ def keep_wording(
     session.add(row)
 
 
-def kept_wordings(session: Session, case_ids: Sequence[int]) -> Sequence[KeptWordingRow]:
+def kept_wordings(
+    session: Session, case_ids: Collection[int], times: HoldTimes
+) -> Sequence[KeptWordingRow]:
     """Those that moderators may read now, the gravest first."""
     return session.scalars(
         select(KeptWordingRow)
-        .where(KeptWordingRow.case_id.in_(case_ids), _NEEDED)
+        .where(KeptWordingRow.case_id.in_(case_ids), _NEEDED | is_held(times))
         .order_by(KeptWordingRow.level, KeptWordingRow.id)
     ).all()
 
@@ -97,41 +107,52 @@ def release_wordings(session: Session, case_ids: Collection[int], now: datetime)
     session.connection().execute(update(KeptWordingRow).where(these).values(released_at=now))
 
 
-def drop_released(session: Session, before: datetime) -> None:
-    unneeded = (KeptWordingRow.released_at < before) & ~_NEEDED
-    session.connection().execute(delete(KeptWordingRow).where(unneeded))
+def drop_released(session: Session, before: datetime, times: HoldTimes) -> set[int]:
+    """Returns the cases that lost words."""
+    unneeded = (KeptWordingRow.released_at < before) & ~_NEEDED & ~is_held(times)
+    dropping = delete(KeptWordingRow).where(unneeded).returning(KeptWordingRow.case_id)
+    return set(session.connection().scalars(dropping))
 
 
-def erase_wordings(session: Session, message_ids: Collection[int] | Select[int]) -> None:
+def erase_wordings(
+    session: Session, message_ids: Collection[int] | Select[int], sparing: HoldTimes | None = None
+) -> None:
     """Call after the messages' texts are removed, since removing a flagged text keeps a copy."""
-    session.execute(delete(KeptWordingRow).where(KeptWordingRow.message_id.in_(message_ids)))
+    these = delete(KeptWordingRow).where(KeptWordingRow.message_id.in_(message_ids))
+    session.execute(these.where(~is_held(sparing)) if sparing else these)
 
 
 def erase_person_notes(session: Session, person_id: int) -> None:
     """All that was kept of them or written about them."""
     erase_wordings(session, select(MessageRow.id).where(MessageRow.person_id == person_id))
-    session.execute(delete(NoteRow).where(NoteRow.person_id == person_id))
-    session.execute(delete(WatchRow).where(WatchRow.person_id == person_id))
     # With those who are listed beside them, since the sentence may hold a word of theirs.
     their_entries = select(SignRow.entry).where(SignRow.person_id == person_id)
     session.execute(delete(SignRow).where(SignRow.entry.in_(their_entries)))
+    for table in (NoteRow, WatchRow, HoldExtensionRow):
+        session.execute(delete(table).where(table.person_id == person_id))
     their_cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
-    session.execute(delete(KeptWordingRow).where(KeptWordingRow.case_id.in_(their_cases)))
+    for part in (KeptWordingRow, HoldRow):
+        session.execute(delete(part).where(part.case_id.in_(their_cases)))
     unknown = {"concerns": [], "imminent": False}
     session.execute(update(FlagRow).where(FlagRow.case_id.in_(their_cases)).values(unknown))
     session.execute(update(CaseRow).where(CaseRow.person_id == person_id).values(unknown))
 
 
-def erase_notes_before(session: Session, cutoff: datetime) -> None:
-    """For a retention period. Notes on someone with an open urgent case are left for now."""
-    at_risk = select(CaseRow.person_id).where(IS_OPEN_AND_URGENT)
+def erase_notes_before(session: Session, cutoff: datetime, times: HoldTimes) -> None:
+    """For a retention period. Notes on someone with an open urgent case or a hold are left."""
+    is_spared = IS_OPEN_AND_URGENT | is_on_hold(times)
+    at_risk = select(CaseRow.person_id).where(is_spared)
     session.execute(delete(NoteRow).where(NoteRow.at < cutoff, NoteRow.person_id.not_in(at_risk)))
     outdated = (
         (EscalationRow.told_at < cutoff)
         & or_(EscalationRow.told != ERASED, EscalationRow.result != "")
-        & EscalationRow.case_id.not_in(select(CaseRow.id).where(IS_OPEN_AND_URGENT))
+        & EscalationRow.case_id.not_in(select(CaseRow.id).where(is_spared))
     )
     session.execute(update(EscalationRow).where(outdated).values(told=ERASED, result=""))
+    ended = (HoldExtensionRow.at < cutoff) & ~extension_runs(times.now)
+    session.execute(
+        delete(HoldExtensionRow).where(ended, HoldExtensionRow.person_id.not_in(at_risk))
+    )
     holds_urgent = exists().where(CaseRow.holder_id == HandoverRow.giver_id, IS_OPEN_AND_URGENT)
     never_taken = HandoverRow.accepted_at.is_(None) & (HandoverRow.offered_at < cutoff)
     old = or_(HandoverRow.accepted_at < cutoff, never_taken & ~holds_urgent)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import Engine, and_, delete, exists, func, inspect, or_, select, update
 from sqlalchemy.orm import Session
 
+from db.cases.holds import HoldTimes
 from db.cases.rows import IS_OPEN_AND_URGENT
+from db.cases.wordings import is_held
 from db.engine import empty_log
 from db.ingest.labels import refresh_thread_labels
 from db.ingest.thread_order import by_thread
@@ -107,7 +109,7 @@ def messages_of(session: Session, person_id: int, after: int, limit: int) -> Seq
 
 
 def expired_messages(
-    session: Session, cutoff: datetime, ids: range | Collection[int]
+    session: Session, cutoff: datetime, times: HoldTimes, ids: range | Collection[int]
 ) -> Sequence[int]:
     """Those of `ids` with words from before the cutoff, outside threads that are in care."""
     written_at = func.coalesce(MessageRow.edited_at, MessageRow.created_at, MessageRow.arrived_at)
@@ -119,7 +121,9 @@ def expired_messages(
     )
     other = exists().where(OtherWordingRow.message_id == MessageRow.id)
     kept = exists().where(KeptWordingRow.message_id == MessageRow.id)
-    has_words = or_(MessageRow.has_text, MessageRow.url.is_not(None), other, kept)
+    has_words = or_(
+        MessageRow.has_text, MessageRow.url.is_not(None), other, kept.where(~is_held(times))
+    )
     is_new = or_(  # words that came later than the message's own times say
         other.where(UNSCORED_WORDING, OtherWordingRow.arrived_at >= cutoff),
         MessageRow.forgotten_at.is_not(None) & kept.where(KeptWordingRow.replaced_at >= cutoff),

@@ -17,10 +17,11 @@ from sqlalchemy import (
 from sqlalchemy.orm import Mapped, Session
 
 from db.statements import upsert
-from db.tables.cases import NoteRow, WatchRow
+from db.tables.cases import HoldExtensionRow, NoteRow, WatchRow
 from db.tables.forum import (
     EarlyDeletionRow,
     FormerNameRow,
+    MergedPersonRow,
     MessageRow,
     OtherWordingRow,
     PersonRow,
@@ -217,7 +218,8 @@ def merge(session: Session, old_id: int, new_id: int) -> None:
     session.execute(delete(FormerNameRow).where(FormerNameRow.person_id == old_id))
     if session.get(WatchRow, new_id):
         session.execute(delete(WatchRow).where(WatchRow.person_id == old_id))
-    for table in (NoteRow, WatchRow, OtherWordingRow):
+    session.merge(MergedPersonRow(former_id=old_id, person_id=new_id))
+    for table in (NoteRow, WatchRow, OtherWordingRow, HoldExtensionRow, MergedPersonRow):
         session.execute(update(table).where(table.person_id == old_id).values(person_id=new_id))
     rename(session, old_id, None)
 

@@ -22,7 +22,14 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from db.cases.wordings import ERASED
 from db.reporting.export import AnySelect
 from db.tables.accounts import AccountRow
-from db.tables.cases import CaseRow, EscalationRow, HandoverRow, KeptWordingRow, NoteRow
+from db.tables.cases import (
+    CaseRow,
+    EscalationRow,
+    HandoverRow,
+    HoldExtensionRow,
+    KeptWordingRow,
+    NoteRow,
+)
 from db.tables.forum import MessageRow, OtherWordingRow, PersonRow, TextRow, ThreadRow
 from db.tables.reporting import CohortListRow, StudyRow
 from db.tables.scoring import ScoreRow
@@ -31,7 +38,7 @@ from db.tables.threads import SampleRow, SavedFilterRow, TagRow
 from db.threads.reading import communities
 
 NOTE, TOLD, RESULT, HANDOVER = "Note", "Escalation", "Escalation's result", "Hand-over note"
-SAVED_FILTER = "Saved filter"
+SAVED_FILTER, HOLD_REASON = "Saved filter", "Reason for a hold"
 
 # What the team writes, by what each is called. A text is known by its row, and a name by itself.
 _FREE_TEXT: dict[str, InstrumentedAttribute[str]] = {
@@ -39,6 +46,7 @@ _FREE_TEXT: dict[str, InstrumentedAttribute[str]] = {
     TOLD: EscalationRow.told,
     RESULT: EscalationRow.result,
     HANDOVER: HandoverRow.note,
+    HOLD_REASON: HoldExtensionRow.reason,
 }
 _NAMES: dict[str, InstrumentedAttribute[str]] = {
     "Tag": TagRow.name,
@@ -94,6 +102,9 @@ def rewritable(session: Session) -> Iterator[Passage]:
             .join(PersonRow, PersonRow.id == CaseRow.person_id)
             for kind in (TOLD, RESULT)
         ),
+        select(
+            literal(HOLD_REASON), HoldExtensionRow.reason, HoldExtensionRow.id, null(), *member
+        ).join_from(HoldExtensionRow, PersonRow),
         select(literal(HANDOVER), HandoverRow.note, HandoverRow.id),
         *(select(literal(kind), column).distinct() for kind, column in _NAMES.items()),
     ]

@@ -12,7 +12,7 @@ from db.reporting.counts import untally
 from db.statements import insert_rows, upsert
 from db.tables import metadata
 from db.tables.accounts import AuditRow
-from db.tables.cases import CaseRow, DecisionRow, FlagRow, KeptWordingRow, Origin
+from db.tables.cases import CaseRow, DecisionRow, FlagRow, HoldExtensionRow, KeptWordingRow, Origin
 from db.tables.forum import ImportRow, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
 from db.tables.reporting import SpotCheckRow
 from db.tables.sources import LONGEST_SPAN, ImportSpanRow, LiveCopyRow, RetiredIdRow
@@ -148,7 +148,8 @@ def cases_worked_on(session: Session, case_ids: Collection[int]) -> set[int]:
         AuditRow.action.startswith("case."),
         AuditRow.action != "case.skip",
     )
-    worked = or_(by_a_person, CaseRow.holder_id.is_not(None))
+    extended = exists().where(HoldExtensionRow.person_id == CaseRow.person_id)
+    worked = or_(by_a_person, CaseRow.holder_id.is_not(None), extended)
     return set(session.scalars(select(CaseRow.id).where(CaseRow.id.in_(case_ids), worked)))
 
 

@@ -90,3 +90,25 @@ class AuditRow(Base):
     case_id: Mapped[int | None]
     message_id: Mapped[int | None]
     details: Mapped[dict[str, Any]]
+
+
+_OF_A_MESSAGE = AuditRow.message_id.is_not(None)
+Index(None, AuditRow.message_id, sqlite_where=_OF_A_MESSAGE, postgresql_where=_OF_A_MESSAGE)
+
+
+class AuditMemberRow(Base):
+    """A member whom an entry is about, besides those of its case and its message."""
+
+    __tablename__ = "audit_members"
+
+    person_id: Mapped[int] = mapped_column(primary_key=True)
+    audit_id: Mapped[int] = mapped_column(primary_key=True, index=True)
+
+
+class AuditExportRow(Base):
+    """Whose words an export held. They may be everyone, so each has a bit and not a row."""
+
+    __tablename__ = "audit_exports"
+
+    audit_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    members: Mapped[bytes]  # bit `id % 8` of byte `id // 8`

@@ -47,6 +47,7 @@ class AlertRow(Base):
     created_at: Mapped[datetime]
     held_until: Mapped[datetime | None]
     sent_to_removed: Mapped[int | None]  # how many channels had it before they were removed
+    sent_to_removed_at: Mapped[datetime | None]  # when one of those had it
     awaits_channel: Mapped[bool | None]  # it was unsent when the last channel was removed
     # Looked up rather than stored, so that it goes when the member's words do.
     language: Mapped[str | None] = column_property(
@@ -64,6 +65,18 @@ class AlertRow(Base):
             .scalar_subquery(),
         )
     )
+
+
+class CaseAlertRow(Base):
+    """A case that an alert was for. One summary is for many."""
+
+    __tablename__ = "case_alerts"
+
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
+    alert_id: Mapped[int] = mapped_column(
+        ForeignKey("alerts.id", ondelete="CASCADE"), primary_key=True
+    )
+    at: Mapped[datetime]
 
 
 class DeliveryRow(Base):

@@ -161,7 +161,7 @@ class FlagRow(ConcernColumns, Base):
 
 
 class KeptWordingRow(KindColumns, Base):
-    """Flagged words that were edited or deleted, shown only while their case needs them."""
+    """Flagged words that were edited or deleted, shown while their case needs or holds them."""
 
     __tablename__ = "kept_wordings"
 
@@ -175,6 +175,30 @@ class KeptWordingRow(KindColumns, Base):
     level: Mapped[int] = mapped_column(server_default="0")  # that the model gave these words
     replaced_at: Mapped[datetime]
     released_at: Mapped[datetime | None]  # when its case was closed or lowered
+
+
+class HoldRow(Base):
+    """A case whose flagged words are kept for a period, whatever the forum does with them."""
+
+    __tablename__ = "holds"
+
+    case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
+    ground: Mapped[str]  # one of core's `Ground`
+    counted_from: Mapped[datetime | None]  # null while the case is open on that ground
+
+
+class HoldExtensionRow(Base):
+    """An admin's hold on every case of one member."""
+
+    __tablename__ = "hold_extensions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), index=True)
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
+    at: Mapped[datetime]
+    until: Mapped[datetime]
+    reason: Mapped[str]
+    replaced: Mapped[bool] = mapped_column(default=False)  # by a later one
 
 
 class DecisionRow(Base):

@@ -68,6 +68,15 @@ class FormerNameRow(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
 
 
+class MergedPersonRow(Base):
+    """Two names that turned out to be one member's. The audit trail still has the former id."""
+
+    __tablename__ = "merged_people"
+
+    former_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    person_id: Mapped[int] = mapped_column(ForeignKey("people.id"), index=True)
+
+
 class ThreadRow(Base):
     """A thread, with a summary of its messages for lists."""
 

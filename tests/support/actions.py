@@ -51,6 +51,7 @@ ACTIONS = {
         "cases.detail": "get_case case_version thread_cases",
         "cases.handover": "get_shift offer_handover accept_handover withdraw_handover "
         "waiting_handovers",
+        "cases.holds": "get_holds",
         "cases.labels": "label_message label_reply",
         "cases.notes": "escalate_case record_result add_case_note add_person_note delete_note "
         "list_notices dismiss_notices watch_person unwatch_person set_care_plan",
@@ -68,12 +69,13 @@ ACTIONS = {
     },
     ADMINS: {
         "accounts.admin_settings": "read_settings change_settings",
-        "accounts.audit": "read_trail list_topics",
+        "accounts.audit": "read_trail list_topics members_named member_name",
         "accounts.disclosure": "reveal_member",
         "accounts.people": "list_accounts invite reset_link update_account disable_account "
         "enable_account end_sessions recover_admin",
         "cases.alerts.channels": "list_channels add_channel change_channel remove_channel "
         "send_test recent_alerts",
+        "cases.holds": "extend_hold",
         "cases.languages": "list_languages change_languages",
         "ingest.forgetting.erasure": "forums_of plan_erasure erase_author",
         "scoring.learning.runs": "ask_for_training cancel_training get_training_job get_training",

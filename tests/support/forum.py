@@ -10,6 +10,7 @@ from classifiers.records import Judgement
 from core import clock
 from core.cases.watch_phrases import WatchPhrases
 from core.ingest import scoring_queue
+from core.ingest.forgetting.erasure import erase_author, plan_erasure
 from core.ingest.intake import begin_import, live_intake
 from core.ingest.storing import ingest
 from core.message import Message, key_of
@@ -77,3 +78,11 @@ def post(id, minute=0, body="Some words.", thread="t", parent=None, author="ann"
     created_at = None if minute is None else START + timedelta(minutes=minute)
     known = {"thread_id": thread, "parent_id": parent, "author": author, "created_at": created_at}
     return Message(id=id, body=body, **known | fields)
+
+
+def erase_regardless(store, actor, name, **options):
+    """As an admin does who agrees to every warning."""
+    holds = plan_erasure(store, actor, name).holds
+    return erase_author(
+        store, actor, name, despite_urgent_case=True, despite_holds=holds, **options
+    )

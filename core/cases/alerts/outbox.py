@@ -55,6 +55,7 @@ def alert_for_case(
     else:  # a summary may have gone before this case existed, so it folds nothing live
         case.alerted_at = now
     _queue(session, alert)
+    alerts.tie_to_case(session, alert.id, case.id, now)
 
 
 def has_overdue(session: Session) -> bool:
@@ -74,6 +75,7 @@ def escalate_overdue(session: Session) -> None:
             alert.key = f"overdue {case.batch}"
             alert = _fold(session, alert, case.deadline - case.since)
         _queue(session, alert)
+        alerts.tie_to_case(session, alert.id, case.id, now)
         record(session, SYSTEM, "case.overdue", case_id=case.id)
 
 

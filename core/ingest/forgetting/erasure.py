@@ -1,6 +1,6 @@
 """Erasing one person at their request, and again when an older backup is restored."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,10 +13,11 @@ from core import clock
 from core.accounts.access import COMMAND_LINE, Actor, Permission, require
 from core.accounts.audit import record
 from core.accounts.masking import hide_name
+from core.cases.holds import Hold, member_holds
 from core.cases.transaction import is_open_and_urgent
 from core.errors import ConflictError, InvalidInputError, LightkeeperError, NotFoundError
 from core.ingest.forgetting.copies import forget_copies
-from core.ingest.forgetting.plan import ErasurePlan, make_plan, urgent_warning
+from core.ingest.forgetting.plan import ErasurePlan, hold_warning, make_plan, urgent_warning
 from core.ingest.forgetting.register import latest, note_erasures, registered_erasures
 from core.ingest.forgetting.removal import (
     BATCH_SIZE,
@@ -40,6 +41,10 @@ _OUTCOME = "Erased on request"
 
 class UrgentCaseOpenError(ConflictError):
     """Erasing would take from the moderators what they need for someone at risk."""
+
+
+class OnHoldError(ConflictError):
+    """Erasing would take away words that are being kept for a review."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -83,15 +88,22 @@ def erase_author(
     source: str | None = None,
     *,
     despite_urgent_case: bool = False,
+    despite_holds: Collection[Hold] = (),
     doubtful_too: bool = False,
 ) -> int:
-    """Returns how many messages were erased. If it is stopped, running it again finishes it."""
+    """Returns how many messages were erased. If it is stopped, running it again finishes it.
+
+    `despite_holds` are those of the plan that was agreed to, so a newer one stops it.
+    """
     plan = plan_erasure(store, actor, author, source, doubtful_too=doubtful_too)
     with store.write() as session:
         cases = erasure.unfinished_cases(session, plan.person_id)
         urgent = [case.id for case in cases if is_open_and_urgent(case)]
         if urgent and not despite_urgent_case:
             raise UrgentCaseOpenError(urgent_warning(urgent))
+        holds = member_holds(session, plan.person_id).holds
+        if unasked := [hold for hold in holds if not _is_agreed(hold, despite_holds, urgent)]:
+            raise OnHoldError(hold_warning(unasked))
         for name in plan.names:
             # A former name may have been taken by someone else, whose posts must still come in.
             if erasure.people_named(session, name).get(plan.source) == plan.person_id:
@@ -137,11 +149,22 @@ def repeat_erasures(session: Session, backup: Path, given: Erasures | None, home
     return len(people)
 
 
+def _is_agreed(hold: Hold, shown: Collection[Hold], urgent_cases: Collection[int]) -> bool:
+    """To agree to lose an open urgent case's words is to override that case's own hold too."""
+    if hold.case_id in urgent_cases and not hold.extended_until:
+        return True
+    return any(
+        (each.case_id, each.extended_until) == (hold.case_id, hold.extended_until) for each in shown
+    )
+
+
 def _carry_out(
     plan: ErasurePlan, actor: Actor, write: Callable[[], AbstractContextManager[Session]]
 ) -> int:
     """In short writes. Their words go late and their name last, since a rerun needs both."""
     with write() as session:
+        for hold in plan.holds:
+            record(session, actor, "hold.override", case_id=hold.case_id, members=[plan.person_id])
         for change in (*plan.own, *plan.changes):
             passages.rewrite(session, change.passage, change.after)
             if change.passes_to and change.passage.kind == passages.NOTE:
@@ -168,7 +191,14 @@ def _carry_out(
             erasure.erase_from_research(session, plan.person_id)
             forget_other_traces(session, plan.person_id)
             erasure.drop_name(session, plan.person_id)
-            record(session, actor, "erase.author", source=plan.source, messages=erased)
+            record(
+                session,
+                actor,
+                "erase.author",
+                members=[plan.person_id],
+                source=plan.source,
+                messages=erased,
+            )
             return erased
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from classifiers.records import Text
 from classifiers.text.sentences import stored_spans
 from core.accounts.masking import Masker, hide_name
+from core.cases.holds import Hold, member_holds
 from core.cases.transaction import is_open_and_urgent
 from core.ingest.forgetting.links import without_traces
 from core.ingest.forgetting.mentions import (
@@ -51,6 +52,7 @@ class ErasurePlan:
     messages: int
     cases: int
     urgent_cases: Sequence[int]
+    holds: Sequence[Hold]  # on their cases, and on others' that are about their words
     own: Sequence[Redaction]  # what was written of them alone
     changes: Sequence[Redaction]
     doubts: Sequence[Redaction]  # made only if asked for: they may be about someone else
@@ -60,7 +62,9 @@ class ErasurePlan:
 
     @property
     def warning(self) -> str | None:
-        return urgent_warning(self.urgent_cases) if self.urgent_cases else None
+        warnings = [urgent_warning(self.urgent_cases)] if self.urgent_cases else []
+        warnings += [hold_warning(self.holds)] if self.holds else []
+        return " ".join(warnings) or None
 
     @property
     def goes(self) -> list[str]:
@@ -98,6 +102,17 @@ def urgent_warning(case_ids: Sequence[int]) -> str:
     return (
         f"This person has an open red or crisis case ({numbers}). Erasing closes it, and "
         "removes the words and notes that its moderators are working from."
+    )
+
+
+def hold_warning(holds: Sequence[Hold]) -> str:
+    def said(hold: Hold) -> str:
+        end = f"until {hold.until.day} {hold.until:%B %Y}" if hold.until else "still open"
+        return f"#{hold.case_id}: {hold.why}, {end}"
+
+    return (
+        f"Their words are on hold for a review ({'; '.join(map(said, holds))}). Erasing "
+        "overrides the hold, and takes them out of the incident record."
     )
 
 
@@ -147,6 +162,7 @@ def make_plan(session: Session, person_id: int, *, doubtful_too: bool = False) -
         messages=erasure.count_messages(session, person_id),
         cases=len(cases),
         urgent_cases=[case.id for case in cases if is_open_and_urgent(case)],
+        holds=member_holds(session, person_id).holds,
         own=own,
         changes=changes,
         doubts=doubts,

@@ -13,7 +13,7 @@ from pathlib import Path
 from core.accounts.access import Actor, Permission, require
 from core.errors import UnavailableError
 from core.store import Store
-from db.accounts import entries_of, latest_id
+from db.audit import entries_of, latest_id
 from db.ingest.erasure import all_erasures
 
 BACKED_UP, RESTORED = "backup.make", "backup.restore"

@@ -6,24 +6,29 @@ from sqlalchemy.orm import Session
 
 from core.accounts.access import Actor
 from core.accounts.pseudonyms import Pseudonyms
+from core.cases.holds import hold_times
 from core.cases.transaction import CaseTransaction
 from core.ingest.wordings import forget_texts
 from core.message import wording_digest
 from db.cases.wordings import erase_wordings
 from db.ingest import erasure
 from db.tables.cases import CaseRow, State
+from db.tables.forum import EXPIRED
 
 BATCH_SIZE = 200  # keeps each write short
 
 
 def forget_messages(session: Session, message_ids: Collection[int], why: str) -> None:
-    """Their rows stay as deleted for good, so that no later copy brings the words back."""
+    """Their rows stay as deleted for good, so that no later copy brings the words back.
+
+    A hold keeps its words from the retention period, but not from erasure.
+    """
     last_words = erasure.texts_of(session, message_ids)
     erasure.note_wordings(
         session, {id_: short_digest(title, body) for id_, title, body in last_words}
     )
     forget_texts(session, message_ids, why)
-    erase_wordings(session, message_ids)
+    erase_wordings(session, message_ids, sparing=hold_times(session) if why == EXPIRED else None)
     erasure.mark_forgotten(session, message_ids, why)
 
 

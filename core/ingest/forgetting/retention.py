@@ -7,6 +7,7 @@ from pydantic import Field
 from core import clock
 from core.accounts.access import SYSTEM
 from core.accounts.audit import record
+from core.cases.holds import hold_times
 from core.ingest.forgetting.copies import forget_copies, forget_vectors
 from core.ingest.forgetting.removal import (
     BATCH_SIZE,
@@ -42,6 +43,7 @@ def forget_expired(store: Store) -> int:
     """Returns how many messages lost their words."""
     with store.read() as session:
         settings = RetentionSettings.load(session)
+        times = hold_times(session)
         last_id = erasure.last_message_id(session)
     if (cutoff := settings.cutoff()) is None:
         return 0
@@ -49,20 +51,22 @@ def forget_expired(store: Store) -> int:
     for first in range(1, last_id + 1, _SCANNED_AT_ONCE):
         with store.read() as session:
             found = erasure.expired_messages(
-                session, cutoff, range(first, first + _SCANNED_AT_ONCE)
+                session, cutoff, times, range(first, first + _SCANNED_AT_ONCE)
             )
         for start in range(0, len(found), BATCH_SIZE):
             with store.write() as session:
                 if RetentionSettings.load(session) != settings:  # an admin thought better of it
                     return removed
                 # Asked again, since a case may have opened in the meantime.
-                ids = erasure.expired_messages(session, cutoff, found[start : start + BATCH_SIZE])
+                ids = erasure.expired_messages(
+                    session, cutoff, times, found[start : start + BATCH_SIZE]
+                )
                 if ids:
                     close_cases(session, SYSTEM, erasure.open_cases_about(session, ids), _OUTCOME)
                     forget_messages(session, ids, EXPIRED)
             removed += len(ids)
     with store.write() as session:
-        erase_notes_before(session, cutoff)
+        erase_notes_before(session, cutoff, hold_times(session))
         if removed:
             erasure.erase_findings_before(session, cutoff)
             record(session, SYSTEM, "erase.expired", messages=removed)

@@ -7,6 +7,7 @@ from core.cases.alerts.delivery import AlertSender
 from core.cases.decisions import undo
 from core.cases.events import drop_unneeded_wordings
 from core.cases.handover import offer_handover
+from core.cases.holds import hold_times
 from core.cases.labels import label_message
 from core.cases.notes import (
     add_case_note,
@@ -39,12 +40,12 @@ def left_after_an_hour(shift):
 @pytest.mark.parametrize("change", ["edited", "deleted"])
 def test_a_change_lowers_nothing_tells_the_holder_and_keeps_the_wording(any_shift, change):
     shift = any_shift
-    post = shift.post("ash", "crisis", **FLAGGED)
+    post = shift.post("ash", "red", **FLAGGED)
     claim_case(shift.store, shift.mo, shift.seen(post))
     shift.edit(post, "Never mind.", "green") if change == "edited" else shift.delete(post)
 
     case = shift.case(post)
-    assert (case.level, case.preview) == ("crisis", "The flagged words.")
+    assert (case.level, case.preview) == ("red", "The flagged words.")
     assert case.reasons == (f"{change.capitalize()} since",)
     assert kept(shift, post) == [FLAGGED["body"]]
     assert change in list_notices(shift.store, shift.mo)[0].text
@@ -57,7 +58,7 @@ def test_a_change_lowers_nothing_tells_the_holder_and_keeps_the_wording(any_shif
 @pytest.mark.parametrize("decision", ["resolve", "green", "amber"])
 def test_undo_brings_the_kept_words_back(any_shift, decision):
     shift = any_shift
-    post = shift.post("ash", "crisis", **FLAGGED)
+    post = shift.post("ash", "red", **FLAGGED)
     shift.delete(post)
     if decision == "resolve":
         resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME)
@@ -71,7 +72,7 @@ def test_undo_brings_the_kept_words_back(any_shift, decision):
 
 
 def test_a_case_that_is_reopened_within_the_hour_has_the_words_deleted_meanwhile(shift):
-    post = shift.post("ash", "crisis", **FLAGGED)
+    post = shift.post("ash", "red", **FLAGGED)
     resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME)
     shift.delete(post)
     reopen_case(shift.store, shift.mo, shift.seen(post))
@@ -111,8 +112,8 @@ def test_every_flagged_wording_is_kept_and_no_calm_one(shift):
     assert kept(shift, post) == ["Worse.", "First."]
 
 
-def test_nothing_is_kept_for_amber_or_closed_cases(shift):
-    amber, closed = shift.post("ash", "amber"), shift.post("bo", "crisis")
+def test_nothing_is_kept_for_amber_or_closed_red_cases(shift):
+    amber, closed = shift.post("ash", "amber"), shift.post("bo", "red")
     resolve_case(shift.store, shift.mo, shift.seen(closed), OUTCOME)
     shift.wait(minutes=61)
     shift.delete(amber)
@@ -205,7 +206,7 @@ def test_retention_spares_notes_that_an_urgent_case_needs(any_shift):
     for person, label in [("ash", "crisis"), ("bo", "amber")]:
         add_case_note(shift.store, shift.mo, shift.case(shift.post(person, label)).id, person)
     with shift.store.write() as session:
-        wordings.erase_notes_before(session, shift.later(seconds=1))
+        wordings.erase_notes_before(session, shift.later(seconds=1), hold_times(session))
     assert [note.text for note in shift.rows(NoteRow)] == ["ash"]
 
 

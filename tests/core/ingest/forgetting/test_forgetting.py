@@ -23,7 +23,7 @@ from db.tables import metadata
 from db.tables.cases import CaseRow, State
 from db.tables.scoring import ReadingRow, ScoreRow
 from tests.support.exports import column
-from tests.support.forum import add, judge, take_in
+from tests.support.forum import add, erase_regardless, judge, take_in
 from tests.support.reading import bodies, stored
 from tests.support.whole_stores import files_in
 
@@ -50,7 +50,7 @@ def keep_for(store, days):
 
 def forget(shift, how):
     if how == "erased":
-        erase_author(shift.store, shift.admin, "heron", despite_urgent_case=True)
+        erase_regardless(shift.store, shift.admin, "heron")
     else:
         keep_for(shift.store, 30)
         forget_expired(shift.store)
@@ -223,7 +223,7 @@ def test_no_table_keeps_any_wording_that_they_have_had(any_shift, backend, how):
         resolve_case(store, shift.mo, shift.seen(id_), "No action needed")
     offer_handover(store, shift.mo, "heron is qqhanded over")
     assert len(set(re.findall(r"qq\w+", everything(store)))) == 9
-    shift.wait(days=40)
+    shift.wait(days=40 if how == "erased" else 91)  # a hold outlasts retention, and not erasure
     forget(shift, how)
     gone = ["qq", "heron"] if how == "erased" else ["qq"]
     assert [word for word in gone if word in everything(store)] == []

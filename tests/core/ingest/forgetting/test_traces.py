@@ -17,7 +17,7 @@ from core.cases.detail import get_case
 from core.cases.handover import offer_handover
 from core.cases.notes import add_case_note, add_person_note, escalate_case, list_notices
 from core.ingest.authors import rename_member
-from core.ingest.forgetting.erasure import erase_author, plan_erasure
+from core.ingest.forgetting.erasure import plan_erasure
 from core.ingest.forgetting.links import without_traces
 from core.ingest.forgetting.mentions import (
     Mentions,
@@ -39,14 +39,14 @@ from db.tables.forum import ErasedNameRow, MessageRow
 from db.tables.sources import MemberIdRow
 from db.threads.filters import Filters
 from tests.support.exports import rows_of
-from tests.support.forum import add, take_in
+from tests.support.forum import add, erase_regardless, take_in
 from tests.support.whole_stores import contents
 
 GOODBYE = "I have left the blue kayak by the weir"
 
 
 def erase(shift, name, **options):
-    return erase_author(shift.store, shift.admin, name, despite_urgent_case=True, **options)
+    return erase_regardless(shift.store, shift.admin, name, **options)
 
 
 def all_of(shift, *columns):
