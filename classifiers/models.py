@@ -9,6 +9,7 @@ from classifiers.encoder.weights import HEADS_FILE, SHIPPED, fingerprint
 from classifiers.errors import ModelError
 from classifiers.heads.heads import Heads
 from classifiers.heads.judge import judge
+from classifiers.heads.thresholds import Sensitivity
 from classifiers.records import Judgement, Reading, Record, Text
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Models:
     fingerprint: str
     reader: "Reader"
     heads: Heads
+    sensitivity: Sensitivity = Sensitivity.STANDARD
 
     def __post_init__(self) -> None:
         if self.heads.fingerprint != self.fingerprint:
@@ -54,7 +56,12 @@ class Models:
 
     @property
     def version(self) -> str:
-        return self.heads.version
+        """It names any other sensitivity than the standard one, so that each score does too."""
+        is_standard = self.sensitivity == Sensitivity.STANDARD
+        return self.heads.version if is_standard else f"{self.heads.version}+{self.sensitivity}"
+
+    def at(self, sensitivity: Sensitivity) -> Self:
+        return replace(self, sensitivity=sensitivity)
 
     def with_heads(self, blob: bytes) -> Self:
         return replace(self, heads=Heads.from_bytes(blob))
@@ -67,4 +74,4 @@ class Models:
         self, records: Sequence[Record[Reading]], accepted_languages: Collection[str] = ()
     ) -> list[Judgement]:
         """In another language than English or those accepted, a calm message stays unread."""
-        return judge(self.heads, records, accepted_languages)
+        return judge(self.heads, records, accepted_languages, self.sensitivity)

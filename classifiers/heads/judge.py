@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from classifiers.arrays import Floats
 from classifiers.heads.heads import Chances, Heads
-from classifiers.heads.thresholds import named_concerns, named_harms
+from classifiers.heads.thresholds import Sensitivity, named_concerns, named_harms
 from classifiers.labels import (
     HARMS,
     LEARNED_REASONS,
@@ -48,13 +48,16 @@ class _Candidate(NamedTuple):
 
 
 def judge(
-    heads: Heads, records: Sequence[Record[Reading]], accepted_languages: Collection[str] = ()
+    heads: Heads,
+    records: Sequence[Record[Reading]],
+    accepted_languages: Collection[str] = (),
+    sensitivity: Sensitivity = Sensitivity.STANDARD,
 ) -> list[Judgement]:
     if not records:
         return []
     chances = heads.chances(records)
     _judge_harshest_sentences(heads, records, chances)
-    levels = heads.thresholds.triage(chances.triage).tolist()
+    levels = heads.thresholds.triage_at(sensitivity, chances.triage).tolist()
     replies = heads.thresholds.reply(chances.reply, chances.harms)
     forecasts = forecast(heads.gru, records).round(_DIGITS).tolist()
 

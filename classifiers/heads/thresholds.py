@@ -1,7 +1,8 @@
 """From calibrated chances to labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,18 @@ from classifiers.arrays import Floats
 from classifiers.labels import CONCERNS, HARMS, MARKS
 
 _NAMED = 0.45  # a concern or a harm that is this likely is named beside the likeliest
+
+
+class Sensitivity(StrEnum):
+    """How readily a message is called amber or red, the readiest first."""
+
+    HIGH = auto()
+    STANDARD = auto()
+    LOW = auto()
+
+
+# What a miss is taken to cost, where it costs 1 at the lines that were fitted.
+_MISS_COSTS = {Sensitivity.HIGH: 2.0, Sensitivity.LOW: 0.5}
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,23 @@ class Thresholds:
             1 - green >= self.flagged,
         ]
         return np.select(rules, [3, 2, 1], 0)
+
+    def triage_at(self, sensitivity: Sensitivity, chances: Floats) -> NDArray[np.intp]:
+        """The line of crisis never moves, and what is urgent at the fitted lines is never green."""
+        fitted = self.triage(chances)
+        if sensitivity == Sensitivity.STANDARD:
+            return fitted
+
+        def moved(line: float) -> float:
+            return line / (line + _MISS_COSTS[sensitivity] * (1 - line))
+
+        lines = replace(
+            self,
+            urgent=moved(self.urgent),
+            crisis_risk=moved(self.crisis_risk),
+            flagged=moved(self.flagged),
+        )
+        return np.maximum(lines.triage(chances), np.where(fitted >= 2, 1, 0))
 
     def foreign_triage(self, chances: Floats) -> NDArray[np.intp]:
         green, _, red, crisis = chances.T

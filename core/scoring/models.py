@@ -1,22 +1,38 @@
-"""The models in use: the shipped ones, with the heads trained on site where some are active."""
+"""The models in use: the shipped ones, with the team's sensitivity and any heads of its own."""
 
 import threading
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from sqlalchemy.orm import Session
+
 from classifiers.errors import ModelError
+from classifiers.heads.thresholds import Sensitivity
 from classifiers.models import Models
 from core.errors import UnavailableError
 from core.settings import Environment
 from core.store import Store
+from core.stored_settings import StoredSettings
 from db.scoring.scores import active_heads_id, heads_blob
+
+
+class ChosenSensitivity(StoredSettings):
+    key = "sensitivity"
+
+    chosen: Sensitivity = Sensitivity.STANDARD
 
 
 @dataclass(frozen=True, slots=True)
 class ActiveModels:
     models: Models
     heads_id: int | None  # None for the shipped heads
+
+    def are_in_use(self, session: Session) -> bool:
+        return (
+            self.heads_id == active_heads_id(session, self.models.fingerprint)
+            and self.models.sensitivity == ChosenSensitivity.load(session).chosen
+        )
 
 
 _loading = threading.Lock()
@@ -35,13 +51,14 @@ def current_models(store: Store) -> Models:
 def with_active_heads(
     store: Store, shipped: Models, known: ActiveModels | None = None
 ) -> ActiveModels:
-    """`known`, an earlier answer, saves loading the same heads again."""
+    """At the team's sensitivity. `known`, an earlier answer, is given back while it holds."""
     with store.read() as session:
-        heads_id = active_heads_id(session, shipped.fingerprint)
-        if known and known.heads_id == heads_id:
+        if known and known.are_in_use(session):
             return known
+        heads_id = active_heads_id(session, shipped.fingerprint)
+        models = shipped.at(ChosenSensitivity.load(session).chosen)
         blob = None if heads_id is None else heads_blob(session, heads_id)
-    return ActiveModels(shipped if blob is None else shipped.with_heads(blob), heads_id)
+    return ActiveModels(models if blob is None else models.with_heads(blob), heads_id)
 
 
 @cache

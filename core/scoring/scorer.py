@@ -31,7 +31,6 @@ from core.store import Store
 from db.audit import anyone_acted_since
 from db.ingest.wordings import any_unscored
 from db.scoring import queue
-from db.scoring.scores import active_heads_id
 from db.tables.scoring import Lane
 
 BATCH = 64
@@ -204,10 +203,9 @@ class Scorer:
             for item in batch
         ]
         with self._store.write() as session:
-            heads_id = active_heads_id(session, models.fingerprint)
             languages = AcceptedLanguages.load(session).accepted
-            if (heads_id, languages) != (self._active.heads_id, against.languages):
-                against.thread_versions.clear()  # its heads or languages were just replaced
+            if languages != against.languages or not self._active.are_in_use(session):
+                against.thread_versions.clear()  # its models or languages were just replaced
             save_batch(session, batch, scores, against)
         saved = set(batch)
         self._read = [item for item in self._read if item not in saved]
@@ -229,7 +227,7 @@ class Scorer:
         active = with_active_heads(self._store, self._shipped, self._active)
         with self._store.read() as session:
             languages, _ = changed_languages(session)
-        if active.heads_id != self._active.heads_id or (languages and not self._rescoring):
+        if active is not self._active or (languages and not self._rescoring):
             self._active = active
             self._rescoring = queue_outdated(self._store, active.models.version)
         self._renewed_at = time.monotonic()

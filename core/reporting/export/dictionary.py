@@ -72,6 +72,8 @@ def data_dictionary(store: Store, actor: Actor, request: ExportRequest) -> bytes
         "Labels and scores are a model's estimates, not diagnoses. The store's messages were",
         "scored by these versions:\n",
         *(scored or ["- None has been scored yet."]),
+        "\nA version that ends in `+high` or `+low` gave its labels at that sensitivity, which an",
+        "admin chose. Any other gave them at the standard one.",
         "\nA message that is unread for its language has the multilingual model's probabilities.",
         "One that no model could read has none. Scores by an earlier release lack",
         "`concerns`, `harms`, `marks`, `p_imminent` and `language`.",
