@@ -81,6 +81,8 @@ class LabelledMessage(NamedTuple):
     person_id: int
     author_role: str | None
     triage_human: str | None
+    external_id: str
+    created_at: datetime | None
     thread: str  # its id at the source
     community: str | None
     title: str | None
@@ -244,6 +246,8 @@ def all_messages(session: Session) -> Iterable[LabelledMessage]:
             MessageRow.person_id,
             MessageRow.author_role,
             MessageRow.triage_human,
+            MessageRow.external_id,
+            MessageRow.created_at,
             ThreadRow.external_id.label("thread"),
             ThreadRow.community,
             TextRow.title,

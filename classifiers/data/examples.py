@@ -1,7 +1,8 @@
 """A message with its context and its labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from classifiers.records import Record, Turn, build_records
@@ -27,6 +28,8 @@ class Example:
     language: str = "en"
     id: str = ""
     thread: str = ""
+    author: Hashable = None
+    written_at: datetime | None = None
     source: str = ""
     community: str = ""
     split: str = "train"

@@ -154,6 +154,7 @@ def thread_examples(
             language=row["community"] if source == OTHER_LANGUAGES else "en",
             id=row["id"],
             thread=row["thread_id"],
+            author=posts[record.position].author,
             source=source,
             community=row["community"],
             split=split,

@@ -1,7 +1,7 @@
 """The measures, in NumPy alone. One that nothing defines, like a share of no messages, is NaN."""
 
 from collections.abc import Collection, Sequence
-from math import nan
+from math import nan, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ SCORED_TRIAGE = ("amber", "red", "crisis")
 SCORED_REPLIES = ("specific", "generic", "unhelpful")
 HELPFUL = ("specific", "generic")
 CALIBRATION_BINS = 10
+_Z = 1.96
 
 
 class CalibrationBin(NamedTuple):
@@ -26,6 +27,23 @@ class CalibrationBin(NamedTuple):
 def mean(values: ArrayLike) -> float:
     array = np.asarray(values)
     return float(array.mean()) if array.size else nan
+
+
+def share_interval(some: int, of: int) -> tuple[float, float]:
+    """Wilson's 95% interval, which stays honest for a share such as none in 20.
+
+    It is written out because importing SciPy's would add 0.4 s to a page's first view.
+    """
+    if not of:
+        return 0.0, 1.0
+    centre, spread = some + _Z**2 / 2, _Z * sqrt(some * (of - some) / of + _Z**2 / 4)
+    return max(0.0, (centre - spread) / (of + _Z**2)), min(1.0, (centre + spread) / (of + _Z**2))
+
+
+def count_interval(count: int) -> tuple[float, float]:
+    """The 95% score interval for the mean of a Poisson count."""
+    centre, spread = count + _Z**2 / 2, _Z * sqrt(count + _Z**2 / 4)
+    return max(0.0, centre - spread), centre + spread
 
 
 def among(labels: ArrayLike, chosen: Collection[str]) -> NDArray[np.bool_]:

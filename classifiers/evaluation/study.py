@@ -47,6 +47,7 @@ class Study:
     recent: list[Example] = field(default_factory=list)  # whole threads, none picked for its words
     detailed: list[Example] = field(default_factory=list)  # with concerns, harms and marks
     other_languages: list[Example] = field(default_factory=list)
+    traffic: list[Example] = field(default_factory=list)  # in which cases are counted
 
 
 def folder_study(folder: Path, split: str) -> Study:
@@ -66,11 +67,13 @@ def folder_study(folder: Path, split: str) -> Study:
     last = [e for e in followed if e.last_follow_up and e.split != "train"]
     in_split = [e for e in examples if e.split == split]
     detailed = [e for e in in_split if e.marks is not None and e.label_file != OWN_LABELS]
+    recent = [e for e in detailed if e.source == RECENT]
+    triage = labelled([e for e in examples if e.triage])
     tuned = ", on which the methods were also tuned" if split == "dev" else ""
     return Study(
         f"the {split} split of the data folder{tuned}",
         examples,
-        triage=labelled([e for e in examples if e.triage]),
+        triage=triage,
         replies=labelled([e for e in examples if e.reply and e.is_reply]),
         tone=TaskFolds(
             [e for e in last if e.split == split],
@@ -78,9 +81,10 @@ def folder_study(folder: Path, split: str) -> Study:
         ),
         controls=[e for e in in_split if e.source == _CONTROL],
         rated=[e for e in in_split if e.cssrs is not None],
-        recent=[e for e in detailed if e.source == RECENT],
+        recent=recent,
         detailed=detailed,
         other_languages=[e for e in in_split if e.risk is not None],
+        traffic=recent or triage.measured,
     )
 
 
@@ -96,6 +100,7 @@ def own_study(examples: list[Example], description: str) -> Study:
         tone=_cross_validated(
             [e for e in examples if e.follow_up and e.thread in drawn], lambda e: e.last_follow_up
         ),
+        traffic=examples,
     )
 
 

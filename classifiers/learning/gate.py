@@ -90,7 +90,7 @@ def judge_output(
             )
     loss = _measure("Log loss (lower is better)", losses)
     sizes = len(split.learned), len(split.held)
-    return PartVerdict(output.name, *sizes, tuple(objections), (loss, f1, *recalls))
+    return PartVerdict(output.name, *sizes, tuple(objections), (*recalls, loss, f1))
 
 
 def judge_forecast(current: Heads, new: Heads, split: LessonSplit[float]) -> PartVerdict:
@@ -130,7 +130,7 @@ def _recalls(
     for of, as_, words, _ in _RECALLS[output.name]:
         if grave := [lesson.record for lesson in lessons if lesson.answer in of]:
             before, after = (int(among(given_labels(h, output, grave), as_).sum()) for h in both)
-            counts.append(ComparedFigure(words.capitalize(), before, after, ",.0f"))
+            counts.append(ComparedFigure(words.capitalize(), before, after, ",.0f", len(grave)))
     return counts
 
 

@@ -9,6 +9,10 @@ class ComparedFigure:
     current: float
     new: float
     style: str = ".3f"  # how to format the two
+    of: int | None = None  # for counts: out of how many
+
+    def shown(self, value: float) -> str:
+        return f"{value:{self.style}}" + ("" if self.of is None else f" of {self.of:,}")
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,9 @@ def evaluate(
         list[Path] | None,
         typer.Option("--output", "-o", help="Also save as .md or .json. Repeatable."),
     ] = None,
+    show_words: Annotated[
+        bool, typer.Option("--show-words", help="Print the words of the messages that are missed.")
+    ] = False,
     reply_column: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Where your file has reply labels.")
     ] = None,
@@ -54,7 +57,7 @@ def evaluate(
         ),
     ] = None,
 ) -> None:
-    """Measure the models, beside the methods of the papers."""
+    """Try each sensitivity on labelled messages, and measure the models beside three papers'."""
     from core.research.evaluation import Evaluation, EvaluationRequest, check_outputs
     from core.settings import Environment
 
@@ -67,7 +70,7 @@ def evaluate(
         markup=markup,
     )
     request = EvaluationRequest(
-        data, only or (), split, not no_baselines, options, reply_column, tone_encoder
+        data, only or (), split, not no_baselines, options, reply_column, tone_encoder, show_words
     )
     evaluation = Evaluation(request, Environment(), lambda step: typer.echo(step, err=True))
     typer.echo(evaluation.heading)
@@ -139,9 +142,10 @@ def _print_report(report: "TrainingReport") -> None:
             typer.echo(f"  {objection}")
         if verdict.measures:
             sizes = f"Learned from {verdict.learned_from:,}, tested on {verdict.held_back:,}"
-            typer.echo(f"  {sizes:42}{'before':>8}{'new':>8}")
+            typer.echo(f"  {sizes:42}{'before':>12}{'new':>12}")
         for each in verdict.measures:
-            typer.echo(f"    {each.name:40}{each.current:>8{each.style}}{each.new:>8{each.style}}")
+            before, new = each.shown(each.current), each.shown(each.new)
+            typer.echo(f"    {each.name:40}{before:>12}{new:>12}")
     if report.unscored_labels:
         typer.echo(f"Labels left out, as their messages await scoring: {report.unscored_labels:,}")
     if report.version is None:

@@ -7,11 +7,11 @@ The figures name nobody, so every role may see them.
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from math import sqrt
 
 import numpy as np
 from sqlalchemy.orm import Session
 
+from classifiers.evaluation.metrics import share_interval
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.cases.decisions import case_transaction, remember
@@ -29,7 +29,6 @@ from db.tables.reporting import SpotCheckRow
 
 _OFFERED_FOR = timedelta(days=7)
 SPOT_CHECKED = "Labelled a spot check"  # how undo names one
-_Z = 1.96
 
 _LONGEST_PERIOD_DAYS = 366
 _MOST_UNANSWERED = 1000  # counted no further
@@ -160,14 +159,8 @@ def _estimate_misses(session: Session, since: datetime, green_messages: int) -> 
     if not checked:
         return None
     missed = verdicts.get("red", 0) + verdicts.get("crisis", 0)
-    # Wilson's interval, which stays honest when nothing has been missed so far. It is written
-    # out because importing SciPy's would add 0.4 s to the page's first view.
-    centre = missed + _Z**2 / 2
-    spread = _Z * sqrt(missed * (checked - missed) / checked + _Z**2 / 4)
-    low, high = ((centre + side) / (checked + _Z**2) for side in (-spread, spread))
-    return MissEstimate(
-        checked, missed, verdicts.get("amber", 0), max(0.0, low), min(1.0, high), green_messages
-    )
+    low, high = share_interval(missed, checked)
+    return MissEstimate(checked, missed, verdicts.get("amber", 0), low, high, green_messages)
 
 
 def _start(now: datetime, days: int) -> datetime:

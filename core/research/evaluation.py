@@ -1,22 +1,15 @@
-"""`lightkeeper evaluate`: measuring the models on a data folder or an operator's labelled file.
+"""`lightkeeper evaluate`: measuring the models on a data folder or an operator's labelled file."""
 
-A file is imported into a store that lasts only for the reading, so that its threads are laid out
-just as the scorer would find them.
-"""
-
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from classifiers.baselines.cache import Cache
 from classifiers.baselines.silveira.vectors import DISTILBERT
-from classifiers.data.examples import Example
-from classifiers.data.folder import thread_examples
 from classifiers.errors import ModelError
 from classifiers.evaluation.behaviour import behaviour_tables
 from classifiers.evaluation.bench import Bench
@@ -27,30 +20,20 @@ from classifiers.evaluation.study import Study, folder_study, own_study
 from classifiers.evaluation.tables import MetricTable, as_json, printable
 from classifiers.evaluation.threads import thread_tables
 from classifiers.evaluation.triage import triage_tables
-from classifiers.labels import REPLY_LABELS
 from classifiers.models import Models
-from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError, UnavailableError
-from core.ingest.forgetting.copies import scratch_folder
-from core.message import Message
 from core.reporting.files import save
 from core.research.evaluation_choices import EvaluationPart, EvaluationSplit
+from core.research.evaluation_file import NO_TRIAGE_LABELS, read_labelled
+from core.research.evaluation_trial import trial_tables, try_examples
 from core.scoring.models import shipped_models
 from core.settings import Environment
-from core.sources.files import ImportFiles
-from core.sources.importing import ImportReport, ImportRun
-from core.sources.options import DEFAULT_SOURCE, ReadOptions
-from core.sources.outcomes import ReadOutcome, ReadProblem
-from core.store import Store
-from db.engine import sqlite_url
-from db.research import LabelledMessage, all_messages
+from core.sources.options import ReadOptions
 
 _SUFFIXES = (".md", ".json")
-_NO_TRIAGE = (
-    "no message with words has a triage label. Put crisis, red, amber or green in a column "
-    "named label, or name the column with --map label=COLUMN. --only tone needs no labels"
-)
+_NO_TRIAGE = f"{NO_TRIAGE_LABELS}. --only tone needs no labels"
 _LACKS = {
+    EvaluationPart.SENSITIVITY: _NO_TRIAGE,
     EvaluationPart.TRIAGE: _NO_TRIAGE,
     EvaluationPart.HIGHLIGHTS: _NO_TRIAGE,
     EvaluationPart.REPLIES: "no comment by someone other than its thread's author has a reply "
@@ -69,6 +52,7 @@ class EvaluationRequest:
     reading: ReadOptions = field(default_factory=ReadOptions)
     reply_column: str | None = None
     tone_encoder: str | None = None
+    show_words: bool = False  # of the misses
 
 
 class Evaluation:
@@ -109,7 +93,10 @@ class Evaluation:
                 request.tone_encoder or DISTILBERT,
                 self._report,
             )
-            measure = _MEASURE | {EvaluationPart.BEHAVIOUR: partial(_behaviour_tables, environment)}
+            measure = _MEASURE | {
+                EvaluationPart.SENSITIVITY: self._sensitivity_tables,
+                EvaluationPart.BEHAVIOUR: partial(_behaviour_tables, environment),
+            }
             for section in self._sections:
                 self._report(f"Measuring {section}")
                 for table in measure[section](bench):
@@ -124,6 +111,11 @@ class Evaluation:
         else:
             text = "\n".join([self.heading, *(table.markdown() for table in self._tables)])
         save([text.encode()], path)
+
+    def _sensitivity_tables(self, bench: Bench) -> Iterator[MetricTable]:
+        labelled = self._study.triage.measured
+        trial = try_examples(labelled, self._study.traffic, bench.models, bench.readings.of)
+        return trial_tables(trial, labelled, self._request.show_words)
 
     def _read(self) -> Study:
         request = self._request
@@ -152,6 +144,7 @@ class Evaluation:
     def _choose_sections(self) -> list[EvaluationPart]:
         study, request = self._study, self._request
         measured = {
+            EvaluationPart.SENSITIVITY: study.triage.measured,
             EvaluationPart.TRIAGE: study.triage.measured,
             EvaluationPart.HIGHLIGHTS: study.triage.measured,
             EvaluationPart.REPLIES: study.replies.measured,
@@ -190,26 +183,6 @@ _MEASURE: dict[EvaluationPart, Callable[[Bench], Iterator[MetricTable]]] = {
 }
 
 
-def read_labelled(
-    path: Path, options: ReadOptions, environment: Environment, reply_column: str | None = None
-) -> tuple[list[Example], ImportReport]:
-    """The file's messages, and what became of its rows."""
-    # A message has no field for a reply's label, so that travels in the role, which no model reads.
-    role = {"author_role": reply_column} if reply_column else {}
-    files = ImportFiles([path], replace(options, labels=True, columns={**options.columns, **role}))
-    with (
-        scratch_folder(environment) as folder,
-        Store.open(sqlite_url(folder / "evaluation.db"), environment) as store,
-    ):
-        run = ImportRun(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
-        for file in files.paths:
-            run.take(str(file), _with_reply_labels(files.read(file), reply_column))
-        report = run.finish()
-        with store.read() as session:
-            threads = groupby(all_messages(session), lambda row: row.thread)
-            return [each for _, rows in threads for each in _examples([*rows])], report
-
-
 def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
     """Before the long work, not after it."""
     for path in paths:
@@ -219,42 +192,6 @@ def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
             raise InvalidInputError(f"Cannot write {path}: there is no folder {path.parent}.")
         if data and path.exists() and path.resolve().is_relative_to(data.resolve()):
             raise InvalidInputError(f"Cannot write {path}: it is part of the data.")
-
-
-def _with_reply_labels(
-    outcomes: Iterable[ReadOutcome], column: str | None
-) -> Iterator[ReadOutcome]:
-    for outcome in outcomes:
-        if isinstance(outcome, Message):
-            label = (outcome.author_role or "").lower() if column else ""
-            if label and label not in REPLY_LABELS:
-                outcome = ReadProblem(
-                    outcome.line, f"{column} is not one of {', '.join(REPLY_LABELS)}"
-                )
-            else:
-                outcome = replace(outcome, author_role=label or None)
-        elif isinstance(outcome, ReadProblem) and column:
-            outcome = replace(outcome, cause=outcome.cause.replace("author_role", "reply labels"))
-        yield outcome
-
-
-def _examples(thread: list[LabelledMessage]) -> Iterator[Example]:
-    first = thread[0]
-    rows = [
-        {
-            "id": str(row.id),
-            "thread_id": str(first.id) if first.opens else "",
-            "parent_id": str(row.parent_id),
-            "author": f"person {row.person_id}",
-            "community": row.community or "",
-            "title": row.title,
-            "body": row.body,
-        }
-        for row in thread
-    ]
-    labels = {str(row.id): {"triage": row.triage_human, "reply": row.author_role} for row in thread}
-    for example in thread_examples(rows, first.community or "no community", labels):
-        yield replace(example, thread=first.thread)
 
 
 def _behaviour_tables(environment: Environment, bench: Bench) -> Iterator[MetricTable]:

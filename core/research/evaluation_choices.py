@@ -9,6 +9,7 @@ class EvaluationSplit(StrEnum):
 
 
 class EvaluationPart(StrEnum):
+    SENSITIVITY = "sensitivity"
     TRIAGE = "triage"
     HIGHLIGHTS = "highlights"
     REPLIES = "replies"

@@ -27,13 +27,14 @@ from core.ingest.intake import begin_import
 from core.ingest.storing import ingest
 from core.message import Message
 from core.research.runs import ANALYSES, find_analysis, start_run
+from core.service.demo_labels import label_earlier_messages
 from core.settings import Environment
 from core.store import Store
 from core.threads.coding import TASKS, change_tags, code_message, draw_sample
 from core.threads.search import search_messages
 from core.threads.search_index import index_all
 from db.engine import sqlite_url
-from db.tables.cases import CaseRow, FlagRow
+from db.tables.cases import CaseRow, FlagRow, State
 from db.tables.forum import MessageRow
 from db.threads.coding import sampled_messages
 from db.threads.filters import Filters
@@ -77,14 +78,17 @@ def fictional_messages() -> list[Message]:
 
 
 def work_earlier_shifts(store: Store) -> None:
-    """Resolve, as of their own time, the cases whose latest message came before this shift."""
+    """Label what came before this shift, and resolve its cases, each as of its own time."""
     with store.write() as session:
         actor = actor_of(add_account(session, "lanternfish", "Lanternfish", Role.MODERATOR))
+    label_earlier_messages(store, actor, clock.now() - SHIFT)
+    with store.read() as session:
         outcome = QueueSettings.load(session).outcomes[0]
         latest = func.max(FlagRow.since)
         cases = session.execute(
             select(CaseRow.id, CaseRow.version, latest)
             .join(FlagRow)
+            .where(CaseRow.state != State.CLOSED)
             .group_by(CaseRow.id)
             .having(latest < clock.now() - SHIFT)
         ).all()

@@ -1,6 +1,7 @@
 """What a person can say about how to read a source."""
 
 import io
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -97,6 +98,11 @@ def source_name(typed: str) -> str:
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise InvalidInputError("A source's name is 1 to 100 characters on one line.")
     return name
+
+
+def parse_typed_columns(typed: str) -> dict[str, str]:
+    """Pairs as they are typed in one box, such as "body=Story, author=Written by"."""
+    return parse_column_map(re.split(r",(?=\s*\w+\s*=)", typed))
 
 
 def parse_column_map(pairs: Iterable[str]) -> dict[str, str]:

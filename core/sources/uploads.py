@@ -45,7 +45,7 @@ def recall_options(
     require(store, actor, Permission.IMPORT)
     remembered = RememberedSettings.of(store, source_name(source))
     times = remembered.with_times(ReadOptions(encoding=encoding))
-    with _saved(store, uploads) as paths:
+    with saved_uploads(store, uploads) as paths:
         files = ImportFiles(paths, times)
         fitting = [remembered.read(files, path)[0] for path in files.paths]
     return fitting[0] if fitting and fitting.count(fitting[0]) == len(fitting) else times
@@ -69,7 +69,7 @@ def preview_uploads(
     remembered = (
         RememberedSettings.of(store, source_name(source)) if source else RememberedSettings()
     )
-    with _saved(store, uploads) as paths:
+    with saved_uploads(store, uploads) as paths:
         files = ImportFiles(paths, remembered.with_times(options))
         for path in files.paths:
             unit, (used, outcomes) = "line", remembered.read(files, path)
@@ -104,7 +104,7 @@ def import_uploads(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> ImportReport:
     require(store, actor, Permission.IMPORT)
-    with _saved(store, uploads) as paths:
+    with saved_uploads(store, uploads) as paths:
         return import_files(
             store,
             actor,
@@ -119,7 +119,7 @@ def import_uploads(
 
 
 @contextmanager
-def _saved(store: Store, uploads: Sequence[Upload]) -> Iterator[list[Path]]:
+def saved_uploads(store: Store, uploads: Sequence[Upload]) -> Iterator[list[Path]]:
     """Side by side under their own names, by which a collection's files find each other."""
     if sum(len(upload.content) for upload in uploads) > limits.UPLOAD_BYTES:
         raise InvalidInputError(

@@ -1,4 +1,4 @@
-"""The Model page: how the model compares with the moderators, and its versions."""
+"""The Model page: how the model compares with people's labels, and its versions."""
 
 from functools import partial
 from typing import TypeVar
@@ -15,8 +15,10 @@ from dashboard.components.html import draw
 from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store
 from dashboard.learning.charts import agreement_figure, calibration_figure
+from dashboard.learning.trial import draw_trial
 
 PERIODS = {30: "30 days", 90: "90 days", 365: "12 months"}
+EVIDENCE = {"team": "Moderators' labels", "file": "Your own file"}
 SIDES = {"triage": "urgent", "reply": "helpful"}
 
 Choice = TypeVar("Choice")
@@ -25,13 +27,21 @@ Choice = TypeVar("Choice")
 def show() -> None:
     store, actor = current_store(), current_actor()
     versions = list_versions(store, actor)
-    lead = "What the model said of a message, beside the label that a person then gave it."
+    lead = "What the model finds, what it misses and how much work it makes, by your own labels."
     with admin_page("Model", lead):
         if versions.retired:
             draw("learning/retired.html", versions=versions)
+        draw_result()
         with st.container(horizontal=True, horizontal_alignment="distribute"):
-            task = _choose("Labels", {task: PARTS[task] for task in SIDES}, "triage")
+            may_upload = actor.can(Permission.TRAIN)
+            on_file = may_upload and _choose("Try it on", EVIDENCE, "team") == "file"
             days = _choose("Period", PERIODS, 90)
+        draw("learning/section.html", heading="Sensitivity", text="")
+        with st.container():  # so that the rest keeps its place while this grows
+            draw_trial(days, on_file, versions.in_use.number)
+        text = "What the model said at the time, beside the label that a person then gave."
+        draw("learning/section.html", heading="Agreement with your moderators", text=text)
+        task = _choose("Labels", {task: PARTS[task] for task in SIDES}, "triage")
         agreement = get_agreement(store, actor, task, days)
         draw("learning/figures.html", agreement=agreement, task=task, side=SIDES[task])
         if agreement.total.labels:
@@ -65,7 +75,9 @@ def _draw_agreement(agreement: ModelAgreement, versions: ModelVersions, task: st
         draw("learning/confusion.html", confusion=agreement.confusion, task=task)
     with calibration:
         text = f"On the diagonal, a 70% chance of “{side}” comes true 7 times in 10."
-        draw("learning/section.html", heading="Calibration", text=text)
+        if agreement.calibration_error is not None:
+            text += f" The calibration error is {agreement.calibration_error:.2f}."
+        draw("learning/section.html", heading="Do its chances come true?", text=text)
         draw_chart(
             *calibration_figure(agreement, side),
             height=260,
@@ -76,7 +88,6 @@ def _draw_agreement(agreement: ModelAgreement, versions: ModelVersions, task: st
 
 def _draw_versions(versions: ModelVersions, may_switch: bool) -> None:
     draw("learning/versions.html", rescoring=versions.rescoring, may_train=may_switch)
-    draw_result()
     for version in versions.all:
         with st.container(border=True, horizontal=True, key=f"version-{version.number}"):
             draw("learning/version.html", version=version, parts=PARTS)

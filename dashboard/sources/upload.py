@@ -1,6 +1,5 @@
 """The Upload page: choose files, see how they were understood, import them or take them back."""
 
-import re
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,7 +16,7 @@ from core.sources import summary
 from core.sources.advice import UPLOAD_TERMS
 from core.sources.importing import ImportReport
 from core.sources.live.admin import list_source_names
-from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
+from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_typed_columns
 from core.sources.taking_back import (
     PastImport,
     TakeBackEffects,
@@ -185,7 +184,7 @@ def _reading_options(recalled: ReadOptions) -> ReadOptions:
             labels = st.checkbox("Import labels", help="A label column becomes people's decisions.")
             private = st.checkbox("Include private messages", help="And restricted categories.")
     return ReadOptions(
-        columns=parse_column_map(re.split(r",(?=\s*\w+\s*=)", pairs)),
+        columns=parse_typed_columns(pairs),
         header=not headless,
         encoding=encoding,
         date_order=order,

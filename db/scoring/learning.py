@@ -1,16 +1,19 @@
 """Learning on site: people's labels, what the model had said of them, and the trained heads."""
 
 from collections.abc import Collection, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Date, Select, func, select, update
+from sqlalchemy import ColumnElement, Date, Select, case, func, null, select, update
 from sqlalchemy.orm import Session
 
 from db.cases.labels import MODEL_SAYS, TEACHES
 from db.tables.cases import DecisionRow
 from db.tables.forum import WRITTEN_AT, MessageRow, ThreadRow
+from db.tables.reporting import SpotCheckRow
 from db.tables.scoring import IS_FOREIGN, HeadsRow, Lane, ScoreRow, WorkRow
+
+_IS_ITS_SCORE = (ScoreRow.message_id == MessageRow.id) & (ScoreRow.revision == MessageRow.revision)
 
 
 class HumanLabel(NamedTuple):
@@ -32,6 +35,21 @@ class LabelledChance(NamedTuple):
     label: str
     model_label: str | None
     model_chance: float | None  # of "urgent" or "helpful"
+
+
+class StoredChances(NamedTuple):
+    """A message's score, as far as a trial of other sensitivities needs it."""
+
+    id: int
+    label: str | None  # a person's
+    thread_id: int
+    person_id: int
+    written_at: datetime | None  # None where it came in a file without a time
+    triage: str
+    reply: str | None
+    reasons: list[str]
+    is_foreign: bool
+    chances: tuple[float, ...]  # of green, amber, red and crisis; empty where a model failed
 
 
 def latest_labels(session: Session, task: str, limit: int) -> list[HumanLabel]:
@@ -70,6 +88,28 @@ def latest_chances(
     query = _compared(task, since, DecisionRow.label, *_said(task))
     rows = session.execute(query.order_by(DecisionRow.decided_at.desc()).limit(limit))
     return list(map(LabelledChance._make, rows))
+
+
+def labelled_chances(session: Session, since: datetime, limit: int) -> list[StoredChances]:
+    """Of the messages that were labelled last."""
+    query = _labels("triage", *_chance_columns(DecisionRow.label)).join(ScoreRow, _IS_ITS_SCORE)
+    query = query.where(DecisionRow.decided_at >= since).order_by(DecisionRow.decided_at.desc())
+    return _stored_chances(session, query.limit(limit))
+
+
+def recent_chances(
+    session: Session, now: datetime, period: timedelta, limit: int
+) -> list[StoredChances]:
+    """Of the latest messages. The period ends with the last of them, as in an archive."""
+    last = session.scalar(select(func.max(WRITTEN_AT)).where(now >= WRITTEN_AT)) or now
+    query = select(*_chance_columns(null())).join_from(MessageRow, ScoreRow, _IS_ITS_SCORE)
+    query = query.where(WRITTEN_AT.between(last - period, last)).order_by(WRITTEN_AT.desc())
+    return _stored_chances(session, query.limit(limit))
+
+
+def spot_checked(session: Session, since: datetime) -> set[int]:
+    checked = select(SpotCheckRow.message_id).where(SpotCheckRow.verdict.is_not(None))
+    return set(session.scalars(checked.where(SpotCheckRow.sampled_at >= since)))
 
 
 def keep_what_the_model_said(session: Session, task: str, message_ids: Collection[int]) -> None:
@@ -112,6 +152,22 @@ def is_rescoring(session: Session) -> bool:
 def _labels(task: str, *columns: Any) -> Select[*tuple[Any, ...]]:
     query = select(*columns).select_from(DecisionRow).join(MessageRow)
     return query.where(DecisionRow.task == task, TEACHES)
+
+
+def _chance_columns(label: Any) -> tuple[Any, ...]:
+    has_time = MessageRow.created_at.is_not(None) | MessageRow.import_id.is_(None)
+    return (
+        *(MessageRow.id, label, MessageRow.thread_id, MessageRow.person_id),
+        *(case((has_time, WRITTEN_AT)), ScoreRow.triage, ScoreRow.reply, ScoreRow.reasons),
+        *(IS_FOREIGN, ScoreRow.p_green, ScoreRow.p_amber, ScoreRow.p_red, ScoreRow.p_crisis),
+    )
+
+
+def _stored_chances(session: Session, query: Select[*tuple[Any, ...]]) -> list[StoredChances]:
+    return [
+        StoredChances._make((*row[:-4], () if row.p_green is None else row[-4:]))
+        for row in session.connection().execute(query)
+    ]
 
 
 def _said(task: str) -> tuple[ColumnElement[Any], ColumnElement[Any]]:

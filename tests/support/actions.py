@@ -30,12 +30,14 @@ ACTIONS = {
         "reporting.monthly": "monthly_report report_files list_months",
         "reporting.overview": "get_overview",
         "scoring.learning.agreement": "get_agreement",
+        "scoring.learning.sensitivity": "get_sensitivity try_team_labels",
         "scoring.learning.versions": "list_versions",
         "threads.filters": "saved_filters save_filters forget_filters",
         "threads.reading": "list_threads list_communities list_outcomes describe_store get_thread "
         "thread_length recent_messages",
     },
     READERS: {
+        "scoring.learning.sensitivity": "read_misses",
         "threads.agreement": "measure_agreement",
         "threads.coding": "draw_sample list_samples get_sample next_item code_message "
         "delete_sample list_tags thread_tags change_tags",
@@ -78,7 +80,9 @@ ACTIONS = {
         "cases.holds": "extend_hold",
         "cases.languages": "list_languages change_languages",
         "ingest.forgetting.erasure": "forums_of plan_erasure erase_author",
+        "research.evaluation_trial": "try_upload",
         "scoring.learning.runs": "ask_for_training cancel_training get_training_job get_training",
+        "scoring.learning.sensitivity": "choose_sensitivity",
         "scoring.learning.training": "train_now",
         "scoring.learning.versions": "use_version",
         "sources.importing": "import_files",

@@ -4,12 +4,14 @@ from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
+from classifiers.heads.thresholds import Sensitivity
+from classifiers.models import shipped_heads
 from core import clock
 from core.scoring.scorer import score_pending
 from db.cases.labels import save_labels
 from db.tables.cases import Origin
 from db.tables.scoring import HeadsRow
-from tests.support.forum import add, post
+from tests.support.forum import add, judgement, post
 
 # This team wants to see every post about its allotments, calm as they sound.
 OPENINGS = [
@@ -37,6 +39,13 @@ def add_threads(store, models, count, follow_ups=0):
     ids = add(store, *messages, live=False)
     score_pending(store, reading_once(models))
     return {ids[name]: label for name, label in labels.items()}
+
+
+def borderline(lowest):
+    """A judgement that is red at this sensitivity, High or Standard, and amber at the next."""
+    is_high = lowest == Sensitivity.HIGH
+    red = shipped_heads().thresholds.urgent + (-0.02 if is_high else 0.02)
+    return judgement("amber" if is_high else "red", probabilities=(0.0, 1 - red, red, 0.0))
 
 
 def give_labels(store, labels, task="triage", origin=Origin.MODERATOR):

@@ -11,6 +11,8 @@ from functools import cache
 from pydantic import Field
 from sqlalchemy.orm import Session
 
+from classifiers.heads.heads import Heads
+from classifiers.heads.thresholds import Thresholds
 from classifiers.models import shipped_fingerprint, shipped_heads
 from core import jobs
 from core.accounts.access import SYSTEM, Actor, Permission, require
@@ -22,7 +24,7 @@ from core.scoring.learning.runs import JOB_KIND, PARTS, TrainingReport, stored_r
 from core.store import Store
 from core.stored_settings import StoredSettings
 from db.scoring import learning
-from db.scoring.scores import active_heads_id
+from db.scoring.scores import active_heads_id, heads_blob
 from db.tables.service import JobState
 
 SHIPPED = 0  # the number of the version that came with Lightkeeper
@@ -103,6 +105,21 @@ def use_version(store: Store, actor: Actor, number: int | None = None) -> ModelV
     return chosen
 
 
+def thresholds_in_use(session: Session) -> Thresholds:
+    heads_id = active_heads_id(session, _shipped().fingerprint)
+    heads = _shipped() if heads_id is None else Heads.from_bytes(heads_blob(session, heads_id))
+    return heads.thresholds
+
+
+def triage_learned_at(session: Session) -> datetime | None:
+    """When the triage in use learned from the team's labels, if it ever did."""
+    known = _versions(session)
+    version = known.in_use
+    while version.report and "triage" not in version.report.adopted:
+        version = _numbered(known, version.replaced)
+    return version.created_at
+
+
 def relearn_after_upgrade(store: Store) -> None:
     """Ask for a run, once all that it learns from has been read by the new encoder."""
     with store.read() as session:
@@ -154,7 +171,7 @@ def _numbered(known: ModelVersions, number: int) -> ModelVersion:
 
 
 def _versions(session: Session) -> ModelVersions:
-    fingerprint, shipped_version = _shipped()
+    fingerprint, shipped_version = _shipped().fingerprint, _shipped().version
     active = active_heads_id(session, fingerprint)
     trained = [
         ModelVersion(
@@ -178,6 +195,5 @@ def _versions(session: Session) -> ModelVersions:
 
 
 @cache
-def _shipped() -> tuple[str, str]:
-    heads = shipped_heads()
-    return heads.fingerprint, heads.version
+def _shipped() -> Heads:
+    return shipped_heads()

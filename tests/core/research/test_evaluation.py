@@ -6,11 +6,16 @@ from typer.testing import CliRunner
 
 from classifiers.behaviour import suite
 from classifiers.evaluation import bootstrap
+from core.accounts.access import COMMAND_LINE
+from core.cases.watch_phrases import WatchPhrases
 from core.cli.app import app
 from core.errors import InvalidInputError, UnavailableError
-from core.research.evaluation import read_labelled
+from core.research.evaluation_file import read_labelled
+from core.research.evaluation_trial import try_upload
 from core.settings import Environment
 from core.sources.options import ReadOptions
+from core.sources.uploads import Upload
+from tests.support.exports import exported
 from tests.support.labelled import small_encoder, threads, write_csv, write_folder
 
 
@@ -156,3 +161,41 @@ def test_the_liwc_setting_is_read(tmp_path, monkeypatch):
     monkeypatch.setenv("LIGHTKEEPER_LIWC", str(tmp_path / "gone.dic"))
     with pytest.raises(UnavailableError, match="LIWC dictionary"):
         evaluate(write_csv(tmp_path / "own.csv", [*threads(2)]))
+
+
+def test_each_sensitivity_is_tried_alike_by_the_command_and_on_an_upload(tmp_path, sqlite_store):
+    grave = "I am going to end my life tonight. Goodbye."
+    calm = "I had a lovely day planting lettuces with my family."
+    rows = [
+        {"id": f"m{day}", "created_at": f"2026-03-0{day}", "body": body, "label": label}
+        for day, (body, label) in enumerate(
+            [(grave, "crisis"), (calm, "crisis"), (grave, "green"), (grave, "")], 1
+        )
+    ]
+    path, saved = write_csv(tmp_path / "own.csv", rows), tmp_path / "out.json"
+    result = evaluate(path, "--only=sensitivity", "-o", saved)
+    found = tables(saved)
+    assert list(found) == ["Sensitivity", "Misses", "Sensitivity, for specialists"]
+    assert found["Sensitivity"]["Crises found"]["Standard"] == "1 of 2"
+    assert found["Sensitivity"]["False alarms"]["Low"] == "1 of 1"
+    assert found["Sensitivity"]["Cases a day"]["High"]["value"] == 3 / 4
+    assert found["Misses"].keys() == {"m2"} and "lettuces" not in result.output
+    assert "lettuces" in evaluate(path, "--only=sensitivity", "--show-words").stdout
+
+    def upload(content):
+        return try_upload(sqlite_store, COMMAND_LINE, Upload("own.csv", content), ReadOptions())
+
+    tried = upload(path.read_bytes())
+    standard = tried.trial.results["standard"]
+    assert (standard.crises_found, standard.cases.value) == ((1, 2), 3 / 4)
+    assert [words.body for words in tried.words.values()] == [calm]
+    assert exported(sqlite_store) == []
+    assert not any((sqlite_store.environment.home / "uploads").iterdir())
+
+    with sqlite_store.write() as session:
+        WatchPhrases(red=("lettuces",)).save(session)
+    assert upload(path.read_bytes()).trial.results["low"].crises_found == (2, 2)
+    with pytest.raises(InvalidInputError, match="no message with words has a triage label"):
+        upload(b"id,body\n1,Hello there\n")
+    with pytest.raises(InvalidInputError, match="10 MB"):
+        upload(bytes(11 << 20))

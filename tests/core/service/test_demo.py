@@ -6,6 +6,7 @@ from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.cases.queue import list_cases
 from core.demo_marker import is_demo
+from core.scoring.learning.sensitivity import try_team_labels
 from core.scoring.scorer import score_pending
 from core.service.demo import fill, work_earlier_shifts
 from tests.support.commands import first_link, free_port, started
@@ -23,6 +24,10 @@ def test_the_demo_opens_on_one_shifts_work(sqlite_store, models):
     cases = list_cases(sqlite_store, COMMAND_LINE).rows
     assert {"crisis", "unread"} <= {case.level for case in cases}
     assert min(clock.now() - case.since for case in cases) < timedelta(hours=1)
+    tried = try_team_labels(sqlite_store, COMMAND_LINE)
+    standard = tried.trial.results["standard"]
+    assert standard.crises_found.of >= 5 and standard.false_alarms.of >= 40
+    assert tried.missed_in_spot_checks["standard"].of >= 20 and tried.trial.workload_days > 4
 
 
 def test_the_demo_signs_in_and_leaves_the_real_store_alone(models, tmp_path):
