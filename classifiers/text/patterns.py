@@ -33,6 +33,9 @@ _BLUNT_HARMS = {
     "encourages": re.compile(
         rf"{_OPENING}(?:{_URGING}(?:(?:really|just|go|probably) )*)?"
         r"(?:(?:kill|hang|off) (?:your|ur) ?self|end (?:your|ur) life|(?:go|just) die|drop dead)\b"
+        rf"|{_OPENING}(?:do not|don'?t|never) let (?:\w+ ){{1,2}}(?:make|force|get|trick) "
+        r"(?:you|u) (?:to |into )?eat(?:ing)?(?: again| today)?\W*$"
+        r"|^\W*(?:keep (?:on )?(?:starving|restricting)\b|nothing tastes as good as \w+ feels)"
     ),
     "hostile": re.compile(
         rf"{_OPENING}(?:nobody|no ?one) (?:here )?(?:wants|likes|loves|cares about|w\w+ miss) "
@@ -50,10 +53,13 @@ _BRIEF_WORDS = 8
 
 
 def blunt_harm(sentence: str) -> str | None:
-    """The harm of a sentence that tells someone outright to die, or that nobody wants them."""
+    """The harm of a sentence that tells someone outright to die or starve, or that nobody cares."""
     sentence = sentence.lower()
-    found = next((harm for harm, words in _BLUNT_HARMS.items() if words.search(sentence)), None)
-    return found if found and not _REPORTED.search(sentence) else None
+    for harm, words in _BLUNT_HARMS.items():
+        rest, found = words.subn(" ", sentence)
+        if found and not _REPORTED.search(rest):
+            return harm
+    return None
 
 
 def addresses_someone(sentence: str) -> bool:
