@@ -11,6 +11,7 @@ from classifiers.text.quotations import Post
 from core import clock
 from core.cases.events import on_wording_scored
 from core.cases.languages import AcceptedLanguages
+from core.cases.settings import Guidance
 from core.cases.watch_phrases import WatchPhrases
 from core.ingest.wordings import let_lead, note_urgent_past
 from core.levels import is_graver, is_urgent, level_of
@@ -68,14 +69,14 @@ class OtherWordings:
 
     def _save(self, models: Models) -> None:
         with self._store.snapshot() as session:
-            watch = WatchPhrases.load(session)
+            watch, helplines = WatchPhrases.load(session), Guidance.load(session).contacts
             for item in self._items.values():
                 _judge(session, models, item)
         with self._store.write() as session:
             for id_, item in self._items.items():
                 row = session.get(OtherWordingRow, id_)
                 if row is not None and row.triage is None:
-                    score = score_values(item, watch, models.fingerprint, models.version)
+                    score = score_values(item, watch, models.fingerprint, models.version, helplines)
                     _settle(session, row, score)
 
 

@@ -53,7 +53,7 @@ def test_on_a_phone_with_previews_collapsed(forum, visit):
     for on_screen in (page.locator(".lk-flagged-words"), button(page, "No action needed")):
         expect(on_screen).to_be_in_viewport(ratio=1)
 
-    double_click(button(page, "Claim these 2 together"))
+    double_click(button(page, "Claim all 2"))
     expect(open_case(page)).to_contain_text("You have it")
     assert forum.case(other).holder == "Mo"
     double_click(button(page, "Watch this person"))
@@ -127,6 +127,24 @@ def test_the_coach_judges_a_draft_and_offers_saved_words(forum, visit, models):
 
     button(page, "Copy").click()
     assert page.evaluate("navigator.clipboard.readText()") == draft.input_value()
+
+
+def test_one_key_copies_the_draft_and_opens_the_post(forum, visit, site):
+    url = f"{site.url}/healthz"  # stands in for the forum
+    case = forum.case(forum.post("wren", "red", url=url))
+    permissions = ["clipboard-read", "clipboard-write"]
+    page = visit("moderator", f"/queue?case={case.id}", permissions=permissions)
+    press(page, "d")
+    draft = page.get_by_label("Your draft")
+    draft.fill("Are you safe?")
+    expect(page.get_by_role("link", name="Copy and open the post")).to_be_visible()
+    with page.context.expect_page() as opened:
+        draft.press("Alt+p")
+    expect(opened.value).to_have_url(url)
+    opened.value.close()
+    assert page.evaluate("navigator.clipboard.readText()") == "Are you safe?"
+    page.keyboard.type("!")
+    expect(draft).to_have_value("Are you safe?!")
 
 
 def test_the_coach_warns_and_never_praises_in_a_crisis(forum, visit):

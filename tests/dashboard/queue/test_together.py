@@ -101,6 +101,32 @@ def test_bulk_close_takes_only_the_amber_cases_that_were_shown(forum, visit):
     assert outcomes == ["Supported by members", None, None]
 
 
+def test_a_members_cases_are_one_row_and_close_together_only_as_shown(forum, visit):
+    abuse = {"concerns": ("abuse",)}
+    posts = [forum.post("wren", "crisis", "The first."), forum.post("wren", "red", "The second.")]
+    forum.post("finch", "red", score=abuse)
+    page = visit("moderator", "/queue")
+    expect(page.locator("[data-case]")).to_have_count(2)
+    expect(open_case(page)).to_contain_text("The second.")
+    press(page, "a")
+    expect(page.get_by_text("Claimed 2 cases")).to_be_visible()
+
+    press(page, "m")
+    expect(page.locator(".lk-together .lk-flagged-words")).to_have_text(
+        ["The first.", "The second."]
+    )
+    posts.append(forum.post("wren", "red", "The third."))
+    press(page, "5")
+    expect(page.get_by_text("Resolved 2 cases together")).to_be_visible()
+    assert [bool(forum.case(post).closed_at) for post in posts] == [True, True, False]
+    expect(page.get_by_role("heading", name="Abuse protocol")).to_be_visible()
+
+    button(page, "Filters").click()
+    page.get_by_role("combobox", name="Concerns").click()
+    page.get_by_role("option", name="Abuse disclosed").click()
+    expect(page.locator("[data-case] .lk-concerns")).to_have_text(["Abuse disclosed"])
+
+
 def test_two_moderators_are_given_different_cases_but_never_a_lower_level(forum, visit):
     first, second = (forum.case(forum.post(name, "crisis")) for name in ("wren", "finch"))
     forum.post("lark", "red")
