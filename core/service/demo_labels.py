@@ -14,13 +14,15 @@ from core.cases.events import sample_for_spot_checks
 from core.cases.labels import label_message
 from core.reporting.overview import check_spot
 from core.store import Store
-from db.tables.forum import MessageRow
+from db.tables.forum import MessageRow, ThreadRow
 from db.tables.reporting import SpotCheckRow
 
 _SPOT_CHECK_PERCENT = 25  # far above the default, as the forum is so small
 _LABELLED_AFTER = timedelta(minutes=1)
 
-# By the messages' ids, without "demo-". Any other is green.
+# The threads that were labelled. A story that is added later keeps the cases that it is to show.
+_THREADS = {f"demo-{n:02}" for n in range(1, 51)} | {f"demo-t{n}" for n in range(1, 10)}
+# By the messages' ids, without "demo-". Any other message of those threads is green.
 _NUMBERS = {
     "crisis": "t1 t2 t3 t4 t5 t6 t7",
     "red": "21 30 30-2 34-4 t8 t9",
@@ -34,8 +36,10 @@ def label_earlier_messages(store: Store, moderator: Actor, until: datetime) -> N
     """What the model flagged, a random few of its greens, and misses that a member reported."""
     columns = MessageRow.id, MessageRow.external_id, MessageRow.triage, MessageRow.arrived_at
     with store.write() as session:
-        query = select(*columns).where(MessageRow.has_text, MessageRow.arrived_at < until)
-        earlier = session.execute(query).all()
+        query = select(*columns).join(ThreadRow).where(ThreadRow.external_id.in_(_THREADS))
+        earlier = session.execute(
+            query.where(MessageRow.has_text, MessageRow.arrived_at < until)
+        ).all()
         sampled = set(session.scalars(select(SpotCheckRow.message_id)))
         others = [row.id for row in earlier if row.id not in sampled]
         sample_for_spot_checks(session, others, _SPOT_CHECK_PERCENT, clock.now())
