@@ -10,13 +10,14 @@ from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.cases.decisions import account_of
+from core.members.clusters import cluster_signs
 from core.members.signs import Sign, SignKind, personal_signs
 from core.store import Store
 from core.typed_input import LARGEST_ID
 from db.members import signs as stored
 from db.members.signs import SignKey, StoredSign, Watch
 
-FINDERS: tuple[Callable[[Session, datetime], Iterable[Sign]], ...] = (personal_signs,)
+FINDERS: tuple[Callable[[Session, datetime], Iterable[Sign]], ...] = (personal_signs, cluster_signs,)
 
 PAGE_LENGTH = 50
 FIRST_OF_EACH = 5

@@ -85,11 +85,11 @@ def similar_messages(
         own = search.vector_of(session, message_id) if 0 < message_id <= LARGEST_ID else None
         if own is None:
             raise NotFoundError("That message is gone, or has not been scored yet.")
-        [target] = _directions([own.mean])
+        [target] = directions([own.mean])
         cosines: dict[int, float] = {}
         for rows in search.vectors(session, selection, own.fingerprint, _MOST_COMPARED):
             ids, means = zip(*rows, strict=True)
-            cosines.update(zip(ids, (_directions(means) @ target).tolist(), strict=True))
+            cosines.update(zip(ids, (directions(means) @ target).tolist(), strict=True))
         is_partial = len(cosines) == _MOST_COMPARED
         cosines.pop(message_id, None)
         nearest = sorted(cosines, key=cosines.__getitem__, reverse=True)[:limit]
@@ -98,7 +98,7 @@ def similar_messages(
     return SimilarMessages(original, alike, len(cosines), is_partial)
 
 
-def _directions(means: Sequence[bytes]) -> np.ndarray:
+def directions(means: Sequence[bytes]) -> np.ndarray:
     vectors = np.frombuffer(b"".join(means), np.float16).reshape(len(means), -1).astype(np.float32)
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))
 
