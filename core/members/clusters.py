@@ -81,7 +81,7 @@ def _sharing_a_subject(urgent: Sequence[Worded], earliest: datetime) -> Iterator
 def _sudden_weeks(
     messages: Sequence[Worded], earliest: datetime
 ) -> Iterator[tuple[int, Sequence[Worded]]]:
-    """Those in which more people used a word than in all the time before, with where each starts."""
+    """Those in which more people used a word than ever before, each with where it starts."""
     before: set[int] = set()
     for start, first in enumerate(messages):
         if len(messages) - start < max(CLUSTER_PEOPLE, len(before) + 1):

@@ -17,7 +17,10 @@ from core.typed_input import LARGEST_ID
 from db.members import signs as stored
 from db.members.signs import SignKey, StoredSign, Watch
 
-FINDERS: tuple[Callable[[Session, datetime], Iterable[Sign]], ...] = (personal_signs, cluster_signs,)
+FINDERS: tuple[Callable[[Session, datetime], Iterable[Sign]], ...] = (
+    personal_signs,
+    cluster_signs,
+)
 
 PAGE_LENGTH = 50
 FIRST_OF_EACH = 5

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from enum import StrEnum
-from itertools import groupby
+from itertools import groupby, takewhile
 from statistics import fmean
 from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -28,6 +28,7 @@ LOOK_BACK = timedelta(weeks=8)  # before it
 
 LATEST_DAYS = 3
 SHORTEST_DECLINE = timedelta(days=10)
+SHORTEST_RUN = timedelta(days=2)
 LEVEL_RISE = 0.5  # on average, where green, amber, red and crisis are a step apart
 TONE_FALL = 0.3
 CALM_FOR = timedelta(days=14)  # a calm that has lasted longer is no longer sudden
@@ -51,9 +52,9 @@ class SignKind(StrEnum):
     CALM = (
         "calm",
         "Sudden calm",
-        "They were getting worse, or had three hard days with a red or a crisis among them, and "
-        f"then turned green, no more than {CALM_FOR.days} days ago by their last message. It may "
-        "be recovery. It may also follow a decision to die.",
+        "They were getting worse, or had a run of hard days (amber or graver), and within "
+        f"{CALM_FOR.days} days their messages turned green. It may be recovery. It may also follow "
+        "a decision to die.",
     )
     CLUSTER = (
         "cluster",
@@ -71,8 +72,8 @@ class SignKind(StrEnum):
     WORSE = (
         "worse",
         "Getting worse",
-        f"Of their last three days of writing, two or more were amber or graver. Those days are "
-        f"graver, or lower in tone, than their first in the {LOOK_BACK.days // 7} weeks before.",
+        "Two of their last three days of writing were hard (amber or graver), and those days are "
+        f"graver, or lower in tone, than their early ones in the last {LOOK_BACK.days // 7} weeks.",
     )
     STRAINED = (
         "strained",
@@ -155,15 +156,17 @@ def _decline_and_calm(messages: Sequence[Written], zone: tzinfo) -> Iterator[Sig
     earlier, latest = days[:-LATEST_DAYS][: len(days) // 2], days[-LATEST_DAYS:]
     is_worse = _is_worse(earlier, latest)
     if is_worse:
-        change = f"from {_labels(earlier[:LATEST_DAYS])} to {_labels(latest)}"
         lower = ", and their tone has fallen" if _has_tone_fallen(earlier, latest) else ""
-        why = f"Over {_length(last_hard.at - days[0].at)}, their days went {change}{lower}."
+        why = (
+            f"Over {_length(last_hard.at - days[0].at)}, their days of writing have gone from "
+            f"{_labels(earlier)} at first, to {_labels(latest)} lately{lower}."
+        )
         yield _sign(SignKind.WORSE, last_hard, why)
-    if calm and (is_worse or _is_bad_run(latest)):
+    if calm and (is_worse or _is_bad_run(days)):
         hard_days = [day for day in days if _is_hard(day.level)]
         why = (
             f"After {counted(len(hard_days), 'hard day')} in "
-            f"{_length(last_hard.at - hard_days[0].at)}, reaching "
+            f"{_length(last_hard.at - hard_days[0].at + timedelta(days=1))}, reaching "
             f"{label_of(gravest(*(day.level for day in hard_days)))}, they have suddenly written "
             f"{counted(len(calm), 'calm message')}."
         )
@@ -175,18 +178,20 @@ def _is_worse(earlier: Sequence[_Day], latest: Sequence[_Day]) -> bool:
         return False
     is_mostly_hard = sum(_is_hard(day.level) for day in latest) > len(latest) / 2
     rise = fmean(_STEPS[day.level] for day in latest) - fmean(_STEPS[day.level] for day in earlier)
-    return is_mostly_hard and (
-        rise >= LEVEL_RISE or (rise >= 0 and _has_tone_fallen(earlier, latest))
-    )
+    is_new_low = all(is_graver(latest[-1].level, day.level) for day in (*earlier, *latest[:-1]))
+    sounds_lower = rise >= 0 and _has_tone_fallen(earlier, latest)
+    return is_mostly_hard and (rise >= LEVEL_RISE or is_new_low or sounds_lower)
 
 
 def _has_tone_fallen(earlier: Sequence[_Day], latest: Sequence[_Day]) -> bool:
     return fmean(day.tone for day in earlier) - fmean(day.tone for day in latest) >= TONE_FALL
 
 
-def _is_bad_run(latest: Sequence[_Day]) -> bool:
-    all_hard = len(latest) == LATEST_DAYS and all(_is_hard(day.level) for day in latest)
-    return all_hard and any(is_urgent(day.level) for day in latest)
+def _is_bad_run(days: Sequence[_Day]) -> bool:
+    """Hard days in a row, with an urgent one among them or over a long time."""
+    run = list(takewhile(lambda day: _is_hard(day.level), reversed(days)))
+    least = SHORTEST_RUN if any(is_urgent(day.level) for day in run) else SHORTEST_DECLINE
+    return len(run) >= LATEST_DAYS and run[0].at - run[-1].at >= least
 
 
 def _quiet(messages: Sequence[Written], now: datetime) -> Sign | None:
@@ -251,7 +256,10 @@ def _days(messages: Sequence[Written], zone: tzinfo) -> list[_Day]:
 
 
 def _labels(days: Sequence[_Day]) -> str:
-    return ", ".join(label_of(day.level) for day in days)
+    """As in "green and amber", the mildest first."""
+    found = {label_of(day.level) for day in days}
+    *others, last = (label for label in reversed(BY_GRAVITY) if label in found)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _length(period: timedelta) -> str:

@@ -92,4 +92,5 @@ def _never_a_subject() -> frozenset[str]:
     """With every word for a feeling, and the commonest words of all."""
     dates = (name.lower() for name in (*calendar.month_name, *calendar.day_name))
     commonest = (word for word, share in _frequencies().items() if share > 3e-4)
-    return frozenset({*_EVERYDAY.split(), *dates, *commonest, *analyzer().lexicon})
+    feelings = (word for word, valence in analyzer().lexicon.items() if abs(valence) > 1)
+    return frozenset({*_EVERYDAY.split(), *dates, *commonest, *feelings})

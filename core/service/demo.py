@@ -20,6 +20,7 @@ from core.accounts.access import SYSTEM, Role
 from core.accounts.links import add_account
 from core.accounts.sessions import actor_of
 from core.cases.actions import claim_case, resolve_case
+from core.cases.notes import escalate_case, set_care_plan
 from core.cases.settings import QueueSettings
 from core.cases.views import CaseVersion
 from core.demo_marker import DemoMarker
@@ -44,6 +45,12 @@ SOURCE = "demo"
 _SHARED_SETTINGS = ("home", "base_model", "scoring_threads")
 
 SHIFT = timedelta(hours=12)
+
+_CALL_OUT = "demo-home-1"  # its writer comes home in this shift
+_CARE_PLAN = (
+    "Evenings alone are hardest. Reply the same day, and ask directly about suicide.\n"
+    "Has agreed that we may ring the crisis team."
+)
 
 _TAGS = {"sleep": "sleep* OR awake", "family": "mum OR dad OR sister OR brother"}
 _SLIPS = 0.2  # how often a made-up coder picks a label at random
@@ -84,6 +91,11 @@ def work_earlier_shifts(store: Store) -> None:
     label_earlier_messages(store, actor, clock.now() - SHIFT)
     with store.read() as session:
         outcome = QueueSettings.load(session).outcomes[0]
+        call_out = session.execute(
+            select(CaseRow.id, CaseRow.person_id)
+            .join(MessageRow, MessageRow.id == CaseRow.message_id)
+            .where(MessageRow.external_id == _CALL_OUT)
+        ).one()
         latest = func.max(FlagRow.since)
         cases = session.execute(
             select(CaseRow.id, CaseRow.version, latest)
@@ -96,6 +108,9 @@ def work_earlier_shifts(store: Store) -> None:
         claimed_at = flagged_at + timedelta(minutes=2 + case_id % 9)
         with clock.stopped_at(claimed_at):
             seen = claim_case(store, actor, CaseVersion(case_id, version))
+            if case_id == call_out.id:
+                seen = escalate_case(store, actor, seen, "Ambulance service", "Taken to hospital.")
+                set_care_plan(store, actor, call_out.person_id, _CARE_PLAN, None)
         with clock.stopped_at(claimed_at + timedelta(minutes=4)):
             resolve_case(store, actor, seen, outcome)
 

@@ -4,8 +4,10 @@ import httpx
 
 from core import clock
 from core.accounts.access import COMMAND_LINE
+from core.cases.detail import get_case
 from core.cases.queue import list_cases
 from core.demo_marker import is_demo
+from core.members.looks import list_looks, refresh_signs
 from core.scoring.learning.sensitivity import try_team_labels
 from core.scoring.scorer import score_pending
 from core.service.demo import fill, work_earlier_shifts
@@ -28,6 +30,11 @@ def test_the_demo_opens_on_one_shifts_work(sqlite_store, models):
     standard = tried.trial.results["standard"]
     assert standard.crises_found.of >= 5 and standard.false_alarms.of >= 40
     assert tried.missed_in_spot_checks["standard"].of >= 20 and tried.trial.workload_days > 4
+    home = next(case for case in cases if case.person == "juno_thimble")
+    assert get_case(sqlite_store, COMMAND_LINE, home.id).care_plan
+    refresh_signs(sqlite_store)
+    listed = {part.kind for part in list_looks(sqlite_store, COMMAND_LINE).sections if part.total}
+    assert listed >= {"calm", "cluster", "quiet", "worse", "strained"}
 
 
 def test_the_demo_signs_in_and_leaves_the_real_store_alone(models, tmp_path):
