@@ -22,6 +22,9 @@ from core.cases.detail import get_case
 from core.cases.handover import get_shift
 from core.cases.queue import count_cases, list_cases, next_case
 from core.cases.views import QueueFilter, QueueSection
+from core.members.looks import count_looks, list_looks, refresh_signs
+from core.members.page import TimelinePart, find_members, get_member, member_history
+from core.members.signs import SignKind
 from core.reporting.monthly import list_months, monthly_report
 from core.reporting.overview import get_overview, unanswered_posts
 from core.scoring.learning.agreement import get_agreement
@@ -31,11 +34,11 @@ from core.threads.reading import get_thread, list_communities, list_threads, rec
 from core.threads.search import search_messages, similar_messages
 from core.threads.search_terms import words_in
 from db.tables.cases import CaseRow, State
-from db.tables.forum import MessageRow, TextRow
+from db.tables.forum import MessageRow, PersonRow, TextRow
 from db.threads.filters import STILL_OPEN, Filters
 
 Calls = dict[str, Callable[[], object]]
-TARGETS = {"Queue": 50, "Case": 50, "Search": 200, "Overview": 200}
+TARGETS = {"Queue": 50, "Case": 50, "Members": 200, "Search": 200, "Overview": 200}
 MOST_GROWTH = 2
 
 
@@ -73,11 +76,15 @@ def calls_on(bench: Bench, store: Store) -> dict[str, Calls]:
     team, any_of = bench.team(store), random.Random(0).choice
     moderator, admin = (store, team.moderator), (store, team.admin)
     researcher = (store, team.researcher)
+    refresh_signs(store)
     with store.read() as session:
         where = (CaseRow.id, CaseRow.thread_id, CaseRow.person_id, CaseRow.message_id)
         cases = session.execute(select(*where).where(CaseRow.state == State.OPEN)).all()
         by_person = select(MessageRow.person_id).group_by(MessageRow.person_id)
         regular = session.scalar(by_person.order_by(func.count().desc()).limit(1))
+        names = session.scalars(
+            select(PersonRow.name).where(PersonRow.name != "").limit(3000)
+        ).all()
         bodies = session.scalars(select(TextRow.body).order_by(TextRow.message_id).limit(3000))
         words = sorted({word for body in bodies for word in words_in(body) if word.isalpha()})
     later, community = list_cases(*moderator, limit=200).next, list_communities(*moderator)[0]
@@ -110,6 +117,19 @@ def calls_on(bench: Bench, store: Store) -> dict[str, Calls]:
             "log": lambda: case_trail(*moderator, any_of(cases).id),
             "history": lambda: recent_messages(*moderator, any_of(cases).person_id),
             "a regular's history": partial(recent_messages, *moderator, regular),
+            "their past": lambda: member_history(*moderator, any_of(cases).person_id, 0),
+            "a regular's past": partial(member_history, *moderator, regular, 0),
+        },
+        "Members": {
+            "a member": lambda: get_member(*moderator, any_of(cases).person_id),
+            "a regular": partial(get_member, *moderator, regular),
+            "a regular's ninth page": partial(get_member, *moderator, regular, page=8),
+            "a regular's cases": partial(get_member, *moderator, regular, TimelinePart.CASES),
+            "the list": partial(list_looks, *moderator),
+            **{f"list {kind}": partial(list_looks, *moderator, kind) for kind in SignKind},
+            "the count": partial(count_looks, *moderator),
+            "a name": lambda: find_members(*moderator, any_of(names)),
+            "one letter": partial(find_members, *moderator, "x"),
         },
         "Search": {
             "a random word": lambda: search(any_of(words))(),

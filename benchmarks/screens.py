@@ -26,6 +26,7 @@ NEXT_CASE = "Key press to next case"
 TARGETS = {NEXT_CASE: 300}
 SEARCHES = ("sleep", "exam OR midterm", '"i want to"', "therap*", "alone -tonight")
 PAGES = {
+    "Members": "[data-sign]",
     "Browse": ".lk-thread-row",
     "Overview": ".js-plotly-plot .main-svg",
     "Hand-over": "[data-case]",

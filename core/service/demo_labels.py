@@ -24,10 +24,11 @@ _LABELLED_AFTER = timedelta(minutes=1)
 _THREADS = {f"demo-{n:02}" for n in range(1, 51)} | {f"demo-t{n}" for n in range(1, 10)}
 # By the messages' ids, without "demo-". Any other message of those threads is green.
 _NUMBERS = {
-    "crisis": "t1 t2 t3 t4 t5 t6 t7",
-    "red": "21 30 30-2 34-4 t8 t9",
+    "crisis": "t1 t2 t3 t4 t5 t6 t7 quiet home-1",
+    "red": "21 30 30-2 34-4 t8 t9 decline-5 cluster-1 cluster-2 cluster-3",
     "amber": "01 01-2 03 03-2 04 05 05-2 06-2 07 09 09-2 10 11 11-2 11-4 14 14-2 15 15-3 16 16-2 "
-    "18 19 19-2 21-3 21-5 24 25 25-3 26 26-2 26-4 30-4 34 34-2 34-6 36 38 38-2 43 43-2 45 49 50",
+    "18 19 19-2 21-3 21-5 24 25 25-3 26 26-2 26-4 30-4 34 34-2 34-6 36 38 38-2 43 43-2 45 49 50 "
+    "decline-3 decline-4 strain",
 }
 _LABELS = {f"demo-{number}": label for label, some in _NUMBERS.items() for number in some.split()}
 

@@ -8,6 +8,7 @@ from core.cases.notes import watch_person
 from core.ingest.forgetting.erasure import erase_author
 from core.members.looks import count_looks, list_looks, mark_looked_at, refresh_signs
 from core.members.page import get_member
+from core.sources.importing import import_files
 from core.sources.taking_back import take_back
 from db.tables.accounts import AuditRow
 from db.tables.forum import ImportRow, PersonRow
@@ -110,9 +111,11 @@ def test_what_is_no_cluster(shift, why_not):
     assert listed(shift, "cluster") == []
 
 
-def test_taking_an_import_back_takes_its_signs(shift):
-    shift.post("ann", "crisis", intake={"live": False})
+def test_taking_an_import_back_takes_its_signs(shift, tmp_path):
+    (tmp_path / "posts.csv").write_text("id,author,body\n1,ann,Some words.\n")
+    import_files(shift.store, shift.admin, [tmp_path / "posts.csv"])
+    shift.score(1, "crisis")
     shift.wait(days=2)
     assert listed(shift, "quiet") == [["ann"]]
-    take_back(shift.store, shift.admin, shift.rows(ImportRow)[0].id)
+    take_back(shift.store, shift.admin, shift.rows(ImportRow)[0].id, urgent_cases=[1])
     assert shift.rows(SignRow) == shift.rows(PersonRow) == []
