@@ -14,7 +14,6 @@ from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.cases.rules import review
 from core.cases.transaction import (
-    UNDONE,
     CaseSnapshot,
     CaseTransaction,
     LabelSnapshot,
@@ -29,7 +28,7 @@ from core.store import Store
 from db.ingest.labels import refresh_after_rating, set_human_label
 from db.reporting.counts import drop_first_closing, tally
 from db.statements import Values
-from db.tables.cases import CaseRow, DecisionRow, PastEpisodeRow, State, UndoRow
+from db.tables.cases import UNDONE, CaseRow, DecisionRow, PastEpisodeRow, State, UndoRow
 from db.tables.reporting import SpotCheckRow
 
 UNDO_WITHIN = timedelta(hours=1)

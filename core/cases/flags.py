@@ -45,9 +45,8 @@ def flag_message(tx: CaseTransaction, concern: Concern) -> CaseRow:
         level=label_of(concern.level),
         cause=concern.cause,
     )
-    if event == "open":
-        keep_first_opening(tx.session, case.id, concern.level, concern.since)
     if case.state == State.CLOSED:
+        keep_first_opening(tx.session, case.id, concern.level, concern.since)
         tx.start_episode(case)
     elif event == "rise":
         tx.restart_clock(case)

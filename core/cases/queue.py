@@ -14,14 +14,14 @@ from core.cases.ranking import FALLING_CREDIT, IMMINENT_CREDIT, NO_REPLY_CREDIT
 from core.cases.reasons import Cause, flag_reasons
 from core.cases.recent_risk import RECENT, RISK_WORDS
 from core.cases.settings import QueueSettings
-from core.cases.transaction import LABELLED_GREEN, UNDONE, holder_of
+from core.cases.transaction import LABELLED_GREEN, holder_of
 from core.cases.views import CasePage, CaseSummary, QueueCounts, QueueFilter, QueueSection
 from core.errors import CaseError
 from core.levels import label_of
 from core.store import Store
 from core.typed_input import spoken
 from db.cases import listing
-from db.tables.cases import CaseRow, Level, State
+from db.tables.cases import UNDONE, CaseRow, Level, State
 
 MOST_COUNTED = 1000
 LARGEST_PAGE = 200

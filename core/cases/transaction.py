@@ -29,7 +29,6 @@ from db.tables.cases import CaseRow, Episode, FlagRow, Level, NoticeRow, PastEpi
 
 # Outcomes that are not chosen from the forum's list.
 LABELLED_GREEN = "Labelled green"
-UNDONE = "Opened by mistake"
 MERGED = "Joined another case"
 
 _PAST_TENSES = {

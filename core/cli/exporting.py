@@ -71,8 +71,10 @@ def export_command(
     from core.reporting.export.request import ExportRequest
     from db.threads.filters import Filters
 
+    labels = tuple(name.strip().lower() for names in label or () for name in names.split(","))
     filters = Filters(
-        labels=tuple(name.strip().lower() for names in label or () for name in names.split(",")),
+        labels=labels,
+        unlabelled="unread" in labels,  # which is what the file calls them
         communities=tuple(community or ()),
         since=since.date() if since else None,
         until=until.date() if until else None,

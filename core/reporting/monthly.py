@@ -179,9 +179,9 @@ def _exact(column: Sequence[Count]) -> list[int | str]:
     return [count.number for count in column]
 
 
-def _people_by_label(messages: Counts) -> Counts:
+def _people_by_label(messages: Counts, unknown: set[int]) -> Counts:
     most_urgent = {
-        person: label for label in reversed(_LABELS) for person in messages[label].people
+        person: label for label in reversed(_LABELS) for person in messages[label].people - unknown
     }
     return _tally((label, person) for person, label in most_urgent.items())
 
@@ -282,9 +282,11 @@ def _table(
 
 def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, list[str]]:
     labels, replies, communities, days = _tally(), _tally(), _tally(), _tally()
-    versions, is_waiting = set(), False
+    versions, unknown, is_waiting = set(), set(), False
     rows = monthly.messages_between(session, month.start, month.end)
-    for written_at, person, community, has_text, label, reply, version in rows:
+    for written_at, person, is_person, community, has_text, label, reply, version in rows:
+        if not is_person:
+            unknown.add(person)
         labels[label or _NO_LABEL].add(person)
         communities[community].add(person)
         days[written_at.astimezone(month.start.tzinfo).date()].add(person)
@@ -297,7 +299,7 @@ def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, lis
         levels[label_of(level)].add(person)
         in_time = closed_at is not None and closed_at < month.end
         outcomes[outcome if in_time else STILL_OPEN].add(person)
-    people, communities = _people_by_label(labels), _named_communities(communities)
+    people, communities = _people_by_label(labels, unknown), _named_communities(communities)
     tables = (labels, people, days, levels, outcomes, replies, communities)
     hides = any(count.is_small for counts in tables for count in counts.values())
     show = suppressed if hides else _exact
@@ -308,6 +310,7 @@ def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, lis
     notes = {
         "Provisional: the month is not over.": not is_over,
         "Provisional: some of the month's messages have not been scored yet.": is_waiting,
+        "Some messages have no author. They count as messages, and add no people.": unknown,
         _SUPPRESSION_NOTE: hides,
     }
     findings = Findings(

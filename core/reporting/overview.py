@@ -17,14 +17,14 @@ from core.accounts.access import Actor, Permission, require
 from core.cases.decisions import case_transaction, remember
 from core.cases.labels import give_label
 from core.cases.settings import QueueSettings
-from core.cases.transaction import MERGED, UNDONE
+from core.cases.transaction import MERGED
 from core.errors import CaseChanged, InvalidInputError, NotFoundError
 from core.levels import CASE_LEVELS, label_of
 from core.store import Store
 from db.cases import listing
 from db.reporting import overview
 from db.reporting.counts import hourly_counts
-from db.tables.cases import Level, Origin
+from db.tables.cases import UNDONE, Level, Origin
 from db.tables.reporting import SpotCheckRow
 
 _OFFERED_FOR = timedelta(days=7)
@@ -54,7 +54,8 @@ class Wait:
 @dataclass(frozen=True, slots=True)
 class LevelFigures:
     level: str
-    cases: int
+    cases: int  # that first opened at this level
+    openings: int  # that reached it, reopenings too: what the figures below are about
     answered: int
     past_deadline: int  # closed late, or late and still open
     first_claim: Wait | None
@@ -77,6 +78,7 @@ class MissEstimate:
 class Overview:
     since: datetime
     until: datetime
+    messages: int  # scored or not
     volume: tuple[HourlyVolume, ...]
     levels: tuple[LevelFigures, ...]
     overdue_now: int
@@ -108,6 +110,7 @@ def get_overview(store: Store, actor: Actor, days: int = 7) -> Overview:
         return Overview(
             since=since,
             until=now,
+            messages=overview.count_messages(session, since, _end(now)),
             volume=volume,
             levels=_level_figures(session, since, now),
             overdue_now=listing.count_open(session, [], now).overdue,
@@ -169,7 +172,13 @@ def _start(now: datetime, days: int) -> datetime:
     return now.replace(minute=0, second=0, microsecond=0) - timedelta(days=days)
 
 
+def _end(now: datetime) -> datetime:
+    """Of the present hour, which the hourly counts take whole."""
+    return now.replace(minute=0, second=0, microsecond=0) + timedelta(hours=1)
+
+
 def _level_figures(session: Session, since: datetime, now: datetime) -> tuple[LevelFigures, ...]:
+    cases = overview.count_cases(session, since, _end(now))
     totals = overview.level_totals(session, since, now, _NOT_CASES)
     claims, replies = defaultdict(list), defaultdict(list)
     for level, start, claimed_at, reply_seconds in overview.response_times(
@@ -182,6 +191,7 @@ def _level_figures(session: Session, since: datetime, now: datetime) -> tuple[Le
     return tuple(
         LevelFigures(
             label_of(level),
+            cases.get(level, 0),
             *totals.get(level, (0, 0, 0)),
             _wait(claims[level]),
             _wait(replies[level]),

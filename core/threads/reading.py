@@ -79,6 +79,13 @@ def list_threads(
     )
 
 
+def count_threads(store: Store, actor: Actor, filters: Filters, most: int) -> int:
+    """How many `list_threads` has in all, up to `most`."""
+    require(store, actor, Permission.BROWSE)
+    with store.read() as session:
+        return reading.count_threads(session, selection_for(actor, filters), most)
+
+
 def names_to_mask(
     session: Session, disclosure: Disclosure, thread_ids: Collection[int]
 ) -> Mapping[int, list[Name]]:

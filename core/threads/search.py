@@ -75,6 +75,13 @@ def search_messages(
         )
 
 
+def count_matches(store: Store, actor: Actor, filters: Filters, most: int) -> int:
+    """How many `search_messages` has in all, up to `most`."""
+    require(store, actor, Permission.READ_TEXT)
+    with store.read() as session:
+        return len(search.matching_ids(session, selection_for(actor, filters), None, most))
+
+
 def similar_messages(
     store: Store, actor: Actor, message_id: int, filters: Filters, limit: int = 25
 ) -> SimilarMessages:

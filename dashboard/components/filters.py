@@ -47,8 +47,12 @@ def current_filters() -> Filters:
             st.session_state[_LAST] = selection_for(current_actor(), from_parameters(given)).filters
     except (InvalidInputError, ForbiddenError) as refusal:
         draw_notice(f"{refusal} The filters in the address were not applied.", problem=True)
+    set_filters(last_filters())
+    return last_filters()
+
+
+def last_filters() -> Filters:
     filters: Filters = st.session_state.get(_LAST, Filters())
-    set_filters(filters)
     return filters
 
 
@@ -62,6 +66,12 @@ def set_filters(filters: Filters) -> None:
 
 def link_with(path: str, filters: Filters, **more: object) -> str:
     return links.to(path, **to_parameters(filters), **more)
+
+
+def similar_link(filters: Filters, message_id: int) -> str:
+    """What is like a match need not hold the words searched for. They are kept for the way back."""
+    others = replace(filters, search="")
+    return link_with("browse", others, like=message_id, searched=filters.search or None)
 
 
 def draw_filters(filters: Filters, label_caption: str) -> None:

@@ -35,8 +35,10 @@ def forum(url: str | None) -> str | None:
 
 
 def id_in_address(name: str) -> int | None:
-    """The id that the page's address gives under `name`: 0, which nothing has, if it is garbled."""
     text = st.query_params.get(name)
-    if not text:
-        return None
+    return id_of(text) if text else None
+
+
+def id_of(text: str) -> int:
+    """0, which nothing has, if it is garbled."""
     return int(text) if text.isdecimal() and len(text) <= 10 and int(text) <= LARGEST_ID else 0

@@ -19,6 +19,7 @@ from core.reporting.monthly import report_files
 from core.research.runs import download_files
 from core.threads.filters import from_parameters, to_parameters
 from core.typed_input import LARGEST_ID
+from dashboard.components.links import id_of
 from dashboard.context import current_store, is_demo
 
 EXPORT_PATH = "/export/{table}.{ending}"
@@ -38,9 +39,15 @@ def export_url(export: ExportRequest, ending: str | None = None) -> str:
         "study": export.study,
         "text": export.text and "yes",
         "identified": export.identified and "yes",
+        "messages": ",".join(map(str, export.message_ids)),
+        "sample": export.sample_id and str(export.sample_id),
     }
     wanted = to_parameters(export.filters) | {name: [v] for name, v in options.items() if v}
     return f"/export/{export.table}.{ending or export.format}?{urlencode(wanted, doseq=True)}"
+
+
+def chosen_messages(parameter: str) -> tuple[int, ...]:
+    return tuple(map(id_of, parameter.split(","))) if parameter else ()
 
 
 def download_export(request: Request) -> Response:
@@ -56,6 +63,8 @@ def download_export(request: Request) -> Response:
         text=query.get("text") == "yes",
         identified=query.get("identified") == "yes",
         excel=True,
+        message_ids=chosen_messages(query.get("messages", "")),
+        sample_id=id_of(query["sample"]) if "sample" in query else None,
     )
     marks = {
         "fictional": is_demo(),

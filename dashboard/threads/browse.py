@@ -4,21 +4,37 @@ from dataclasses import replace
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.accounts.access import Permission
 from core.errors import ConflictError
 from core.threads.filters import Filters, forget_filters, save_filters, saved_filters
-from core.threads.reading import describe_store, list_threads
-from core.threads.search import WAITING_CAP, search_messages, similar_messages
+from core.threads.reading import count_threads, describe_store, list_threads
+from core.threads.search import (
+    WAITING_CAP,
+    SimilarMessages,
+    count_matches,
+    search_messages,
+    similar_messages,
+)
 from core.typed_input import tidy_name
 from dashboard.components import links
-from dashboard.components.filters import current_filters, draw_filters, link_with, set_filters
+from dashboard.components.filters import (
+    current_filters,
+    draw_filters,
+    link_with,
+    set_filters,
+    similar_link,
+)
 from dashboard.components.forms import Draft
+from dashboard.components.fresh_links import link_updates
 from dashboard.components.html import draw, literal
 from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store
 from dashboard.queue.state import queue_state
+
+_MOST_COUNTED = 10_000  # keeps the page quick
 
 
 def show() -> None:
@@ -29,11 +45,17 @@ def show() -> None:
         st.session_state["browse-filters"] = filters
         del starts[1:]
     of_messages = bool(filters.search or filters.tag) or like is not None
-    _draw_heading(filters, of_messages)
+    head = st.container(horizontal=True, vertical_alignment="center", key="browse-head")
     draw_filters(filters, "Label of the message" if of_messages else "Most urgent label")
     if like is not None:
-        _draw_similar(filters, like)
+        similar = similar_messages(current_store(), current_actor(), like, filters)
+        ids = ",".join(str(row.id) for row in similar.rows)
+        _draw_heading(head, filters, export=ids and links.to("export", messages=ids))
+        _draw_similar(filters, similar)
         return
+    table = "messages" if of_messages else "threads"
+    _draw_heading(head, filters, export=link_with("export", filters, table=table))
+    count = st.container(key="browse-count")
     following = (_draw_matches if of_messages else _draw_threads)(filters, starts[-1])
     if following or len(starts) > 1:
         with st.container(horizontal=True, horizontal_alignment="center"):
@@ -42,14 +64,26 @@ def show() -> None:
                 ("Older", following and [*starts, following]),
             ):
                 st.button(label, disabled=not turned, on_click=_turn_page, args=(turned,))
+    with count:  # last, so that the list never waits for it
+        _draw_count(filters, of_messages)
 
 
-def _draw_heading(filters: Filters, of_messages: bool) -> None:
-    table = "messages" if of_messages else "threads"
-    with st.container(horizontal=True, vertical_alignment="center", key="browse-head"):
+def _draw_count(filters: Filters, of_messages: bool) -> None:
+    count, noun, order = (
+        (count_matches, "message", ", the latest to arrive first")
+        if of_messages
+        else (count_threads, "thread", "")
+    )
+    if found := count(current_store(), current_actor(), filters, _MOST_COUNTED + 1):
+        draw("threads/count.html", count=found, most=_MOST_COUNTED, noun=noun, order=order)
+
+
+def _draw_heading(head: DeltaGenerator, filters: Filters, export: str) -> None:
+    with head:
         draw(
             "threads/browse_heading.html",
-            export=link_with("export", filters, table=table),
+            updates=link_updates(),
+            export=export,
             sample=current_actor().can(Permission.CODE) and link_with("samples", filters, new=1),
         )
         with st.popover("Saved filters", icon=":material/bookmark:"):
@@ -119,16 +153,14 @@ def _draw_matches(filters: Filters, after: str | None) -> str | None:
     return results.next
 
 
-def _draw_similar(filters: Filters, message_id: int) -> None:
-    likeness = similar_messages(current_store(), current_actor(), message_id, filters)
-    back = link_with("browse", filters)
-    draw("threads/similar.html", likeness=likeness, back=back, **_for_messages(filters))
+def _draw_similar(filters: Filters, likeness: SimilarMessages) -> None:
+    listed = replace(filters, search=filters.search or st.query_params.get("searched", ""))
+    back = link_with("browse", listed)
+    draw("threads/similar.html", likeness=likeness, back=back, **_for_messages(listed))
 
 
 def _for_messages(filters: Filters) -> dict[str, object]:
-    # What is like a match need not hold the words that were searched for.
-    like_link = partial(link_with, "browse", replace(filters, search=""))
-    return {"like_link": like_link, "collapsed": queue_state().collapsed}
+    return {"like_link": partial(similar_link, filters), "collapsed": queue_state().collapsed}
 
 
 def _turn_page(starts: list[str | None] | None) -> None:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from core.threads.coding import change_tags, list_tags, thread_tags
 from core.threads.views import Thread, ThreadMessage
+from dashboard.components.filters import last_filters, similar_link
 from dashboard.components.html import draw
 from dashboard.components.results import attempt
 from dashboard.context import current_actor, current_store
@@ -26,7 +27,8 @@ def draw_tagging(thread: Thread, chosen: ThreadMessage | None) -> None:
 
     st.session_state[key] = sorted(shown)
     with st.container(gap="xsmall"):
-        draw("threads/coding_heading.html", message=message)
+        similar = similar_link(last_filters(), message.id)
+        draw("threads/coding_heading.html", message=message, similar=similar)
         st.multiselect(
             "Tags",
             sorted({*list_tags(store, actor), *shown}),

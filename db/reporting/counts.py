@@ -11,6 +11,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from db.statements import Values, upsert
+from db.tables.cases import UNDONE
 from db.tables.forum import WRITTEN_AT, MessageRow
 from db.tables.reporting import FirstEpisodeRow, FirstLabelRow, HourlyCountRow, TallyRow
 
@@ -81,8 +82,14 @@ def keep_first_labels(session: Session, scores: Sequence[Values]) -> None:
 
 
 def keep_first_opening(session: Session, case_id: int, level: int, at: datetime) -> None:
-    insert = upsert(session, FirstEpisodeRow).values(case_id=case_id, level=level, opened_at=at)
-    session.connection().execute(insert.on_conflict_do_nothing())
+    """An opening that was undone never happened, so the next one counts."""
+    opening = {"level": level, "opened_at": at, "closed_at": None, "outcome": None}
+    insert = upsert(session, FirstEpisodeRow).values(case_id=case_id, **opening)
+    session.connection().execute(
+        insert.on_conflict_do_update(
+            index_elements=["case_id"], set_=opening, where=FirstEpisodeRow.outcome == UNDONE
+        )
+    )
 
 
 def keep_first_closing(session: Session, case_id: int, outcome: str, at: datetime) -> None:

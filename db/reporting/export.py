@@ -1,26 +1,31 @@
 """The query behind each exported table: the keys of its rows in order, and their columns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
     Date,
+    Integer,
     Select,
     SQLColumnExpression,
     Text,
     case,
     cast,
     func,
+    literal_column,
+    null,
     select,
     type_coerce,
+    union_all,
 )
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.labels import TEACHES
 from db.cases.listing import ranks
 from db.engine import is_sqlite
+from db.reporting.definitions import IS_PERSON, LAST_LABEL, counted_cases
 from db.scoring.helpfulness import RATING, REPLY
 from db.tables.accounts import AccountRow
 from db.tables.base import utcnow
@@ -35,7 +40,7 @@ from db.tables.forum import (
     TextRow,
     ThreadRow,
 )
-from db.tables.reporting import FirstEpisodeRow, StudyRow
+from db.tables.reporting import FirstEpisodeRow, FirstLabelRow, StudyRow, TallyRow
 from db.tables.scoring import TONE, ScoreRow
 from db.tables.threads import CodingRow, SampledRow, SampleRow, TagRow
 from db.threads.filters import COMMUNITY, PENDING, Selection, level_word
@@ -48,11 +53,16 @@ _CODE_LISTS = (ScoreRow.reasons, ScoreRow.concerns, ScoreRow.harms, ScoreRow.mar
 
 _THREAD = (SourceRow.name.label("source"), ThreadRow.external_id.label("thread_id"))
 
+_PLACE = ("day", "source", "community")  # what a row of daily counts is about
+# By position, since a table's own `community` would be taken for the name.
+_BY_PLACE: list[ColumnElement[Any]] = [literal_column(place) for place in "123"]
+
 
 class ExportQuery(NamedTuple):
     rows: AnySelect  # with the key as its first column
     key: SQLColumnExpression[int] | None = None  # None: `rows` is one sum, and is read in one go
     keys: Select[int] | None = None
+    repeats_keys: bool = False  # a key may have several rows
 
 
 def read_keys(session: Session, query: ExportQuery) -> Iterator[Sequence[int]]:
@@ -60,12 +70,14 @@ def read_keys(session: Session, query: ExportQuery) -> Iterator[Sequence[int]]:
     return session.connection().scalars(query.keys.execution_options(yield_per=500)).partitions()
 
 
-def count_rows(session: Session, query: ExportQuery, most: int) -> int | None:
+def count_rows(session: Session, query: ExportQuery) -> int:
     if query.key is None or query.keys is None:
-        return None
-    keys = query.keys.order_by(None).limit(most).correlate(None)
-    rows = query.rows.order_by(None).where(query.key.in_(keys)).limit(most)
-    return session.scalar(select(func.count()).select_from(rows.subquery()))
+        rows = query.rows
+    elif query.repeats_keys:
+        rows = query.rows.where(query.key.in_(query.keys.order_by(None).correlate(None)))
+    else:
+        rows = query.keys
+    return session.scalar(select(func.count()).select_from(rows.order_by(None).subquery())) or 0
 
 
 def model_versions(session: Session) -> dict[str, int]:
@@ -145,41 +157,64 @@ def codings(session: Session, selection: Selection, with_text: bool) -> ExportQu
 
 
 def daily(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
-    in_utc = WRITTEN_AT if is_sqlite(session) else func.timezone("UTC", WRITTEN_AT)
-    day = type_coerce(func.date(in_utc), Date)
-    cases = select(func.count()).where(CaseRow.message_id == MessageRow.id).scalar_subquery()
-    each = (
-        select(
-            *(day.label("day"), COMMUNITY.label("community"), SourceRow.name.label("source")),
-            *(MessageRow.person_id, MessageRow.opens, _LABEL.label("label"), cases.label("cases")),
-        )
+    written = _daily_messages(session, selection)
+    counts = written.selected_columns.keys()[len(_PLACE) :]
+    opened = counted_cases(
+        *_place(session, FirstEpisodeRow.opened_at, CaseRow.community),
+        *(func.count() if name == "cases" else literal_column("0") for name in counts),
+    )
+    opened = opened.join(ThreadRow, ThreadRow.id == CaseRow.thread_id).join(SourceRow)
+    opened = opened.where(*selection.of_cases(session)).group_by(*_BY_PLACE)
+    both = union_all(written, opened).subquery().c
+    place = [both[name] for name in _PLACE]
+    rows = select(*place, *(cast(func.sum(both[name]), Integer).label(name) for name in counts))
+    return ExportQuery(rows.group_by(*place).order_by(*(part.nulls_first() for part in place)))
+
+
+def _daily_messages(session: Session, selection: Selection) -> AnySelect:
+    counted = {
+        "messages": MessageRow.id,
+        "people": case((IS_PERSON, PersonRow.id)).distinct(),
+        "threads": case((MessageRow.opens, 1)),
+        "cases": null(),
+        **{label: case((label == LAST_LABEL, 1)) for label in LABELS},
+        "no_label": case((LAST_LABEL.is_(None), 1)),
+        "deleted": case((MessageRow.deleted, 1)),
+        **{f"first_{label}": case((FirstLabelRow.triage == label, 1)) for label in LABELS},
+    }
+    counts = (func.count(each).label(name) for name, each in counted.items())
+    return (
+        select(*_place(session, WRITTEN_AT, COMMUNITY), *counts)
         .join_from(MessageRow, ThreadRow)
         .join(SourceRow, SourceRow.id == MessageRow.source_id)
+        .join(PersonRow, PersonRow.id == MessageRow.person_id)
+        .outerjoin(TallyRow, TallyRow.message_id == MessageRow.id)
+        .outerjoin(FirstLabelRow, FirstLabelRow.message_id == MessageRow.id)
         .where(*_wanted(session, selection))
-        .subquery()
-        .c
+        .group_by(*_BY_PLACE)
     )
-    place = (each.day, each.source, each.community)
-    rows = select(
-        *place,
-        func.count().label("messages"),
-        func.count(each.person_id.distinct()).label("people"),
-        func.count(case((each.opens, 1))).label("threads"),
-        cast(func.sum(each.cases), MessageRow.id.type).label("cases"),
-        *(func.count(case((each.label == label, 1))).label(label) for label in LABELS),
-    )
-    return ExportQuery(rows.group_by(*place).order_by(*(part.nulls_first() for part in place)))
+
+
+def _place(
+    session: Session, moment: SQLColumnExpression[datetime], community: SQLColumnExpression[Any]
+) -> list[ColumnElement[Any]]:
+    in_utc = moment if is_sqlite(session) else func.timezone("UTC", moment)
+    parts = (type_coerce(func.date(in_utc), Date), SourceRow.name, community)
+    return [part.label(name) for name, part in zip(_PLACE, parts, strict=True)]
 
 
 def threads(session: Session, selection: Selection, with_text: bool) -> ExportQuery:
     held = aliased(MessageRow)
     inside = held.thread_id == ThreadRow.id
     counts = {
-        "people": select(func.count(held.person_id.distinct())).where(inside),
+        "people": select(func.count(held.person_id.distinct()))
+        .join_from(held, PersonRow)
+        .where(inside, IS_PERSON)
+        .correlate(ThreadRow),
         "author_messages": select(
             func.count(case((held.person_id == ThreadRow.author_id, 1)))
         ).where(inside),
-        "cases": select(func.count()).where(CaseRow.thread_id == ThreadRow.id),
+        "cases": counted_cases(func.count()).where(CaseRow.thread_id == ThreadRow.id),
     }
     rows: AnySelect = (
         select(
@@ -234,7 +269,8 @@ def cases(session: Session, selection: Selection, with_text: bool) -> ExportQuer
         .outerjoin(FirstEpisodeRow, FirstEpisodeRow.case_id == CaseRow.id)
         .outerjoin(ranked, ranked.c.id == CaseRow.id)
     )
-    keys = select(CaseRow.id).join(ThreadRow).where(*selection.of_cases(session))
+    keys = counted_cases(CaseRow.id).join(ThreadRow, ThreadRow.id == CaseRow.thread_id)
+    keys = keys.where(*selection.of_cases(session))
     return ExportQuery(rows, CaseRow.id, keys.order_by(CaseRow.id))
 
 
@@ -276,16 +312,12 @@ def _by_message(
     session: Session, selection: Selection, rows: AnySelect, *also: ColumnElement[bool]
 ) -> ExportQuery:
     keys = select(MessageRow.id).join(ThreadRow).where(*_wanted(session, selection), *also)
-    return ExportQuery(
-        rows, MessageRow.id, keys.order_by(*_thread_order(session), MessageRow.position)
-    )
+    keys = keys.order_by(*_thread_order(session), MessageRow.position)
+    return ExportQuery(rows, MessageRow.id, keys, repeats_keys=bool(also))
 
 
 def _wanted(session: Session, selection: Selection) -> list[ColumnElement[bool]]:
-    filters = selection.filters
-    if "unread" in filters.labels:  # the export calls whatever has no label unread
-        filters = replace(filters, labels=(*filters.labels, PENDING))
-    wanted = replace(selection, filters=filters).of_messages(session)
+    filters, wanted = selection.filters, selection.of_messages(session)
     # These follow from the rest. They let an index find the few messages of a narrow filter.
     if filters.labels and "green" not in filters.labels:
         wanted.append(NOT_GREEN)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from db.reporting.definitions import IS_PERSON, counted_cases, opened_between, written_between
 from db.tables.cases import CaseRow, DecisionRow
-from db.tables.forum import WRITTEN_AT, MessageRow, ThreadRow
+from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow, ThreadRow
 from db.tables.reporting import FirstEpisodeRow, FirstLabelRow
 from db.threads.filters import COMMUNITY
 
@@ -16,6 +17,7 @@ from db.threads.filters import COMMUNITY
 class CountedMessage(NamedTuple):
     written_at: datetime
     person_id: int
+    is_person: bool
     community: str | None
     has_text: bool
     triage: str | None
@@ -37,13 +39,14 @@ def messages_between(session: Session, start: datetime, end: datetime) -> Iterat
     rated = (DecisionRow.message_id == MessageRow.id) & (DecisionRow.task == "reply")
     query = (
         select(
-            *(WRITTEN_AT, MessageRow.person_id, COMMUNITY, MessageRow.has_text),
+            *(WRITTEN_AT, MessageRow.person_id, IS_PERSON, COMMUNITY, MessageRow.has_text),
             *(first.triage, func.coalesce(DecisionRow.label, first.reply), first.model_version),
         )
         .join_from(MessageRow, ThreadRow)
+        .join(PersonRow, PersonRow.id == MessageRow.person_id)
         .outerjoin(first, first.message_id == MessageRow.id)
         .outerjoin(DecisionRow, rated)
-        .where(WRITTEN_AT >= start, WRITTEN_AT < end)  # noqa: SIM300
+        .where(written_between(start, end))
     )
     rows = session.connection().execute(query.execution_options(yield_per=5000))
     return map(CountedMessage._make, rows)
@@ -51,12 +54,8 @@ def messages_between(session: Session, start: datetime, end: datetime) -> Iterat
 
 def cases_between(session: Session, start: datetime, end: datetime) -> list[CountedCase]:
     first = FirstEpisodeRow
-    rows = session.execute(
-        select(CaseRow.person_id, first.level, first.closed_at, first.outcome)
-        .join_from(first, CaseRow)
-        .where(first.opened_at >= start, first.opened_at < end)
-    )
-    return [CountedCase(*row) for row in rows]
+    cases = counted_cases(CaseRow.person_id, first.level, first.closed_at, first.outcome)
+    return [CountedCase(*row) for row in session.execute(cases.where(opened_between(start, end)))]
 
 
 def span(session: Session) -> tuple[datetime | None, datetime | None]:

@@ -19,10 +19,11 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session, aliased
 
+from db.reporting.definitions import counted_cases, opened_between, written_between
 from db.tables.base import UTCDateTime
 from db.tables.cases import CaseRow, Level, PastEpisodeRow
 from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
-from db.tables.reporting import SpotCheckRow
+from db.tables.reporting import FirstEpisodeRow, SpotCheckRow
 
 _AS_SAMPLED = (
     MessageRow.has_text & (MessageRow.triage == "green") & MessageRow.triage_human.is_(None)
@@ -46,10 +47,20 @@ class PostText(NamedTuple):
     body: str
 
 
+def count_messages(session: Session, start: datetime, end: datetime) -> int:
+    return session.scalar(select(func.count()).where(written_between(start, end))) or 0
+
+
+def count_cases(session: Session, start: datetime, end: datetime) -> dict[int, int]:
+    """By the level at which they first opened."""
+    cases = counted_cases(FirstEpisodeRow.level, func.count()).where(opened_between(start, end))
+    return dict(iter(session.execute(cases.group_by(FirstEpisodeRow.level))))
+
+
 def level_totals(
     session: Session, since: datetime, now: datetime, left_out: Collection[str]
 ) -> dict[int, tuple[int, int, int]]:
-    """By level: the cases, and of those the answered and the late."""
+    """By level: the openings, and of those the answered and the late."""
     episode = _episodes(since, left_out).c
     late = and_(
         or_(

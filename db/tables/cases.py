@@ -17,6 +17,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 from db.tables.base import Base
 from db.tables.scoring import KindColumns
 
+UNDONE = "Opened by mistake"  # the outcome of a case whose opening was taken back
+
 
 class Level(IntEnum):
     """The one order of severity, gravest first. Unread outranks amber: it could be anything."""

@@ -1,7 +1,7 @@
 """Filters as SQL conditions on threads, messages and cases, and each person's saved filters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from typing import Any
 
@@ -59,6 +59,7 @@ class Filters:
     outcome: str = ""  # of a case in the thread, or STILL_OPEN
     tag: str = ""
     search: str = ""
+    unlabelled: bool = False  # `labels` also lets through any message that has none
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -68,6 +69,7 @@ class Selection:
     filters: Filters
     query: Query | None = None
     samples: tuple[int, ...] = ()  # whose blind labels the reader may see
+    message_ids: tuple[int, ...] = ()  # only these, if any are given
 
     def of_threads(self, session: Session) -> list[ColumnElement[bool]]:
         """By a thread's most urgent label and first day, and what any of its messages holds."""
@@ -75,18 +77,23 @@ class Selection:
         return [*own, *self._thread_conditions(), *self._threads_with_matches(session)]
 
     def of_cases(self, session: Session) -> list[ColumnElement[bool]]:
-        """By a case's own level, first day and outcome. Its thread must be joined."""
-        opened = select(FirstEpisodeRow.opened_at).where(FirstEpisodeRow.case_id == CaseRow.id)
-        own = conditions(
-            self.filters, level_word(CaseRow.level), CaseRow.community, opened.scalar_subquery()
-        )
+        """By a case's own level, first day and outcome. Join its thread and first episode."""
+        level = level_word(CaseRow.level)
+        own = conditions(self.filters, level, CaseRow.community, FirstEpisodeRow.opened_at)
         if self.filters.outcome:
             own.append(_ended(CaseRow, self.filters.outcome))
         return [*own, *self._thread_conditions(), *self._threads_with_matches(session)]
 
     def of_messages(self, session: Session) -> list[ColumnElement[bool]]:
         """By a message's own label, day, tags and words. Its thread must be joined."""
-        own = conditions(self.filters, MessageRow.triage, COMMUNITY, WRITTEN_AT)
+        filters = self.filters
+        if filters.unlabelled:
+            filters = replace(filters, labels=(*filters.labels, PENDING))
+        own = conditions(filters, MessageRow.triage, COMMUNITY, WRITTEN_AT)
+        if PENDING in filters.labels and not filters.unlabelled:
+            own.append(MessageRow.has_text)  # a deleted message waits for no score
+        if self.message_ids:
+            own.append(MessageRow.id.in_(self.message_ids))
         return [
             *own,
             *self._thread_conditions(),

@@ -166,6 +166,11 @@ def thread_page(
     return cast(Sequence[ThreadListing], session.connection().execute(query).all())
 
 
+def count_threads(session: Session, selection: Selection, most: int) -> int:
+    some = select(ThreadRow.id).where(*selection.of_threads(session)).limit(most).subquery()
+    return session.scalar(select(func.count()).select_from(some)) or 0
+
+
 def one_thread(session: Session, thread_id: int) -> ThreadListing | None:
     query = _THREADS.where(ThreadRow.id == thread_id)
     return cast(ThreadListing | None, session.connection().execute(query).first())

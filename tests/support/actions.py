@@ -33,15 +33,15 @@ ACTIONS = {
         "scoring.learning.sensitivity": "get_sensitivity try_team_labels",
         "scoring.learning.versions": "list_versions",
         "threads.filters": "saved_filters save_filters forget_filters",
-        "threads.reading": "list_threads list_communities list_outcomes describe_store get_thread "
-        "thread_length recent_messages",
+        "threads.reading": "list_threads count_threads list_communities list_outcomes "
+        "describe_store get_thread thread_length recent_messages",
     },
     READERS: {
         "scoring.learning.sensitivity": "read_misses",
         "threads.agreement": "measure_agreement",
         "threads.coding": "draw_sample list_samples get_sample next_item code_message "
         "delete_sample list_tags thread_tags change_tags",
-        "threads.search": "search_messages similar_messages",
+        "threads.search": "search_messages count_matches similar_messages",
     },
     MODERATORS: {
         "accounts.audit": "case_trail",

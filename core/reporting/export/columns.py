@@ -137,7 +137,8 @@ _THREADS = (
                  "When its first message was written, or else arrived."),
     ExportColumn("last_at", ColumnKind.TIME, "The same of its last."),
     ExportColumn("messages", ColumnKind.COUNT, "How many messages it has, deleted ones included."),
-    ExportColumn("people", ColumnKind.COUNT, "How many people wrote them."),
+    ExportColumn("people", ColumnKind.COUNT,
+                 "How many people wrote them. A message with no author adds none."),
     ExportColumn("author_messages", ColumnKind.COUNT,
                  "How many are its author's, the opening post included."),
     ExportColumn("cases", ColumnKind.COUNT, "How many cases it has had."),
@@ -206,10 +207,18 @@ _DAILY = (
     _SOURCE, ExportColumn("day", ColumnKind.DAY, "The UTC day."), _COMMUNITY,
     ExportColumn("messages", ColumnKind.COUNT, "Messages written that day, deleted ones included."),
     ExportColumn("people", ColumnKind.COUNT,
-                 "People who wrote them. It cannot be added up over rows."),
+                 "People who wrote them. A message with no author adds none. It cannot be added "
+                 "up over rows."),
     ExportColumn("threads", ColumnKind.COUNT, "Those of the messages that opened a thread."),
-    ExportColumn("cases", ColumnKind.COUNT, "Cases that those messages lead."),
-    *(ExportColumn(label, ColumnKind.COUNT, f"Messages whose label is now {label}.")
+    ExportColumn("cases", ColumnKind.COUNT, "Cases that first opened that day."),
+    *(ExportColumn(label, ColumnKind.COUNT,
+                   f"Messages whose label is now {label}, or was when they were deleted.")
+      for label in export.LABELS),
+    ExportColumn("no_label", ColumnKind.COUNT,
+                 "The rest: empty, deleted before they were scored, or waiting to be."),
+    ExportColumn("deleted", ColumnKind.COUNT, "Those of all the messages that are now deleted."),
+    *(ExportColumn(f"first_{label}", ColumnKind.COUNT,
+                   f"Messages that the model first called {label}, as in the monthly report.")
       for label in export.LABELS),
 )
 _TAGS = (
@@ -251,7 +260,13 @@ TABLES = {
         export.decisions,
         _DECISIONS,
     ),
-    "daily": ExportTable("Daily counts", "a day in a community", _BY_MESSAGE, export.daily, _DAILY),
+    "daily": ExportTable(
+        "Daily counts",
+        "a day in a community",
+        "each message's own label and day, and each case's level and first day",
+        export.daily,
+        _DAILY,
+    ),
     "tags": ExportTable(
         "Tags", "a tag on a message", _BY_MESSAGE, export.tags, _TAGS, Permission.CODE
     ),

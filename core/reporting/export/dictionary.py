@@ -8,7 +8,6 @@ from core.demo_marker import is_demo
 from core.reporting.export.columns import TABLES, ColumnKind, ExportColumn
 from core.reporting.export.request import ExportRequest, check_request
 from core.store import Store
-from core.threads.filters import describe_filters
 from db.reporting.export import model_versions
 
 
@@ -63,7 +62,7 @@ def data_dictionary(store: Store, actor: Actor, request: ExportRequest) -> bytes
         *(["The demo forum is fiction, and so is this data.\n"] if is_demo(store) else []),
         f"{caution(request)}\n",
         f"- One row is {table.row}.",
-        f"- Filters: {describe_filters(request.filters)}. Labels and days mean {table.filters}.",
+        f"- Filters: {request.described}. Labels and days mean {table.filters}.",
         *([] if request.identified else [study]),
         f"- Made on {clock.now():%Y-%m-%d} by Lightkeeper {version('lightkeeper')}.",
         "- An empty cell is a missing value. Numbers have four decimals.",

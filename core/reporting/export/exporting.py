@@ -11,12 +11,10 @@ from core.reporting.export.download_process import Download
 from core.reporting.export.request import ExportRequest, check_request
 from core.store import Store
 from core.threads.coding import list_samples
-from core.threads.filters import describe_filters, selection_for
+from core.threads.filters import selection_for
 from db.reporting import export
 from db.tables.reporting import StudyRow
 from db.threads.filters import Selection
-
-MOST_COUNTED = 20_000  # keeps the page quick
 
 # Called with the rows written so far, and the share of the table that they are.
 OnProgress = Callable[[int, float], None]
@@ -47,12 +45,11 @@ def start_download(store: Store, actor: Actor, request: ExportRequest) -> Downlo
     return download
 
 
-def count_rows(store: Store, actor: Actor, request: ExportRequest) -> int | None:
-    """How many the file would have, up to MOST_COUNTED. None where they are sums."""
+def count_rows(store: Store, actor: Actor, request: ExportRequest) -> int:
+    """How many the file would have."""
     request, selection = _checked(store, actor, request)
     with store.read() as session:
-        query = TABLES[request.table].query(session, selection, False)
-        return export.count_rows(session, query, MOST_COUNTED)
+        return export.count_rows(session, TABLES[request.table].query(session, selection, False))
 
 
 def list_studies(store: Store, actor: Actor) -> list[str]:
@@ -65,8 +62,12 @@ def _checked(store: Store, actor: Actor, request: ExportRequest) -> tuple[Export
     require(store, actor, Permission.EXPORT)
     request, selection = check_request(actor, request), selection_for(actor, request.filters)
     if request.table != "codings":
-        return request, selection
-    coded = [sample for sample in list_samples(store, actor) if sample.coders]
+        return request, replace(selection, message_ids=request.message_ids)
+    coded = [
+        sample
+        for sample in list_samples(store, actor)
+        if sample.coders and request.sample_id in (None, sample.id)
+    ]
     shown = tuple(sample.id for sample in coded if sample.shows_labels)
     if coded and not shown:
         raise ConflictError("A sample's labels can be exported once you have labelled all of it.")
@@ -85,5 +86,5 @@ def _audit(store: Store, actor: Actor, request: ExportRequest) -> None:
             format=request.format,
             study=None if request.identified else request.study,
             text=request.with_words,
-            filters=describe_filters(request.filters),
+            filters=request.described,
         )

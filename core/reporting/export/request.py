@@ -4,7 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from core.accounts.access import Actor, Permission, check_role
 from core.errors import InvalidInputError
+from core.phrasing import counted
 from core.reporting.export.columns import TABLES, ColumnKind, ExportColumn
+from core.threads.filters import describe_filters
 from core.typed_input import tidy_name
 from db.threads.filters import Filters
 
@@ -21,10 +23,19 @@ class ExportRequest:
     text: bool = False  # masked
     identified: bool = False
     excel: bool = False  # CSV begins with a byte-order mark
+    message_ids: tuple[int, ...] = ()  # only these messages
+    sample_id: int | None = None  # only this sample's blind labels
 
     @property
     def with_words(self) -> bool:
         return (self.text or self.identified) and TABLES[self.table].has_words
+
+    @property
+    def described(self) -> str:
+        """Which rows, in words for a record."""
+        if self.message_ids:
+            return counted(len(self.message_ids), "chosen message")
+        return "one sample" if self.sample_id else describe_filters(self.filters)
 
     @property
     def columns(self) -> list[ExportColumn]:
@@ -41,6 +52,8 @@ def check_request(actor: Actor, request: ExportRequest) -> ExportRequest:
         if given not in known:
             raise InvalidInputError(f"There is no {thing} {given!r}. Use {', '.join(known)}.")
     check_role(actor, TABLES[request.table].permission)
+    if request.message_ids and request.table != "messages":
+        raise InvalidInputError("Chosen messages can be exported only as the table of messages.")
     if request.identified:
         check_role(actor, Permission.EXPORT_IDENTIFIED)
     if request.text:

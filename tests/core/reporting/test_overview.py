@@ -67,7 +67,8 @@ def test_a_missed_deadline_stays_on_record_after_a_reopening(any_shift):
     shift.wait(days=1)
     resolve_case(shift.store, shift.mo, shift.seen(post), OUTCOME)
     shift.post("ash", "crisis", post)
-    assert (figures(shift, "crisis").cases, figures(shift, "crisis").past_deadline) == (3, 2)
+    crisis = figures(shift, "crisis")
+    assert (crisis.cases, crisis.openings, crisis.past_deadline) == (2, 3, 2)
     assert (figures(shift, "amber").past_deadline, overview(shift).overdue_now) == (0, 1)
 
 

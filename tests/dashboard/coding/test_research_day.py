@@ -1,6 +1,5 @@
 import csv
 import re
-from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -8,6 +7,13 @@ from core.threads.search_index import index_all
 from dashboard.components.presses import PAUSE_SECONDS
 from tests.support.browser import settle
 from tests.support.moderating import button
+
+
+def download_rows(page, shown):
+    expect(page.get_by_role("status").filter(has_text="row")).to_contain_text(f"{shown} row")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download CSV").click()
+    return list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
 
 
 def test_search_save_tag_label_blind_and_export(forum, visit):
@@ -46,11 +52,20 @@ def test_search_save_tag_label_blind_and_export(forum, visit):
         page.wait_for_timeout(1000 * PAUSE_SECONDS + 100)
         page.keyboard.press("4")
     expect(page.get_by_role("row", name="and the model")).to_contain_text("50%")
+    sample = page.url
+    page.get_by_role("link", name="Browse").first.click()
+    page.get_by_role("textbox", name="Search").fill("jam")
+    page.keyboard.press("Enter")
+    expect(matches).to_have_count(1)
+    page.evaluate(
+        "to => (history.pushState(null, '', to), dispatchEvent(new PopStateEvent('popstate')))",
+        sample,
+    )
+    page.get_by_role("link", name="Download the labels").click()
+    assert [row["sample"] for row in download_rows(page, 2)] == ["Orchard"] * 2
 
     page.goto(page.url.partition("/samples")[0] + "/export?q=quince&tag=loss")
     page.get_by_text("Pseudonyms and masked text").click()
     expect(page.get_by_role("rowheader", name="body")).to_be_attached()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download CSV").click()
-    [row] = csv.DictReader(Path(download.value.path()).read_text("utf-8-sig").splitlines())
+    [row] = download_rows(page, 1)
     assert row["body"] == "The <b>quince</b> tree fell, •••• said."

@@ -99,7 +99,7 @@ def test_filters_meet_each_message(store):
         return [row["id"] for row in exported(store, **filters)]
 
     assert found(labels=("crisis",)) == ["2"]
-    assert found(labels=("unread",)) == found(labels=("pending",)) == ["3"]
+    assert found(labels=("unread",), unlabelled=True) == found(labels=("pending",)) == ["3"]
     assert found(communities=("low",)) == ["1", "2"]
     assert found(since=date(2026, 3, 2), until=date(2026, 3, 2)) == ["2"]
     with pytest.raises(InvalidInputError, match="no label 'purple'"):
