@@ -19,6 +19,11 @@ _LIWC_AFFECT = (
     *("posemo", "negemo", "anx", "anger", "sad", "swear", "negate", "female"),
     *("emo_pos", "emo_neg", "emo_anx", "emo_anger", "emo_sad"),
 )
+_FEELINGS = {
+    +1: "joy trust positive_emotion cheerfulness contentment optimism love affection zest",
+    -1: "anger disgust fear sadness negative_emotion nervousness shame hate rage suffering "
+    "disappointment irritability exasperation torment horror envy pain neglect timidity",
+}
 
 
 @cache
@@ -43,6 +48,21 @@ def load_lexicon(liwc: Path | None = None) -> Lexicon:
     affect = [f"liwc_{name}" for name in _LIWC_AFFECT if name in licensed]
     categories |= {f"liwc_{name}": entries for name, entries in licensed.items()}
     return Lexicon(categories, affect or _OPEN_AFFECT)
+
+
+@cache
+def without_opposites(lexicon: Lexicon) -> Lexicon:
+    """For studies, which report a category by its name.
+
+    Empath gathered words that are used alike, so its sadness holds "happiness". A word leaves
+    a category of feeling where VADER's lexicon gives it the opposite sign.
+    """
+    ratings, categories = analyzer().lexicon, dict(lexicon.categories)
+    for sign, names in _FEELINGS.items():
+        for name in categories.keys() & names.split():
+            kept = (word for word in categories[name] if sign * ratings.get(word, 0) >= 0)
+            categories[name] = tuple(kept)
+    return Lexicon(categories, lexicon.affect)
 
 
 def prior_polarities(words: Sequence[str]) -> list[float]:

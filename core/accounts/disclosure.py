@@ -11,11 +11,10 @@ from enum import StrEnum
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.accounts.masking import mask
-from core.accounts.pseudonyms import Pseudonyms, load_pseudonyms
+from core.accounts.pseudonyms import Pseudonyms, every_set_of_pseudonyms, load_pseudonyms
 from core.errors import InvalidInputError, NotFoundError
 from core.store import Store
 from db.accounts import named_members
-from db.reporting.export import study_names
 from db.tables.forum import Name
 
 _READ_AT_ONCE = 10_000
@@ -77,9 +76,7 @@ def reveal_member(
 
 
 def _find(store: Store, pseudonym: str) -> RevealedMember:
-    # No table maps pseudonyms to names, so try each name under each key.
-    with store.read() as session:
-        keys = [load_pseudonyms(store, study) for study in (None, *study_names(session))]
+    keys = every_set_of_pseudonyms(store)
     after = 0
     while True:
         with store.read() as session:

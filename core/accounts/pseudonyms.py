@@ -5,6 +5,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from core.store import Store
+from db.reporting.export import study_names
 
 SEPARATOR = "\0"
 
@@ -60,3 +61,9 @@ def load_pseudonyms(store: Store, study: str | None = None) -> Pseudonyms:
     """Those that the pages show, or those of one study's exports."""
     own = Pseudonyms(store.secret)
     return own if study is None else Pseudonyms(bytes.fromhex(own.digest("study", study)))
+
+
+def every_set_of_pseudonyms(store: Store) -> list[Pseudonyms]:
+    """No table maps pseudonyms to names, so finding one means trying each name under each key."""
+    with store.read() as session:
+        return [load_pseudonyms(store, study) for study in (None, *study_names(session))]

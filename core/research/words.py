@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from classifiers.errors import ModelError
 from classifiers.lexicon.categories import Lexicon
-from classifiers.lexicon.lists import load_lexicon
+from classifiers.lexicon.lists import load_lexicon, without_opposites
 from classifiers.lexicon.words import words
 from classifiers.records import Text
 from classifiers.text.sentences import stored_spans
@@ -70,7 +70,7 @@ def own_words(message: MessageText) -> list[str]:
 
 def study_lexicon(environment: Environment) -> Lexicon:
     try:
-        return load_lexicon(environment.liwc)
+        return without_opposites(load_lexicon(environment.liwc))
     except ModelError as error:
         raise InvalidInputError(str(error)) from None
 

@@ -34,7 +34,7 @@ _READ_AT_ONCE = 2000
 class Membership:
     writings: Writings
     taken: int  # people who match, and count in an earlier cohort
-    nameless: int  # messages by bots, or whose writer is unknown
+    nameless: set[int]  # the messages by bots, or whose writer is unknown
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,7 +140,7 @@ def gather(
     memberships, placed = [], set[int]()
     for cohort, title in zip(parameters.cohorts, parameters.titles(), strict=True):
         found = _writings(context.store, cohort, posts_only and history is None)
-        nameless = sum(len(ids) for person, ids in found.items() if person not in named)
+        nameless = {id_ for person, ids in found.items() if person not in named for id_ in ids}
         own = {
             person: ids if history is None else history.get(person, [])
             for person, ids in sorted(found.items())
@@ -179,7 +179,7 @@ def _too_few(title: str, membership: Membership, fewest: int) -> str:
     if membership.taken:
         text += f" Another {membership.taken:,} belong to an earlier cohort."
     if membership.nameless:
-        text += f" Messages by bots or with no author ({membership.nameless:,}) do not count."
+        text += f" Messages by bots or with no author ({len(membership.nameless):,}) do not count."
     return text
 
 

@@ -102,7 +102,21 @@ class CohortComparison:
         for trace, pair in zip(chart.traces, self._against_control, strict=True):
             marked = self._corrected[pair][list(columns)] < _MARKED_BELOW
             trace["marker"]["symbol"] = ["circle" if on else "circle-open" for on in marked]
+            trace |= {"showlegend": False, "offsetgroup": trace["name"]}
+        # A trace's own key would copy the dot of its first row, and so pass for a finding.
+        keys = [(trace["name"], trace["marker"]["color"], "square") for trace in chart.traces]
+        keys += [
+            (f"p < {_MARKED_BELOW}", COLOURS[4], "circle"),
+            ("other", COLOURS[4], "circle-open"),
+        ]
+        chart.traces.extend(
+            {"type": "scatter", "mode": "markers", "orientation": "h", "x": [None], "y": [None]}
+            | {"name": name, "marker": {"color": colour, "symbol": symbol, "size": 8}}
+            | {"offsetgroup": chart.traces[0]["name"]}
+            for name, colour, symbol in keys
+        )
         chart.layout["showlegend"] = True
+        chart.layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
         return chart
 
     def boxes(self, columns: Sequence[int], title: str, ticks: str) -> tuple[ResultTable, Chart]:

@@ -72,5 +72,6 @@ def _notes(titles: Sequence[str], memberships: Sequence[Membership]) -> Iterator
     taken = [f"{m.taken:,} from {t}" for t, m in zip(titles, memberships, strict=True) if m.taken]
     if taken:
         yield f"People count in the first cohort that they match. That took {', '.join(taken)}."
-    if nameless := sum(membership.nameless for membership in memberships):
+    # A message may match several cohorts, as any does that has everyone else for a control.
+    if nameless := len(set[int]().union(*(membership.nameless for membership in memberships))):
         yield f"Messages by bots or with no known author ({nameless:,}) are left out."

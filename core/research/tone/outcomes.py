@@ -42,7 +42,7 @@ class Silences:
             self._add(groups, post.person, post.at)
 
     def add_segment(self, segment: Segment) -> None:
-        self._add([_MAIN_GROUPS[-2 if segment.shift > 0 else -1]], segment.author, segment.ended_at)
+        self._add([_MAIN_GROUPS[-2 if segment.rose else -1]], segment.author, segment.ended_at)
 
     def _add(self, groups: list[str], person: int, at: datetime | None) -> None:
         if at and (at + timedelta(days=self._days)).timestamp() <= self._activity.end:

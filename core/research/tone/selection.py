@@ -14,6 +14,7 @@ import numpy as np
 from core.research.forum import ScoredThread
 from core.store import Store
 from db.research import dated_messages
+from db.threads.filters import SHIFT
 
 _READ_AT_ONCE = 20_000
 
@@ -79,6 +80,11 @@ class Segment:
     @property
     def shift(self) -> float:
         return self.last - self.post
+
+    @property
+    def rose(self) -> bool:
+        """By as much as Browse asks."""
+        return self.shift >= SHIFT
 
 
 Groups = Mapping[str, Sequence[Segment]]  # by community; the first has every segment

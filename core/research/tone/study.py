@@ -31,6 +31,7 @@ from core.research.tone.selection import (
     load_activity,
     select,
 )
+from db.threads.filters import SHIFT
 
 _PART = "Shifts"
 _MOST_CHARTED = 12
@@ -117,6 +118,7 @@ def _shifts(groups: Groups) -> Section:
             len(own),
             *(fmean(getattr(s, tone) for s in own) for tone in ("post", "comments", "last")),
             *shifts[name],
+            fmean(s.rose for s in own),
             fmean(s.shift > 0 for s in own),
         )
         for name, own in groups.items()
@@ -129,13 +131,15 @@ def _shifts(groups: Groups) -> Section:
         Column("last_tone", "Last", "signed"),
         *interval_columns("shift", "Shift", "signed"),
         Column("rose", "Rose", "share"),
+        Column("ended_higher", "Ended higher", "share"),
     ]
     charted = list(groups)[:_MOST_CHARTED]
     return Section(
         name="shifts",
         title="From the post to the author's last comment",
         text="The mean shift in tone, which runs from −1 to 1, with its 95% interval. People post "
-        "at a low point and then say thank you, so some rise is to be expected anywhere.",
+        "at a low point and then say thank you, so some rise is to be expected anywhere. "
+        f"Tone rose if it gained {SHIFT} or more, as in Browse. Ended higher counts any gain.",
         table=ResultTable.of(columns, rows),
         chart=interval_chart(charted, {"Shift": [shifts[name] for name in charted]}, "Mean shift"),
         part=_PART,
@@ -145,12 +149,16 @@ def _shifts(groups: Groups) -> Section:
 
 def _headlines(threads: int, segments: Sequence[Segment]) -> tuple[Headline, ...]:
     shift = clustered_mean([s.shift for s in segments], [s.author for s in segments])
-    risen = [s for s in segments if s.shift > 0]
+    risen = [s for s in segments if s.rose]
     grave = sum(s.last_label in URGENT_LABELS for s in risen)
     return (
         Headline("Threads selected", f"{len(segments):,}", f"of {threads:,}"),
         Headline("Mean shift in tone", shown(shift[0], "signed"), shown_interval(shift, "signed")),
-        Headline("Tone rose", shown(len(risen) / len(segments), "share"), "of selected threads"),
+        Headline(
+            "Tone rose",
+            shown(len(risen) / len(segments), "share"),
+            f"of selected threads, by {SHIFT} or more",
+        ),
         Headline("Rose, yet ended red or crisis", f"{grave:,}", f"of the {len(risen):,} that rose"),
     )
 

@@ -7,6 +7,7 @@ from math import log2
 import pytest
 from pytest import approx
 
+from core.accounts.access import COMMAND_LINE
 from core.errors import LightkeeperError
 from core.research.analysis import AnalysisContext, TooLittleDataError
 from core.research.cohorts import study as cohorts
@@ -16,6 +17,9 @@ from core.research.helps.study import exchanges
 from core.research.parameters import CohortParameters, HelpsParameters, ToneParameters
 from core.research.tone import study as tone
 from core.research.tone.selection import Activity, SelectionRule, select
+from core.research.words import study_lexicon
+from core.threads.reading import count_threads
+from db.threads.filters import Filters
 from tests.support.forum import START, add, post
 from tests.support.research import MARKUP, plant_forum
 
@@ -67,6 +71,12 @@ def test_tone_shifts(store):
     found = tone.analyse_tone(AnalysisContext(store), ToneParameters(quiet_days=2))
     shifts = rows(found, "shifts", "community")
     assert (shifts["low"]["shift"], shifts[MARKUP]["shift"]) == approx((1.025, 0.225))
+    for community, rose in (("low", 6), (MARKUP, 3)):  # all twelve end higher
+        listed = count_threads(
+            store, COMMAND_LINE, Filters(communities=(community,), shift="rose"), 9
+        )
+        assert listed == rose == 6 * shifts[community]["rose"]
+        assert shifts[community]["ended_higher"] == 1
     assert shifts["low"]["comment_tone"] == approx(0.2)
     assert rows(found, "label-moves", "post_label")["red"]["last_amber"] == 6
     assert rows(found, "forecast-errors", "community")["low"]["error"] == approx(0.35)
@@ -133,6 +143,26 @@ def test_unscored_people_count_once_however_much_they_write(sqlite_store):
     expected = -log2(pooled), -log2(0.9 + pooled)
     assert (person["kl_bits_1"], person["kl_bits_2"]) == approx(expected, rel=1e-4)
     assert cohorts.compare_cohorts(AnalysisContext(sqlite_store, individuals=True), asked) == found
+
+
+def test_what_cohorts_leave_out_counts_once_and_the_legend_is_no_finding(sqlite_store):
+    plant_forum(sqlite_store)
+    add(sqlite_store, *(post(f"n{n}", author=None, community="low") for n in range(3)))
+    asked = CohortParameters(cohorts=[LOW, {}])
+    found = cohorts.compare_cohorts(AnalysisContext(sqlite_store), asked)
+    assert "no known author (3)" in found.notes[-1]
+    [chart] = [section.chart for section in found.sections if section.name == "topics"]
+    keys = {t["name"]: t["marker"]["symbol"] for t in chart.traces if t.get("showlegend", True)}
+    assert keys == {"low": "square", "p < 0.001": "circle", "other": "circle-open"}
+
+
+@pytest.mark.parametrize(
+    ("word", "category", "counts"),
+    [("happiness", "sadness", 0), ("happiness", "joy", 1), ("grief", "sadness", 1)],
+)
+def test_a_feeling_does_not_count_its_opposite(sqlite_store, word, category, counts):
+    lexicon = study_lexicon(sqlite_store.environment)
+    assert lexicon.counts([word])[lexicon.names.index(category)] == counts
 
 
 def test_too_little_data_says_how_much_is_needed(sqlite_store):

@@ -12,6 +12,7 @@ from core.cli.app import app
 from core.errors import InvalidInputError, NotFoundError
 from core.ingest.forgetting.erasure import erase_author
 from core.ingest.forgetting.retention import RetentionSettings, forget_expired
+from core.reporting.export.request import ExportRequest
 from core.reporting.findings import Chart
 from core.research.analysis import ResearchSettings
 from core.research.cohorts.lists import import_list, list_people_lists
@@ -19,6 +20,7 @@ from core.research.runs import download_files, get_findings, run_now
 from db.tables.accounts import AuditRow
 from db.tables.reporting import FindingsRow
 from tests.support.accounts import add_team
+from tests.support.exports import rows_of
 from tests.support.research import MARKUP, plant_forum
 
 ASKED = {"cohorts": [{"communities": ["low"]}, {"communities": [MARKUP], "name": "=1+1"}]}
@@ -94,6 +96,15 @@ def test_a_researcher_s_list_takes_pseudonyms_and_never_names(store):
     )
     erase_author(store, COMMAND_LINE, ASKERS[0])
     assert [each.people for each in list_people_lists(store, researcher)] == [5]
+
+
+def test_a_list_takes_the_pseudonyms_of_an_export_however_they_are_pasted(sqlite_store):
+    plant_forum(sqlite_store)
+    rows = rows_of(sqlite_store, ExportRequest("threads", study="Sleep"))
+    authors = [row["author"] for row in rows]
+    as_rows = "\n".join(f'"{number}","{author}"' for number, author in enumerate(authors))
+    for name, pasted in (("rows", as_rows), ("printed", str(authors))):
+        assert import_list(sqlite_store, COMMAND_LINE, name, pasted) == "Saved a list of 12 people."
 
 
 def test_the_commands_write_tables_and_a_report(forum, tmp_path):
