@@ -27,6 +27,7 @@ MAY_BE_FORMULA = "^[^0-9A-Za-z]"
 _SQLITE_MARK = b"SQLite format 3\0"
 
 REPORT = "report.html"
+SHARED_ASSETS = files("core.reporting") / "assets"  # the pages load them, and a report holds them
 
 _TEMPLATES = Environment(
     loader=PackageLoader("core.reporting"),
@@ -114,5 +115,6 @@ def _table_csv(table: ResultTable) -> bytes:
 def _report_html(report: FindingsReport) -> bytes:
     """The same report gives the same bytes."""
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    shared = {path.name: path.read_text("utf-8") for path in SHARED_ASSETS.iterdir()}
     template = _TEMPLATES.get_template("report.html")
-    return template.render(report=report, plotly=plotly, shown=shown).encode()
+    return template.render(report=report, plotly=plotly, shared=shared, shown=shown).encode()

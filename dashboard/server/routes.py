@@ -33,7 +33,7 @@ OPEN_ROUTES: list[BaseRoute] = [
     *INGEST_ROUTES,
     Route("/healthz", _report_health),
     Route("/favicon.png", lambda _request: FileResponse(ASSETS / "icon.svg")),
-    Mount("/assets", StaticFiles(directory=ASSETS)),
+    Mount("/assets", StaticFiles(directory=ASSETS, packages=[("core.reporting", "assets")])),
 ]
 
 GUARDED_ROUTES: list[BaseRoute] = [

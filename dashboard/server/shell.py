@@ -9,6 +9,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from core.accounts.access import check_role
+from core.reporting.files import SHARED_ASSETS
 from dashboard.navigation import PAGES, Page, home_page
 from dashboard.server.rendering import render
 from dashboard.theme import ASSETS
@@ -38,4 +39,4 @@ def _streamlit_bundles() -> list[str]:
 
 
 def _assets() -> list[str]:
-    return sorted(path.name for path in ASSETS.iterdir())
+    return sorted(path.name for path in (*ASSETS.iterdir(), *SHARED_ASSETS.iterdir()))

@@ -1,5 +1,7 @@
 """A researcher runs an analysis, reads it, and takes the report away."""
 
+from xml.etree import ElementTree
+
 from playwright.sync_api import expect
 
 from core.jobs import take_next_job
@@ -29,6 +31,15 @@ def test_from_the_form_to_the_report(site, visit, new_page, tmp_path):
     report.goto((tmp_path / "report.html").as_uri())
     expect(report.locator("#shifts .ytick", has_text=MARKUP)).to_be_visible()
     expect(report.locator("[data-figure]:not(.js-plotly-plot)")).to_have_count(0)
+
+    for drawn in (page, report):
+        for kind, begins in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
+            with drawn.expect_download() as download:
+                drawn.get_by_role("button", name=f"Save as {kind}: From the post to").click()
+            assert download.value.suggested_filename == f"chart-shifts.{kind.lower()}"
+            saved = download.value.path().read_bytes()
+            assert saved.startswith(begins)
+            assert kind == "PNG" or MARKUP in ElementTree.fromstring(saved).itertext()
 
     address = f"/research/tone/{run}/shifts.csv"
     with site.client("analyst") as analyst, site.client("moderator") as moderator:
