@@ -1,6 +1,7 @@
 // A download is made from what the fields hold when it is asked for. Streamlit sends a field only
 // when it is left, so a link that was drawn earlier may be stale: have it drawn again, then follow it.
 const LINK = "[data-updates] a";
+const DATE = "[data-testid=stDateInput]";
 const IDLE = "[data-testid=stApp][data-test-script-state=notRunning]";
 const CHECK_MS = 50;
 const PATIENCE_MS = 60_000;
@@ -9,15 +10,29 @@ let waiting = false;
 const pause = () => new Promise((resolve) => setTimeout(resolve, CHECK_MS));
 const updates = () => document.querySelector("[data-updates]")?.dataset.updates;
 
-async function followAfresh(label) {
+// A date field with its calendar open sends nothing unless the focus goes to another element.
+function leave(field) {
+  const around = field.closest(".stElementContainer");
+  around?.setAttribute("tabindex", "-1");
+  around?.focus({ preventScroll: true });
+}
+
+async function redrawn() {
   const [before, began] = [updates(), performance.now()];
-  document.activeElement.blur();
   await pause();
   document.querySelector(".st-key-update-links button")?.click();
   while (updates() === before || !document.querySelector(IDLE)) {
-    if (performance.now() - began > PATIENCE_MS) return;
+    if (performance.now() - began > PATIENCE_MS) return false;
     await pause();
   }
+  return true;
+}
+
+async function followAfresh(label) {
+  // A date is sent only once its calendar has closed, which the first redrawing can overtake.
+  const rounds = document.activeElement.closest(DATE) ? 2 : 1;
+  leave(document.activeElement);
+  for (let round = 0; round < rounds; round++) if (!(await redrawn())) return;
   // There is none if what was typed has been refused.
   [...document.querySelectorAll(LINK)].find((link) => link.text === label)?.click();
 }
@@ -45,5 +60,5 @@ window.addEventListener(
 
 // Enter sends a typed date, as it does any other field, so that the count on screen follows it.
 document.addEventListener("keyup", (event) => {
-  if (event.key === "Enter" && event.target.closest("[data-testid=stDateInput]")) event.target.blur();
+  if (event.key === "Enter" && event.target.closest(DATE)) leave(event.target);
 });
