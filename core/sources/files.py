@@ -7,7 +7,7 @@ from pathlib import Path
 
 from core.errors import InvalidInputError
 from core.message import Message
-from core.sources.formats.base import ReadContext
+from core.sources.formats.base import ReadContext, RowOutcome
 from core.sources.options import ReadOptions
 from core.sources.outcomes import FILTERED, BadFile, BadRow, ReadOutcome, ReadProblem, Skipped
 from core.sources.readers import FORMATS, new_formats
@@ -21,6 +21,20 @@ def read_file(path: Path, options: ReadOptions | None = None) -> Iterator[ReadOu
     """Everything in one file or folder."""
     files = ImportFiles([path], options or ReadOptions())
     return (outcome for file in files.paths for outcome in files.read(file))
+
+
+def read_rows(
+    path: Path, options: ReadOptions, on_progress: Callable[[int], None] | None = None
+) -> Iterator[RowOutcome]:
+    """Every row of one file. It raises BadFile where the rest cannot be had."""
+    if _files_in(path) != [path]:
+        raise InvalidInputError(f"{path} is a folder. Name one file.")
+    file, formats = InputFile(path, options.encoding, on_progress), new_formats()
+    context = ReadContext(options, formats, file)
+    try:
+        yield from next(filter(None, (each.read_rows(file, context) for each in formats)))
+    except OSError as error:
+        raise BadFile(f"the file cannot be read ({error.strerror})") from None
 
 
 class ImportFiles:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
 from core.message import Message
 from core.sources import json_values
-from core.sources.formats.base import Format, ReadContext, RecordFormat
+from core.sources.formats.base import Format, ReadContext, RecordFormat, RowOutcome, TableRow
 from core.sources.json_values import REPLY_KEYS, ResultRow, Wrapper, inside, replies_in, unwrap
 from core.sources.outcomes import (
     MAYBE_PRIVATE,
@@ -57,6 +57,9 @@ class Json(Format):
         named_json = file.has_suffix(self.suffixes) and not file.has_suffix(DELIMITED_SUFFIXES)
         return _read_json(file, context) if looks_like_json or named_json else None
 
+    def read_rows(self, file: InputFile, context: ReadContext) -> Iterator[RowOutcome] | None:
+        return as_rows(partial(self.read_file, file), context)
+
 
 class RecordReader:
     def __init__(
@@ -98,6 +101,8 @@ class RecordReader:
                         yield ReadProblem(line, cause)
                     if warning := shape.warning_for(record):
                         yield from self._announce(replace(shape.detected, warning=warning))
+                if on_record := self._context.on_record:
+                    on_record(dict(zip(record, cells, strict=True)), outcome)
                 yield outcome
         if self._withheld_because:
             yield ReadProblem(None, self._withheld_because)
@@ -119,10 +124,14 @@ class RecordReader:
         return outcome
 
     def _no_record(self, value: Any, line: int, unit: str) -> Iterator[ReadOutcome]:
-        if isinstance(value, ReadProblem | Skipped):
+        if isinstance(value, Skipped):
             yield value
         elif not isinstance(value, Wrapper):
-            yield ReadProblem(line, "is not a JSON object")
+            is_problem = isinstance(value, ReadProblem)
+            problem = value if is_problem else ReadProblem(line, "is not a JSON object")
+            if on_record := self._context.on_record:
+                on_record({}, problem)
+            yield problem
         elif value.rest:
             rest = UnreadProse(list(value.rest), self._options, value.metadata)
             causes = rest.causes([*value.rest.values()], Message())
@@ -217,6 +226,19 @@ class RecordReader:
         if not table.indexes.keys() & _TEXT_FIELDS:
             raise BadRow("has no title and no body. Name their keys with --map body=KEY")
         return reader
+
+
+def as_rows(
+    read: Callable[[ReadContext], Iterator[ReadOutcome] | None], context: ReadContext
+) -> Iterator[RowOutcome] | None:
+    """What `read` yields, with each record's outcome in a row that has its keys and values."""
+    heard: list[TableRow] = []
+
+    def hear(record: dict[str, Any], outcome: ReadOutcome) -> None:
+        heard.append(TableRow([*record], [*record.values()], outcome))
+
+    outcomes = read(replace(context, on_record=hear))
+    return outcomes and (heard.pop() if heard else outcome for outcome in outcomes)
 
 
 def _read_json(file: InputFile, context: ReadContext) -> Iterator[ReadOutcome]:

@@ -45,6 +45,8 @@ class DetectedFormat:
 
 ReadOutcome = Message | ReadProblem | Skipped | DetectedFormat
 
+NOTHING_IN_ROW = "has no title, no body and no id"
+
 FILTERED = Skipped("outside the chosen communities or dates")
 PRIVATE = Skipped("a private message")
 MAYBE_PRIVATE = Skipped("may be a private message")

@@ -14,6 +14,8 @@ from core.sources.tables.columns import TableColumns
 from core.sources.tables.unread import METADATA
 from core.sources.times import TimeReader
 
+_NATIVE = ("id", "thread_id", "parent_id", "community", "author", "created_at", "title", "body")
+
 ReadFields = Callable[[dict[str, Any], int], Message | Skipped]  # given a record and its line
 
 
@@ -22,6 +24,20 @@ class ReadContext:
     options: ReadOptions
     formats: Sequence["Format"]  # for what a file holds: a CSV may be Reddit's or phpBB's
     file: InputFile | None = None  # a request or a query has none
+    # Hears each JSON record, without the replies inside it, and what came of it.
+    on_record: Callable[[dict[str, Any], ReadOutcome], None] | None = None
+
+
+@dataclass(frozen=True, slots=True, repr=False)  # no repr: members' words stay out of logs
+class TableRow:
+    """A row as it was written, with the message in it, or else why there is none."""
+
+    names: Sequence[Any]
+    cells: Sequence[Any]
+    outcome: ReadOutcome
+
+
+RowOutcome = TableRow | ReadOutcome  # the latter are about no row, or say more of one
 
 
 @dataclass(frozen=True)
@@ -59,6 +75,19 @@ class Format:
 
     def read_file(self, file: InputFile, context: ReadContext) -> Iterator[ReadOutcome] | None:
         return None
+
+    def read_rows(self, file: InputFile, context: ReadContext) -> Iterator[RowOutcome] | None:
+        """Every row of a file, to be written again with its scores.
+
+        A format that is no table gives each message's native fields.
+        """
+        outcomes = self.read_file(file, context)
+        return outcomes and (
+            TableRow(_NATIVE, [getattr(each, name) for name in _NATIVE], each)
+            if isinstance(each, Message)
+            else each
+            for each in outcomes
+        )
 
     def is_companion(self, path: Path) -> bool:
         """Whether the file holds no messages, but something that the reader of others needs."""

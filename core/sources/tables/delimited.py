@@ -4,15 +4,18 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
+from typing import Any
 
 from core.sources import limits
-from core.sources.formats.base import Format, ReadContext
+from core.sources.formats.base import Format, ReadContext, RowOutcome
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, ReadOutcome, ReadProblem
 from core.sources.streams import DELIMITED_SUFFIXES, ENCODING_ADVICE, InputFile, is_fence, undecoded
-from core.sources.tables.grid import HEADER_WITHIN, GridRow, find_header, read_grid
+from core.sources.tables.every_row import read_every_row
+from core.sources.tables.grid import HEADER_WITHIN, Grid, GridRow, find_header, read_grid
 
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
 _SEPARATORS = {_ONE_COLUMN: "text", ",": "CSV", ";": "CSV", "\t": "TSV", "|": "CSV"}
@@ -34,25 +37,29 @@ class Delimited(Format):
     suffixes = DELIMITED_SUFFIXES
 
     def read_file(self, file: InputFile, context: ReadContext) -> Iterator[ReadOutcome]:
-        options = context.options
-        top = _top_lines(file)
-        # The header is the row that names the most known columns, and settles the separator.
-        scores = {mark: find_header(_rows(top, _Dialect(mark)), options)[0] for mark in _SEPARATORS}
-        separator = max(
-            scores, key=lambda mark: (scores[mark], _header_width(top, mark, options) > 1)
-        )
-        if not scores[separator] and any(undecoded(line) or "\0" in line for line in top):
-            raise BadFile(f"the file {ENCODING_ADVICE}")
-        dialect = _Dialect(separator, _header_width(top, separator, options))
-        if separator == "\t":
-            dialect = _dialect_of_tabs(file, dialect)
-        return read_grid(
-            _rows(file.lines(reporting=True), dialect, check_encoding=True),
-            lambda: _rows(file.lines(), dialect),
-            context,
-            _SEPARATORS[separator],
-            from_query=".dcqresult" in file.path.name,  # as Discourse's Data Explorer names it
-        )
+        return read_grid(_grid_of(file, context.options), context)
+
+    def read_rows(self, file: InputFile, context: ReadContext) -> Iterator[RowOutcome]:
+        return read_every_row(_grid_of(file, context.options), context)
+
+
+def _grid_of(file: InputFile, options: ReadOptions) -> Grid:
+    top = _top_lines(file)
+    # The header is the row that names the most known columns, and settles the separator.
+    scores = {mark: find_header(_rows(top, _Dialect(mark)), options)[0] for mark in _SEPARATORS}
+    separator = max(scores, key=lambda mark: (scores[mark], _header_width(top, mark, options) > 1))
+    if not scores[separator] and any(undecoded(line) or "\0" in line for line in top):
+        raise BadFile(f"the file {ENCODING_ADVICE}")
+    dialect = _Dialect(separator, _header_width(top, separator, options))
+    if separator == "\t":
+        dialect = _dialect_of_tabs(file, dialect)
+    return Grid(
+        lambda: _rows(file.lines(reporting=True), dialect, check_encoding=True),
+        lambda: _rows(file.lines(), dialect),
+        lambda: _as_written(file.lines(reporting=True), dialect),
+        _SEPARATORS[separator],
+        from_query=".dcqresult" in file.path.name,  # as Discourse's Data Explorer names it
+    )
 
 
 def _top_lines(file: InputFile) -> list[str]:
@@ -93,11 +100,16 @@ def _dialect_of_tabs(file: InputFile, usual: _Dialect) -> _Dialect:
 
 
 def _rows(
-    lines: Iterable[str], dialect: _Dialect, *, check_encoding: bool = False
+    lines: Iterable[str],
+    dialect: _Dialect,
+    *,
+    check_encoding: bool = False,
+    lines_of_row: list[str] | None = None,
 ) -> Iterator[GridRow]:
+    """`lines_of_row` is filled, before each row is yielded, with the lines that it stood on."""
     source = iter(lines)
     again: deque[str] = deque()
-    taken: list[str] = []
+    taken = [] if lines_of_row is None else lines_of_row
 
     def feed(*, backslashes: bool) -> Iterator[str]:
         while line := again.popleft() if again else next(source, ""):
@@ -155,6 +167,25 @@ def _rows(
         else:
             yield number, cells
         number += len(taken)
+
+
+def _as_written(lines: Iterable[str], dialect: _Dialect) -> Iterator[tuple[GridRow, list[Any]]]:
+    """Cells keep their leading spaces, and R's NA. A row that cannot be split is one cell."""
+    taken: list[str] = []
+    for row in _rows(lines, dialect, check_encoding=True, lines_of_row=taken):
+        if isinstance(row, ReadProblem):
+            if row.cause == ENCODING_ADVICE:
+                raise BadFile(f"line {row.line} {ENCODING_ADVICE}")
+            yield row, ["".join(taken).rstrip("\r\n")]
+            continue
+        written = []
+        with suppress(csv.Error):
+            written = next(csv.reader(taken, delimiter=dialect.separator), [])
+        agree = len(written) == len(row[1]) and all(
+            own.lstrip(" ") == cell.lstrip(" ") or own == "NA"
+            for own, cell in zip(written, row[1], strict=True)
+        )
+        yield row, written if agree else list(row[1])
 
 
 def _doubled_mark(escape: re.Match[str]) -> str:

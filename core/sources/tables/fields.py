@@ -15,7 +15,7 @@ from core.message import Message
 from core.sources import values
 from core.sources.formats.base import Format, TableFormat
 from core.sources.options import Markup, ReadOptions
-from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Skipped
+from core.sources.outcomes import NOTHING_IN_ROW, PRIVATE, RESTRICTED, BadRow, Skipped
 from core.sources.tables.columns import TableColumns, simplify
 from core.sources.text.markup import is_wrapped_in_html, to_text, with_quotations_marked
 from core.sources.times import TimeReader
@@ -115,7 +115,7 @@ class FieldReader:
         if body[:1] == "[" and values.GONE_TEXT.fullmatch(body):
             body, deleted = "", deleted or not title
         elif own_id is None and not (title or body or get("thread_title")):
-            raise BadRow("has no title, no body and no id")
+            raise BadRow(NOTHING_IN_ROW)
 
         wordless = deleted and not self.options.last_words
         opens = None

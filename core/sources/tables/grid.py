@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 from core.message import Message
 from core.sources.formats.base import ReadContext
@@ -45,13 +45,13 @@ def find_header(rows: Iterable[GridRow], options: ReadOptions) -> tuple[int, int
     best: tuple[int, int, list[Any]] = (0, 0, [])
     widest = 0
     for row in islice(rows, HEADER_WITHIN):
-        if isinstance(row, ReadProblem) or _is_blank(row[1]):
+        if isinstance(row, ReadProblem) or is_blank(row[1]):
             continue
         if not options.header:
             width = len(row[1])
             return width, 0, [str(number + 1) for number in range(width)]
         score = columns.header_score(row[1], options.columns)
-        filled = sum(not _is_blank([cell]) for cell in row[1])
+        filled = sum(not is_blank([cell]) for cell in row[1])
         # Under a row as full as itself, a lone "post" or "comment" is a value, not a name.
         is_data = score == 1 and widest >= max(filled, 2) and not options.columns
         if score > best[0] and not is_data:
@@ -60,57 +60,92 @@ def find_header(rows: Iterable[GridRow], options: ReadOptions) -> tuple[int, int
     return best
 
 
-def read_grid(
-    rows: Iterable[GridRow],
-    again: Callable[[], Iterable[GridRow]],
-    context: ReadContext,
-    container: str,
-    unit: str = "line",
-    *,
-    ragged: bool = False,
-    from_query: bool = False,
-) -> Iterator[ReadOutcome]:
-    """`ragged` says that a row's length means nothing, as in a workbook."""
-    options = context.options
-    score, header_line, names = find_header(again(), options)
-    if not score or not (options.header or options.columns.keys() & {"body", "title"}):
-        raise columns.no_header()
-    width = len(names)
+@dataclass(frozen=True)
+class Grid:
+    """A table in a file, and the ways to read it."""
 
-    def all_rows() -> Iterator[list[Any]]:
-        try:
-            for row in again():
-                if isinstance(row, ReadProblem) or not any(row[1]):
-                    continue
-                if row[0] > header_line and row[1] != names:
-                    yield [None if cell in _NULLS else cell for cell in _padded(row[1], width)]
-        except BadFile:
-            return  # reported when the reading proper gets there
+    rows: Callable[[], Iterable[GridRow]]  # for the reading proper, which reports its progress
+    again: Callable[[], Iterable[GridRow]]  # for looking ahead
+    as_written: Callable[[], Iterable[tuple[GridRow, list[Any]]]]  # with each row's own cells
+    container: str
+    unit: str = "line"
+    ragged: bool = False  # a row's length means nothing, as in a workbook
+    from_query: bool = False
 
-    table = columns.TableColumns(names, options, all_rows=all_rows, from_query=from_query)
-    reader = RowReader(table, context.formats)
-    reader.check_for_unnamed_body()
-    blanks = [(index, _blanks_of(field)) for field, index in table.indexes.items()]
-    texts = [index for field, index in table.indexes.items() if field in _TEXTS]
-    needed = 1 + max(index for field, index in table.indexes.items() if field not in _OPTIONAL)
 
-    def read(cells: list[Any], line: int) -> ReadOutcome:
+class GridReader:
+    """Reads the rows under a header. `below` starts again from the first of them."""
+
+    def __init__(
+        self,
+        names: list[Any],
+        below: Callable[[], Iterable[list[Any]]],
+        context: ReadContext,
+        *,
+        ragged: bool = False,
+        from_query: bool = False,
+    ) -> None:
+        def all_rows() -> Iterator[list[Any]]:
+            for cells in below():
+                yield [None if cell in _NULLS else cell for cell in padded(cells, len(names))]
+
+        self.table = columns.TableColumns(
+            names, context.options, all_rows=all_rows, from_query=from_query
+        )
+        self.rows = RowReader(self.table, context.formats)
+        self.rows.check_for_unnamed_body()
+        fields = self.table.indexes.items()
+        self._width, self._ragged = len(names), ragged
+        self._blanks = [(index, _blanks_of(field)) for field, index in fields]
+        self._texts = [index for field, index in fields if field in _TEXTS]
+        self._needed = 1 + max(index for field, index in fields if field not in _OPTIONAL)
+
+    @classmethod
+    def of(cls, grid: Grid, context: ReadContext) -> tuple[Self, int]:
+        """With the line of the header."""
+        options = context.options
+        score, header_line, names = find_header(grid.again(), options)
+        if not score or not (options.header or options.columns.keys() & {"body", "title"}):
+            raise columns.no_header()
+
+        def below() -> Iterator[list[Any]]:
+            try:
+                for row in grid.again():
+                    if isinstance(row, ReadProblem) or not any(row[1]):
+                        continue
+                    if row[0] > header_line and row[1] != names:
+                        yield row[1]
+            except BadFile:
+                return  # reported when the reading proper gets there
+
+        reader = cls(names, below, context, ragged=grid.ragged, from_query=grid.from_query)
+        return reader, header_line
+
+    def read(self, cells: list[Any], line: int) -> ReadOutcome:
+        width, ragged = self._width, self._ragged
         beyond = cells[width:]
-        overflows = beyond and (_has_prose(beyond) if ragged else not _is_blank(beyond))
-        if overflows or (not ragged and len(cells) < needed):
+        overflows = beyond and (_has_prose(beyond) if ragged else not is_blank(beyond))
+        if overflows or (not ragged and len(cells) < self._needed):
             raise BadRow(
                 f"has {len(cells)} cell(s) where the header has {width}. A text with a separator "
                 "or a line break in it needs quotation marks"
             )
         cells += [None] * (width - len(cells))  # in place, for the look at what is unread
-        if _TOTAL.fullmatch(str(cells[0])) and _is_blank(cells[index] for index in texts):
-            return _passed_over(cells, line, "a row of totals")
-        for index, spellings in blanks:
+        if _TOTAL.fullmatch(str(cells[0])) and self.lacks_text(cells):
+            return passed_over(cells, line, "a row of totals")
+        for index, spellings in self._blanks:
             if cells[index] in spellings:
                 cells[index] = None
-        return reader.read(cells, line)
+        return self.rows.read(cells, line)
 
-    yield reader.detected(container, unit)
+    def lacks_text(self, cells: list[Any]) -> bool:
+        return is_blank(cells[index] for index in self._texts)
+
+
+def read_grid(grid: Grid, context: ReadContext) -> Iterator[ReadOutcome]:
+    grid_reader, header_line = GridReader.of(grid, context)
+    table, reader = grid_reader.table, grid_reader.rows
+    yield reader.detected(grid.container, grid.unit)
     if withheld := reader.format.withheld_because:
         yield ReadProblem(None, withheld)
     if zeroed := _has_zeroed_ids(table.sample_of("id")):
@@ -118,18 +153,18 @@ def read_grid(
     count = 0
     ids: set[str | None] = set()
     reported: set[str] = set()
-    for row in rows:
+    for row in grid.rows():
         if isinstance(row, ReadProblem):
             yield row
             continue
         line, cells = row
-        if line == header_line or cells == names or _is_blank(cells):
+        if line == header_line or cells == table.names or is_blank(cells):
             continue
         if line < header_line:
-            yield _passed_over(cells, line, "above the header")
+            yield passed_over(cells, line, "above the header")
             continue
         count += 1
-        outcome = MAYBE_PRIVATE if withheld else attempt(read, cells, line)
+        outcome = MAYBE_PRIVATE if withheld else attempt(grid_reader.read, cells, line)
         if isinstance(outcome, Message):
             if zeroed and outcome.id in ids:  # or it would pass for an edit of the first
                 outcome = replace(outcome, id=None)
@@ -153,7 +188,7 @@ def _has_prose(cells: Iterable[Any]) -> bool:
     return any(isinstance(cell, str) and is_prose(cell) for cell in cells)
 
 
-def _passed_over(cells: list[Any], line: int, what: str) -> ReadProblem | Skipped:
+def passed_over(cells: list[Any], line: int, what: str) -> ReadProblem | Skipped:
     if speaks_of_self(cells):
         return ReadProblem(line, f"has sentences that were not read, as it seems to be {what}")
     return Skipped(what)
@@ -171,9 +206,9 @@ def _blanks_of(field: str) -> frozenset[str]:
     return _NULLS if field in _TEXTS else _BLANKS
 
 
-def _is_blank(cells: Iterable[Any]) -> bool:
+def is_blank(cells: Iterable[Any]) -> bool:
     return all(cell is None or not str(cell).strip() for cell in cells)
 
 
-def _padded(cells: list[Any], width: int) -> list[Any]:
+def padded(cells: list[Any], width: int) -> list[Any]:
     return cells if len(cells) >= width else cells + [None] * (width - len(cells))

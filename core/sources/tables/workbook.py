@@ -1,28 +1,41 @@
 """Excel workbooks: every sheet that holds a table of messages."""
 
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeVar
 
 from core.sources import limits
-from core.sources.formats.base import Format, ReadContext
+from core.sources.formats.base import Format, ReadContext, RowOutcome
 from core.sources.outcomes import BadFile, ReadOutcome, ReadProblem, Skipped
 from core.sources.streams import InputFile, check_unpacking
 from core.sources.tables import columns
-from core.sources.tables.grid import GridRow, find_header, read_grid, speaks_of_self
+from core.sources.tables.every_row import read_every_row
+from core.sources.tables.grid import Grid, GridRow, find_header, read_grid, speaks_of_self
+
+_Outcome = TypeVar("_Outcome")
 
 
 class Workbook(Format):
     suffixes = (".xlsx",)
 
     def read_file(self, file: InputFile, context: ReadContext) -> Iterator[ReadOutcome] | None:
-        return _read_sheets(file, context) if file.magic.startswith(b"PK\x03\x04") else None
+        return _read_sheets(file, context, read_grid) if _is_zipped(file) else None
+
+    def read_rows(self, file: InputFile, context: ReadContext) -> Iterator[RowOutcome] | None:
+        return _read_sheets(file, context, read_every_row) if _is_zipped(file) else None
 
 
-def _read_sheets(file: InputFile, context: ReadContext) -> Iterator[ReadOutcome]:
+def _is_zipped(file: InputFile) -> bool:
+    return file.magic.startswith(b"PK\x03\x04")
+
+
+def _read_sheets(
+    file: InputFile, context: ReadContext, read: Callable[[Grid, ReadContext], Iterator[_Outcome]]
+) -> Iterator[_Outcome | ReadProblem | Skipped]:
     with ExitStack() as stack:
         book = _OpenWorkbook(file, stack)
         scores = {name: find_header(book.rows(name), context.options)[0] for name in book.heights}
@@ -34,9 +47,10 @@ def _read_sheets(file: InputFile, context: ReadContext) -> Iterator[ReadOutcome]
             if score < enough:
                 yield _passed_over(name, book.rows(name))
                 continue
-            rows = partial(book.rows, name)
+            rows, as_written = partial(book.rows, name), partial(book.as_written, name)
             unit = "row" if len(scores) == 1 else f"sheet {name}, row"
-            yield from read_grid(rows(reporting=True), rows, context, "workbook", unit, ragged=True)
+            reported = partial(rows, reporting=True)
+            yield from read(Grid(reported, rows, as_written, "workbook", unit, True), context)
 
 
 def _passed_over(sheet: str, rows: Iterator[GridRow]) -> ReadProblem | Skipped:
@@ -71,8 +85,23 @@ class _OpenWorkbook:
         return self._stack.enter_context(closing(book))
 
     def rows(self, name: str, *, reporting: bool = False) -> Iterator[GridRow]:
-        from openpyxl.utils.escape import unescape
+        for number, cells, shown in self._cells_by_row(name, reporting):
+            if any(cell.data_type == "e" and cell.value != "#N/A" for cell in cells):
+                yield ReadProblem(number, "has a cell that holds only an error, such as #NAME?")
+            else:
+                yield number, list(map(_value, cells, shown))
 
+    def as_written(self, name: str) -> Iterator[tuple[GridRow, list[Any]]]:
+        """With the rows that are empty, and those that hold an error."""
+        last = 0
+        for number, cells, shown in self._cells_by_row(name, reporting=True):
+            if any(cell.value is not None for cell in cells):
+                yield from (((empty, []), []) for empty in range(last + 1, number))
+                values, last = list(map(_value, cells, shown)), number
+                yield (number, values), list(map(_with_zeros, values, cells))
+
+    def _cells_by_row(self, name: str, reporting: bool) -> Iterator[tuple[int, Any, Any]]:
+        """Each row's number, its cells as they were typed, and as they are shown."""
         size = self._file.path.stat().st_size
         height = self.heights[name]
         results = None
@@ -86,12 +115,7 @@ class _OpenWorkbook:
                     self._file.report(size * min(number, height) // height)
                 if results is None and any(cell.data_type == "f" for cell in cells):
                     results = _cells(self._results[name], number)
-                shown = cells if results is None else next(results)
-                if any(cell.data_type == "e" and cell.value != "#N/A" for cell in cells):
-                    yield ReadProblem(number, "has a cell that holds only an error, such as #NAME?")
-                else:
-                    values = map(_value, cells, shown)
-                    yield number, [unescape(v) if isinstance(v, str) else v for v in values]
+                yield number, cells, cells if results is None else next(results)
 
 
 def _cells(sheet: Any, first_row: int = 1) -> Iterator[Any]:
@@ -107,7 +131,17 @@ def _value(typed: Any, shown: Any) -> Any:
         # Excel takes "-I feel low" for a formula, puts "=" before it, and cannot work it out.
         formula = str(typed.value)
         value = formula[1:] if formula[1:2] in "+-@" else formula
+    if isinstance(value, str) and "_x" in value:
+        from openpyxl.utils.escape import unescape
+
+        return unescape(value)
     return value
+
+
+def _with_zeros(value: Any, cell: Any) -> Any:
+    """A sheet shows 7 as 007 by the cell's format, which no other kind of file keeps."""
+    is_padded = type(value) is int and re.fullmatch("00+", cell.number_format)
+    return str(value).zfill(len(cell.number_format)) if is_padded else value
 
 
 @contextmanager
