@@ -78,10 +78,7 @@ def change_languages(
 ) -> None:
     """The scorer then judges the stored messages in these languages again."""
     require(store, actor, Permission.MANAGE_SETTINGS)
-    if unknown := [code for code in accept if code not in _names()]:
-        raise InvalidInputError(
-            f"{unknown[0]!r} is not the ISO 639-1 code of a language other than English."
-        )
+    check_languages(accept)
     with store.write() as session:
         setting = AcceptedLanguages.load(session)
         old = setting.accepted
@@ -91,6 +88,13 @@ def change_languages(
             record(
                 session, actor, "settings.change", setting="languages.accepted", old=old, new=new
             )
+
+
+def check_languages(codes: Collection[str]) -> None:
+    if unknown := [code for code in codes if code not in _names()]:
+        raise InvalidInputError(
+            f"{unknown[0]!r} is not the ISO 639-1 code of a language other than English."
+        )
 
 
 @cache

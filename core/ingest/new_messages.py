@@ -10,7 +10,7 @@ from core import clock
 from core.ingest import scoring_queue
 from core.ingest.intake import IngestResult, Intake
 from core.ingest.thread_moves import find_threads, rename_waiting_threads, reunite
-from core.ingest.thread_order import arrange, fit_in, summarise
+from core.ingest.thread_order import arrange, fit_in, new_placement, summarise
 from core.message import HELD_KIND, Message, has_text
 from db.ingest import lookup
 from db.ingest.lookup import Key
@@ -65,22 +65,7 @@ def _assign_ids(
         if name is None or name not in people:
             people[name] = first_person + len(newcomers)
             newcomers.append({"id": people[name], "source_id": intake.source_id, "name": name})
-        placements[key] = Placement(
-            id=message_id,
-            kind=key[0],
-            external_id=key[1],
-            person_id=people[name],
-            community=message.community,
-            created_at=message.created_at,
-            arrived_at=now,
-            parent_kind=message.parent_kind,
-            parent_external_id=message.parent_id,
-            number=message.number,
-            parent_number=message.parent_number,
-            thread_given=message.thread_id is not None,
-            opens_given=message.opens,
-            has_text=has_text(message),
-        )
+        placements[key] = new_placement(message_id, key, message, people[name], now)
     insert_rows(session, PersonRow, newcomers)
     return placements
 

@@ -1,7 +1,7 @@
 """Which thread a message belongs to, and moving it there when that changes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
@@ -26,31 +26,34 @@ from db.tables.forum import MessageRow, ThreadRow
 def find_threads(
     messages: Mapping[Key, Message], parents: Mapping[Key, Location]
 ) -> dict[Key, int | str]:
-    """Each message's thread: the id of a stored one, or else its id at the source.
+    """Each message's thread: the id of a stored one, or else its id at the source."""
+    threads: dict[Key, int | str] = {key: parent.thread_id for key, parent in parents.items()}
+    for key in messages:
+        thread, trail = follow_parents(key, messages.get, threads.get)
+        threads.update(dict.fromkeys(trail, thread))
+    return {key: threads[key] for key in messages}
+
+
+def follow_parents(
+    key: Key,
+    message_of: Callable[[Key], Message | None],
+    known_thread_of: Callable[[Key], int | str | None],
+) -> tuple[int | str, Collection[Key]]:
+    """A message's thread, and the keys of those that were found on the way to have it too.
 
     A message that names no thread has its parent's. Replies to a parent that is missing gather
     under that parent's id until it arrives.
     """
-    threads: dict[Key, int | str] = {}
-    for key in messages:
-        trail: dict[Key, None] = {}
-        thread: int | str | None = None
-        while thread is None:
-            message = messages.get(key)
-            if key in threads:
-                thread = threads[key]
-            elif message is None:
-                thread = parents[key].thread_id if key in parents else key[1]
-            elif key in trail:  # replies in a circle
-                thread = key[1]
-            else:
-                trail[key] = None
-                if message.thread_id is not None or message.parent_id is None:
-                    thread = message.thread_id or key[1]
-                else:
-                    key = (message.parent_kind, message.parent_id)
-        threads.update(dict.fromkeys(trail, thread))
-    return threads
+    trail: dict[Key, None] = {}
+    while (thread := known_thread_of(key)) is None:
+        message = message_of(key)
+        if message is None or key in trail:  # the second is replies in a circle
+            return key[1], trail
+        trail[key] = None
+        if message.thread_id is not None or message.parent_id is None:
+            return message.thread_id or key[1], trail
+        key = (message.parent_kind, message.parent_id)
+    return thread, trail
 
 
 def rename_waiting_threads(

@@ -14,6 +14,7 @@ from itertools import groupby
 from sqlalchemy.orm import Session
 
 from core import clock
+from core.message import Message, has_text
 from db.ingest import thread_order
 from db.ingest.labels import refresh_thread_labels, refresh_tone_shifts
 from db.ingest.lookup import Key, Location, Orphan
@@ -61,6 +62,27 @@ class ThreadChanges:
         thread_order.mark_changed(session, self.stale_from.keys() | whole)
         for thread_id, position in self.stale_from.items():
             enqueue_later(session, thread_id, position, priorities[thread_id], clock.now())
+
+
+def new_placement(
+    message_id: int, key: Key, message: Message, person_id: int, arrived_at: datetime
+) -> Placement:
+    return Placement(
+        id=message_id,
+        kind=key[0],
+        external_id=key[1],
+        person_id=person_id,
+        community=message.community,
+        created_at=message.created_at,
+        arrived_at=arrived_at,
+        parent_kind=message.parent_kind,
+        parent_external_id=message.parent_id,
+        number=message.number,
+        parent_number=message.parent_number,
+        thread_given=message.thread_id is not None,
+        opens_given=message.opens,
+        has_text=has_text(message),
+    )
 
 
 def arrange(

@@ -116,7 +116,7 @@ def coach_reply(
 ) -> Advice:
     require(store, actor, Permission.WORK_CASES)
     draft = typed_text(draft, "The draft")
-    text, judgement, without = judge_draft(store, current_models(store), thread_id, draft, reply_to)
+    judged = judge_draft(store, current_models(store), thread_id, draft, reply_to)
     with store.read() as session:
         author_id = session.get_one(ThreadRow, thread_id).author_id
         parent = session.get(MessageRow, reply_to) if reply_to else None
@@ -124,6 +124,14 @@ def coach_reply(
         other = parent.person_id if parent and parent.person_id != author_id else None
         addressed = gravest_level(session, other, thread_id) if other else author
         helplines = Guidance.load(session).helplines
+    return advise(judged, author, addressed, helplines)
+
+
+def advise(
+    draft: JudgedDraft, author: Level, addressed: Level, helplines: Sequence[Helpline] = ()
+) -> Advice:
+    """The levels are those of the thread's author, and of the person whom the draft answers."""
+    text, judgement, without = draft
     urgent = is_urgent(addressed)
     checklist = CHECKLIST if urgent else ()
     warnings = tuple(WARNINGS[name] for name in find_warnings(text))

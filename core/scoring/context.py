@@ -1,18 +1,19 @@
 """A stored message in its thread: its text for the encoder, and its record for the heads."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import partial
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from classifiers.records import Reading, Record, Text, Turn, build_records
-from classifiers.text.quotations import LONGEST_LEAD_IN, Post, text_in_thread
+from classifiers.text.quotations import Post, text_in_thread
 from classifiers.text.sentences import stored_spans
+from core.scoring.judging import earlier_posts
 from core.scoring.work_item import WorkItem
-from db.scoring.context import QUOTATION_REACH, OutlineEntry, surroundings_of, words_at
+from db.scoring.context import OutlineEntry, surroundings_of, words_at
 from db.scoring.scores import load_readings
 from db.statements import Values
 
@@ -29,18 +30,8 @@ class EarlierMessages:
     def text_at(
         self, thread_id: int, position: int, post: Post, parent_position: int | None = None
     ) -> Text:
-        return text_in_thread(post, self._before(thread_id, position, parent_position or 0))
-
-    def _before(self, thread_id: int, position: int, parent_position: int) -> Iterator[Post]:
-        """The latest first, but the two that are quoted most come right after any lead-in."""
-        near = iter(range(position - 1, max(-1, position - 1 - QUOTATION_REACH), -1))
-        with_words = 0
-        for at in near:
-            yield (post := self._at(thread_id, at))
-            with_words += not post.is_gone
-            if with_words == LONGEST_LEAD_IN:
-                likely = [each for each in dict.fromkeys((parent_position, 0)) if each < at]
-                yield from (self._at(thread_id, each) for each in chain(likely, near))
+        earlier = earlier_posts(partial(self._at, thread_id), position, parent_position)
+        return text_in_thread(post, earlier)
 
     def _at(self, thread_id: int, position: int) -> Post:
         first = position - position % _STRETCH

@@ -1,23 +1,27 @@
 """From a message's words to its scores, in three steps that need no store.
 
 `read_text` runs the encoder, `judge_records` the heads, and `score_of` the rules that follow them.
+The scorer and `unstored` both take them, and so give the same numbers for the same thread.
 A message on which a model fails costs no other its score, and is never green.
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from classifiers.labels import TRIAGE_LABELS, UNREAD
 from classifiers.models import Models
 from classifiers.records import Judgement, Reading, Record, Text
 from classifiers.text.details import AMOUNT, find_details
+from classifiers.text.quotations import LONGEST_LEAD_IN, Post
 from classifiers.text.sentences import Span
 from core.cases.reasons import WATCH_REASON
 from core.cases.watch_phrases import WatchPhrases
 from core.levels import is_urgent, level_of
 from core.logs import describe
 from core.scoring.doubts import is_in_doubt
+from db.scoring.context import QUOTATION_REACH
 from db.scoring.helpfulness import HELPFUL_KINDS
 from db.scoring.scores import FAILED
 from db.statements import Values
@@ -27,6 +31,20 @@ class Failure(NamedTuple):
     """Where a model raised. The error's own message is dropped, as it may quote a member."""
 
     trace: str
+
+
+def earlier_posts(
+    post_at: Callable[[int], Post], position: int, parent_position: int | None
+) -> Iterator[Post]:
+    """For `text_in_thread`: the latest first, but the two most quoted come after any lead-in."""
+    near = iter(range(position - 1, max(-1, position - 1 - QUOTATION_REACH), -1))
+    with_words = 0
+    for at in near:
+        yield (post := post_at(at))
+        with_words += not post.is_gone
+        if with_words == LONGEST_LEAD_IN:
+            likely = [each for each in dict.fromkeys((parent_position or 0, 0)) if each < at]
+            yield from map(post_at, chain(likely, near))
 
 
 def read_text(read: Callable[[Text], Reading], text: Text) -> Reading | Failure:

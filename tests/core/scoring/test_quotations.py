@@ -11,7 +11,7 @@ from sqlalchemy import select
 from classifiers.text.quotations import Post, texts_of_thread
 from core.cases.watch_phrases import WatchPhrases
 from core.research.words import own_words
-from core.scoring import context
+from core.scoring import context, judging
 from core.scoring.scorer import score_pending
 from core.threads.reading import get_thread
 from db.research import message_texts
@@ -132,7 +132,7 @@ class Spy:
 
 
 def test_a_long_thread_is_searched_only_so_far(sqlite_store, monkeypatch):
-    monkeypatch.setattr(context, "QUOTATION_REACH", 10)
+    monkeypatch.setattr(judging, "QUOTATION_REACH", 10)
     add(sqlite_store, OPENER, *(reply(n, f"This is number {n}.", f"p{n}") for n in range(2, 101)))
     body = "".join(f"> This is number {n}.\n\nYes.\n" for n in (5, 50, 95)) + f"> {CRISIS}"
     with sqlite_store.read() as session:
