@@ -9,6 +9,10 @@ class InvalidInputError(LightkeeperError):
     """A file, option or form value cannot be used."""
 
 
+class TooLargeError(InvalidInputError):
+    """A request is past a stated limit."""
+
+
 class NotFoundError(LightkeeperError):
     """There is no such object."""
 
@@ -23,6 +27,10 @@ class ConflictError(LightkeeperError):
 
 class UnavailableError(LightkeeperError):
     """The store or the models cannot be used just now."""
+
+
+class BusyError(LightkeeperError):
+    """As much work is in hand as is allowed at once."""
 
 
 class StoreUnreadableError(UnavailableError):

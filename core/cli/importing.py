@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from core.cli import reading
 from core.cli.progress import progress_bar
+from core.cli.reading import echo
 from core.errors import ConflictError, InvalidInputError, UnavailableError
-from core.sources.options import DEFAULT_SOURCE, DateOrder, Markup, ReadOptions, parse_column_map
+from core.sources.options import DEFAULT_SOURCE, ReadOptions
 
 if TYPE_CHECKING:
     from core.sources.importing import ImportReport
@@ -33,30 +35,16 @@ def import_(
     afresh: Annotated[
         bool, typer.Option("--afresh", help="Do not read them as this source's earlier files were.")
     ] = False,
-    column_map: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--map", metavar="FIELD=COLUMN", help="A column's name or number. Repeatable."
-        ),
-    ] = None,
-    no_header: Annotated[
-        bool, typer.Option("--no-header", help="The first row is data; --map gives numbers.")
-    ] = False,
-    encoding: Annotated[
-        str | None, typer.Option(help="Such as cp1252 or utf-16.", show_default="UTF-8")
-    ] = None,
-    date_order: Annotated[DateOrder | None, typer.Option(help="How to read 03/04/2026.")] = None,
-    timezone: Annotated[
-        str | None, typer.Option(help="The zone of times that name none.", show_default="UTC")
-    ] = None,
-    markup: Annotated[Markup | None, typer.Option(help="What the texts are written in.")] = None,
+    column_map: reading.ColumnMap = None,
+    no_header: reading.NoHeader = False,
+    encoding: reading.Encoding = None,
+    date_order: reading.OrderOfDates = None,
+    timezone: reading.TimeZone = None,
+    markup: reading.TextMarkup = None,
     labels: Annotated[
         bool, typer.Option("--labels", help="Take a label column as people's decisions.")
     ] = False,
-    ignore: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN", help="Its sentences need no reading. Repeatable."),
-    ] = None,
+    ignore: reading.Ignored = None,
     private: Annotated[
         bool, typer.Option("--private", help="Take private messages and restricted categories.")
     ] = False,
@@ -81,21 +69,15 @@ def import_(
     from dataclasses import replace
     from zoneinfo import ZoneInfo
 
-    options = ReadOptions(
-        columns=parse_column_map(column_map or ()),
-        header=not no_header,
-        encoding=encoding,
-        date_order=date_order,
-        timezone=timezone,
-        markup=markup,
-        labels=labels,
-        ignored=tuple(ignore or ()),
-        private=private,
-        communities=tuple(name for names in community or () for name in names.split(",")),
+    options = reading.read_options(
+        column_map, no_header, encoding, date_order, timezone, markup, ignore
     )
-    zone = ZoneInfo(timezone or "UTC")
+    zone = ZoneInfo(options.timezone or "UTC")
     options = replace(
         options,
+        labels=labels,
+        private=private,
+        communities=tuple(name for names in community or () for name in names.split(",")),
         since=since and since.replace(tzinfo=zone),
         before=until and until.replace(tzinfo=zone) + timedelta(days=1),
     )
@@ -122,9 +104,9 @@ def imports() -> None:
     for past in listed:
         when = f"{past.started_at:%Y-%m-%d %H:%M} UTC"
         state = " (taken back)" if past.taken_back_at else ""
-        _echo(f"{past.id:>4}  {when}  {past.source}: {describe_import(past)}{state}")
+        echo(f"{past.id:>4}  {when}  {past.source}: {describe_import(past)}{state}")
     if not listed:
-        _echo("There is no import to take back.")
+        echo("There is no import to take back.")
 
 
 def take_back(
@@ -151,7 +133,7 @@ def take_back(
                 store, COMMAND_LINE, number, urgent_cases=urgent
             )
         if not yes:
-            _echo(f"Import {number} into {past.source}: {summary.describe_import(past)}.")
+            echo(f"Import {number} into {past.source}: {summary.describe_import(past)}.")
             _print_effects(past, effects, "Will go:", "Will stay:")
             typer.echo("Take it back? [y/N] ", nl=False, err=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
@@ -179,9 +161,9 @@ def _print_effects(
     }
     for heading, lines in parts.items():
         for line in [heading, *(f"  {line}" for line in lines)] if lines else ():
-            _echo(line)
+            echo(line)
     if unattended := len(effects.urgent_unattended - effects.urgent_going):
-        _echo(f"--with-urgent-cases removes {unattended:,} of the urgent cases too.")
+        echo(f"--with-urgent-cases removes {unattended:,} of the urgent cases too.")
 
 
 def _import_files(
@@ -234,24 +216,19 @@ def _print(report: "ImportReport") -> None:
 
     unlisted = report.problem_count - len(report.problems)
     for line in (*report.problems, *([f"... and {unlisted:,} more."] if unlisted else ())):
-        _echo(line, error=True)
+        echo(line, error=True)
     for line in (
         *summary.describe_formats(report),
         *summary.describe_result(report),
         *summary.describe_age(report, "import again with --queue"),
     ):
-        _echo(line)
+        echo(line)
     for line in (warnings := summary.describe_warnings(report)):
-        _echo(f"Warning: {line}")
+        echo(f"Warning: {line}")
     if warnings and report.import_id:
-        _echo(
+        echo(
             "To correct it, import it again with those options. "
             f"To remove it: lightkeeper take-back {report.import_id}"
         )
     if report.stored.new or report.stored.edited:
-        _echo("Next: `lightkeeper score`, or `lightkeeper serve`, which scores as it runs.")
-
-
-def _echo(line: str, *, error: bool = False) -> None:
-    # Column and file names come from outside, and must not drive the terminal.
-    typer.echo("".join(each if each.isprintable() else "?" for each in line), err=error)
+        echo("Next: `lightkeeper score`, or `lightkeeper serve`, which scores as it runs.")

@@ -5,12 +5,16 @@ import sys
 import time
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.cli.progress import progress_bar
+from core.cli import reading
+from core.cli.progress import progress_bar, showing_steps
 from core.errors import InvalidInputError
+from core.phrasing import counted
+from core.sources.options import ReadOptions
 
 if TYPE_CHECKING:
     from core.scoring.scorer import PoolFactory
@@ -18,6 +22,26 @@ if TYPE_CHECKING:
 
 
 def score(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Score this table, and open no store.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="For FILE: a .csv, .xlsx or .parquet.")
+    ] = None,
+    column_map: reading.ColumnMap = None,
+    no_header: reading.NoHeader = False,
+    encoding: reading.Encoding = None,
+    date_order: reading.OrderOfDates = None,
+    timezone: reading.TimeZone = None,
+    markup: reading.TextMarkup = None,
+    ignore: reading.Ignored = None,
+    language: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE", help="Accept calm labels in this language. Repeatable."),
+    ] = None,
+    excel: Annotated[
+        bool, typer.Option("--excel", help="Begin a CSV with the mark by which Excel knows UTF-8.")
+    ] = False,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Try again where a model failed.")
     ] = False,
@@ -31,7 +55,58 @@ def score(
         bool, typer.Option("--trusted-network", help="Allow a cluster that has no TLS.")
     ] = False,
 ) -> None:
-    """Score all that is pending, then exit."""
+    """Score all that is pending, then exit. Or write a FILE again with its scores added."""
+    options = reading.read_options(
+        column_map, no_header, encoding, date_order, timezone, markup, ignore
+    )
+    is_for_file = output or language or excel or options != ReadOptions()
+    is_for_store = retry_failed or follow or scheduler is not None or trusted_network
+    if file is None and not is_for_file:
+        _score_store(retry_failed, follow, scheduler, trusted_network)
+    elif file is None or output is None:
+        raise InvalidInputError("Name the file and the output: lightkeeper score FILE -o OUT.csv")
+    elif is_for_store:
+        raise InvalidInputError(
+            "--retry-failed, --follow and --scheduler are for the store, and cannot score a file."
+        )
+    else:
+        _score_file(file, output, options, language or [], excel)
+
+
+def _score_file(
+    file: Path, output: Path, options: ReadOptions, languages: list[str], excel: bool
+) -> None:
+    from core.levels import BY_GRAVITY
+    from core.library.files import score_file
+    from core.library.scores import REFUSED
+    from core.settings import Environment
+    from db.scoring.scores import FAILED
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    with showing_steps() as show:
+        report = score_file(
+            file, output, options, Environment(), languages=languages, excel=excel, show=show
+        )
+    labels, unread = report.labels, report.unread
+    counts = ", ".join(f"{labels[label]:,} {label}" for label in BY_GRAVITY if labels[label])
+    lines = {
+        "Read": ", ".join(f"{field} from {name}" for field, name in report.columns.items()),
+        "Left out": ", ".join(f"{why} ({count:,})" for why, count in report.left_out.items()),
+        f"Wrote {counted(labels.total(), 'row')} to {output}": counts,
+        "Unread, for a person to read": ", ".join(f"{n:,} {why}" for why, n in unread.items()),
+    }
+    for warning in report.warnings:
+        reading.echo(f"Warning: {warning}", error=True)
+    for heading, words in lines.items():
+        if words:
+            reading.echo(f"{heading}: {words}.")
+    if unread[REFUSED] or unread[FAILED]:
+        raise typer.Exit(1)
+
+
+def _score_store(
+    retry_failed: bool, follow: bool, scheduler: str | None, trusted_network: bool
+) -> None:
     from core.logs import configure_logging
     from core.scoring.rescoring import queue_failed
     from core.store import Store

@@ -71,3 +71,10 @@ API_TERMS = OptionWording(
         "--private": 'Send each post\'s "topic_archetype"',
     }
 )
+PYTHON_TERMS = OptionWording(
+    remedies={
+        "--map": 'Name the column of text, as in body="answer", or give each column its own name',
+        "--timezone": "Convert the times with pandas.to_datetime first",
+        "--date-order": "Convert the dates with pandas.to_datetime first",
+    }
+)

@@ -7,6 +7,7 @@ from starlette.staticfiles import StaticFiles
 
 from core.service.health import health
 from dashboard.context import current_store
+from dashboard.server.api import API_ROUTES
 from dashboard.server.downloads import (
     EXPORT_PATH,
     REPORT_PATH,
@@ -15,7 +16,7 @@ from dashboard.server.downloads import (
     download_report,
     download_research,
 )
-from dashboard.server.ingest import INGEST_ROUTES
+from dashboard.server.openapi import OPENAPI_PATH, describe_routes
 from dashboard.server.shell import page_routes
 from dashboard.server.sign_in import SIGN_IN_ROUTES, sign_out
 from dashboard.theme import ASSETS
@@ -27,11 +28,16 @@ def _report_health(_request: Request) -> Response:
     return JSONResponse({"ok": state.ok, "problems": state.problems}, 200 if state.ok else 503)
 
 
+def _describe_routes(_request: Request) -> Response:
+    return JSONResponse(describe_routes(OPEN_ROUTES, GUARDED_ROUTES))
+
+
 # These need no sign-in: they hold nothing private, or check a credential of their own.
 OPEN_ROUTES: list[BaseRoute] = [
     *SIGN_IN_ROUTES,
-    *INGEST_ROUTES,
+    *API_ROUTES,
     Route("/healthz", _report_health),
+    Route(OPENAPI_PATH, _describe_routes),
     Route("/favicon.png", lambda _request: FileResponse(ASSETS / "icon.svg")),
     Mount("/assets", StaticFiles(directory=ASSETS, packages=[("core.reporting", "assets")])),
 ]

@@ -1,4 +1,4 @@
-"""The Sources page: how each live source is doing, and the tokens for posting messages."""
+"""The Sources page: how each live source is doing, and the tokens that forums send."""
 
 from functools import partial
 from urllib.parse import quote
@@ -7,16 +7,21 @@ import streamlit as st
 
 from core.sources.live import admin, tokens
 from core.sources.live.admin import FeedState, FeedStatus
+from core.sources.live.tokens import TokenKind
 from core.sources.options import DEFAULT_SOURCE
 from dashboard.admin.layout import admin_page
 from dashboard.components.html import draw
 from dashboard.components.presses import confirmed, once
 from dashboard.context import base_url, current_actor, current_store
 from dashboard.errors import showing_refusals
-from dashboard.server.ingest import MESSAGES_PATH, WEBHOOK_PATH
+from dashboard.server.api import MESSAGES_PATH, SCORE_PATH, WEBHOOK_PATH
 from dashboard.sources.forms import edit_feed
 
 _NEW_TOKEN = "token-created"
+_PURPOSES = {
+    TokenKind.MESSAGES: "Posting messages to the queue",
+    TokenKind.SCORE: "Scoring only: nothing is stored",
+}
 
 
 def show() -> None:
@@ -29,7 +34,11 @@ def show() -> None:
         if editing := st.session_state.pop("feed-editing", None):
             edit_feed(editing.config.kind, editing)
         _feeds()
-        draw("sources/tokens.html", address=base_url() + MESSAGES_PATH)
+        draw(
+            "sources/tokens.html",
+            address=base_url() + MESSAGES_PATH,
+            scoring=base_url() + SCORE_PATH,
+        )
         _tokens()
         st.session_state.pop(_NEW_TOKEN, None)  # the whole page is drawn only with no dialog open
         if st.button("Create a token", icon=":material/key:"):
@@ -76,7 +85,7 @@ def _tokens() -> None:
             "This cannot be undone."
         )
         with st.container(border=True), showing_refusals():
-            draw("sources/token.html", token=token)
+            draw("sources/token.html", token=token, purpose=_PURPOSES[token.kind])
             with st.container(horizontal=True):
                 if confirmed("Revoke", question, "Revoke the token", key=f"revoke-{token.id}"):
                     once(tokens.revoke_token, store, actor, token.id)
@@ -100,13 +109,14 @@ def _create_token() -> None:
     if _NEW_TOKEN not in st.session_state:
         with place.form("token", border=False):
             source = st.text_input("Name of the forum that will use it", DEFAULT_SOURCE)
+            kind = st.radio("What it is for", list(_PURPOSES), format_func=_PURPOSES.__getitem__)
             with st.container(horizontal=True):
                 submitted = st.form_submit_button("Create", type="primary")
                 if st.form_submit_button("Cancel"):
                     st.rerun()
         if submitted:
             with showing_refusals():
-                token = once(tokens.create_token, current_store(), current_actor(), source)
+                token = once(tokens.create_token, current_store(), current_actor(), source, kind)
                 st.session_state[_NEW_TOKEN] = token
     if _NEW_TOKEN in st.session_state:
         with place.container():

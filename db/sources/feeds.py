@@ -11,7 +11,7 @@ from db.ingest.lookup import Key, person_ids
 from db.statements import insert_rows
 from db.tables.cases import CaseRow, FlagRow, Level, State, at_least
 from db.tables.forum import MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
-from db.tables.sources import FeedRow, IngestTokenRow, MemberIdRow, PolledRow
+from db.tables.sources import FeedRow, IngestTokenRow, MemberIdRow, PolledRow, TokenKind
 
 _AT_ONCE = 5_000  # ids in one statement
 
@@ -65,8 +65,8 @@ def tokens(session: Session) -> Sequence[IngestTokenRow]:
     return session.scalars(select(IngestTokenRow).order_by(IngestTokenRow.id)).all()
 
 
-def token_hashed(session: Session, token_hash: str) -> IngestTokenRow | None:
-    return session.scalar(select(IngestTokenRow).where(IngestTokenRow.token_hash == token_hash))
+def token_hashed(session: Session, token_hash: str, kind: TokenKind) -> IngestTokenRow | None:
+    return session.scalar(select(IngestTokenRow).filter_by(token_hash=token_hash, kind=kind))
 
 
 def flagged_in_open_cases(

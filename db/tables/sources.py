@@ -1,6 +1,7 @@
 """Live sources and their tokens, and which import or source has brought each message."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
@@ -59,6 +60,11 @@ class MemberIdRow(Base):
     person_id: Mapped[int] = mapped_column(ForeignKey("people.id", ondelete="CASCADE"), index=True)
 
 
+class TokenKind(StrEnum):
+    MESSAGES = "messages"  # it may store messages
+    SCORE = "score"  # it may have messages scored, which stores nothing
+
+
 class IngestTokenRow(Base):
     __tablename__ = "ingest_tokens"
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -70,6 +76,7 @@ class IngestTokenRow(Base):
     created_at: Mapped[datetime]
     used_at: Mapped[datetime | None]
     refusals: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    kind: Mapped[str] = mapped_column(server_default=TokenKind.MESSAGES.value)
 
 
 class ImportSpanRow(Base):

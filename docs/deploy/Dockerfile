@@ -9,6 +9,7 @@ RUN python -m venv /opt/lightkeeper \
     && pip install --no-deps --constraint requirements.txt torch \
         --index-url https://download.pytorch.org/whl/cpu
 COPY pyproject.toml README.md ./
+COPY lightkeeper.py lightkeeper.py
 COPY classifiers classifiers
 COPY core core
 COPY dashboard dashboard

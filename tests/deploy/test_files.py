@@ -43,7 +43,7 @@ def test_the_image_gets_every_file_of_the_product():
     build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
     rules = (DEPLOY / "Dockerfile.dockerignore").read_text().splitlines()
     left_out = [rule for rule in rules if rule.startswith("**/") and rule != "**/__pycache__"]
-    for package in build["targets"]["wheel"]["packages"]:
+    for package in build["targets"]["wheel"]["only-include"]:
         assert f"!{package}" in rules
         assert found(rf"^COPY {package} (.*)", "Dockerfile") == package
         assert [path for rule in left_out for path in (ROOT / package).glob(rule)] == []

@@ -25,6 +25,7 @@ from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import DiscourseApi
 from core.sources.live.discourse_posts import PostJson, PostReceiver, take_reviewable
 from core.sources.live.feed import Delivery, Feed, PollError, Superseded, with_refusals
+from core.sources.live.tokens import TokenKind, source_of_token
 from core.sources.options import ReadOptions
 from core.sources.outcomes import BadFile, BadRow, ReadProblem, Skipped
 from core.sources.readers import new_formats
@@ -39,16 +40,9 @@ _WEBHOOK_PATIENCE_SECONDS = 4  # for each question to the forum, which waits 20 
 _NOT_SIGNED = "The signature does not match this source's webhook secret."
 
 
-def source_of_token(store: Store, token: str) -> str:
-    with store.read() as session:
-        if row := feeds.token_hashed(session, hash_token(token)):
-            return row.source
-    raise ForbiddenError("Send a token from the Sources page as 'Authorization: Bearer TOKEN'.")
-
-
 def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
     """One JSON object, an array of them, or JSON Lines. Refusals count records from 1."""
-    source = source_of_token(store, token)
+    source = source_of_token(store, token, TokenKind.MESSAGES)
     try:
         records = list(_records(_decode(body)))
     except BadFile as error:
@@ -60,7 +54,7 @@ def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
     intake, result = live_intake(store, source), IngestResult(refusals=refused)
     for start in range(0, len(messages), BATCH_SIZE):
         with store.write() as session:
-            if (row := feeds.token_hashed(session, hash_token(token))) is None:
+            if (row := feeds.token_hashed(session, hash_token(token), TokenKind.MESSAGES)) is None:
                 raise ForbiddenError("The token has been revoked.")
             row.used_at = clock.now()
             batch = _number_reposts(session, intake.source_id, messages[start : start + BATCH_SIZE])
@@ -78,7 +72,7 @@ def note_refused(store: Store, token: str, causes: list[str]) -> None:
     if not causes:
         return
     with store.write() as session:
-        if row := feeds.token_hashed(session, hash_token(token)):
+        if row := feeds.token_hashed(session, hash_token(token), TokenKind.MESSAGES):
             row.used_at = now = clock.now()
             lines = [f"{now:%d %b %H:%M} UTC. {cause}" for cause in causes]
             row.refusals = with_refusals(row.refusals, lines)

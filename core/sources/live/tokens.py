@@ -1,4 +1,4 @@
-"""Tokens with which a forum posts its own messages."""
+"""Tokens with which a forum posts its own messages, or has them scored. Each does only one."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,17 +9,22 @@ from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
 from core.accounts.credentials import hash_token, new_token
-from core.errors import NotFoundError
+from core.errors import ForbiddenError, NotFoundError
 from core.sources.live.feed import undismissed, with_dismissed
 from core.sources.options import source_name
 from core.store import Store
 from db.sources import feeds
-from db.tables.sources import IngestTokenRow
+from db.tables.sources import IngestTokenRow, TokenKind
+
+__all__ = ["TokenKind"]  # pages may not import it from db
+
+_NEEDED = {TokenKind.MESSAGES: "for posting messages", TokenKind.SCORE: "for scoring"}
 
 
 @dataclass(frozen=True, slots=True)
 class IngestToken:
     id: int
+    kind: TokenKind
     source: str
     ending: str
     created_at: datetime
@@ -33,6 +38,7 @@ def list_tokens(store: Store, actor: Actor) -> list[IngestToken]:
         return [
             IngestToken(
                 row.id,
+                TokenKind(row.kind),
                 row.source,
                 row.ending,
                 row.created_at,
@@ -43,11 +49,14 @@ def list_tokens(store: Store, actor: Actor) -> list[IngestToken]:
         ]
 
 
-def create_token(store: Store, actor: Actor, source: str) -> str:
+def create_token(
+    store: Store, actor: Actor, source: str, kind: TokenKind = TokenKind.MESSAGES
+) -> str:
     """The token itself, which cannot be had again."""
     require(store, actor, Permission.MANAGE_SOURCES)
     token = f"lk_{new_token()}"
     row = IngestTokenRow(
+        kind=kind,
         source=source_name(source),
         token_hash=hash_token(token),
         ending=token[-4:],
@@ -56,8 +65,17 @@ def create_token(store: Store, actor: Actor, source: str) -> str:
     with store.write() as session:
         session.add(row)
         session.flush()
-        record(session, actor, "source.token_create", source=row.source, token_id=row.id)
+        record(session, actor, "source.token_create", source=row.source, token_id=row.id, kind=kind)
     return token
+
+
+def source_of_token(store: Store, token: str, kind: TokenKind) -> str:
+    with store.read() as session:
+        if row := feeds.token_hashed(session, hash_token(token), kind):
+            return row.source
+    raise ForbiddenError(
+        f"Send a token {_NEEDED[kind]}, from the Sources page, as 'Authorization: Bearer TOKEN'."
+    )
 
 
 def revoke_token(store: Store, actor: Actor, token_id: int) -> None:

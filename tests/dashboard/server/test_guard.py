@@ -36,10 +36,12 @@ def open_socket(site, token=None, **options):
 def test_only_these_routes_are_open():
     assert {route.path for route in OPEN_ROUTES} == {
         "/api/messages",
+        "/api/score",
         "/assets",
         "/demo",
         "/favicon.png",
         "/healthz",
+        "/openapi.json",
         "/sign-in",
         "/sign-in/oidc",
         "/sign-in/oidc/callback",

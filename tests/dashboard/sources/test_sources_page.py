@@ -119,6 +119,17 @@ def test_a_stale_form_changes_only_what_was_changed_in_it(site, visit, tmp_path)
     assert feeds(site)[0].config.query == "SELECT 2"
 
 
+def test_a_token_for_scoring_is_chosen_by_its_purpose(site, visit):
+    page = visit("admin", "/sources")
+    press(page, "Create a token")
+    page.get_by_text("Scoring only").click()
+    press(page, "Create")
+    press(page, "Done")
+    expect(page.get_by_text("Scoring only: nothing is stored. Created")).to_be_visible()
+    [listed] = tokens.list_tokens(site.store, site.actors.admin)
+    assert listed.kind is tokens.TokenKind.SCORE
+
+
 def test_one_token_is_made_shows_what_it_refused_and_asks_before_it_goes(site, visit):
     page = visit("admin", "/sources")
     press(page, "Create a token")
