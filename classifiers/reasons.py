@@ -63,6 +63,17 @@ HARM_WORDS = {
     "bad_advice": "Dangerous advice",
 }
 
+# Shown only when the message is to a child.
+INVITATION_WORDS = {
+    "messages": "Invites private messages",
+    "elsewhere": "Invites contact outside the forum",
+    "pictures": "Asks for pictures or video",
+    "whereabouts": "Asks where they can be found",
+    "meeting": "Suggests meeting",
+    "secrecy": "Asks for secrecy",
+    "predatory": HARM_WORDS["predatory"],
+}
+
 MARK_WORDS = {
     "imminent": "Happening now, or within hours",
     "minor": "Says they are under 18",

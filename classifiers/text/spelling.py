@@ -16,6 +16,7 @@ _PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "`": "'", "´": "'", "“"
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff\U0001f3fb-\U0001f3ff]")
 _BLANK = re.compile("[\u115f\u1160\u2800\u3164\uffa0]")  # letters, to Unicode
 _COMBINING = re.compile("[\u0300-\u036f\u0489]")
+_UNSPOKEN = re.compile(r"\*|(?<!\d)'")  # 6'2 is no 62
 _STRETCHED = re.compile(r"(\D)\1{3,}")
 # Small capitals, and letters in squares and circles, which NFKC leaves as they are.
 _FANCY_NAME = re.compile(r"(?:SMALL CAPITAL|LATIN CAPITAL LETTER|SYMBOL LETTER) ([A-Z])$")
@@ -78,6 +79,11 @@ def tidy(sentence: str) -> str:
     if not text.isascii():
         text = _name_emoji(_plain_letters(text))
     return _STRETCHED.sub(r"\1\1\1", text)
+
+
+def plainly(sentence: str) -> str:
+    """For patterns: tidied, in lower case, and without apostrophes or asterisks."""
+    return " ".join(_UNSPOKEN.sub("", tidy(sentence).lower()).split())
 
 
 def respell(sentence: str) -> str:

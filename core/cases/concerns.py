@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from classifiers.reasons import CONCERN_WORDS, PERSONAL_DETAILS
-from core.cases.reasons import Cause
+from core.cases.reasons import CHILD_SAFETY, Cause
 from core.levels import is_graver
 from db.cases.facts import MessageFacts
 from db.tables.cases import FlagRow, Level
@@ -13,6 +13,7 @@ CONCERNS = CONCERN_WORDS | {
     "child_safety": "Child safety",
     "harmful_reply": "Harmful reply",
     "harmed": "Received a harmful reply",
+    "reported": "Reported by a member",
     "hostile": "Hostile reply",
     "editing": "Needs editing",
     "distress": "Distress",
@@ -25,6 +26,8 @@ _OF_CAUSE: dict[str, str] = {
     Cause.HARMFUL: "harmful_reply",
     Cause.HARMED: "harmed",
     Cause.UNREAD: "unread",
+    Cause.REPORTED: "reported",
+    **dict.fromkeys(CHILD_SAFETY, "child_safety"),
 }
 
 

@@ -7,11 +7,13 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
+from core.cases.children.display import child_safety_of
 from core.cases.holds import readable_wordings
 from core.cases.languages import language_name
 from core.cases.notes import care_plan_of, escalation_view, note_view
 from core.cases.queue import summarise
-from core.cases.reasons import Cause, flag_reasons
+from core.cases.reasons import Cause, flag_reasons, flagged_spans
+from core.cases.reports import REPORT_WORDS
 from core.cases.settings import Guidance
 from core.cases.transaction import CaseTransaction
 from core.cases.views import (
@@ -20,6 +22,7 @@ from core.cases.views import (
     EarlierWording,
     FlaggedMessage,
     Highlights,
+    MemberReport,
 )
 from core.levels import label_of
 from core.store import Store
@@ -47,6 +50,7 @@ def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
             protocols=Guidance.load(session).protocols(case.level, case.concerns),
             outcomes=tuple(tx.settings.outcomes),
             watched=session.get(WatchRow, case.person_id) is not None,
+            child_safety=child_safety_of(session, case.person_id, tx.now),
             url=next((each.url for each in flagged if each.message_id == case.message_id), None),
         )
 
@@ -69,6 +73,7 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
     kept: defaultdict[int, list[KeptWordingRow]] = defaultdict(list)
     for wording in readable_wordings(session, [case_id]):
         kept[wording.message_id].append(wording)
+    reports = rows.reports_on(session, case_id)
     messages = []
     for row in listing.flagged_messages(session, case_id):
         flag = row.FlagRow
@@ -88,7 +93,7 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
                 author_id=row.person_id,
                 title=row.title or "",
                 body=row.body or "",
-                highlights=_highlights(row.highlights or []),
+                highlights=flagged_spans(Cause(flag.cause), row),
                 written_at=row.written_at,
                 url=row.url,
                 triage_model=row.triage_model,
@@ -98,6 +103,11 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
                         old.title, old.body, _highlights(old.highlights), old.replaced_at
                     )
                     for old in earlier
+                ),
+                reports=tuple(
+                    MemberReport(REPORT_WORDS[each.reason], each.note, each.members, each.at)
+                    for each in reports
+                    if each.message_id == flag.message_id
                 ),
             )
         )

@@ -10,6 +10,7 @@ from core import clock
 from core.accounts.access import SYSTEM
 from core.accounts.audit import record
 from core.cases.alerts.outbox import import_batch
+from core.cases.children.rules import review_scored, review_wording
 from core.cases.decisions import UNDO_WITHIN
 from core.cases.flags import flag_other_wording
 from core.cases.holds import hold_times, restart_period
@@ -17,7 +18,7 @@ from core.cases.rules import concern_of_wording, review
 from core.cases.transaction import MERGED, CaseTransaction
 from core.levels import gravest, is_graver, is_urgent
 from core.store import Store
-from db.cases import rows
+from db.cases import children, rows
 from db.cases.facts import facts_for_cases, message_facts
 from db.cases.holds import holds_of, on_hold_among
 from db.cases.rows import cases_of, flagging_as_theirs
@@ -44,6 +45,7 @@ def on_scored(session: Session, message_ids: Collection[int], *, rescore: bool =
     tx = CaseTransaction(session, SYSTEM)
     fresh = tally(session, message_ids)
     review(tx, message_ids, fresh, rescore)
+    review_scored(tx, message_ids, rescore)
     tx.finish()
     sample_for_spot_checks(session, fresh, tx.settings.spot_check_percent, tx.now)
 
@@ -93,7 +95,7 @@ def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values)
     """For words that their message does not show. Grave ones open a case, which keeps them."""
     tx = CaseTransaction(session, SYSTEM)
     message = message_facts(session, wording.message_id)
-    if message is None or not wording.may_open_case:
+    if message is None:
         return
     as_worded = message._replace(
         person_id=wording.person_id or message.person_id,
@@ -104,15 +106,15 @@ def on_wording_scored(session: Session, wording: OtherWordingRow, score: Values)
         marks=score["marks"],
         reasons=score["reasons"],
     )
-    found = concern_of_wording(
-        session, as_worded, wording.arrived_at, import_batch(wording.import_id)
-    )
-    if found is None:
-        return
-    flag = flag_other_wording(tx, found)
-    flag.change = "deleted" if wording.why == Aside.DELETED else flag.change or "edited"
-    words = ScoredWording.of(wording.title, wording.body, score)
-    keep_wording(session, flag.case_id, message.id, words, wording.arrived_at)
+    batch = import_batch(wording.import_id)
+    concerns = [concern_of_wording(session, as_worded, wording.arrived_at, batch)]
+    if score["child_cues"]:
+        concerns += review_wording(tx, as_worded, score["child_cues"], batch)
+    for concern in filter(None, concerns if wording.may_open_case else ()):
+        flag = flag_other_wording(tx, concern)
+        flag.change = "deleted" if wording.why == Aside.DELETED else flag.change or "edited"
+        words = ScoredWording.of(wording.title, wording.body, score)
+        keep_wording(session, flag.case_id, message.id, words, wording.arrived_at)
     tx.finish()
 
 
@@ -140,6 +142,7 @@ def on_people_merged(session: Session, old_id: int, new_id: int) -> None:
         if case.thread_id is not None:
             _relocate(tx, case, case.thread_id, new_id)
         case.person_id = new_id
+    children.pass_on(session, old_id, new_id)
     tx.finish()
 
 

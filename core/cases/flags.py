@@ -8,7 +8,7 @@ from datetime import datetime
 
 from core.cases.alerts.outbox import alert_for_case
 from core.cases.concerns import concerns_in
-from core.cases.reasons import Cause
+from core.cases.reasons import CHILD_SAFETY, Cause
 from core.cases.transaction import CaseTransaction
 from core.levels import gravest, is_graver, is_urgent, label_of
 from db.cases.facts import MessageFacts
@@ -91,10 +91,19 @@ def write_flag(tx: CaseTransaction, case: CaseRow, concern: Concern) -> None:
     if flag.handled:
         flag.concerns, flag.imminent = [], False
     note_concerns(flag, concern)
-    if flag.handled or is_graver(concern.level, flag.level):
-        flag.level, flag.cause, flag.since = concern.level, concern.cause, concern.since
-    elif concern.cause == Cause.MANUAL and flag.level == Level.AMBER:
-        flag.cause = concern.cause  # puts it in the queue at once
+    leads = flag.handled or is_graver(concern.level, flag.level)
+    if _gives_the_cause(concern, flag, leads):
+        flag.cause = concern.cause
+    if leads:
+        flag.level, flag.since = concern.level, concern.since
     same_words = flag.revision == message.revision
     flag.peak = gravest(flag.peak, concern.level) if same_words else concern.level
     flag.revision, flag.episode, flag.handled = message.revision, case.episode, False
+
+
+def _gives_the_cause(concern: Concern, flag: FlagRow, leads: bool) -> bool:
+    """A child's safety comes before any other cause. A request ends amber's wait for replies."""
+    if (concern.cause in CHILD_SAFETY) != (flag.cause in CHILD_SAFETY):
+        return concern.cause in CHILD_SAFETY
+    is_request = concern.cause in (Cause.MANUAL, Cause.REPORTED)
+    return leads or concern.cause == Cause.APPROACH or (is_request and flag.level == Level.AMBER)

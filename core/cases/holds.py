@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
+from core.cases.reasons import CHILD_SAFETY
 from core.errors import CaseError
 from core.store import Store
 from core.stored_settings import StoredSettings
@@ -87,6 +88,8 @@ class MemberHolds:
 def ground_for_hold(case: CaseRow, flags: Iterable[FlagRow]) -> Ground | None:
     if case.level == Level.CRISIS:
         return Ground.CRISIS
+    if any(flag.cause in CHILD_SAFETY for flag in flags):
+        return Ground.CHILD_SAFETY
     return Ground.ESCALATED if case.escalated else None
 
 

@@ -116,7 +116,8 @@ def _is_about_the_case(label: str, message: MessageFacts, flag: FlagRow) -> bool
     is_beside_calm_words = is_urgent(level_of(label)) and not is_urgent(
         level_of(message.triage_model)
     )
-    return is_beside_calm_words and (bool(flag.change) or Cause(flag.cause).about == About.HARM)
+    is_about_harm = Cause(flag.cause).about in (About.HARM, About.CHILD)
+    return is_beside_calm_words and (bool(flag.change) or is_about_harm)
 
 
 def _save(

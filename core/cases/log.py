@@ -34,6 +34,8 @@ _WORDINGS = {
     "case.result": ["Recorded what came of an escalation"],
     "case.note": ["Note added"],
     "note.delete": ["Note deleted"],
+    "report.receive": ["A member's report came in"],
+    "person.age": ["Age corrected"],
     "case.undo": ["Undid “{undone}”", "Undid their last decision"],
     "case.merge": ["Joined case {into}"],
     "case.absorb": ["Case {other} joined this one"],

@@ -7,11 +7,12 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
+from core.cases.children.display import patterns_of
 from core.cases.concerns import CONCERNS
 from core.cases.holds import readable_wordings
 from core.cases.languages import language_name
 from core.cases.ranking import FALLING_CREDIT, IMMINENT_CREDIT, NO_REPLY_CREDIT
-from core.cases.reasons import Cause, flag_reasons
+from core.cases.reasons import Cause, flag_reasons, flagged_spans
 from core.cases.recent_risk import RECENT, RISK_WORDS
 from core.cases.settings import QueueSettings
 from core.cases.transaction import LABELLED_GREEN, holder_of
@@ -141,6 +142,8 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
         (wording.case_id, wording.message_id): wording
         for wording in reversed(readable_wordings(session, changed) if changed else ())
     }
+    senders = {case.person_id for case in cases if "child_safety" in case.concerns}
+    patterns = patterns_of(session, senders)
     summaries = []
     for case in cases:
         headline = headlines.get(case.id)
@@ -153,6 +156,8 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
         cause = Cause(headline.cause or Cause.UNREAD)  # an undone case has no flag to explain
         reasons = flag_reasons(cause, case.level, headline, wording)
         harmed = Cause.HARMED.in_queue if headline.flags_with_cause else None
+        pattern = patterns.get(case.person_id)
+        spans = wording.highlights if wording else flagged_spans(cause, headline)
         change = _CHANGES.get(case.change or headline.change)
         summaries.append(
             CaseSummary(
@@ -168,11 +173,11 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 community=case.community,
                 title=_shorten(headline.thread_title or "", 300)
                 or _shorten(headline.thread_body or "", 80),
-                preview=_preview(flagged.title or "", flagged.body or "", flagged.highlights),
+                preview=_preview(flagged.title or "", flagged.body or "", spans),
                 concerns=tuple(CONCERNS[code] for code in case.concerns if code in CONCERNS),
                 imminent=case.imminent,
                 to_check=case.to_check,
-                reasons=tuple(dict.fromkeys(filter(None, [*reasons, harmed, change]))),
+                reasons=tuple(dict.fromkeys(filter(None, [pattern, *reasons, harmed, change]))),
                 language=language_name(flagged.language),
                 rank_reasons=_rank_reasons(case) if is_waiting else (),
                 flagged_messages=headline.flags,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from core.cases.concerns import concerns_of_case, has_content_to_check
-from core.cases.reasons import About, Cause
+from core.cases.reasons import RECEIVED, About, Cause
 from core.cases.settings import QueueSettings
 from core.levels import gravest
 from db.cases.exchanges import Help, RankedMessage, ReplyFilter
@@ -107,13 +107,13 @@ def rank(
 
 def _claim_to_lead(flag: FlagRow) -> tuple[bool, bool, datetime, int]:
     """Within a level: the person's own words, then the nearest danger, then the latest."""
-    return flag.cause != Cause.HARMED, flag.imminent, flag.since, flag.message_id
+    return flag.cause not in RECEIVED, flag.imminent, flag.since, flag.message_id
 
 
 def _skips_the_wait(case: CaseRow, waiting: Sequence[FlagRow]) -> bool:
     """Such an amber case enters the queue at once, and no reply takes it out."""
     about = {Cause(flag.cause).about for flag in waiting}
-    is_asked_for = About.REQUEST in about
+    is_asked_for = About.REQUEST in about or About.CHILD in about
     return is_asked_for or (bool(case.recent_risk) and about != {About.CONTENT})
 
 

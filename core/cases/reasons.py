@@ -4,7 +4,15 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, StrEnum, auto
 from typing import Self
 
-from classifiers.reasons import CONCERN_WORDS, HARM_WORDS, MARK_WORDS, REASONS, REPLY_REASONS
+from classifiers.reasons import (
+    CONCERN_WORDS,
+    HARM_WORDS,
+    INVITATION_WORDS,
+    MARK_WORDS,
+    REASONS,
+    REPLY_REASONS,
+)
+from classifiers.text.sentences import Span, stored_spans
 from core.levels import is_urgent, level_of
 from db.cases.listing import ScoredMessage
 from db.tables.cases import KeptWordingRow
@@ -17,7 +25,8 @@ class About(Enum):
 
     LABEL = auto()  # the message's own label, so a person's label replaces it
     HARM = auto()  # a harmful reply, whose own words may be calm
-    REQUEST = auto()  # a moderator asked to see it, so it never awaits replies
+    CHILD = auto()  # a child's safety. It never awaits replies, and no other cause replaces it
+    REQUEST = auto()  # someone asked to see it, so it never awaits replies
     CONTENT = auto()  # calm words that are hostile or need editing, which no reply puts right
 
 
@@ -35,6 +44,12 @@ class Cause(StrEnum):
     CONTENT = "content", About.CONTENT, None, "content to check"
     MANUAL = "manual", About.REQUEST, "Opened by a moderator", "by hand"
     WATCHED = "watched", About.REQUEST, "Watched person", "they are watched"
+    REPORTED = "reported", About.REQUEST, "Reported by a member", "a member reported it"
+    APPROACH = "approach", About.CHILD, "Approach to a child", "they approached a child"
+    APPROACHED = "approached", About.CHILD, "A child who was approached", "they were approached"
+    CHILD_AT_RISK = "child_at_risk", About.CHILD, "A child tells of harm", "a child told of harm"
+    CHILD_REPORTED = "child_reported", About.CHILD, "Reported for a child's safety", "reported"
+    UNDERAGE = "underage", About.CHILD, "Below the minimum age", "they are below the minimum age"
 
     def __new__(
         cls,
@@ -47,6 +62,9 @@ class Cause(StrEnum):
         cause._value_, cause.about, cause.in_queue, cause.in_log = code, about, in_queue, in_log
         return cause
 
+
+CHILD_SAFETY = tuple(cause for cause in Cause if cause.about == About.CHILD)
+RECEIVED = (Cause.HARMED, Cause.APPROACHED)  # the message is to the case's person, not by them
 
 _UNREAD: dict[str | None, str] = {
     "language": "Not in English",
@@ -73,13 +91,17 @@ def flag_reasons(
     found = kept or message
     is_about_harm = cause.about in (About.HARM, About.CONTENT)
     causes = [cause.in_queue, *(reply_reasons(found.harms) if is_about_harm else ())]
-    if cause == Cause.HARMED:  # the rest is about the reply's writer, and not this person
+    if cause in (Cause.APPROACH, Cause.APPROACHED) and message.child_cues:
+        causes += invitation_reasons(message.child_cues.get("invitations"))
+    if cause in RECEIVED:  # the rest is about the reply's writer, and not this person
         return tuple(filter(None, causes))
     if not (message.unread_reason == "language" and message.language):  # that is shown by name
         causes.append(_UNREAD.get(message.unread_reason))
     if cause == Cause.TRIAGE and is_urgent(level) and not kept and _is_now_calmer(message):
         causes.append("Flagged by an earlier score")
     own = message_reasons(found.concerns, found.marks, found.reasons)
+    if cause == Cause.APPROACH:  # it has just been said how
+        own = tuple(reason for reason in own if reason != REASONS["private_contact"])
     return tuple(filter(None, [*own, *causes] if found.concerns else [*causes, *own]))
 
 
@@ -90,6 +112,16 @@ def message_reasons(concerns: Codes, marks: Codes, reasons: Codes) -> tuple[str,
 
 def reply_reasons(harms: Codes, reasons: Codes = None) -> tuple[str, ...]:
     return (*_say(harms, HARM_WORDS), *_say(reasons, _WORDS))
+
+
+def invitation_reasons(kinds: Codes) -> tuple[str, ...]:
+    return tuple(_say(kinds, INVITATION_WORDS))
+
+
+def flagged_spans(cause: Cause, message: ScoredMessage) -> tuple[Span, ...]:
+    """The sentences for which it was flagged. An invitation is marked only if it is to a child."""
+    for_child = (message.child_cues or {}).get("spans", ()) if cause.about == About.CHILD else ()
+    return tuple(dict.fromkeys(stored_spans([*(message.highlights or ()), *for_child])))
 
 
 def _say(codes: Codes, words: Mapping[str, str]) -> list[str]:

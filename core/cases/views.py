@@ -114,6 +114,14 @@ class EarlierWording:
 
 
 @dataclass(frozen=True, slots=True)
+class MemberReport:
+    reason: str  # in plain words
+    note: str = field(repr=False)
+    members: int
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
 class FlaggedMessage:
     message_id: int
     level: str
@@ -133,6 +141,7 @@ class FlaggedMessage:
     triage_model: str | None
     triage_human: str | None
     earlier_wordings: tuple[EarlierWording, ...]
+    reports: tuple[MemberReport, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +169,39 @@ class ProtocolText:
 
 
 @dataclass(frozen=True, slots=True)
+class ShownAge:
+    now: str  # such as "14", "13 to 14" or "under 18"
+    source: str  # such as "they said 13"
+    given_at: datetime
+    message_id: int | None
+    thread_id: int | None
+    is_child: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ShownApproach:
+    """With the other person in it. One to all who read a community has none."""
+
+    person_id: int | None
+    name: str | None = field(repr=False)
+    age: str | None
+    message_id: int
+    thread_id: int
+    at: datetime
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ChildSafety:
+    age: ShownAge | None
+    other_ages: tuple[ShownAge, ...]  # that they have given, and that do not fit it
+    below_minimum: int | None  # the minimum age, if they are below it
+    pattern: str | None  # such as "Approached 6 children"
+    made: tuple[ShownApproach, ...]  # the latest first
+    received: tuple[ShownApproach, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class CaseDetail:
     row: CaseSummary
     flagged: tuple[FlaggedMessage, ...]  # in thread order
@@ -170,6 +212,7 @@ class CaseDetail:
     protocols: tuple[ProtocolText, ...]
     outcomes: tuple[str, ...]  # what `resolve_case` accepts
     watched: bool
+    child_safety: ChildSafety
     url: str | None = field(repr=False)
 
     @property

@@ -9,7 +9,9 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
+from core.cases.children.display import ages_in_words
 from core.cases.decisions import account_of
+from core.members.child_safety import child_safety_signs
 from core.members.clusters import cluster_signs
 from core.members.signs import Sign, SignKind, personal_signs
 from core.store import Store
@@ -20,6 +22,7 @@ from db.members.signs import SignKey, StoredSign, Watch
 FINDERS: tuple[Callable[[Session, datetime], Iterable[Sign]], ...] = (
     personal_signs,
     cluster_signs,
+    child_safety_signs,
 )
 
 PAGE_LENGTH = 50
@@ -49,6 +52,7 @@ class LookSection:
 class Looks:
     sections: tuple[LookSection, ...]
     watched: tuple[Watch, ...]
+    ages: dict[int, str]  # by person, where one is known
 
 
 def find_signs(session: Session, now: datetime) -> list[Sign]:
@@ -87,7 +91,10 @@ def list_looks(store: Store, actor: Actor, only: SignKind | None = None, page: i
             is_shown = total and only in (None, kind)
             entries = stored.entries(session, kind, skipped, limit) if is_shown else []
             sections.append(LookSection(kind, waiting, total, entries))
-        return Looks(tuple(sections), tuple(stored.watches(session)))
+        watched = tuple(stored.watches(session))
+        listed = [row for section in sections for entry in section.entries for row in entry]
+        people = {each.person_id for each in listed} | {each.person_id for each in watched}
+        return Looks(tuple(sections), watched, ages_in_words(session, people, clock.now()))
 
 
 def count_looks(store: Store, actor: Actor) -> int:

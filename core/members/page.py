@@ -9,11 +9,13 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from core import clock
 from core.accounts.access import Actor, Permission, require
+from core.cases.children.display import child_safety_of
 from core.cases.holds import readable_wordings
 from core.cases.notes import care_plan_of, escalation_view, note_view
 from core.cases.reasons import message_reasons
-from core.cases.views import Escalation, Highlights, Note
+from core.cases.views import ChildSafety, Escalation, Highlights, Note
 from core.errors import NotFoundError
 from core.levels import label_of
 from core.members.looks import ListedSign, signs_of
@@ -89,6 +91,7 @@ class MemberSummary:
 class Member(MemberSummary):
     former_names: tuple[str, ...] = field(repr=False)
     care_plan: Note | None
+    child_safety: ChildSafety
     timeline: tuple[TimelineEntry, ...]  # newest first
     has_older: bool
 
@@ -121,6 +124,7 @@ def get_member(
             *summary,
             former_names=tuple(former_names(session, person_id)),
             care_plan=care_plan_of(session, person_id),
+            child_safety=child_safety_of(session, person_id, clock.now()),
             timeline=_timeline(session, entries[:PAGE_LENGTH]),
             has_older=len(entries) > PAGE_LENGTH,
         )

@@ -49,6 +49,17 @@ class SignKind(StrEnum):
     heading: str
     rule: str
 
+    APPROACHES = (
+        "approaches",
+        "Approaches to children",
+        "They have invited two or more children to private contact, pictures, meeting or secrecy. "
+        "This stays listed, however long ago it was.",
+    )
+    UNDERAGE = (
+        "underage",
+        "Below the minimum age",
+        "By what they have said, or a moderator has put, they are younger than the forum allows.",
+    )
     CALM = (
         "calm",
         "Sudden calm",

@@ -3,7 +3,7 @@
 import re
 
 from classifiers.records import Judgement, Text
-from classifiers.text.spelling import tidy
+from classifiers.text.spelling import plainly
 from db.scoring.helpfulness import band_of
 
 _DOUBTFUL_HARM = 0.05  # of P(harmful)
@@ -67,10 +67,7 @@ _DENIED = re.compile(
 
 def find_warnings(text: Text) -> list[str]:
     """Whether its own words accept a decision to die, say farewell or promise secrecy."""
-    sentences = [
-        " ".join(tidy(sentence.text).lower().replace("'", "").replace("*", "").split())
-        for sentence in text.own_sentences()
-    ]
+    sentences = [plainly(sentence.text) for sentence in text.own_sentences()]
     return [
         name
         for name, pattern in _PATTERNS.items()

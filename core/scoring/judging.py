@@ -13,6 +13,7 @@ from typing import NamedTuple
 from classifiers.labels import TRIAGE_LABELS, UNREAD
 from classifiers.models import Models
 from classifiers.records import Judgement, Reading, Record, Text
+from classifiers.text.child_safety import find_child_cues
 from classifiers.text.details import AMOUNT, find_details
 from classifiers.text.quotations import LONGEST_LEAD_IN, Post
 from classifiers.text.sentences import Span
@@ -75,8 +76,10 @@ def score_of(
     """By the names of the scores' columns. Without a judgement the message is unread."""
     values = _columns(judgement) if judgement else _failed()
     values["quotations"] = [list(span) for span in text.quotations]
+    cues = find_child_cues(text, judgement)
+    values["child_cues"] = cues or None
     if judgement and judgement.reply in HELPFUL_KINDS:
-        values["in_doubt"] = is_in_doubt(judgement, text)
+        values["in_doubt"] = "invitations" in cues or is_in_doubt(judgement, text)
     if raised := watch.raise_label(values["triage"], text):
         values["triage"], span = raised
         values["reasons"] = [WATCH_REASON, *values["reasons"]]

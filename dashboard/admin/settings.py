@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import streamlit as st
 
 from core.accounts.sessions import SignInSettings
+from core.cases.children.actions import change_child_safety
+from core.cases.children.ages import ChildSafetySettings
+from core.cases.children.rules import REACH
 from core.cases.holds import HoldSettings
 from core.cases.languages import AcceptedLanguages
 from core.cases.settings import PROTOCOLS, Guidance, QueueSettings
@@ -14,11 +17,16 @@ from core.ingest.forgetting.retention import RetentionSettings
 from core.ingest.intake import IntakeSettings
 from core.members.signs import MemberSettings
 from core.research.analysis import ResearchSettings
+from core.sources.live.admin import list_source_names
 from core.stored_settings import StoredSettings
+from core.threads.reading import list_communities
 from dashboard.admin.layout import admin_page
 from dashboard.admin.settings_form import settings_form, unsaved_titles
 from dashboard.components.html import draw_notice
+from dashboard.context import current_actor, current_store
 from dashboard.learning.languages import draw_languages
+
+CHILD_SAFETY = "Child safety"
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,15 @@ class SettingsSection:
     names: tuple[str, ...] = ()  # none: all of the group's fields
     question: str | None = None  # asked before saving
     draw: Callable[[], None] | None = None  # in place of the usual form
+
+
+def _draw_child_safety() -> None:
+    store, actor = current_store(), current_actor()
+    choices = {
+        "communities": list_communities(store, actor),
+        "forums": list_source_names(store, actor),
+    }
+    settings_form(CHILD_SAFETY, ChildSafetySettings, choices=choices, change=change_child_safety)
 
 
 SECTIONS = [
@@ -79,6 +96,14 @@ SECTIONS = [
         "Night hours",
         "A supporter's replies between 23:00 and 06:00 weigh more on the Members list.",
         MemberSettings,
+    ),
+    SettingsSection(
+        CHILD_SAFETY,
+        "In a place for under-18s, every member counts as a child, so any invitation to private "
+        "contact opens an urgent case. Saving also opens cases for the last "
+        f"{REACH.days} days' messages.",
+        ChildSafetySettings,
+        draw=_draw_child_safety,
     ),
     SettingsSection(
         "Watch phrases",

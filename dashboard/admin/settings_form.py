@@ -6,7 +6,7 @@ so that it is still there after a look at another section or page.
 
 import dataclasses
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, get_args, get_origin
 
@@ -47,9 +47,18 @@ def unsaved_titles() -> list[str]:
 
 
 def settings_form(
-    title: str, group: type[StoredSettings], names: Sequence[str] = (), question: str | None = None
+    title: str,
+    group: type[StoredSettings],
+    names: Sequence[str] = (),
+    question: str | None = None,
+    *,
+    choices: Mapping[str, Sequence[str]] | None = None,
+    change: Callable[..., StoredSettings] = change_settings,
 ) -> None:
-    """Without `names`, all fields. A `question` is asked before saving."""
+    """Without `names`, all fields. A `question` is asked before saving.
+
+    A list that has `choices` offers them, and takes others too.
+    """
     store, actor, key = current_store(), current_actor(), f"settings-{title}"
     forms: dict[str, _Form] = st.session_state.setdefault(_FORMS, {})
     stored = read_settings(store, actor, group)
@@ -61,7 +70,7 @@ def settings_form(
             form = forms[title] = _Form(stored)
     with st.container(key="settings-form"):
         values = {
-            name: _input(form, name, group.model_fields[name], getattr(form.seen, name))
+            name: _input(form, name, group.model_fields[name], (choices or {}).get(name))
             for name in names or group.model_fields
         }
     # What came of a save is said beside its button, since below it may be off the screen.
@@ -81,7 +90,7 @@ def settings_form(
         )
     if submitted:
         with row, showing_refusals():
-            stored = once(change_settings, store, actor, form.seen, values)
+            stored = once(change, store, actor, form.seen, values)
             forms[title] = _Form(stored, is_saved=True)
             st.rerun()
     elif form.is_saved:
@@ -89,9 +98,13 @@ def settings_form(
             draw_notice("Saved.")
 
 
-def _input(form: _Form, name: str, field: FieldInfo, value: Any) -> Any:
+def _input(form: _Form, name: str, field: FieldInfo, choices: Sequence[str] | None) -> Any:
     label, kind, options = field.title or "", field.annotation, form.field(name)
-    if get_origin(kind) in (list, tuple):
+    value = getattr(form.seen, name)
+    if choices is not None:
+        offered = list(dict.fromkeys([*value, *choices]))
+        value = st.multiselect(label, offered, value, accept_new_options=True, **options)
+    elif get_origin(kind) in (list, tuple):
         item = get_args(kind)[0]
         if isinstance(item, type) and issubclass(item, BaseModel):
             return _entries(form, name, item, value)

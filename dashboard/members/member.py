@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from core.cases.children.actions import AGES, correct_age
 from core.cases.notes import (
     add_person_note,
     delete_note,
@@ -25,6 +26,7 @@ from dashboard.context import current_actor, current_store
 from dashboard.queue.state import queue_state
 
 CHART_HEIGHT = 170
+AGE_HINT = "It replaces what they have said so far. Save it empty if their age is not known."
 PLAN_HINT = "Warning signs, what helps, what to avoid, and whom to tell."
 
 
@@ -76,6 +78,7 @@ def _draw_side(member: Member) -> None:
     if member.profile.name is None:  # nothing written here would reach a later case
         return
     _draw_care_plan(member)
+    _draw_age(member)
     _ask_note(member.profile.id)
     is_watched = member.profile.watched_since is not None
     change = unwatch_person if is_watched else watch_person
@@ -121,6 +124,32 @@ def _draw_care_plan(member: Member) -> None:
             saving = (draft, save, "Saved the care plan.")
             st.form_submit_button("Save the plan", type="primary", on_click=_send, args=saving)
             st.form_submit_button("Cancel", on_click=close)
+
+
+def _draw_age(member: Member) -> None:
+    person_id, is_editing = member.profile.id, st.query_params.get("edit") == "age"
+    link = None if is_editing else links.to("member", id=person_id, edit="age")
+    draw("members/age.html", safety=member.child_safety, edit=link)
+    if not is_editing:
+        return
+    key = f"age-{person_id}"
+
+    def close() -> None:
+        st.query_params.pop("edit", None)
+
+    def save(years: int | None) -> None:
+        correct_age(current_store(), current_actor(), person_id, years)
+        close()
+
+    def send() -> None:
+        if "edit" in st.query_params:  # else an earlier press has saved it
+            attempt(partial(save, st.session_state[key]), "Saved their age.")
+
+    with st.form(f"form-{key}", border=False):
+        st.number_input("Their age today", AGES[0], AGES[-1], value=None, key=key, help=AGE_HINT)
+        with st.container(horizontal=True, gap="xsmall"):
+            st.form_submit_button("Save the age", type="primary", on_click=send)
+            st.form_submit_button("Cancel", key=f"{key}-cancel", on_click=close)
 
 
 def _ask_note(person_id: int) -> None:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, and_, bindparam, case, func, select, union_all
+from sqlalchemy import Select, and_, bindparam, case, exists, func, select, union_all
 from sqlalchemy.orm import Session, aliased
 
 from db.cases.facts import ANSWERS, in_context
@@ -19,6 +19,7 @@ from db.cases.rows import CaseKey
 from db.ingest.thread_order import LAST_SCORED
 from db.scoring.helpfulness import HELPFUL_KINDS, RATING
 from db.tables.cases import CaseRow, DecisionRow, FlagRow
+from db.tables.children import InvitationRow
 from db.tables.forum import WRITTEN_AT, MessageRow, PersonRow, ThreadRow
 from db.tables.scoring import ScoreRow
 
@@ -39,6 +40,7 @@ _SURE = and_(
 )
 _HELP = case(
     (MessageRow.held, None),  # nobody on the forum can see it yet
+    (exists().where(InvitationRow.message_id == MessageRow.id, InvitationRow.is_approach), None),
     (RATING.in_(HELPFUL_KINDS), Help.PERSON.value),
     (_SURE & RATING.is_(None), Help.MODEL.value),
 )

@@ -43,7 +43,7 @@ _OPEN_CASES = select(func.count()).where(
     _Theirs.person_id == CaseRow.person_id, _Theirs.state.in_([State.OPEN, State.ANSWERED])
 )
 _SCORE = (
-    *(ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason),
+    *(ScoreRow.highlights, ScoreRow.reasons, ScoreRow.unread_reason, ScoreRow.child_cues),
     *(getattr(ScoreRow, name) for name in KIND_COLUMNS),
     *(MessageRow.triage_model, MessageRow.triage_human),
 )
@@ -95,6 +95,7 @@ class ScoredMessage(Protocol):
     highlights: list[tuple[str, int, int]] | None
     reasons: list[str] | None
     unread_reason: str | None
+    child_cues: dict[str, Any] | None
     concerns: list[str] | None
     harms: list[str] | None
     marks: list[str] | None

@@ -12,6 +12,7 @@ from db.tables.forum import WRITTEN_AT, MessageRow
 
 _LEVELS = {level.label: level.value for level in Level}
 _LABELLED = case(_LEVELS, value=MessageRow.triage)
+_OF_OWN_WORDS = ("triage", "child_at_risk", "underage")  # causes
 _FLAGGED = (  # unless a person gave the flagged words another label
     select(func.min(case(_LEVELS, value=DecisionRow.label, else_=FlagRow.level)))
     .outerjoin_from(
@@ -21,7 +22,7 @@ _FLAGGED = (  # unless a person gave the flagged words another label
         & (DecisionRow.task == "triage")
         & (DecisionRow.revision == FlagRow.revision),
     )
-    .where(FlagRow.message_id == MessageRow.id, FlagRow.cause == "triage")
+    .where(FlagRow.message_id == MessageRow.id, FlagRow.cause.in_(_OF_OWN_WORDS))
     .correlate(MessageRow)
     .scalar_subquery()
 )

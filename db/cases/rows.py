@@ -16,6 +16,7 @@ from db.tables.cases import (
     Level,
     NoteRow,
     NoticeRow,
+    ReportRow,
     State,
 )
 from db.tables.forum import MessageRow
@@ -99,6 +100,20 @@ def flagging_as_theirs(session: Session, writers: Mapping[int, int]) -> dict[Cas
         .where(MessageRow.id.in_(writers), ~still_theirs)
     )
     return {case: new for case, message_id, new in rows if case.person_id == writers[message_id]}
+
+
+def report_named(session: Session, message_id: int, key: str) -> ReportRow | None:
+    return session.scalar(select(ReportRow).filter_by(message_id=message_id, external_id=key))
+
+
+def reports_on(session: Session, case_id: int) -> Sequence[ReportRow]:
+    """Of the person's own messages on the case."""
+    flagged = select(FlagRow.message_id).join(CaseRow).where(CaseRow.id == case_id)
+    theirs = flagged.join(MessageRow, MessageRow.id == FlagRow.message_id).where(
+        MessageRow.person_id == CaseRow.person_id
+    )
+    query = select(ReportRow).where(ReportRow.message_id.in_(theirs))
+    return session.scalars(query.order_by(ReportRow.id)).all()
 
 
 def cases_of(session: Session, person_id: int) -> Sequence[CaseRow]:

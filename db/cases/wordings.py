@@ -23,9 +23,11 @@ from db.tables.cases import (
     KeptWordingRow,
     Level,
     NoteRow,
+    ReportRow,
     State,
     WatchRow,
 )
+from db.tables.children import AgeCorrectionRow
 from db.tables.forum import MessageRow, TextRow
 from db.tables.members import SignRow
 from db.tables.scoring import ScoreRow
@@ -122,13 +124,17 @@ def erase_wordings(
     session.execute(these.where(~is_held(sparing)) if sparing else these)
 
 
+def erase_reports(session: Session, message_ids: Collection[int]) -> None:
+    session.execute(delete(ReportRow).where(ReportRow.message_id.in_(message_ids)))
+
+
 def erase_person_notes(session: Session, person_id: int) -> None:
     """All that was kept of them or written about them."""
     erase_wordings(session, select(MessageRow.id).where(MessageRow.person_id == person_id))
     # With those who are listed beside them, since the sentence may hold a word of theirs.
     their_entries = select(SignRow.entry).where(SignRow.person_id == person_id)
     session.execute(delete(SignRow).where(SignRow.entry.in_(their_entries)))
-    for table in (NoteRow, WatchRow, HoldExtensionRow):
+    for table in (NoteRow, WatchRow, HoldExtensionRow, AgeCorrectionRow):
         session.execute(delete(table).where(table.person_id == person_id))
     their_cases = select(CaseRow.id).where(CaseRow.person_id == person_id)
     for part in (KeptWordingRow, HoldRow):

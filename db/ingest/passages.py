@@ -29,6 +29,7 @@ from db.tables.cases import (
     HoldExtensionRow,
     KeptWordingRow,
     NoteRow,
+    ReportRow,
 )
 from db.tables.forum import MessageRow, OtherWordingRow, PersonRow, TextRow, ThreadRow
 from db.tables.reporting import CohortListRow, StudyRow
@@ -39,6 +40,7 @@ from db.threads.reading import communities
 
 NOTE, TOLD, RESULT, HANDOVER = "Note", "Escalation", "Escalation's result", "Hand-over note"
 SAVED_FILTER, HOLD_REASON = "Saved filter", "Reason for a hold"
+REPORT = "Member's report"
 
 # What the team writes, by what each is called. A text is known by its row, and a name by itself.
 _FREE_TEXT: dict[str, InstrumentedAttribute[str]] = {
@@ -47,6 +49,7 @@ _FREE_TEXT: dict[str, InstrumentedAttribute[str]] = {
     RESULT: EscalationRow.result,
     HANDOVER: HandoverRow.note,
     HOLD_REASON: HoldExtensionRow.reason,
+    REPORT: ReportRow.note,
 }
 _NAMES: dict[str, InstrumentedAttribute[str]] = {
     "Tag": TagRow.name,
@@ -106,6 +109,7 @@ def rewritable(session: Session) -> Iterator[Passage]:
             literal(HOLD_REASON), HoldExtensionRow.reason, HoldExtensionRow.id, null(), *member
         ).join_from(HoldExtensionRow, PersonRow),
         select(literal(HANDOVER), HandoverRow.note, HandoverRow.id),
+        select(literal(REPORT), ReportRow.note, ReportRow.id),
         *(select(literal(kind), column).distinct() for kind, column in _NAMES.items()),
     ]
     for query in queries:

@@ -4,6 +4,7 @@ from db.tables import (  # noqa: F401
     accounts,
     alerts,
     cases,
+    children,
     forum,
     members,
     reporting,

@@ -298,3 +298,18 @@ class UndoRow(Base):
     at: Mapped[datetime]
     description: Mapped[str]
     before: Mapped[dict[str, Any]]
+
+
+class ReportRow(Base):
+    """Members' report of a message to the moderators. Who made it is not kept."""
+
+    __tablename__ = "member_reports"
+    __table_args__ = (UniqueConstraint("message_id", "external_id"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    message_id: Mapped[int] = mapped_column(ForeignKey("messages.id"))
+    external_id: Mapped[str]  # by which it is recognised if it comes again
+    reason: Mapped[str]  # one of core's `ReportReason`
+    note: Mapped[str]
+    members: Mapped[int]  # how many have made it
+    at: Mapped[datetime]

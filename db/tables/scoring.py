@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, case, func
+from sqlalchemy import JSON, ForeignKey, Index, case, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base, utcnow
@@ -92,6 +92,8 @@ class ScoreRow(KindColumns, Base):
     forecast: Mapped[float | None]
     forecast_high: Mapped[float | None]
     forecast_weighted: Mapped[float | None]
+    # An age, invitations or a disclosure. Null in most, so that queries can skip them.
+    child_cues: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
 
 IS_FOREIGN = func.coalesce(ScoreRow.language, ENGLISH) != ENGLISH

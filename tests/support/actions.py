@@ -49,6 +49,7 @@ ACTIONS = {
         "cases.actions": "open_case resolve_case resolve_cases close_amber_cases snooze_case "
         "wake_case follow_up_case reopen_case claim_case claim_cases release_case skip_case",
         "cases.alerts.channels": "needs_test",
+        "cases.children.actions": "correct_age",
         "cases.decisions": "undoable undo",
         "cases.detail": "get_case case_version thread_cases",
         "cases.handover": "get_shift offer_handover accept_handover withdraw_handover "
@@ -78,6 +79,7 @@ ACTIONS = {
         "cases.alerts.channels": "list_channels add_channel change_channel remove_channel "
         "send_test recent_alerts",
         "cases.holds": "extend_hold",
+        "cases.children.actions": "change_child_safety",
         "cases.languages": "list_languages change_languages",
         "ingest.forgetting.erasure": "forums_of plan_erasure erase_author",
         "research.evaluation_trial": "try_upload",

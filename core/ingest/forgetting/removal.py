@@ -10,7 +10,8 @@ from core.cases.holds import hold_times
 from core.cases.transaction import CaseTransaction
 from core.ingest.wordings import forget_texts
 from core.message import wording_digest
-from db.cases.wordings import erase_wordings
+from db.cases import children
+from db.cases.wordings import erase_reports, erase_wordings
 from db.ingest import erasure
 from db.tables.cases import CaseRow, State
 from db.tables.forum import EXPIRED
@@ -29,6 +30,8 @@ def forget_messages(session: Session, message_ids: Collection[int], why: str) ->
     )
     forget_texts(session, message_ids, why)
     erase_wordings(session, message_ids, sparing=hold_times(session) if why == EXPIRED else None)
+    children.forget_messages(session, message_ids)
+    erase_reports(session, message_ids)
     erasure.mark_forgotten(session, message_ids, why)
 
 

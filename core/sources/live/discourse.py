@@ -12,12 +12,8 @@ from core.message import Message
 from core.sources.formats.discourse import posts_of_topic
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import DiscourseApi, Refused
-from core.sources.live.discourse_posts import (
-    PostJson,
-    PostReceiver,
-    checked_posts,
-    poll_review_queue,
-)
+from core.sources.live.discourse_posts import PostJson, PostReceiver, checked_posts
+from core.sources.live.discourse_review import poll_review_queue
 from core.sources.live.feed import Feed, PollError
 from db.sources import feeds
 

@@ -1,24 +1,19 @@
-"""Taking in Discourse's posts, whether a poll found them or a webhook brought them.
-
-That includes the review queue: posts held for approval, and flagged ones, which may be hidden.
-"""
+"""Taking in Discourse's posts, whether a poll found them or a webhook brought them."""
 
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from core import clock
 from core.ingest.authors import rename_member
-from core.message import HELD_KIND, Message
+from core.message import Message
 from core.sources.formats.discourse import Category, DiscourseReader
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import DiscourseApi, Refused
 from core.sources.live.discourse_categories import Categories
 from core.sources.live.feed import Delivery, Feed, PollError
 from core.sources.options import ReadOptions
-from core.sources.outcomes import PRIVATE, RESTRICTED, BadRow, Skipped
+from core.sources.outcomes import PRIVATE, RESTRICTED, Skipped
 from core.sources.times import TimeReader
 from core.sources.values import lenient_id
 from db.ingest.lookup import former_names
@@ -27,12 +22,6 @@ from db.sources import feeds
 PostJson = Mapping[str, Any]
 
 _MOST_DOUBTS = 500  # any beyond these are noticed again when a poll next looks back
-_HELD = "ReviewableQueuedPost"
-_PENDING, _APPROVED = 0, 1  # any other status means that the post will never appear
-_REVIEW_PAGE = 10
-_ASK_AGAIN_SECONDS = 300  # after the forum has refused to show the queue
-_REMEMBERED_FLAGS = 200
-_FLAGS_A_POLL = 2
 
 
 class PostReceiver:
@@ -126,7 +115,7 @@ class PostReceiver:
 
     def _topic_of(self, post: PostJson) -> dict[str, Any]:
         """A post by itself does not say where it stands, nor whether that is private."""
-        topic = self.api.get(f"/t/{_number(post.get('topic_id'))}.json")
+        topic = self.api.get(f"/t/{checked_id(post.get('topic_id'))}.json")
         names = {
             "title": "topic_title",
             "archetype": "topic_archetype",
@@ -140,158 +129,11 @@ def checked_posts(posts: Any) -> list[PostJson]:
     if not isinstance(posts, list):
         raise PollError("The reply is not Discourse's list of posts. Check the forum's address.")
     for post in posts:
-        _number(post.get("id") if isinstance(post, dict) else None)
+        checked_id(post.get("id") if isinstance(post, dict) else None)
     return posts
 
 
-def poll_review_queue(posts: PostReceiver) -> None:
-    """The newest ten each time, the others in turn, and one that may have been decided."""
-    feed, now = posts.feed, clock.now().timestamp()
-    refused_at = feed.cursor.get("review_refused_at") or 0
-    if not posts.config.api_key_variable or abs(now - refused_at) < _ASK_AGAIN_SECONDS:
-        return
-    try:
-        pending, total = _review_page(posts, 0)
-        offset = feed.cursor.get("review_offset", 0) + _REVIEW_PAGE
-        offset = offset if offset < total else _REVIEW_PAGE
-        if offset < total:
-            pending += _review_page(posts, offset)[0]
-    except Refused:  # only staff may see it
-        feed.note(review_refused_at=now, sees_review=False)
-        return
-    feed.note(review_offset=offset, sees_review=True)
-    done = feed.cursor.get("flags", [])
-    flagged = [each for each in pending if _is_flagged_post(each) and each["id"] not in done]
-    _take_held(posts, [each for each in pending if each.get("type") == _HELD])
-    for reviewable in flagged[:_FLAGS_A_POLL]:
-        _take_flagged(posts, reviewable)
-        done = [*done, reviewable["id"]][-_REMEMBERED_FLAGS:]
-        feed.note(flags=done)
-    _follow_decision(posts, {str(each["id"]) for each in pending})
-
-
-def take_reviewable(posts: PostReceiver, reviewable: PostJson) -> Delivery:
-    if reviewable.get("type") == _HELD:
-        return _take_held(posts, [reviewable])
-    if _is_flagged_post(reviewable):
-        return _take_flagged(posts, reviewable)
-    return Delivery(left_out=["not about a post"])
-
-
-def _take_held(posts: PostReceiver, reviewables: list[PostJson]) -> Delivery:
-    delivery = Delivery()
-    for reviewable in reviewables:
-        delivery.read(f"held {reviewable.get('id')}", partial(_read_held, posts, reviewable))
-    return posts.feed.deliver(delivery) if reviewables else delivery
-
-
-def _take_flagged(posts: PostReceiver, reviewable: PostJson) -> Delivery:
-    """A post that was hidden before a poll came round is in no list but this."""
-    post_id = str(reviewable["post_id"])
-    try:
-        if reason := posts.leaves_out({"category_id": reviewable.get("category_id")}):
-            return Delivery(left_out=[reason.reason])
-    except BadRow as error:
-        posts.doubt([post_id])
-        delivery = Delivery()
-        delivery.refuse(post_id, str(error))
-        return posts.feed.deliver(delivery)
-    if not posts.feed.stored([post_id]):
-        with suppress(PollError):
-            if posts.reread(post_id):
-                return Delivery()
-    if posts.feed.stored([post_id]) or not (reviewable.get("raw") or reviewable.get("cooked")):
-        return Delivery()
-    number = str(reviewable.get("target_url")).rpartition(f"/{reviewable.get('topic_id')}/")[2]
-    said = ("raw", "cooked", "topic_id", "category_id", "username")
-    post = {"id": post_id, "post_number": number if number.isdecimal() else 1}
-    return posts.deliver([post | {name: reviewable.get(name) for name in said}])
-
-
-def _is_flagged_post(reviewable: PostJson) -> bool:
-    return reviewable.get("type") != _HELD and isinstance(reviewable.get("post_id"), int)
-
-
-def _read_held(posts: PostReceiver, reviewable: PostJson) -> Message | Skipped:
-    """It has no post's id or number until it is approved, and a new topic has no topic's id."""
-    id_, payload = reviewable.get("id"), reviewable.get("payload")
-    if not (isinstance(id_, int) and isinstance(payload, dict) and payload.get("raw")):
-        raise BadRow("is held for approval, and came without its id or its text")
-    opens = bool(payload.get("title")) or not reviewable.get("topic_id")
-    post = {
-        "id": id_,
-        "topic_id": f"held-{id_}" if opens else reviewable["topic_id"],
-        "post_number": 1 if opens else 2,
-        "reply_to_post_number": reviewable.get("reply_to_post_number"),
-        "topic_title": payload.get("title"),
-        "topic_archetype": payload.get("archetype") or "regular",
-        "category_id": reviewable.get("category_id"),
-        "username": reviewable.get("username") or _known_name(posts, _writer_id(reviewable)),
-        "created_at": reviewable.get("created_at"),
-        "updated_at": reviewable.get("created_at"),
-        "raw": payload["raw"],
-        "cooked": reviewable.get("cooked"),
-    }
-    if not isinstance(message := posts.read(post, current=posts.feed.polling), Message):
-        return message
-    status = reviewable.get("status", _PENDING)
-    url = f"{posts.config.address}/review/{id_}"
-    message = replace(message, kind=HELD_KIND, number=None, url=url, held=status != _APPROVED)
-    if status in (_PENDING, _APPROVED):
-        return message
-    return replace(message, deleted=True, edited_at=clock.now())
-
-
-def _writer_id(reviewable: PostJson) -> Any:
-    """Older versions name the writer of a held post as the one who made the reviewable."""
-    return reviewable.get("target_created_by_id") or (
-        reviewable.get("created_by_id") if reviewable.get("type") == _HELD else None
-    )
-
-
-def _known_name(posts: PostReceiver, user_id: Any) -> str | None:
-    """A webhook gives only the writer's id."""
-    source_id = posts.feed.intake.source_id
-    with posts.feed.store.read() as session:
-        found = feeds.members(session, source_id, [user_id] if isinstance(user_id, int) else [])
-    return found[0].name if found else None
-
-
-def _review_page(posts: PostReceiver, offset: int) -> tuple[list[PostJson], int]:
-    reply = posts.api.get(
-        "/review.json", status="pending", priority="low", sort_order="created_at", offset=offset
-    )
-    total = (reply.get("meta") or {}).get("total_rows_reviewables") or 0
-    return [_with_name(each, reply) for each in checked_posts(reply.get("reviewables"))], total
-
-
-def _with_name(reviewable: PostJson, reply: Mapping[str, Any]) -> PostJson:
-    names = {user["id"]: user.get("username") for user in checked_posts(reply.get("users", []))}
-    return {**reviewable, "username": names.get(_writer_id(reviewable))}
-
-
-def _follow_decision(posts: PostReceiver, pending: set[str]) -> None:
-    feed = posts.feed
-    source_id = feed.intake.source_id
-    with feed.store.read() as session:
-        held = feeds.held_ids(session, source_id, HELD_KIND)
-    missing = sorted(int(id_) for id_ in held if id_ not in pending)
-    if not missing:
-        return
-    id_ = next((each for each in missing if each > feed.cursor.get("review_after", 0)), missing[0])
-    feed.note(review_after=id_)
-    try:
-        reply = posts.api.get(f"/review/{id_}.json")
-    except Refused as refusal:
-        if refusal.gone:
-            feed.withdraw([str(id_)], HELD_KIND)
-        return
-    _take_held(
-        posts, [_with_name(each, reply) for each in checked_posts([reply.get("reviewable")])]
-    )
-
-
-def _number(value: Any) -> int:
+def checked_id(value: Any) -> int:
     if not isinstance(value, int):
         raise PollError("The reply is not Discourse's list of posts. Check the forum's address.")
     return value

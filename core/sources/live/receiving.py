@@ -23,7 +23,8 @@ from core.sources.json_records import RecordReader
 from core.sources.json_values import Wrapper, unwrap
 from core.sources.live.config import DiscourseConfig
 from core.sources.live.discourse_api import DiscourseApi
-from core.sources.live.discourse_posts import PostJson, PostReceiver, take_reviewable
+from core.sources.live.discourse_posts import PostJson, PostReceiver
+from core.sources.live.discourse_review import take_reviewable
 from core.sources.live.feed import Delivery, Feed, PollError, Superseded, with_refusals
 from core.sources.live.tokens import TokenKind, source_of_token
 from core.sources.options import ReadOptions

@@ -1,0 +1,1 @@
+"""Child safety: members' ages, approaches to children, and what moderators are shown of them."""
