@@ -17,6 +17,7 @@ BENCHMARKS = [
     "importing",
     "uploading",
     "scoring",
+    "interfaces",
     "quantisation",
     "live_latency",
     "forecast",
@@ -44,6 +45,12 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=f"only some of: {', '.join(BENCHMARKS)}")
     parser.add_argument("--quick", action="store_true", help="small inputs, to see that they run")
     parser.add_argument(
+        "--sizes",
+        type=lambda typed: [int(size) for size in typed.split(",")],
+        default=[],
+        help="how many messages `interfaces` scores (default: 1,1000,100000)",
+    )
+    parser.add_argument(
         "--work",
         type=Path,
         default=Path(tempfile.gettempdir()) / "lightkeeper-bench",
@@ -55,7 +62,8 @@ def main() -> None:
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is named {min(unknown)}")
     missed = 0
-    with Bench(options.data.resolve(), options.work.resolve(), quick=options.quick) as bench:
+    folders = options.data.resolve(), options.work.resolve()
+    with Bench(*folders, quick=options.quick, message_counts=options.sizes) as bench:
         for name in options.names or BENCHMARKS:
             module, start = importlib.import_module(f"benchmarks.{name}"), time.monotonic()
             print(f"\n## {name}\n\n{module.__doc__.strip()}\n\n{HEADER}", flush=True)

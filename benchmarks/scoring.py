@@ -15,7 +15,7 @@ from transformers import pipeline
 
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.figures import Figure
-from benchmarks.harness.inputs import first_of
+from benchmarks.harness.inputs import DISTILBERT, first_of
 from benchmarks.harness.large_store import messages_in
 from benchmarks.harness.timing import run_lightkeeper, seconds_of
 from core.accounts.access import COMMAND_LINE
@@ -23,7 +23,6 @@ from core.message import has_text
 from core.scoring.scorer import score_pending
 from core.sources.importing import import_files
 
-BASELINE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 EVERY_WAY = [(way, db) for way in ("command", "library") for db in ("SQLite", "PostgreSQL")]
 INPUTS = [
     ("other_threads", 500, EVERY_WAY),
@@ -35,7 +34,7 @@ INPUTS = [
 
 def measure(bench: Bench) -> Iterator[Figure]:
     models = bench.models
-    classify = pipeline("text-classification", BASELINE, device="cpu", dtype="float32")
+    classify = pipeline("text-classification", DISTILBERT, device="cpu", dtype="float32")
     for name, count, ways in [("other_threads", 60, EVERY_WAY)] if bench.quick else INPUTS:
         file = first_of(bench, name, count)
         texts = [f"{m.title}\n{m.body}".strip() for m in messages_in(file) if has_text(m)]

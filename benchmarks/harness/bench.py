@@ -3,7 +3,7 @@
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -30,10 +30,13 @@ DATABASES: tuple[Database, ...] = ("SQLite", "PostgreSQL")
 class Bench(ExitStack):
     """`quick` only checks that the benchmarks run: small inputs and few rounds."""
 
-    def __init__(self, data: Path, work: Path, *, quick: bool = False) -> None:
+    def __init__(
+        self, data: Path, work: Path, *, quick: bool = False, message_counts: Sequence[int] = ()
+    ) -> None:
         super().__init__()
         self.data, self.work, self.quick = data, work, quick
         self.sizes = (5_000, 10_000) if quick else (100_000, 1_000_000)
+        self.message_counts = message_counts or ((1, 50) if quick else (1, 1_000, 100_000))
         work.mkdir(mode=0o711, parents=True, exist_ok=True)  # PostgreSQL's user must pass through
 
     @cached_property

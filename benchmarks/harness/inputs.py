@@ -6,6 +6,8 @@ from pathlib import Path
 
 from benchmarks.harness.bench import Bench
 
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"  # to score beside
+
 
 def first_of(bench: Bench, name: str, count: int) -> Path:
     """A file with the first `count` messages of the data folder's `name`."""

@@ -19,6 +19,7 @@ LIGHTKEEPER = Path(sys.executable).with_name("lightkeeper")
 class Run:
     seconds: float
     peak_mb: float  # of the process and its children together
+    cpu_seconds: float
 
     @property
     def peak(self) -> str:
@@ -47,7 +48,7 @@ def run_lightkeeper(store_url: str, *arguments: object) -> Run:
 def run_program(command: Sequence[object], **environment: str) -> Run:
     """The whole program, with its start. Its memory is sampled every 50 ms."""
     with tempfile.TemporaryFile("w+") as output:
-        start, peak = time.perf_counter(), 0
+        start, peak, used = time.perf_counter(), 0, _cpu_of_children()
         process = subprocess.Popen(
             list(map(str, command)), env=os.environ | environment, stdout=output, stderr=output
         )
@@ -61,7 +62,13 @@ def run_program(command: Sequence[object], **environment: str) -> Run:
         if process.returncode:
             output.seek(0)
             raise RuntimeError(f"{command[:2]} failed:\n{output.read()[-2000:]}")
-    return Run(seconds, peak / 1e6)
+    return Run(seconds, peak / 1e6, _cpu_of_children() - used)
+
+
+def _cpu_of_children() -> float:
+    """Of those that have ended."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def resident_bytes(pid: int) -> int:
