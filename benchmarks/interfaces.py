@@ -1,26 +1,26 @@
 """Python, the command and HTTP, beside the store's `score` and a DistilBERT pipeline.
 
-The input is student_threads, repeated under new ids where a size needs more. Each program is timed
-whole, with its start, once the models are built; the store's import is not counted. The pipeline
-reads at most 200 of the messages, and its time for the rest is worked out from those. HTTP is sent
-whole threads, in requests of up to 100 messages, to a server that is already running.
+The input is the start of student_threads. Each program is timed whole, with its start, once the
+models are built; the store's import is not counted. The pipeline reads at most 200 of the messages,
+and its time for the rest is worked out from those. HTTP is sent whole threads, in requests of up to
+100 messages, to a server that is already running.
 """
 
-import gzip
 import json
 import sys
 from collections.abc import Iterator
 from functools import partial
-from itertools import count, groupby, islice
+from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import psutil
+from huggingface_hub import snapshot_download
 
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.figures import Figure, Interface
-from benchmarks.harness.inputs import DISTILBERT
+from benchmarks.harness.inputs import DISTILBERT, first_of
 from benchmarks.harness.timing import (
     Run,
     milliseconds_of,
@@ -31,6 +31,7 @@ from benchmarks.harness.timing import (
     seconds_of,
 )
 from core.accounts.access import COMMAND_LINE
+from core.phrasing import counted
 from core.sources.importing import import_files
 from core.sources.live.tokens import TokenKind, create_token
 from tests.support.browser import running_site
@@ -50,20 +51,22 @@ pathlib.Path(sys.argv[1]).write_text(str(time.time() - start))"""
 
 def measure(bench: Bench) -> Iterator[Figure]:
     bench.models  # noqa: B018 (builds them)
+    snapshot_download(DISTILBERT, allow_patterns=["*.safetensors", "*.txt", "*config.json"])
     for work, code, most in (
         ("`import lightkeeper`", "import lightkeeper", 0.3),
         ("The first score", f"import lightkeeper; lightkeeper.score([{SHORT_MESSAGE!r}])", 2),
     ):
         run = run_program([sys.executable, "-c", code])
         yield Figure(work, "library", "a new process", run.seconds, "s", None, most, note=_of(run))
-    for size in bench.message_counts:
-        yield from _programs(bench, list(islice(_messages(bench.data), size)))
-    yield from _requests(bench)
+    files = [first_of(bench, "student_threads", size) for size in bench.message_counts]
+    for file in files:
+        yield from _programs(bench, file)
+    yield from _requests(bench, files)
 
 
-def _programs(bench: Bench, messages: list[Message]) -> Iterator[Figure]:
-    file, size = bench.scratch / "messages.jsonl", f"{len(messages):,} messages"
-    file.write_text("".join(f"{json.dumps(message)}\n" for message in messages))
+def _programs(bench: Bench, file: Path) -> Iterator[Figure]:
+    messages = _messages(file)
+    size = counted(len(messages), "message")
     theirs, their_peak = _pipeline(bench.scratch, messages)
     yield Figure("DistilBERT pipeline", "library", size, theirs, "s", note=their_peak)
     with bench.empty_store("SQLite") as store:
@@ -89,12 +92,12 @@ def _pipeline(folder: Path, messages: list[Message]) -> tuple[float, str]:
     return run.seconds + float(file.read_text()) * (len(messages) / len(sample) - 1), run.peak
 
 
-def _requests(bench: Bench) -> Iterator[Figure]:
+def _requests(bench: Bench, files: list[Path]) -> Iterator[Figure]:
     def send(body: Message) -> None:
         client.post("/api/score", json=body).raise_for_status()
 
-    def send_all(size: int) -> None:
-        for batch in _batches(islice(_messages(bench.data), size)):
+    def send_all(messages: list[Message]) -> None:
+        for batch in _batches(messages):
             send({"messages": batch})
 
     with bench.empty_store("SQLite") as store, running_site(store, bench.scratch) as site:
@@ -107,22 +110,20 @@ def _requests(bench: Bench) -> Iterator[Figure]:
             note = f"{(sum(server.cpu_times()[:2]) - before) * 1000 / 200:.1f} ms of CPU each"
             work = "`POST /api/score`"
             yield Figure(work, "HTTP", "a short one, p95", p95(times), "ms", at_most=50, note=note)
-            for size in bench.message_counts:
-                seconds = seconds_of(partial(send_all, size))
+            for messages in map(_messages, files):
+                seconds = seconds_of(partial(send_all, messages))
                 note = f"the server then has {resident_bytes(server.pid) / 1e6:,.0f} MB"
-                yield Figure(work, "HTTP", f"{size:,} messages", seconds, "s", note=note)
+                yield Figure(
+                    work, "HTTP", counted(len(messages), "message"), seconds, "s", note=note
+                )
 
 
-def _messages(data: Path) -> Iterator[Message]:
-    with gzip.open(data / "student_threads.jsonl.gz") as lines:
-        messages = sorted(map(json.loads, lines), key=itemgetter("thread_id"))
-    for copy in count():
-        for message in messages:
-            ids = ("id", "thread_id", "parent_id")
-            yield message | {key: f"{message[key]}-{copy}" for key in ids if message.get(key)}
+def _messages(file: Path) -> list[Message]:
+    with file.open() as lines:
+        return sorted(map(json.loads, lines), key=itemgetter("thread_id"))
 
 
-def _batches(messages: Iterator[Message]) -> Iterator[list[Message]]:
+def _batches(messages: list[Message]) -> Iterator[list[Message]]:
     """Only a thread that is too long for one request is split."""
     batch: list[Message] = []
     for _, thread in groupby(messages, itemgetter("thread_id")):
