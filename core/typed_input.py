@@ -2,6 +2,8 @@
 
 import unicodedata
 from datetime import datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 from core.errors import CaseError, InvalidInputError
 
@@ -32,6 +34,18 @@ def check_future(time: datetime, now: datetime, most: timedelta, what: str) -> N
         raise CaseError(f"{what} must be for a time in the future.")
     if time > now + most:
         raise CaseError(f"{what} can be for {spoken(most)} at most.")
+
+
+@cache
+def zone_names() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def zone_named(typed: str) -> ZoneInfo:
+    known = {name.lower(): name for name in zone_names()}.get(typed.strip().lower())
+    if known is None:
+        raise InvalidInputError(f"There is no time zone {typed!r}. Use one like Europe/London.")
+    return ZoneInfo(known)
 
 
 def spoken(duration: timedelta) -> str:

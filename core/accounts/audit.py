@@ -10,12 +10,12 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.accounts.access import SYSTEM, Actor, Permission, require
 from core.store import Store
-from core.stored_text import normal_name, normal_number
 from db import audit
 from db.audit import TrailFilter
-from db.ingest.erasure import people_named
 from db.tables.accounts import AuditExportRow, AuditRow
 from db.tables.forum import MessageRow
+
+__all__ = ["TrailFilter"]  # a type that pages need
 
 Detail = str | int | float | bool | Sequence[str] | Sequence[int] | None
 
@@ -137,19 +137,6 @@ def list_topics(store: Store, actor: Actor) -> list[str]:
         return audit.topics(session)
 
 
-def members_named(store: Store, actor: Actor, name: str) -> dict[str, int]:
-    """For the trail's filter: their ids, by forum."""
-    require(store, actor, Permission.READ_AUDIT)
-    with store.read() as session:
-        return people_named(session, normal_number(normal_name(name)))
-
-
-def member_name(store: Store, actor: Actor, person_id: int) -> str | None:
-    require(store, actor, Permission.READ_AUDIT)
-    with store.read() as session:
-        return audit.member_names(session, [person_id]).get(person_id)
-
-
 def _entries(session: Session, rows: list[tuple[AuditRow, str]]) -> list[AuditEntry]:
     renamings = audit.entries_of(session, audit.RENAME)
 
@@ -207,5 +194,5 @@ def _readable(
             value = ", ".join(map(str, value)) or "none"
         elif detail in names and isinstance(value, int):
             value = names[detail].get(value, f"number {value}, since removed")
-        if value != "" and detail not in _MEMBER_DETAILS:
-            yield detail.removesuffix("_id").replace("_", " "), str(value)
+        if value != "" and detail not in (*_MEMBER_DETAILS, "thread"):  # those have links
+            yield detail.replace("_", " "), str(value)

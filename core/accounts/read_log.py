@@ -34,6 +34,7 @@ class Shown(StrEnum):
     NAME_SEARCH = "read.name_search"
     SEARCH = "read.search"
     SAMPLE = "read.sample"
+    SPOT_CHECK = "read.spot_check"
 
 
 @dataclass(frozen=True, slots=True)

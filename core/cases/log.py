@@ -40,6 +40,27 @@ _WORDINGS = {
     "case.merge": ["Joined case {into}"],
     "case.absorb": ["Case {other} joined this one"],
     "case.forget": ["Closed: {outcome}"],
+    "read.case": ["Looked at the case"],
+    "read.thread": ["Read the thread"],
+    "read.member": ["Opened the member's page"],
+    "read.name_search": ["Searched members by name"],
+    "read.search": ["Saw their words in a search"],
+    "read.sample": ["Read a message in a sample"],
+    "read.spot_check": ["Read a message in a spot check"],
+    "reveal.member": ["Revealed who is behind a pseudonym ({reason})"],
+    "export.record": ["Made an incident record"],
+    "export.audit": ["Downloaded the audit trail"],
+    "export.identified": ["Exported {table}, with names"],
+    "export.messages": ["Exported messages, under pseudonyms"],
+    "export.threads": ["Exported threads, under pseudonyms"],
+    "label.reply": ["Rated a reply {label}"],
+    "label.undo": ["Undid a label"],
+    "label.outdated": ["A person's label lapsed after a graver edit"],
+    "person.note": ["Note added"],
+    "person.plan": ["Care plan changed"],
+    "person.watch": ["Began watching the member"],
+    "person.unwatch": ["Stopped watching the member"],
+    "erase.author": ["Erased a member"],
     "hold.extend": ["Hold extended until {until}"],
     "hold.end": ["The hold ended, and the words that it kept were removed"],
     "hold.override": ["The hold was overridden by an erasure"],
@@ -59,7 +80,7 @@ def describe(entry: AuditEntry, clock_time: Callable[[datetime], str]) -> str:
     }
     if entry.action == "case.release" and "account" in details:
         return "Released, because its holder lost access"
-    cause = _CAUSES.get(details.get("cause", ""))
+    cause = "names masked" if details.get("masked") else _CAUSES.get(details.get("cause", ""))
     for wording in _WORDINGS.get(entry.action, ()):
         with suppress(KeyError):
             return wording.format_map(details) + (f" ({cause})" if cause else "")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from core.cli.exporting import export, report
+from core.cli.exporting import export, record, report
 from core.cli.importing import import_, imports, take_back
 from core.cli.maintenance import backup, doctor, erase, recover, restore
 from core.cli.models import evaluate, train
@@ -53,6 +53,7 @@ research.command("x2vec")(x2vec)
 research.command("list")(people_list)
 app.command("evaluate")(evaluate)
 app.command("report")(report)
+app.command("record")(record)
 app.command("erase")(erase)
 app.command("recover")(recover)
 app.command("backup")(backup)

@@ -1,4 +1,4 @@
-"""`lightkeeper export` and `lightkeeper report`."""
+"""`lightkeeper export`, `report` and `record`."""
 
 import sys
 from datetime import datetime
@@ -110,9 +110,9 @@ def _write(request: "ExportRequest", output: Path) -> None:
 
     with Store.open() as store, progress_bar() as bar:
         task = bar.add_task("Preparing", total=None)
-        pieces = export_table(store, COMMAND_LINE, request, advance)
-        if request.filters.search:
+        if request.filters.search:  # first, so that the audit knows whose words match
             index_all(store)
+        pieces = export_table(store, COMMAND_LINE, request, advance)
         if str(output) == "-":
             sys.stdout.buffer.writelines(pieces)
         else:
@@ -153,3 +153,35 @@ def report(
     for note in made.findings.notes:
         typer.echo(note)
     typer.echo(f"Wrote {folder / REPORT} and {len(files) - 1} CSV files.", err=True)
+
+
+def record(
+    author: Annotated[str, typer.Option(help="The member's name on the forum.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .html file to write.")],
+    source: Annotated[
+        str | None, typer.Option(help="Their forum, if several have someone of that name.")
+    ] = None,
+    timezone: Annotated[str, typer.Option(help="In which the times are given.")] = "UTC",
+    since: Annotated[datetime | None, _day_option("Only this day and later.")] = None,
+    until: Annotated[datetime | None, _day_option("Only this day and earlier.")] = None,
+) -> None:
+    """Write one member's incident record, to be read or printed in a browser."""
+    from core.accounts.access import COMMAND_LINE
+    from core.accounts.member_names import members_named, on_forum
+    from core.errors import InvalidInputError
+    from core.reporting.files import save
+    from core.reporting.incident_record import make_record
+    from core.store import Store
+    from core.typed_input import zone_named
+
+    if output.suffix.lower() == ".pdf":
+        raise InvalidInputError("The record is HTML. Name an .html file, and print that to PDF.")
+    zone, days = zone_named(timezone), [day.date() if day else None for day in (since, until)]
+    with Store.open() as store:
+        person_id = on_forum(members_named(store, COMMAND_LINE, author), source)
+        content = make_record(store, COMMAND_LINE, person_id, zone, *days)
+    if str(output) == "-":
+        sys.stdout.buffer.write(content)
+    else:
+        save([content], output)
+        typer.echo(f"Wrote {output}. It holds members' names and words.", err=True)

@@ -29,7 +29,7 @@ _SQLITE_MARK = b"SQLite format 3\0"
 REPORT = "report.html"
 SHARED_ASSETS = files("core.reporting") / "assets"  # the pages load them, and a report holds them
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("core.reporting"),
     autoescape=True,
     undefined=StrictUndefined,
@@ -105,9 +105,13 @@ def _replace(path: Path, pieces: Iterable[bytes]) -> None:
 
 
 def _table_csv(table: ResultTable) -> bytes:
+    return csv_rows([[column.name for column in table.columns], *table.rows])
+
+
+def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    for row in ([column.name for column in table.columns], *table.rows):
+    for row in rows:
         writer.writerow([inert(cell) if isinstance(cell, str) else cell for cell in row])
     return text.getvalue().encode()
 
@@ -116,5 +120,5 @@ def _report_html(report: FindingsReport) -> bytes:
     """The same report gives the same bytes."""
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
     shared = {path.name: path.read_text("utf-8") for path in SHARED_ASSETS.iterdir()}
-    template = _TEMPLATES.get_template("report.html")
+    template = TEMPLATES.get_template("report.html")
     return template.render(report=report, plotly=plotly, shared=shared, shown=shown).encode()

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from core.accounts.read_log import Shown
 from core.threads.agreement import measure_agreement
 from core.threads.coding import (
     TASKS,
@@ -19,7 +20,7 @@ from dashboard.components import links
 from dashboard.components.html import draw
 from dashboard.components.presses import PressGuard, confirmed, once
 from dashboard.components.results import attempt_on_item, draw_result
-from dashboard.context import current_actor, current_store
+from dashboard.context import current_actor, current_store, read_log
 
 TASK_NAMES = {"triage": "Urgency", "reply": "Helpfulness of replies"}
 _QUESTIONS = {
@@ -55,6 +56,7 @@ def _draw_item(sample: Sample, item: CodingItem) -> None:
     guard: PressGuard = st.session_state.setdefault("coding-guard", PressGuard())
     shown = (sample.id, item.message_id)
     guard.drawn(shown, time.monotonic())
+    read_log().note(current_actor(), Shown.SAMPLE, messages=[item.message_id], sample=sample.id)
 
     def give(label: str) -> str:
         code_message(current_store(), current_actor(), sample.id, item.message_id, label)

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from core.accounts.read_log import Shown
 from core.members.looks import PAGE_LENGTH, list_looks
 from core.members.page import MOST_FOUND, find_members
 from core.members.signs import LISTED_FOR, SignKind
 from dashboard.components import links
 from dashboard.components.html import draw
-from dashboard.context import current_actor, current_store
+from dashboard.context import current_actor, current_store, read_log
 
 
 def show() -> None:
@@ -22,7 +23,9 @@ def show() -> None:
             "Find a member by name", key="member-search", type="search", width=420
         )
         if typed.strip():
-            draw("members/found.html", found=find_members(store, actor, typed), most=MOST_FOUND)
+            found = find_members(store, actor, typed)
+            read_log().note(actor, Shown.NAME_SEARCH, members=[each.id for each in found])
+            draw("members/found.html", found=found, most=MOST_FOUND)
             return
         named = st.query_params.get("show")
         only = next((kind for kind in SignKind if kind == named), None)

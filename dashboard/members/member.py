@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from core.accounts.read_log import Shown
 from core.cases.children.actions import AGES, correct_age
 from core.cases.notes import (
     add_person_note,
@@ -22,7 +23,8 @@ from dashboard.components.html import draw
 from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt, draw_result
 from dashboard.components.tone import draw_person_tone
-from dashboard.context import current_actor, current_store
+from dashboard.context import current_actor, current_store, read_log
+from dashboard.members.record import draw_record
 from dashboard.queue.state import queue_state
 
 CHART_HEIGHT = 170
@@ -41,12 +43,14 @@ def show() -> None:
         hint = "Look for them by name under Members."
         draw("components/empty.html", heading="There is no such member", text=hint)
         return
+    read_log().note(current_actor(), Shown.MEMBER, members=[person_id])
     with st.container(key="member"):
         _draw_heading(member)
         draw_result()
         with st.container(key="member-body", horizontal=True, gap="medium"):
             with st.container(key="member-side"):
                 _draw_side(member)
+                draw_record(member)
             with st.container(key="member-timeline"):
                 _draw_timeline(member, part, page)
 

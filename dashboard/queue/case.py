@@ -5,6 +5,7 @@ from time import monotonic
 
 import streamlit as st
 
+from core.accounts.read_log import Shown
 from core.cases.detail import get_case
 from core.cases.views import CaseDetail
 from core.errors import NotFoundError
@@ -12,7 +13,7 @@ from core.threads.reading import get_thread
 from dashboard.components.forms import mark_saved_drafts
 from dashboard.components.html import draw, draw_notice
 from dashboard.components.thread import draw_thread
-from dashboard.context import current_actor, current_store
+from dashboard.context import current_actor, current_store, read_log
 from dashboard.errors import show_error
 from dashboard.queue.actions import draw_actions, draw_undo
 from dashboard.queue.bulk import draw_bulk_close
@@ -76,6 +77,14 @@ def _draw_open_case(state: QueueState, detail: CaseDetail) -> None:
             draw_thread(thread, focus=row.message_id, may_label=True, collapsed=state.collapsed)
         with st.container(key="scroll-side"):
             draw_side(detail, thread)
+    flagged = [message.message_id for message in detail.flagged]
+    read_log().note(
+        actor,
+        Shown.CASE,
+        case_id=row.id,
+        message_id=max(flagged, default=None),  # so that seeing a new one is a new entry
+        messages=[*flagged, *(message.id for message in thread.messages)],
+    )
 
 
 @st.fragment(key=PROBLEM_FRAGMENT)

@@ -1,7 +1,10 @@
-"""The routes that give files: exports, and the reports of an analysis or a month."""
+"""The routes that give files: exports, reports, incident records and the audit trail."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from datetime import tzinfo
+from itertools import chain
 from urllib.parse import urlencode
 
 from starlette.requests import Request
@@ -10,15 +13,19 @@ from starlette.types import Receive, Scope, Send
 
 from core import clock
 from core.accounts.access import Actor, Permission, require
+from core.accounts.audit import TrailFilter, list_topics
 from core.errors import InvalidInputError, NotFoundError
+from core.reporting.audit_file import trail_as_csv
 from core.reporting.export.dictionary import data_dictionary
 from core.reporting.export.download_process import Download
 from core.reporting.export.exporting import start_download
 from core.reporting.export.request import DEFAULT_STUDY, ExportRequest
+from core.reporting.incident_record import make_record
 from core.reporting.monthly import report_files
 from core.research.runs import download_files
 from core.threads.filters import from_parameters, to_parameters
-from core.typed_input import LARGEST_ID
+from core.typed_input import LARGEST_ID, zone_named
+from dashboard.components import links
 from dashboard.components.links import id_of
 from dashboard.context import current_store, is_demo
 
@@ -32,6 +39,8 @@ _TYPES = {
 
 RESEARCH_PATH = "/research/{name}/{run_id:int}/{file}"
 REPORT_PATH = "/report/{month}/{file}"
+RECORD_PATH = "/record/{person_id:int}.html"
+TRAIL_PATH = "/audit.csv"
 
 
 def export_url(export: ExportRequest, ending: str | None = None) -> str:
@@ -107,6 +116,38 @@ def download_report(request: Request) -> Response:
     return _attachment(f"{month}-{file}", files[file])
 
 
+def record_url(person_id: int, zone: tzinfo) -> str:
+    return links.to(f"record/{person_id}.html", zone=getattr(zone, "key", None))
+
+
+def download_record(request: Request) -> Response:
+    """One member's incident record."""
+    _refuse_other_sites(request)
+    person_id, zone = request.path_params["person_id"], request.query_params.get("zone", "UTC")
+    content = make_record(current_store(), request.state.actor, person_id, zone_named(zone))
+    return _attachment(f"incident-record-{person_id}-{clock.now():%Y-%m-%d}.html", content)
+
+
+def trail_url(wanted: TrailFilter) -> str:
+    return links.to("audit.csv", **asdict(wanted))
+
+
+def download_trail(request: Request) -> Response:
+    """The audit trail, or the part of it that the filters leave."""
+    _refuse_other_sites(request)
+    query = request.query_params
+    actor_id, person_id, case_id = (
+        id_of(query[name]) if name in query else None
+        for name in ("actor_id", "person_id", "case_id")
+    )
+    store, actor = current_store(), request.state.actor
+    if (topic := query.get("topic")) not in (None, *list_topics(store, actor)):
+        raise InvalidInputError("The audit trail has no such topic.")
+    pieces = trail_as_csv(store, actor, TrailFilter(actor_id, person_id, case_id, topic))
+    headers = _saved_as(f"audit-trail-{clock.now():%Y-%m-%d}.csv")
+    return StreamingResponse(chain([BOM_UTF8], pieces), 200, headers, "text/csv")
+
+
 class _Streamed(StreamingResponse):
     """Ends the download's process however the response ends, as when the browser cancels."""
 
@@ -136,13 +177,16 @@ def _refuse_other_sites(request: Request) -> None:
         raise InvalidInputError("Start a download from its page in Lightkeeper.")
 
 
-def _attachment(name: str, content: bytes) -> Response:
+def _saved_as(name: str) -> dict[str, str]:
     """`name` must be one of our own making, since it goes into a header."""
-    name = f"fictional-{name}" if is_demo() else name
+    return {"Content-Disposition": f'attachment; filename="{"fictional-" * is_demo()}{name}"'}
+
+
+def _attachment(name: str, content: bytes) -> Response:
     if name.endswith(".csv") and not content.isascii():
         content = BOM_UTF8 + content  # or Excel would not read it as UTF-8
     return Response(
         content,
         media_type="text/html" if name.endswith(".html") else "text/csv",
-        headers={"Content-Disposition": f'attachment; filename="{name}"'},
+        headers=_saved_as(name),
     )

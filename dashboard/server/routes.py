@@ -10,11 +10,15 @@ from dashboard.context import current_store
 from dashboard.server.api import API_ROUTES
 from dashboard.server.downloads import (
     EXPORT_PATH,
+    RECORD_PATH,
     REPORT_PATH,
     RESEARCH_PATH,
+    TRAIL_PATH,
     download_export,
+    download_record,
     download_report,
     download_research,
+    download_trail,
 )
 from dashboard.server.openapi import OPENAPI_PATH, describe_routes
 from dashboard.server.shell import page_routes
@@ -46,6 +50,8 @@ GUARDED_ROUTES: list[BaseRoute] = [
     *page_routes(),
     Route(EXPORT_PATH, download_export),
     Route(REPORT_PATH, download_report),
+    Route(RECORD_PATH, download_record),
+    Route(TRAIL_PATH, download_trail),
     Route(RESEARCH_PATH, download_research),
     Route("/sign-out", sign_out, methods=["POST"]),
 ]

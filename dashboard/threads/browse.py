@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.accounts.access import Permission
+from core.accounts.read_log import Shown
 from core.errors import ConflictError
 from core.threads.filters import Filters, forget_filters, save_filters, saved_filters
 from core.threads.reading import count_threads, describe_store, list_threads
@@ -31,7 +32,7 @@ from dashboard.components.fresh_links import link_updates
 from dashboard.components.html import draw, literal
 from dashboard.components.presses import confirmed
 from dashboard.components.results import attempt, draw_result
-from dashboard.context import current_actor, current_store
+from dashboard.context import current_actor, current_store, read_log
 from dashboard.queue.state import queue_state
 
 _MOST_COUNTED = 10_000  # keeps the page quick
@@ -142,6 +143,7 @@ def _draw_threads(filters: Filters, after: str | None) -> str | None:
 def _draw_matches(filters: Filters, after: str | None) -> str | None:
     actor = current_actor()
     results = search_messages(current_store(), actor, filters, after)
+    read_log().note(actor, Shown.SEARCH, messages=[hit.id for hit in results.rows])
     draw(
         "threads/matches.html",
         results=results,
@@ -154,6 +156,8 @@ def _draw_matches(filters: Filters, after: str | None) -> str | None:
 
 
 def _draw_similar(filters: Filters, likeness: SimilarMessages) -> None:
+    shown = [hit.id for hit in (likeness.original, *likeness.rows)]
+    read_log().note(current_actor(), Shown.SEARCH, messages=shown)
     listed = replace(filters, search=filters.search or st.query_params.get("searched", ""))
     back = link_with("browse", listed)
     draw("threads/similar.html", likeness=likeness, back=back, **_for_messages(listed))

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.accounts.access import Permission
+from core.accounts.read_log import Shown
 from core.cases.detail import thread_cases
 from core.errors import NotFoundError
 from core.threads.reading import get_thread
@@ -11,7 +12,7 @@ from dashboard.components.html import draw
 from dashboard.components.results import draw_result
 from dashboard.components.thread import draw_thread
 from dashboard.components.tone import draw_tone
-from dashboard.context import current_actor, current_store
+from dashboard.context import current_actor, current_store, read_log
 from dashboard.queue.state import queue_state
 from dashboard.threads.moderation import draw_cases, draw_labelling
 from dashboard.threads.tagging import draw_tagging
@@ -30,6 +31,8 @@ def show() -> None:
         hint = "It may have been erased or joined to another. Look for it in Browse."
         draw("components/empty.html", heading="There is no such thread", text=hint)
         return
+    ids = [message.id for message in thread.messages]
+    read_log().note(actor, Shown.THREAD, message_id=max(ids), messages=ids, thread=thread.id)
     by_helpfulness = st.query_params.get("order") == "helpful"
     chosen = next((message for message in thread.messages if message.id == chosen_id), None)
     collapsed = queue_state().collapsed

@@ -80,6 +80,17 @@ def count_rows(session: Session, query: ExportQuery) -> int:
     return session.scalar(select(func.count()).select_from(rows.order_by(None).subquery())) or 0
 
 
+def writers(session: Session, query: ExportQuery) -> Sequence[int]:
+    """Everyone whose words are in an export of messages, or of threads' first messages."""
+    assert query.keys is not None
+    keys = query.keys.order_by(None)
+    if query.key is ThreadRow.id:
+        firsts = keys.with_only_columns(ThreadRow.first_message_id).correlate(None)
+        keys = select(MessageRow.id).where(MessageRow.id.in_(firsts))
+    people = keys.with_only_columns(MessageRow.person_id, maintain_column_froms=True)
+    return session.scalars(people.where(MessageRow.has_text).distinct()).all()
+
+
 def model_versions(session: Session) -> dict[str, int]:
     """How many of the store's messages each has scored."""
     version = ScoreRow.model_version

@@ -45,6 +45,7 @@ ACTIONS = {
     },
     MODERATORS: {
         "accounts.audit": "case_trail",
+        "accounts.member_names": "members_named name_of",
         "accounts.people": "colleagues",
         "cases.actions": "open_case resolve_case resolve_cases close_amber_cases snooze_case "
         "wake_case follow_up_case reopen_case claim_case claim_cases release_case skip_case",
@@ -62,6 +63,7 @@ ACTIONS = {
         "cases.settings": "get_guidance",
         "members.looks": "list_looks count_looks mark_looked_at",
         "members.page": "find_members get_member member_history",
+        "reporting.incident_record": "make_record",
         "reporting.overview": "unanswered_posts list_spot_checks check_spot",
         "scoring.coach": "coach_reply prepare_coach",
     },
@@ -72,7 +74,7 @@ ACTIONS = {
     },
     ADMINS: {
         "accounts.admin_settings": "read_settings change_settings",
-        "accounts.audit": "read_trail list_topics members_named member_name",
+        "accounts.audit": "read_trail list_topics",
         "accounts.disclosure": "reveal_member",
         "accounts.people": "list_accounts invite reset_link update_account disable_account "
         "enable_account end_sessions recover_admin",
@@ -83,6 +85,7 @@ ACTIONS = {
         "cases.languages": "list_languages change_languages",
         "ingest.forgetting.erasure": "forums_of plan_erasure erase_author",
         "research.evaluation_trial": "try_upload",
+        "reporting.audit_file": "trail_as_csv",
         "scoring.learning.runs": "ask_for_training cancel_training get_training_job get_training",
         "scoring.learning.sensitivity": "choose_sensitivity",
         "scoring.learning.training": "train_now",

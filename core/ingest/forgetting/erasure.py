@@ -13,9 +13,10 @@ from core import clock
 from core.accounts.access import COMMAND_LINE, Actor, Permission, require
 from core.accounts.audit import record
 from core.accounts.masking import hide_name
+from core.accounts.member_names import ids_by_forum, on_forum
 from core.cases.holds import Hold, member_holds
 from core.cases.transaction import is_open_and_urgent
-from core.errors import ConflictError, InvalidInputError, LightkeeperError, NotFoundError
+from core.errors import ConflictError, InvalidInputError, LightkeeperError
 from core.ingest.forgetting.copies import forget_copies
 from core.ingest.forgetting.plan import ErasurePlan, hold_warning, make_plan, urgent_warning
 from core.ingest.forgetting.register import latest, note_erasures, registered_erasures
@@ -26,7 +27,6 @@ from core.ingest.forgetting.removal import (
     forget_messages,
 )
 from core.store import Store, explained
-from core.stored_text import normal_name, normal_number
 from db.cases.wordings import erase_person_notes
 from db.engine import read_only, sqlite_url
 from db.ingest import erasure, passages
@@ -57,7 +57,7 @@ def forums_of(store: Store, actor: Actor, author: str) -> list[str]:
     """The sources that have someone of that name."""
     require(store, actor, Permission.ERASE)
     with store.read() as session:
-        return sorted(_people_named(session, author))
+        return sorted(ids_by_forum(session, author))
 
 
 def plan_erasure(
@@ -70,15 +70,8 @@ def plan_erasure(
 ) -> ErasurePlan:
     require(store, actor, Permission.ERASE)
     with store.snapshot() as session:
-        people = _people_named(session, author)
-        if source is None and len(people) > 1:
-            raise InvalidInputError(
-                f"Several sources have someone of that name: {', '.join(sorted(people))}. "
-                "Choose one with --source."
-            )
-        if (source := source or next(iter(people))) not in people:
-            raise NotFoundError(f"Only these have someone of that name: {', '.join(people)}.")
-        return make_plan(session, people[source], doubtful_too=doubtful_too)
+        person_id = on_forum(ids_by_forum(session, author), source)
+        return make_plan(session, person_id, doubtful_too=doubtful_too)
 
 
 def erase_author(
@@ -204,15 +197,6 @@ def _carry_out(
 
 def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
     return (ids[start : start + BATCH_SIZE] for start in range(0, len(ids), BATCH_SIZE))
-
-
-def _people_named(session: Session, author: str) -> dict[str, int]:
-    if people := erasure.people_named(session, normal_number(normal_name(author))):
-        return people
-    raise NotFoundError(
-        "No one has that name, or they have been erased already. "
-        "Spell it as the forum does, capitals included."
-    )
 
 
 def _in_other_backups(backup: Path, secret: bytes) -> Iterator[dict[str, datetime]]:

@@ -1,10 +1,10 @@
 """Exporting a table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from core.accounts.access import Actor, Permission, require
-from core.accounts.audit import record
+from core.accounts.audit import note_exported, record
 from core.errors import ConflictError
 from core.reporting.export.columns import TABLES
 from core.reporting.export.download_process import Download
@@ -28,7 +28,7 @@ def export_table(
     from core.reporting.export.writing import write_table
 
     request, selection = _checked(store, actor, request)
-    _audit(store, actor, request)
+    _audit(store, actor, request, selection)
     return write_table(store, request, selection, on_progress)
 
 
@@ -37,7 +37,7 @@ def start_download(store: Store, actor: Actor, request: ExportRequest) -> Downlo
     request, selection = _checked(store, actor, request)
     download = Download()
     try:
-        _audit(store, actor, request)
+        _audit(store, actor, request, selection)
         download.start(store, request, selection)
     except BaseException:
         download.close()
@@ -74,11 +74,15 @@ def _checked(store: Store, actor: Actor, request: ExportRequest) -> tuple[Export
     return request, replace(selection, samples=shown)
 
 
-def _audit(store: Store, actor: Actor, request: ExportRequest) -> None:
+def _audit(store: Store, actor: Actor, request: ExportRequest, selection: Selection) -> None:
+    writers: Sequence[int] = ()
+    if request.with_words:
+        with store.read() as session:
+            writers = export.writers(session, TABLES[request.table].query(session, selection, True))
     with store.write() as session:
         if not request.identified:
             session.merge(StudyRow(name=request.study))
-        record(
+        entry = record(
             session,
             actor,
             "export.identified" if request.identified else f"export.{request.table}",
@@ -87,4 +91,7 @@ def _audit(store: Store, actor: Actor, request: ExportRequest) -> None:
             study=None if request.identified else request.study,
             text=request.with_words,
             filters=request.described,
+            writers=len(writers) or None,
         )
+        if writers:
+            note_exported(session, entry, writers)
