@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from core.accounts.access import Permission
+from core.accounts.read_log import Shown
 from core.cases.decisions import undo, undoable
 from core.reporting.overview import (
     SPOT_CHECKED,
@@ -21,7 +22,7 @@ from dashboard.components.html import draw
 from dashboard.components.labels import LEVELS, label_text
 from dashboard.components.presses import PressGuard
 from dashboard.components.results import attempt_on_item, draw_result
-from dashboard.context import current_actor, current_store, viewer_zone
+from dashboard.context import current_actor, current_store, read_log, viewer_zone
 from dashboard.overview.volume import volume_figure
 from dashboard.queue.state import queue_state
 
@@ -80,6 +81,7 @@ def _draw_spot_check(collapsed: bool) -> None:
 
     post, last = next(iter(list_spot_checks(store, actor, limit=1)), None), undoable(store, actor)
     shown = post and post.message_id
+    read_log().note(actor, Shown.SPOT_CHECK, messages=[post.message_id] if post else [])
 
     def offer(label: str, shortcut: str, action: Callable[[], str], **look: Any) -> None:
         st.button(

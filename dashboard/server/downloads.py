@@ -26,7 +26,6 @@ from core.research.runs import download_files
 from core.threads.filters import from_parameters, to_parameters
 from core.typed_input import LARGEST_ID, zone_named
 from dashboard.components import links
-from dashboard.components.links import id_of
 from dashboard.context import current_store, is_demo
 
 EXPORT_PATH = "/export/{table}.{ending}"
@@ -56,7 +55,7 @@ def export_url(export: ExportRequest, ending: str | None = None) -> str:
 
 
 def chosen_messages(parameter: str) -> tuple[int, ...]:
-    return tuple(map(id_of, parameter.split(","))) if parameter else ()
+    return tuple(map(links.id_of, parameter.split(","))) if parameter else ()
 
 
 def download_export(request: Request) -> Response:
@@ -73,7 +72,7 @@ def download_export(request: Request) -> Response:
         identified=query.get("identified") == "yes",
         excel=True,
         message_ids=chosen_messages(query.get("messages", "")),
-        sample_id=id_of(query["sample"]) if "sample" in query else None,
+        sample_id=links.id_of(query["sample"]) if "sample" in query else None,
     )
     marks = {
         "fictional": is_demo(),
@@ -137,7 +136,7 @@ def download_trail(request: Request) -> Response:
     _refuse_other_sites(request)
     query = request.query_params
     actor_id, person_id, case_id = (
-        id_of(query[name]) if name in query else None
+        links.id_of(query[name]) if name in query else None
         for name in ("actor_id", "person_id", "case_id")
     )
     store, actor = current_store(), request.state.actor

@@ -37,7 +37,7 @@ def test_an_admin_sees_what_goes_erases_once_and_open_pages_follow(forum, visit)
 
     page.wait_for_timeout(550)
     page.get_by_role("button", name="Erase", exact=True).click()
-    double_click(button(page, "Erase for good"))
+    double_click(button(page, "erase for good"))
     expect(page.get_by_text("Erased 1 message")).to_be_visible()
     expect(page.get_by_role("link", name=f"Note on case #{forum.case(reply).id}")).to_be_visible()
     expect(page.get_by_label("Name on the forum")).to_have_value("")
