@@ -214,7 +214,7 @@ def _section(case: CaseRow, now: datetime) -> QueueSection:
     if case.to_check:
         return QueueSection.CONTENT
     if case.level == Level.AMBER and case.queued_at > now:
-        return QueueSection.WATCHING
+        return QueueSection.WAITING
     return QueueSection(label_of(case.level))
 
 

@@ -19,7 +19,7 @@ class QueueSection(StrEnum):
     CONTENT = "content"  # a hostile reply, or a post that needs editing
     FOLLOW_UP = "follow_up"  # a follow-up is due, whether the case is open or closed
     UPCOMING = "upcoming"  # a follow-up is set, and not due yet
-    WATCHING = "watching"  # amber, while other members still have time to reply
+    WAITING = "waiting"  # amber, while other members still have time to reply
     ANSWERED = "answered"  # amber, with a helpful reply
     SNOOZED = "snoozed"
     CLOSED = "closed"

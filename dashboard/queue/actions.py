@@ -100,11 +100,12 @@ def draw_outcomes(
     resolve: Callable[[str], object],
     done: str,
     name: str,
+    keys: bool = True,
 ) -> None:
     for number, outcome in enumerate(outcomes):
         decision(
             literal(outcome),
-            OUTCOME_KEYS[number] if number < len(OUTCOME_KEYS) else None,
+            OUTCOME_KEYS[number] if keys and number < len(OUTCOME_KEYS) else None,
             seen,
             partial(resolve, outcome),
             name=f"{name}-{number}",

@@ -25,11 +25,11 @@ from dashboard.queue.state import LIST_FRAGMENT, QueueState, queue_state, redraw
 REFRESH_SECONDS = 1.5
 MOST_NOTICES = 3
 QUEUED = tuple(map(QueueSection, CASE_LEVELS))
-AMBER_SECTIONS = (QueueSection.AMBER, QueueSection.WATCHING, QueueSection.ANSWERED)
+AMBER_SECTIONS = (QueueSection.AMBER, QueueSection.WAITING, QueueSection.ANSWERED)
 SET_ASIDE = {
     QueueSection.CONTENT: "Content to check",
     QueueSection.FOLLOW_UP: "Follow-ups",
-    QueueSection.WATCHING: "Awaiting replies",
+    QueueSection.WAITING: "Awaiting replies",
     QueueSection.ANSWERED: "Answered",
     QueueSection.SNOOZED: "Snoozed",
     QueueSection.CLOSED: "Closed",

@@ -11,6 +11,9 @@ from dashboard.context import current_actor, current_store
 from dashboard.queue.actions import button_row, draw_outcomes
 from dashboard.queue.state import QueueState, redraw
 
+# With more, the outcomes have no keys: they are reached by scrolling past every message.
+MESSAGES_ON_A_SCREEN = 4
+
 
 def draw_together(state: QueueState) -> None:
     details, state.seen = state.together, None
@@ -24,12 +27,13 @@ def draw_together(state: QueueState) -> None:
         state.together = ()
         redraw()
 
+    done = f"Resolved {counted(len(shown), 'case')} together"
+    fits = sum(len(detail.waiting) for detail in details) <= MESSAGES_ON_A_SCREEN
     with st.container(key="scroll-bulk"):
         draw("queue/together.html", details=details, collapsed=state.collapsed)
-    if state.problem:
-        draw_notice(state.problem, problem=True)
-    with st.container(key="bulk-actions"), button_row("together", f"Resolve all {len(shown)}"):
-        done = f"Resolved {counted(len(shown), 'case')} together"
-        draw_outcomes(first.row.seen, first.outcomes, resolve, done, name="resolve-all")
-        st.button("Cancel", shortcut="Esc", size="medium", on_click=cancel)
+        if state.problem:
+            draw_notice(state.problem, problem=True)
+        with button_row("together", f"Resolve all {len(shown)}"):
+            draw_outcomes(first.row.seen, first.outcomes, resolve, done, "resolve-all", keys=fits)
+            st.button("Cancel", shortcut="Esc", size="medium", on_click=cancel)
     state.guard.drawn(first.row.seen, monotonic())

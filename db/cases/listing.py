@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple, Protocol, cast
 
 from sqlalchemy import (
+    BindParameter,
     ColumnElement,
+    Select,
     Subquery,
     Text,
     and_,
@@ -21,24 +24,29 @@ from sqlalchemy.orm import Session, aliased
 
 from db.cases.rows import IS_OPEN, IS_OPEN_AND_URGENT
 from db.tables.accounts import AccountRow
+from db.tables.base import UTCDateTime
 from db.tables.cases import CaseRow, FlagRow, Level, SkipRow, State, at_least
 from db.tables.forum import WAS_ERASED, WRITTEN_AT, MessageRow, PersonRow, TextRow, ThreadRow
 from db.tables.scoring import KIND_COLUMNS, ScoreRow
 
 Condition = ColumnElement[bool]
+Moment = datetime | BindParameter[datetime]
 Position = tuple[int, datetime, int]  # of a case in its list: level, time and id
 
 _RANKED = (CaseRow.level, CaseRow.rank_time, CaseRow.id)
 _SOONEST_FOLLOW_UP = (CaseRow.follow_up_at, CaseRow.id)
 IS_CRISIS = CaseRow.level == Level.CRISIS
+_IS_AMBER = CaseRow.level == Level.AMBER
 _ACTIVE = CaseRow.state == State.OPEN
 
 _NEWEST_FIRST = ("closed", "answered")
 # Sections that are worked through, in which a member has one row. The rest are lists of cases.
-_BY_MEMBER = (None, "crisis", "red", "unread", "amber", "content", "watching", "snoozed")
+_BY_MEMBER = (None, "crisis", "red", "unread", "amber", "content", "waiting", "snoozed")
 
 _Opening = aliased(TextRow)
 _Same, _Theirs = aliased(CaseRow), aliased(CaseRow)
+_IS_AHEAD = tuple_(*_RANKED) < tuple_(_Same.level, _Same.rank_time, _Same.id)
+_WITH_ITSELF = select(CaseRow, CaseRow.rank_time).join(_Same, _Same.id == CaseRow.id)
 _OPEN_CASES = select(func.count()).where(
     _Theirs.person_id == CaseRow.person_id, _Theirs.state.in_([State.OPEN, State.ANSWERED])
 )
@@ -139,34 +147,24 @@ class OpenCounts(NamedTuple):
     unread: int
     amber: int
     content: int
-    watching: int
+    waiting: int
     snoozed: int
     overdue: int
 
 
 def in_section(section: str | None, now: datetime) -> Condition:
     """`None` is the queue: all four levels, and any content whose wait is over."""
-    awake = and_(_ACTIVE, _awake(now))
-    queued = and_(awake, ~_is_held_back(now))
     match section:
-        case None:
-            return queued
         case "follow_up":
             return CaseRow.follow_up_at <= now
         case "upcoming":
             return CaseRow.follow_up_at > now
-        case "watching":
-            return and_(awake, _is_held_back(now), ~CaseRow.to_check)
-        case "content":
-            return and_(awake, CaseRow.level == Level.AMBER, CaseRow.to_check)
         case "answered":
             return CaseRow.state == State.ANSWERED
-        case "snoozed":
-            return and_(_ACTIVE, CaseRow.snoozed_until > now)
         case "closed":
             return and_(CaseRow.closed_at.is_not(None), CaseRow.merged_into.is_(None))
         case _:
-            return and_(queued, CaseRow.level == Level.of(section), ~CaseRow.to_check)
+            return and_(_ACTIVE, _among_open(section, now))
 
 
 def in_communities(communities: Collection[str]) -> list[Condition]:
@@ -220,9 +218,11 @@ def page(
     limit: int,
 ) -> list[tuple[CaseRow, Position]]:
     columns = _sorted_by(section)
-    query = select(CaseRow, columns[-2]).where(*conditions).order_by(*_order(section)).limit(limit)
     if section in _BY_MEMBER:
-        query = query.join(_Same, _Same.id == CaseRow.id).where(~_has_a_case_ahead(conditions))
+        query = _WITH_ITSELF.where(~_has_a_case_ahead(conditions))
+    else:
+        query = select(CaseRow, columns[-2])
+    query = query.where(*conditions).order_by(*_order(section)).limit(limit)
     if after:
         here, last = tuple_(*columns), after[-len(columns) :]
         query = query.where(here < last if section in _NEWEST_FIRST else here > last)
@@ -230,17 +230,13 @@ def page(
 
 
 def count_open(session: Session, conditions: Sequence[Condition], now: datetime) -> OpenCounts:
-    members = (
-        func.count(case((in_section(section, now), CaseRow.person_id)).distinct())
-        for section in _BY_MEMBER
-    )
-    late = func.count(case((CaseRow.deadline <= now, 1)))
-    return OpenCounts(*session.execute(select(*members, late).where(_ACTIVE, *conditions)).one())
+    query = _counting().where(*conditions) if conditions else _counting()
+    return OpenCounts(*session.execute(query, {"now": now}).one())
 
 
 def ranks(now: datetime) -> Subquery:
     """Each open case's `id`, and the `rank` of its row. What is set aside follows the queue."""
-    sections = (None, "content", "watching")
+    sections = (None, "content", "waiting")
     part = case(
         *((in_section(name, now), n) for n, name in enumerate(sections)), else_=len(sections)
     )
@@ -264,8 +260,7 @@ def amber_answered(
     """How many of the latest amber cases have a helpful reply, and of how many."""
     latest = (
         select(CaseRow.answered)
-        .where(CaseRow.since >= since, CaseRow.level == Level.AMBER, ~CaseRow.to_check)
-        .where(*conditions)
+        .where(CaseRow.since >= since, _IS_AMBER, ~CaseRow.to_check, *conditions)
         .order_by(CaseRow.since.desc())
         .limit(most)
         .subquery()
@@ -349,6 +344,29 @@ def flagged_messages(session: Session, case_id: int) -> Sequence[MessageOnCase]:
     return cast("Sequence[MessageOnCase]", rows.all())
 
 
+@cache  # building it takes as long as running it
+def _counting() -> Select[*tuple[Any, ...]]:
+    now = bindparam("now", type_=UTCDateTime)
+    members = func.count(CaseRow.person_id.distinct())
+    by_section = (members.filter(_among_open(section, now)) for section in _BY_MEMBER)
+    return select(*by_section, func.count().filter(CaseRow.deadline <= now)).where(_ACTIVE)
+
+
+def _among_open(section: str | None, now: Moment) -> Condition:
+    match section:
+        case None:
+            return and_(_awake(now), ~_is_held_back(now))
+        case "content":
+            return and_(_IS_AMBER, CaseRow.to_check, _awake(now))
+        case "waiting":
+            return and_(_is_held_back(now), ~CaseRow.to_check, _awake(now))
+        case "snoozed":
+            return CaseRow.snoozed_until > now
+        case _:
+            is_at_level = CaseRow.level == Level.of(section)
+            return and_(is_at_level, ~CaseRow.to_check, _among_open(None, now))
+
+
 def _sorted_by(section: str | None) -> tuple[Any, ...]:
     return {
         "closed": (CaseRow.closed_at, CaseRow.id),
@@ -362,18 +380,17 @@ def _order(section: str | None) -> list[Any]:
 
 
 def _has_a_case_ahead(conditions: Sequence[Condition]) -> Condition:
-    """In a query that joins each case to itself as `_Same`, since `conditions` name the table."""
-    is_ahead = tuple_(*_RANKED) < tuple_(_Same.level, _Same.rank_time, _Same.id)
-    # As a CASE, so that only the person can choose the index.
-    is_listed = case((and_(is_ahead, *conditions), True), else_=False)
-    theirs = select(CaseRow.id).where(CaseRow.person_id == _Same.person_id, is_listed)
+    """For `_WITH_ITSELF`: `conditions` name the table, so in here the outer case is `_Same`."""
+    # As a CASE, so that it cannot draw the planner away from the index by person.
+    is_listed = case((and_(_IS_AHEAD, *conditions), True), else_=False)
+    theirs = select(CaseRow.id).where(CaseRow.person_id == _Same.person_id, _ACTIVE, is_listed)
     return theirs.limit(1).correlate(_Same).scalar_subquery().is_not(None)
 
 
-def _awake(now: datetime) -> Condition:
+def _awake(now: Moment) -> Condition:
     return or_(CaseRow.snoozed_until.is_(None), CaseRow.snoozed_until <= now)
 
 
-def _is_held_back(now: datetime) -> Condition:
+def _is_held_back(now: Moment) -> Condition:
     """It awaits replies or a check, and has not entered the queue yet."""
-    return and_(CaseRow.level == Level.AMBER, CaseRow.queued_at > now)
+    return and_(_IS_AMBER, CaseRow.queued_at > now)

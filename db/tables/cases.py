@@ -86,7 +86,11 @@ class CaseRow(Episode, ConcernColumns, Base):
     __tablename__ = "cases"
     __table_args__ = (
         UniqueConstraint("thread_id", "person_id"),
-        Index(None, "state", "level", "rank_time", "id"),
+        Index(
+            "ix_cases_queue",
+            *("state", "level", "rank_time", "id"),  # the order, then all that the counts read
+            *("person_id", "to_check", "queued_at", "snoozed_until", "deadline"),
+        ),
         Index(None, "person_id", "state"),
         Index(None, "since"),
         Index(None, "closed_at", "id"),

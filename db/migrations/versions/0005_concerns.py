@@ -15,6 +15,10 @@ def upgrade() -> None:
         op.add_column(table, sa.Column("imminent", sa.Boolean(), **_FALSE))
     op.add_column("cases", sa.Column("to_check", sa.Boolean(), **_FALSE))
     name_concerns_of_open_cases()
+    op.drop_index("ix_cases_state_level_rank_time_id", "cases")
+    order = ["state", "level", "rank_time", "id"]
+    counted = ["person_id", "to_check", "queued_at", "snoozed_until", "deadline"]
+    op.create_index("ix_cases_queue", "cases", [*order, *counted])
 
 
 def name_concerns_of_open_cases() -> None:

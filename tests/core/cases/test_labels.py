@@ -113,7 +113,7 @@ def test_a_reply_label_overrules_the_models(shift):
     post = shift.post("ash", "amber")
     reply = shift.reply("sly", post, "specific")
     label_reply(shift.store, shift.mo, reply, "harmful")
-    assert (shift.queue(), shift.case(post).section) == (["sly"], "watching")
+    assert (shift.queue(), shift.case(post).section) == (["sly"], "waiting")
     thread = get_thread(shift.store, shift.mo, shift.case(post).thread_id)
     assert [(each.reply, each.band) for each in thread.messages[1:]] == [("specific", "harmful")]
     with pytest.raises(CaseError):

@@ -24,7 +24,7 @@ from tests.support.shift import OUTCOME
         ("crisis", "crisis", 15),
         ("red", "red", 60),
         ("unread", "unread", 120),
-        ("amber", "watching", 720),
+        ("amber", "waiting", 720),
     ],
 )
 def test_each_level_has_a_section_and_a_deadline_from_arrival(shift, label, section, minutes):
@@ -53,7 +53,7 @@ def test_follow_ups_are_one_case_at_their_highest_level(any_shift):
     assert (case.level, case.message_id, case.flagged_messages) == ("crisis", worst, 5)
 
 
-def test_an_unread_message_takes_its_writers_case_off_the_watch_list(shift):
+def test_an_unread_message_takes_its_writers_case_into_the_queue(shift):
     first = shift.post("ash", "amber")
     shift.post("ash", "unread", first)
     assert shift.queue(section=QueueSection.UNREAD) == ["ash"]

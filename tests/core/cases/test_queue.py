@@ -52,7 +52,7 @@ def test_amber_enters_the_queue_only_without_a_helpful_reply(any_shift):
     shift.reply("curt", shift.post("ignored", "amber"), "unhelpful")
     shift.reply("kind", helped, "generic")
     shift.wait(hours=3, minutes=59)
-    assert (shift.queue(), shift.queue(section=QueueSection.WATCHING)) == ([], ["ignored"])
+    assert (shift.queue(), shift.queue(section=QueueSection.WAITING)) == ([], ["ignored"])
     shift.wait(minutes=1)
     assert (shift.queue(), shift.queue(section=QueueSection.ANSWERED)) == (["ignored"], ["helped"])
     counts = count_cases(shift.store, shift.mo)
@@ -72,7 +72,7 @@ def test_answered_amber_waits_afresh_after_a_new_message(shift):
     shift.reply("kind", post)
     shift.wait(days=1)
     shift.post("ash", "amber", post)
-    assert (shift.case(post).section, shift.case(post).overdue) == ("watching", False)
+    assert (shift.case(post).section, shift.case(post).overdue) == ("waiting", False)
     shift.wait(hours=4)
     assert shift.queue() == ["ash"]
 
@@ -87,7 +87,7 @@ def test_a_reply_to_someone_else_answers_only_them(shift):
 def test_a_deleted_reply_no_longer_counts_as_an_answer(shift):
     post = shift.post("ash", "amber")
     shift.delete(shift.reply("kind", post))
-    assert shift.case(post).section == "watching"
+    assert shift.case(post).section == "waiting"
 
 
 def test_an_answered_case_stays_answered_when_its_whole_thread_is_deleted(shift):

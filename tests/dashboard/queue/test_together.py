@@ -85,7 +85,7 @@ def test_news_appears_by_itself_and_cannot_be_closed_unseen(forum, visit):
 
 def test_bulk_close_takes_only_the_amber_cases_that_were_shown(forum, visit):
     shown, risen = forum.post("ash", "amber"), forum.post("elm", "amber")
-    page = visit("moderator", "/queue?section=watching")
+    page = visit("moderator", "/queue?section=waiting")
     button(page, "Close these 2").click()
     expect(page.get_by_role("heading", name="Close 2 amber cases")).to_be_visible()
 

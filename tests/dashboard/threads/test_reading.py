@@ -50,7 +50,7 @@ def test_browse_to_a_thread_sort_its_replies_and_correct_it(forum, visit):
     expect(marked).not_to_contain_text("Unlikely to help")
     double_click(button(page, "Open a case"))
     expect(page.get_by_text("#2 has a case")).to_be_visible()
-    assert forum.case(weak).section == "amber"  # off the watch list
+    assert forum.case(weak).section == "amber"  # it awaits no replies
 
     page.locator(f".st-key-resolve-{forum.case(post).id}-{forum.case(post).version}").get_by_role(
         "button"
