@@ -13,6 +13,7 @@ from core.errors import (
     BusyError,
     ForbiddenError,
     InvalidInputError,
+    NotFoundError,
     TooLargeError,
     UnavailableError,
 )
@@ -22,6 +23,7 @@ from core.sources.live.feed import PollError
 from core.sources.live.receiving import (
     note_refused,
     receive_messages,
+    receive_report,
     receive_webhook,
 )
 from core.sources.live.tokens import TokenKind, source_of_token
@@ -29,6 +31,7 @@ from dashboard.context import current_store
 
 WEBHOOK_PATH = "/webhooks/discourse/"
 MESSAGES_PATH = "/api/messages"
+REPORTS_PATH = "/api/reports"
 SCORE_PATH = "/api/score"
 
 Handler = Callable[[Request], Awaitable[Response]]
@@ -65,6 +68,8 @@ def _answering_in_json(handler: Handler) -> Handler:
             return JSONResponse({"error": str(error)}, 413)
         except InvalidInputError as error:
             return JSONResponse({"error": str(error)}, 400)
+        except NotFoundError as error:
+            return JSONResponse({"error": str(error)}, 404)
         except UnavailableError:
             error_text = "The store or the models cannot be reached. Send this again."
             return JSONResponse({"error": error_text}, 503, {"Retry-After": "10"})
@@ -90,6 +95,15 @@ async def post_messages(request: Request) -> Response:
     del counts["doubtful"]  # they are among the edited
     refused = [{"record": line, "cause": cause} for line, cause in counts.pop("refusals")]
     return JSONResponse({**counts, "refused": refused}, 422 if refused else 200)
+
+
+@_answering_in_json
+async def post_report(request: Request) -> Response:
+    token = await _checked_token(request, TokenKind.MESSAGES)
+    case_id = await run_in_threadpool(
+        receive_report, current_store(), token, await _body_of(request)
+    )
+    return JSONResponse({"new": case_id is not None})
 
 
 @_answering_in_json
@@ -121,6 +135,7 @@ async def post_webhook(request: Request) -> Response:
 
 API_ROUTES = [
     Route(MESSAGES_PATH, post_messages, methods=["POST"]),
+    Route(REPORTS_PATH, post_report, methods=["POST"]),
     Route(SCORE_PATH, post_score, methods=["POST"]),
     Route(WEBHOOK_PATH + "{source:path}", post_webhook, methods=["POST"]),
 ]

@@ -6,12 +6,13 @@ from typing import Any
 
 from starlette.routing import BaseRoute, Mount, Route
 
+from core.cases.reports import ReportReason
 from core.library import requests
 from core.library.scores import SCORE_COLUMNS
 from core.reporting.export.columns import ColumnKind
 from core.sources import limits
 from dashboard.navigation import PAGES
-from dashboard.server.api import MESSAGES_PATH, SCORE_PATH, WEBHOOK_PATH
+from dashboard.server.api import MESSAGES_PATH, REPORTS_PATH, SCORE_PATH, WEBHOOK_PATH
 
 OPENAPI_PATH = "/openapi.json"
 
@@ -111,6 +112,15 @@ _SCHEMAS = {
         dict.fromkeys(("new", "edited", "deleted", "unchanged", "too_old", "forgotten"), _COUNT)
         | {"refused": _list_of(_object({"record": {"type": ["integer", "null"]}, "cause": _TEXT}))}
     ),
+    "Report": _object(
+        {
+            "message_id": _NAME,
+            "id": _NAME | {"description": "The report's own, by which a retry is recognised."},
+            "reason": _ANY_TEXT | {"description": f"{', '.join(ReportReason)}, or your own."},
+            "note": _ANY_TEXT | {"description": "The reporter's words, for moderators."},
+        }
+    )
+    | {"required": ["message_id"]},
     "Delivery": _object({"ok": _FLAG, "refused": _list_of(_TEXT), "left_out": _list_of(_TEXT)}),
     "Health": _object({"ok": _FLAG, "problems": _list_of(_TEXT)}),
     "Error": _object({"error": _TEXT}),
@@ -181,6 +191,17 @@ _OPERATIONS: dict[str, Json] = {
             "200": _json("All were taken.", _named("Stored")),
             "422": _json("Some were refused, and the rest were taken.", _named("Stored")),
             **_errors(_SHARED_ERRORS),
+        },
+    },
+    f"POST {REPORTS_PATH}": {
+        "summary": "Pass on a member's report of a message. It opens a case.",
+        "operationId": "postReport",
+        "tags": ["programs"],
+        "security": [{"messagesToken": []}],
+        "requestBody": _json("One report.", _named("Report")),
+        "responses": {
+            "200": _json("It was taken, or was known already.", _object({"new": _FLAG})),
+            **_errors(_SHARED_ERRORS | {"404": "The message is not stored. Post it first."}),
         },
     },
     f"POST {WEBHOOK_PATH}{{source}}": {

@@ -109,7 +109,7 @@ WITHOUT_ACTOR = {
     "accounts.oidc": "authorisation_url finish_sign_on",
     "accounts.sessions": "find_actor sign_in",
     "service.health": "health",
-    "sources.live.receiving": "receive_messages receive_webhook note_refused",
+    "sources.live.receiving": "receive_messages receive_report receive_webhook note_refused",
     "sources.live.tokens": "source_of_token",
     "demo_marker": "is_demo",
 }

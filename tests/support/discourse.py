@@ -54,6 +54,20 @@ def held(reviewable_id, text, *, writer=900, status=PENDING, title="Held", **fie
     }
 
 
+def flag(post_id, **fields):
+    return {
+        "id": 500 + post_id,
+        "type": "ReviewableFlaggedPost",
+        "status": PENDING,
+        "post_id": post_id,
+        "topic_id": 1,
+        "category_id": 4,
+        "target_url": "https://forum.example.org/t/a-topic/1/3",
+        "target_created_by_id": 8,
+        **fields,
+    }
+
+
 class Forum:
     """Any API key is a member's. The username "mod" makes it a moderator's."""
 
@@ -61,6 +75,7 @@ class Forum:
         self.url = ""
         self.posts = {}
         self.reviewables = {}
+        self.flags = []  # the reviewables' scores
         self.categories = {4: ("low-days", None), 5: ("members", "member"), 6: ("staff", "mod")}
         self.muted = set()  # categories that the list leaves out
         self.unlisted = set()  # topics
@@ -79,6 +94,20 @@ class Forum:
 
     def review(self, *reviewables):
         self.reviewables.update({each["id"]: each for each in reviewables})
+
+    def flag(self, post_id, type_id, by=77):
+        """Returns the post's reviewable, which all its flags share."""
+        self.flags.append(
+            {"id": len(self.flags), "score_type_id": type_id, "user_id": by, "status": PENDING}
+        )
+        earlier = self.reviewables.get(flag(post_id)["id"], {}).get("reviewable_score_ids", [])
+        self.review(
+            reviewable := flag(post_id, reviewable_score_ids=[*earlier, len(self.flags) - 1])
+        )
+        return reviewable
+
+    def _beside(self, reviewables):
+        return {"users": _writers(reviewables), "reviewable_scores": self.flags}
 
     def answer(self, path, query, username):
         self.awake.wait()
@@ -105,9 +134,9 @@ class Forum:
                 pending = [each for each in self.reviewables.values() if each["status"] == PENDING]
                 page = pending[::-1][int(query.get("offset", 0)) :][:10]
                 meta = {"total_rows_reviewables": len(pending)}
-                found = {"reviewables": page, "users": _writers(page), "meta": meta}
+                found = {"reviewables": page, "meta": meta, **self._beside(page)}
             case ["review", id_] if one := self.reviewables.get(int(id_)):
-                found = {"reviewable": one, "users": _writers([one])}
+                found = {"reviewable": one, **self._beside([one])}
             case _:
                 found = NOT_FOUND
         return found if isinstance(found, tuple) else (200, JSON, json.dumps(found))

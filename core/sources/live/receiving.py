@@ -1,4 +1,4 @@
-"""Messages that a forum sends us: native ones under a token, and Discourse's webhooks."""
+"""What a forum sends us: native messages and reports under a token, and Discourse's webhooks."""
 
 import hashlib
 import hmac
@@ -12,10 +12,11 @@ from sqlalchemy.orm import Session
 
 from core import clock
 from core.accounts.credentials import hash_token
-from core.errors import ForbiddenError, InvalidInputError
+from core.cases.reports import Report, ReportReason, take_report
+from core.errors import ForbiddenError, InvalidInputError, NotFoundError
 from core.ingest.intake import IngestResult, Refusal, live_intake
 from core.ingest.storing import BATCH_SIZE, ingest
-from core.message import Message, key_of, parents_first
+from core.message import Message, key_of, parents_first, wording_digest
 from core.sources import json_values
 from core.sources.advice import API_TERMS
 from core.sources.formats.base import ReadContext
@@ -33,6 +34,7 @@ from core.sources.readers import new_formats
 from core.sources.times import TimeReader
 from core.sources.values import lenient_id
 from core.store import Store
+from core.typed_input import typed_text
 from db.ingest.lookup import locate_messages
 from db.sources import feeds
 
@@ -68,6 +70,20 @@ def receive_messages(store: Store, token: str, body: bytes) -> IngestResult:
     return result
 
 
+def receive_report(store: Store, token: str, body: bytes) -> int | None:
+    """One JSON object. Returns the case that it opened or joined, or None if it changed nothing."""
+    source_id = live_intake(store, source_of_token(store, token, TokenKind.MESSAGES)).source_id
+    try:
+        message_id, report = _read_report(body)
+        with store.write() as session:
+            if not (found := locate_messages(session, source_id, [("", message_id)])):
+                raise NotFoundError(f"There is no message {message_id}. Post it, then report it.")
+            return take_report(session, found[min(found)].message_id, report)
+    except (InvalidInputError, NotFoundError) as error:
+        note_refused(store, token, [f"A member's report was not taken: {error}"])
+        raise
+
+
 def note_refused(store: Store, token: str, causes: list[str]) -> None:
     """For the Sources page: the program that sent them may never tell a person."""
     if not causes:
@@ -89,10 +105,7 @@ def receive_webhook(store: Store, source: str, event: str, signature: str, body:
         feed and isinstance(config, DiscourseConfig) and _is_signed(store, config, signature, body)
     ):
         raise ForbiddenError(_NOT_SIGNED)
-    try:
-        payload = json_values.parse_json(_decode(body))
-    except (BadFile, BadRow):
-        raise InvalidInputError("The body is not JSON.") from None
+    payload = _json_in(body)
     if not isinstance(payload, dict):
         raise InvalidInputError("The body is not one of Discourse's events.")
     try:
@@ -123,6 +136,22 @@ def _read(records: list[Any]) -> tuple[list[Message], list[Refusal], list[Refusa
             elif isinstance(outcome, Skipped):
                 left_out.append(Refusal(line, f"was left out: {outcome.reason}"))
     return messages, refused, left_out
+
+
+def _read_report(body: bytes) -> tuple[str, Report]:
+    """With the id of the message that it is about."""
+    sent = _json_in(body)
+    if not (isinstance(sent, dict) and (message_id := lenient_id(sent.get("message_id")))):
+        raise InvalidInputError("Send one JSON object, with the reported message's message_id.")
+    reason, note = (sent.get(name) or "" for name in ("reason", "note"))
+    if not (isinstance(reason, str) and isinstance(note, str)):
+        raise InvalidInputError("A report's reason and note must be text.")
+    known = next((each for each in ReportReason if each == reason.strip().lower()), None)
+    note = typed_text(note if known else f"{reason}\n{note}", "The note", required=False)
+    # Without an id, the same report is a retry for a while, and another member's after that.
+    period = int(clock.now().timestamp() // _RETRY_WITHIN.total_seconds())
+    key = lenient_id(sent.get("id")) or wording_digest(f"{known} {period}", note).hex()
+    return message_id, Report(key, known or ReportReason.OTHER, note)
 
 
 def _name(records: list[Any], line: int | None) -> str:
@@ -196,6 +225,13 @@ def _is_signed(store: Store, config: DiscourseConfig, signature: str, body: byte
     secret = store.environment.secret(config.webhook_secret_variable)
     expected = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
     return bool(secret) and hmac.compare_digest(expected.encode(), signature.encode())
+
+
+def _json_in(body: bytes) -> Any:
+    try:
+        return json_values.parse_json(_decode(body))
+    except (BadFile, BadRow):
+        raise InvalidInputError("The body is not JSON.") from None
 
 
 def _decode(body: bytes) -> str:

@@ -11,7 +11,7 @@ from core.accounts.access import COMMAND_LINE
 from core.sources.live.admin import list_feeds, source_problems
 from core.sources.live.feed import PollError
 from core.store import Store
-from tests.support.discourse import APPROVED, FORBIDDEN, PENDING, REJECTED, held, post
+from tests.support.discourse import APPROVED, FORBIDDEN, REJECTED, flag, held, post
 from tests.support.forum import judge
 from tests.support.kept_stores import unpack_sqlite
 from tests.support.reading import bodies, stored
@@ -21,20 +21,6 @@ sqlite_only = pytest.mark.parametrize("backend", ["sqlite"])
 
 def standing(store):
     return {id_: (row.author, row.body, row.held) for id_, row in stored(store).items()}
-
-
-def flag(post_id, **fields):
-    return {
-        "id": 500 + post_id,
-        "type": "ReviewableFlaggedPost",
-        "status": PENDING,
-        "post_id": post_id,
-        "topic_id": 1,
-        "category_id": 4,
-        "target_url": "https://forum.example.org/t/a-topic/1/3",
-        "target_created_by_id": 8,
-        **fields,
-    }
 
 
 @pytest.mark.parametrize("approval_first", [False, True])
