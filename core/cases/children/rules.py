@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import timedelta
 
 from classifiers.text.ages import Age
-from classifiers.text.child_safety import Invitation
+from classifiers.text.invitations import Invitation
 from core.cases.alerts.outbox import RESCORE, import_batch
 from core.cases.children.ages import CORRECTED, ChildSafetySettings, KnownAge, ages_of
 from core.cases.flags import Concern, flag_message

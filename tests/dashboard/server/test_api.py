@@ -31,13 +31,18 @@ def test_posting_messages(site):
         assert [each["record"] for each in reply.json()["refused"]] == [1]
         reply = client.post("/api/messages", json=good, headers=bearer)
         assert (reply.status_code, reply.json()["unchanged"]) == (200, 1)
+        report = {"message_id": "posted-1", "reason": "spam"}
+        assert client.post("/api/reports", json=report).status_code == 401
+        for sent, status in ((report, 200), ({"message_id": "posted-9"}, 404)):
+            reply = client.post("/api/reports", json=sent, headers=bearer)
+            assert reply.status_code == status and answered_as_described(client, reply)
         assert client.post("/api/messages", content="{", headers=bearer).status_code == 400
         huge = b" " * (limits.REQUEST_BYTES + 1)
         reply = client.post("/api/messages", content=huge, headers=bearer)
         assert (reply.status_code, "16 MB" in reply.json()["error"]) == (413, True)
     listed = tokens.list_tokens(site.store, site.actors.admin)[-1]
     tokens.revoke_token(site.store, site.actors.admin, listed.id)  # and with it, the banner
-    assert len(listed.refusals) == 3
+    assert len(listed.refusals) == 4
     assert token not in site.log.read_text()
 
 

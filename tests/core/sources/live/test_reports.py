@@ -41,7 +41,7 @@ def reported(store):
         ({}, "red", "Reported by a member"),
         ({"reason": "spam"}, "amber", "Reported by a member"),
         (
-            {"reason": "spam", "note": "She told me that she is unsafe."},
+            {"reason": "spam", "note": "She is unsafe."},
             "red",
             "Reported by a member",
         ),
