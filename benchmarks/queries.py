@@ -28,6 +28,7 @@ from core.members.signs import SignKind
 from core.reporting.monthly import list_months, monthly_report
 from core.reporting.overview import get_overview, unanswered_posts
 from core.scoring.learning.agreement import get_agreement
+from core.scoring.learning.sensitivity import try_team_labels
 from core.service.health import health
 from core.store import Store
 from core.threads.reading import get_thread, list_communities, list_threads, recent_messages
@@ -161,6 +162,7 @@ def calls_on(bench: Bench, store: Store) -> dict[str, Calls]:
             "similar": lambda: similar_messages(*researcher, any_of(cases).message_id, Filters()),
             "hand-over": partial(get_shift, *moderator),
             "model": partial(get_agreement, *admin),
+            "model, trial": partial(try_team_labels, *admin),
             "monthly report": partial(monthly_report, *admin, list_months(*admin)[1]),
             "audit trail": partial(read_trail, *admin),
             "health": partial(health, store),
