@@ -30,6 +30,7 @@ from core.scoring.models import shipped_models
 from core.settings import Environment
 from core.sources.options import ReadOptions
 
+_Measure = Callable[[Bench], Iterator[MetricTable]]
 _SUFFIXES = (".md", ".json")
 _NO_TRIAGE = f"{NO_TRIAGE_LABELS}. --only tone needs no labels"
 _LACKS = {
@@ -93,7 +94,8 @@ class Evaluation:
                 request.tone_encoder or DISTILBERT,
                 self._report,
             )
-            measure = _MEASURE | {
+            measure: dict[EvaluationPart, _Measure] = {
+                **_MEASURE,
                 EvaluationPart.SENSITIVITY: self._sensitivity_tables,
                 EvaluationPart.BEHAVIOUR: partial(_behaviour_tables, environment),
             }
@@ -174,7 +176,7 @@ def _tone_tables(bench: Bench) -> Iterator[MetricTable]:
     return tone_tables(bench)
 
 
-_MEASURE: dict[EvaluationPart, Callable[[Bench], Iterator[MetricTable]]] = {
+_MEASURE: dict[EvaluationPart, _Measure] = {
     EvaluationPart.TRIAGE: triage_tables,
     EvaluationPart.HIGHLIGHTS: highlight_tables,
     EvaluationPart.REPLIES: reply_tables,

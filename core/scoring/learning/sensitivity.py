@@ -88,8 +88,15 @@ def choose_sensitivity(
                 f"Someone has just set the sensitivity to {old}, so nothing was changed."
             )
         ChosenSensitivity(chosen=chosen).save(session)
-        details = {"old": old, "new": chosen, "crises_lost": crises_lost}
-        record(session, actor, "settings.change", setting="sensitivity.chosen", **details)
+        record(
+            session,
+            actor,
+            "settings.change",
+            setting="sensitivity.chosen",
+            old=old,
+            new=chosen,
+            crises_lost=crises_lost,
+        )
 
 
 def try_team_labels(store: Store, actor: Actor, days: int = 90) -> TeamTrial:

@@ -88,7 +88,7 @@ def run_trial(labelled: Sequence[TrialMessage], traffic: Sequence[TrialMessage])
     """Cases are counted in `traffic`, which needs no labels, and must not be picked by them."""
     days = _days_spanned(traffic)
     units = days or max(len(traffic), 1) / 1000
-    truth = [message.label for message in labelled]
+    truth = [str(message.label) for message in labelled]
 
     def result(sensitivity: Sensitivity) -> SensitivityResult:
         def called_urgent(labels: Collection[str]) -> Share:
@@ -98,6 +98,7 @@ def run_trial(labelled: Sequence[TrialMessage], traffic: Sequence[TrialMessage])
         def cases(labels: Collection[str]) -> Estimate:
             raised = {m.case for m in traffic if m.is_harmful or m.given[sensitivity] in labels}
             low, high = metrics.count_interval(len(raised))
+            high = high if days else min(high, len(traffic))  # no more cases than messages
             return Estimate(len(raised) / units, low / units, high / units)
 
         given = [message.given[sensitivity] for message in labelled]
