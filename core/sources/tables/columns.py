@@ -18,6 +18,7 @@ SAMPLE_ROWS = 50
 CLOCK = re.compile(
     r"\s*\d{1,2}(:\d\d(:\d\d(\.\d+)?)?|(?= ?[ap]))( ?[ap]\.?m\.?)?( ?[A-Z+-]\S*)?\s*", re.I
 )
+_CODE = re.compile(r"[A-Za-z]{0,12}[-_]?\d+(\.0)?")
 
 # The names of each field's column, best first. They match in any case and without separators.
 _NAMES = {
@@ -141,6 +142,11 @@ class TableColumns:
 
     def _choose_indexes(self) -> dict[str, int]:
         ignored = [at for at, name in enumerate(self._simple) if name in self._ignored]
+        # In a study the "subject" is who took part, and S01 must not pass for their words.
+        subject = self.index_of("subject")
+        has_body = self.has_any(set(BODY_NAMES)) or self.options.columns.get("body")
+        if subject is not None and has_body and self.holds_only(subject, _CODE):
+            ignored.append(subject)
         clocks = [
             at
             for at, name in enumerate(self._simple)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from core.message import Message, has_text
+from core.message import Message
 from core.sources.formats.base import ReadContext, RowOutcome, TableRow
 from core.sources.outcomes import BadFile, BadRow, ReadOutcome, ReadProblem, Skipped, attempt
 from core.sources.tables.grid import Grid, GridReader, is_blank, passed_over
@@ -32,7 +32,7 @@ def read_every_row(grid: Grid, context: ReadContext) -> Iterator[RowOutcome]:
         elif line < header_line:
             if not is_blank(written):
                 yield passed_over(written, line, "above the header")
-        elif not written:
+        elif not written or (len(written) == 1 < len(names) and is_blank(written)):
             gaps += keeps_gaps
         else:
             yield from (TableRow(names, (), Message()) for _ in range(gaps))
@@ -64,9 +64,9 @@ def read_row(reader: GridReader, cells: list[Any], line: int) -> list[ReadOutcom
     if _SHEET_ERROR.fullmatch(outcome.body):
         return [ReadProblem(line, "has an error, such as #NAME?, in place of its text")]
     causes = reader.rows.unread(cells, outcome)
-    if stands_alone and has_text(outcome) and reader.lacks_text(cells):
+    spare = [at for at in reader.table.spare_bodies() if cells[at]]
+    if stands_alone and spare and reader.lacks_text(cells):
         # A "comment" beside an answer that was left empty is no stand-in for it.
-        spare = (at for at in reader.table.spare_bodies() if cells[at])
         outcome, causes = Message(), [unread_cause(str(reader.table.names[at])) for at in spare]
     return [*(ReadProblem(line, cause) for cause in causes), outcome]
 

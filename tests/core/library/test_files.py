@@ -77,7 +77,7 @@ def run(tmp_path, monkeypatch):
     [
         as_csv(STUDY),
         "\ufeff" + as_csv(STUDY, delimiter=";", quoting=csv.QUOTE_ALL),
-        "Wave 2\n\n" + as_csv(STUDY) + "\n\n",
+        "Wave 2\n\n" + as_csv(STUDY) + "\n  \n",
         gzip.compress(as_csv(STUDY).encode()),
     ],
     ids=["plain", "semicolons", "titled", "packed"],

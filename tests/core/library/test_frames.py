@@ -20,6 +20,7 @@ def test_a_study_comes_back_whole():
     study = pd.DataFrame(
         {
             "id": ["007", "007", "007", "8", "9"],
+            "subject": ["S01", "S02", "S02", "S03", "S04"],
             "date": ["week 3", "01/02/2024", None, "week 3", "never"],
             "text": [CRISIS, CALM, CALM, None, " \n"],
             "comment": [None, None, None, "Skipped", None],
