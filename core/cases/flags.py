@@ -45,13 +45,14 @@ def flag_message(tx: CaseTransaction, concern: Concern) -> CaseRow:
         level=label_of(concern.level),
         cause=concern.cause,
     )
-    if case.state == State.CLOSED:
-        keep_first_opening(tx.session, case.id, concern.level, concern.since)
+    if was_closed := case.state == State.CLOSED:
         tx.start_episode(case)
     elif event == "rise":
         tx.restart_clock(case)
     write_flag(tx, case, concern)
     tx.update_level(case)
+    if was_closed:
+        keep_first_opening(tx.session, case.id, concern.level, concern.since, case.concerns[0])
     if event != "repeat":
         case.batch = concern.batch
     if is_graver(concern.level, Level.AMBER):

@@ -7,6 +7,10 @@ from datetime import datetime
 from core.accounts.audit import AuditEntry
 from core.cases.reasons import Cause
 
+RAISING = ("case.open", "case.rise", "case.reopen")
+# These are no response to a case: nobody is the better for them.
+NO_ACTION = ("case.skip", "case.release", "case.undo")
+
 # The first wording whose details are all in the entry is used.
 _WORDINGS = {
     "case.open": ["Opened as {level}"],
@@ -58,6 +62,7 @@ _WORDINGS = {
     "label.outdated": ["A person's label lapsed after a graver edit"],
     "person.note": ["Note added"],
     "person.plan": ["Care plan changed"],
+    "person.look": ["Marked the member as looked at"],
     "person.watch": ["Began watching the member"],
     "person.unwatch": ["Stopped watching the member"],
     "erase.author": ["Erased a member"],

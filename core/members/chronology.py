@@ -18,7 +18,7 @@ from core.accounts.audit import AuditEntry, member_trail
 from core.accounts.read_log import Shown
 from core.cases.alerts.outbox import AlertKind
 from core.cases.holds import MemberHolds, member_holds, readable_wordings
-from core.cases.log import describe
+from core.cases.log import NO_ACTION, RAISING, describe
 from db.cases import rows
 from db.ingest.lookup import former_names
 from db.members import chronology, story
@@ -29,9 +29,7 @@ from db.tables.forum import ERASED, EXPIRED
 
 ClockTime = Callable[[datetime], str]
 
-_RAISING = ("case.open", "case.rise", "case.reopen")
 _NOTING = ("case.note", "person.note", "person.plan")
-_NO_ACTION = ("case.skip", "case.release", "case.undo")  # nobody is the better for these
 # What is typed is stamped just before its audit entry, with at most a wait for the store between.
 _SAME_ACT = timedelta(seconds=30)
 _WORTH_SAYING = timedelta(minutes=1)  # between a message's writing and its arrival
@@ -83,6 +81,7 @@ class Response:
     """How the team met one opening of a case, or one rise in its level."""
 
     raised: Event
+    written_at: datetime | None  # of the message that raised it
     alerted: Event | None
     seen: Event | None
     acted: Event | None
@@ -121,7 +120,7 @@ def chronology_of(session: Session, profile: Profile, clock_time: ClockTime) -> 
         profile,
         former_names(session, profile.id),
         holds,
-        list(_responses(session, cases, events)),
+        list(_responses(session, cases, events, messages)),
         events,
         own_cases=cases.keys(),
         writers={profile.id, *(message.person_id for message in messages)},
@@ -182,7 +181,7 @@ def _step_of(entry: AuditEntry) -> Step:
         return Step.SEEN
     if topic == "message" or entry.action == "hold.end":
         return Step.CHANGED
-    is_flagging = entry.action in (*_RAISING, "case.flag", "case.overdue") or topic == "report"
+    is_flagging = entry.action in (*RAISING, "case.flag", "case.overdue") or topic == "report"
     return Step.FLAGGED if is_flagging else Step.DONE
 
 
@@ -243,8 +242,12 @@ def _alerts(found: Sequence[CaseAlert]) -> Iterator[Event]:
 
 
 def _responses(
-    session: Session, cases: Mapping[int, CaseRow], events: Sequence[Event]
+    session: Session,
+    cases: Mapping[int, CaseRow],
+    events: Sequence[Event],
+    messages: Sequence[RecordedMessage],
 ) -> Iterator[Response]:
+    written = {message.id: message.written_at for message in messages}
     episodes: defaultdict[int, list[Episode]] = defaultdict(list)
     for past in sorted(story.past_episodes(session, cases), key=lambda each: each.episode):
         episodes[past.case_id].append(past)
@@ -256,7 +259,7 @@ def _responses(
         if (case_id := event.case_id or in_thread.get(thread or 0)) not in cases:
             continue
         on_case[case_id].append(event)
-        if event.entry and event.entry.action in _RAISING:
+        if event.entry and event.entry.action in RAISING:
             raisings.append((cases[case_id], len(on_case[case_id])))
     for case, start in raisings:
         raised, *later = on_case[case.id][start - 1 :]
@@ -267,6 +270,7 @@ def _responses(
         ]
         yield Response(
             raised,
+            written.get(raised.entry.message_id or 0) if raised.entry else None,
             alerted=next((each for each in later if each.is_sent), None),
             seen=next(filter(_is_moderators_read, later), None),
             acted=next(filter(_is_action, later), None),
@@ -289,4 +293,4 @@ def _is_moderators_read(event: Event) -> bool:
 def _is_action(event: Event) -> bool:
     entry = event.entry
     by_a_person = event.step == Step.DONE and event.who != SYSTEM.name
-    return by_a_person and not (entry and entry.action in _NO_ACTION)
+    return by_a_person and not (entry and entry.action in NO_ACTION)

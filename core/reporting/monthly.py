@@ -3,17 +3,14 @@
 It counts first labels, openings and closings, which rescoring and deletion do not rewrite. Only a
 person's rating of a reply replaces the model's.
 
-Each column but the replies' adds up to a headline.
+Each column of messages, people or cases adds up to a headline.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import cache
 from typing import Self
-from zoneinfo import ZoneInfo, available_timezones
 
 from sqlalchemy.orm import Session
 
@@ -25,13 +22,22 @@ from core.errors import InvalidInputError
 from core.levels import BY_GRAVITY, CASE_LEVELS, label_of
 from core.reporting.charts import COLOURS, axis
 from core.reporting.files import FindingsReport, file_names, make_file
-from core.reporting.findings import Chart, Column, Findings, Headline, ResultTable, Section, shown
+from core.reporting.findings import Chart, Findings, Headline, Section, shown
+from core.reporting.responses import Responses
+from core.reporting.small_counts import (
+    FEWEST_PEOPLE,
+    SUPPRESSION_NOTE,
+    Count,
+    Counts,
+    Show,
+    count_table,
+    exact,
+    suppressed,
+    tally,
+)
 from core.store import Store
+from core.typed_input import zone_named
 from db.reporting import monthly
-
-_FEWEST_PEOPLE = 5
-_STEP = 5
-HIDDEN = "*"
 
 _NO_LABEL = "no label"
 _LABELS = (*BY_GRAVITY, _NO_LABEL)
@@ -45,10 +51,6 @@ LEAD = (
     "moderator's rating of a reply replaces the model's.",
     "The labels are a model's, so it cannot say how many people were truly at risk.",
 )
-_SUPPRESSION_NOTE = (
-    f"{HIDDEN} hides a count that comes from fewer than {_FEWEST_PEOPLE} people. So that it cannot "
-    f"be worked out, the other counts are rounded up or down to a multiple of {_STEP}."
-)
 _MOST_MONTHS = 600
 
 
@@ -61,10 +63,7 @@ class Month:
         typed = re.fullmatch(r"(19[7-9][0-9]|2[0-9]{3})-(0?[1-9]|1[0-2])", month.strip())
         if typed is None:
             raise InvalidInputError(f"The month must be written like 2026-03, not {month!r}.")
-        known = {name.lower(): name for name in zone_names()}.get(zone.strip().lower())
-        if known is None:
-            raise InvalidInputError(f"There is no time zone {zone!r}. Use one like Europe/London.")
-        return cls(datetime(int(typed[1]), int(typed[2]), 1, tzinfo=ZoneInfo(known)))
+        return cls(datetime(int(typed[1]), int(typed[2]), 1, tzinfo=zone_named(zone)))
 
     @property
     def end(self) -> datetime:
@@ -76,38 +75,13 @@ class Month:
         return [first + timedelta(days=n) for n in range((self.end.date() - first).days)]
 
 
-@dataclass(slots=True)
-class Count:
-    """Messages, cases or people; and whose they are."""
-
-    number: int = 0
-    people: set[int] = field(default_factory=set)
-
-    def add(self, person_id: int) -> None:
-        self.number += 1
-        self.people.add(person_id)
-
-    def __add__(self, other: "Count") -> "Count":
-        return Count(self.number + other.number, self.people | other.people)
-
-    @property
-    def is_small(self) -> bool:
-        return 0 < len(self.people) < _FEWEST_PEOPLE
-
-
-# How a column of counts is shown: `_exact`, or `suppressed` in a report that has any small count.
-Show = Callable[[Sequence[Count]], list[int | str]]
-
-Counts = defaultdict[Hashable, Count]
-
-
 def monthly_report(store: Store, actor: Actor, month: str, zone: str = "UTC") -> FindingsReport:
     require(store, actor, Permission.VIEW_OVERVIEW)
     period, now = Month.parse(month, zone), clock.now()
     if period.start > now:
         raise InvalidInputError(f"{period.start:%B %Y} has not begun.")
     with store.snapshot() as session:
-        findings, versions = _count(session, period, is_over=period.end <= now)
+        findings, versions = _count(session, period, now)
     facts = [("Time zone", str(period.start.tzinfo)), ("Models", ", ".join(versions) or "none")]
     return FindingsReport(
         f"Monthly report: {period.start:%B %Y}", LEAD, facts, findings, is_demo(store)
@@ -138,58 +112,17 @@ def list_months(store: Store, actor: Actor) -> tuple[list[str], str]:
     return list(names.values()), names.get(min(latest, current - 1), names[current])
 
 
-@cache
-def zone_names() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
-
-
-def rounded(number: int) -> int:
-    return (number + _STEP // 2) // _STEP * _STEP
-
-
-def suppressed(column: Sequence[Count]) -> list[int | str]:
-    """Small counts hidden and the rest rounded, for a column whose rounded sum is published too.
-
-    It is the running total that is rounded. So the rows tell no more of the sum than its own
-    rounding does, in however many tables it is shared out.
-    """
-    numbers = {row: count.number for row, count in enumerate(column) if not count.is_small}
-    hidden = [count.number for count in column if count.is_small]
-    if any(numbers.values()) and len(hidden) >= _STEP - 1:
-        # So many ones, or fours, could be read from their sum. They pass for the sum next to it.
-        shift = (min(hidden) == max(hidden) == _FEWEST_PEOPLE - 1) - (max(hidden) == 1)
-        numbers[max(numbers, key=numbers.__getitem__)] += shift
-    cells: list[int | str] = [HIDDEN] * len(column)
-    total = 0
-    for row, number in numbers.items():
-        cells[row] = max(rounded(total + number) - rounded(total), _STEP) if number else 0
-        total += number
-    return cells
-
-
-def _tally(pairs: Iterable[tuple[Hashable, int]] = ()) -> defaultdict[Hashable, Count]:
-    """From pairs of a row and a person."""
-    counts: defaultdict[Hashable, Count] = defaultdict(Count)
-    for row, person_id in pairs:
-        counts[row].add(person_id)
-    return counts
-
-
-def _exact(column: Sequence[Count]) -> list[int | str]:
-    return [count.number for count in column]
-
-
 def _people_by_label(messages: Counts, unknown: set[int]) -> Counts:
     most_urgent = {
         person: label for label in reversed(_LABELS) for person in messages[label].people - unknown
     }
-    return _tally((label, person) for person, label in most_urgent.items())
+    return tally((label, person) for person, label in most_urgent.items())
 
 
 def _named_communities(messages: Counts) -> Counts:
     """The largest first, and then all those with few writers as one."""
     named = [name for name, count in messages.items() if name and not count.is_small]
-    rows = _tally()
+    rows = tally()
     for name in sorted(named, key=lambda name: (-messages[name].number, str(name))):
         rows[name] = messages[name]
     if others := [count for name, count in messages.items() if name not in rows]:
@@ -203,7 +136,7 @@ def _by_label(messages: Counts, people: Counts, show: Show) -> Section:
         title="Messages and people, by label",
         text="The model's first label for each message. Each person is counted once, under their "
         "most urgent. No label: empty, deleted before it was scored, or waiting to be.",
-        table=_table("label", _LABELS, {"messages": messages, "people": people}, show),
+        table=count_table("label", _LABELS, {"messages": messages, "people": people}, show),
         half=True,
     )
 
@@ -215,7 +148,7 @@ def _by_reply(replies: Counts, show: Show) -> Section:
         text="Messages by someone other than the thread's author, by a moderator's rating where "
         "there is one, else by the model's first. Specific and generic replies are the helpful "
         "ones.",
-        table=_table("kind", _REPLIES, {"replies": replies}, show),
+        table=count_table("kind", _REPLIES, {"replies": replies}, show),
         half=True,
     )
 
@@ -225,7 +158,7 @@ def _by_level(cases: Counts, show: Show) -> Section:
         name="cases",
         title="Cases opened, by level",
         text="A case is one person in one thread, counted when and as it first opened.",
-        table=_table("level", CASE_LEVELS, {"cases": cases}, show),
+        table=count_table("level", CASE_LEVELS, {"cases": cases}, show),
         half=True,
     )
 
@@ -236,7 +169,7 @@ def _by_outcome(cases: Counts, show: Show) -> Section:
         name="outcomes",
         title="What became of them",
         text="How each was first closed, within the month.",
-        table=_table("outcome", outcomes, {"cases": cases}, show),
+        table=count_table("outcome", outcomes, {"cases": cases}, show),
         half=True,
     )
 
@@ -245,14 +178,14 @@ def _by_community(messages: Counts, show: Show) -> Section:
     return Section(
         name="communities",
         title="Messages, by community",
-        text=f"A community is named only where {_FEWEST_PEOPLE} or more people wrote in it.",
-        table=_table("community", list(messages), {"messages": messages}, show),
+        text=f"A community is named only where {FEWEST_PEOPLE} or more people wrote in it.",
+        table=count_table("community", list(messages), {"messages": messages}, show),
         half=True,
     )
 
 
 def _by_day(messages: Counts, days: Sequence[date], show: Show) -> Section:
-    table = _table("day", days, {"messages": messages}, show)
+    table = count_table("day", days, {"messages": messages}, show)
     bars = {
         "type": "bar",
         "x": [day.day for day in days],
@@ -270,18 +203,8 @@ def _by_day(messages: Counts, days: Sequence[date], show: Show) -> Section:
     )
 
 
-def _table(
-    heading: str, rows: Sequence[Hashable], columns: Mapping[str, Counts], show: Show
-) -> ResultTable:
-    shown = [show([counts[row] for row in rows]) for counts in columns.values()]
-    counted = (Column(name, name.capitalize(), "count") for name in columns)
-    return ResultTable.of(
-        [Column(heading, heading.capitalize()), *counted], zip(map(str, rows), *shown, strict=True)
-    )
-
-
-def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, list[str]]:
-    labels, replies, communities, days = _tally(), _tally(), _tally(), _tally()
+def _count(session: Session, month: Month, now: datetime) -> tuple[Findings, list[str]]:
+    labels, replies, communities, days = tally(), tally(), tally(), tally()
     versions, unknown, is_waiting = set(), set(), False
     rows = monthly.messages_between(session, month.start, month.end)
     for written_at, person, is_person, community, has_text, label, reply, version in rows:
@@ -294,24 +217,25 @@ def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, lis
             replies[reply].add(person)
         versions.add(version)
         is_waiting |= has_text and not label
-    levels, outcomes = _tally(), _tally()
+    levels, outcomes = tally(), tally()
     for person, level, closed_at, outcome in monthly.cases_between(session, month.start, month.end):
         levels[label_of(level)].add(person)
         in_time = closed_at is not None and closed_at < month.end
         outcomes[outcome if in_time else STILL_OPEN].add(person)
     people, communities = _people_by_label(labels, unknown), _named_communities(communities)
-    tables = (labels, people, days, levels, outcomes, replies, communities)
+    responses = Responses(session, month.start, month.end, now)
+    tables = (labels, people, days, levels, outcomes, replies, communities, *responses.counts)
     hides = any(count.is_small for counts in tables for count in counts.values())
-    show = suppressed if hides else _exact
+    show = suppressed if hides else exact
 
     def total(counts: Counts) -> str:
         return shown(show([sum(counts.values(), Count())])[0], "count")
 
     notes = {
-        "Provisional: the month is not over.": not is_over,
+        "Provisional: the month is not over.": now < month.end,
         "Provisional: some of the month's messages have not been scored yet.": is_waiting,
         "Some messages have no author. They count as messages, and add no people.": unknown,
-        _SUPPRESSION_NOTE: hides,
+        SUPPRESSION_NOTE: hides,
     }
     findings = Findings(
         headlines=(
@@ -327,6 +251,7 @@ def _count(session: Session, month: Month, is_over: bool) -> tuple[Findings, lis
             _by_outcome(outcomes, show),
             _by_reply(replies, show),
             _by_community(communities, show),
+            *responses.sections(show),
         ),
     )
     return findings, sorted(filter(None, versions))

@@ -9,7 +9,7 @@ from core.accounts.access import Permission
 from core.cases.holds import LONGEST_HOLD, extend_hold, get_holds
 from core.errors import InvalidInputError
 from core.members.page import Member
-from dashboard.components import links
+from dashboard.components import links, times
 from dashboard.components.forms import Draft
 from dashboard.components.html import draw
 from dashboard.components.results import attempt
@@ -18,7 +18,7 @@ from dashboard.server.downloads import record_url
 
 
 def draw_record(member: Member) -> None:
-    actor, person_id = current_actor(), member.profile.id
+    actor, person_id, zone = current_actor(), member.profile.id, viewer_zone()
     may_extend = actor.can(Permission.EXTEND_HOLD) and member.cases and not member.profile.erased
     is_extending = may_extend and st.query_params.get("edit") == "hold"
     link = links.to("member", id=person_id, edit="hold")
@@ -26,7 +26,8 @@ def draw_record(member: Member) -> None:
         "members/record.html",
         held=get_holds(current_store(), actor, person_id),
         person_id=person_id,
-        download=record_url(person_id, viewer_zone()),
+        day=lambda moment: times.clock(moment.astimezone(zone), moment, zone, exact=False),
+        download=record_url(person_id, zone),
         trail=actor.can(Permission.READ_AUDIT) and links.to("audit", member=person_id),
         extend=may_extend and not is_extending and link,
     )

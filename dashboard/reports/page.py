@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from core.reporting.files import REPORT
-from core.reporting.monthly import LEAD, list_months, monthly_report, zone_names
+from core.reporting.monthly import LEAD, list_months, monthly_report
+from core.typed_input import zone_names
 from dashboard.components.html import draw
 from dashboard.context import current_actor, current_store
 from dashboard.research.findings import draw_findings

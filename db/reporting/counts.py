@@ -81,9 +81,17 @@ def keep_first_labels(session: Session, scores: Sequence[Values]) -> None:
         )
 
 
-def keep_first_opening(session: Session, case_id: int, level: int, at: datetime) -> None:
+def keep_first_opening(
+    session: Session, case_id: int, level: int, at: datetime, concern: str
+) -> None:
     """An opening that was undone never happened, so the next one counts."""
-    opening = {"level": level, "opened_at": at, "closed_at": None, "outcome": None}
+    opening = {
+        "level": level,
+        "opened_at": at,
+        "concern": concern,
+        "closed_at": None,
+        "outcome": None,
+    }
     insert = upsert(session, FirstEpisodeRow).values(case_id=case_id, **opening)
     session.connection().execute(
         insert.on_conflict_do_update(

@@ -62,6 +62,7 @@ class FirstEpisodeRow(Base):
     case_id: Mapped[int] = mapped_column(ForeignKey("cases.id"), primary_key=True)
     level: Mapped[int]
     opened_at: Mapped[datetime] = mapped_column(index=True)
+    concern: Mapped[str | None]  # the leading one
     closed_at: Mapped[datetime | None]
     outcome: Mapped[str | None]
 

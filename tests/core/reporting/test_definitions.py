@@ -25,7 +25,7 @@ MARCH = Filters(since=date(2026, 3, 1), until=date(2026, 3, 31))
 
 @pytest.fixture
 def shift(any_shift, monkeypatch):
-    monkeypatch.setattr(monthly, "suppressed", monthly._exact)
+    monkeypatch.setattr(monthly, "suppressed", monthly.exact)
     shift = any_shift
     shift.now = datetime(2026, 3, 10, 9, tzinfo=UTC)
     february = datetime(2026, 2, 3, tzinfo=UTC)

@@ -13,7 +13,8 @@ from core.cases.detail import thread_cases
 from core.cases.labels import label_message, label_reply
 from core.errors import InvalidInputError
 from core.ingest.forgetting.erasure import erase_author
-from core.reporting.monthly import HIDDEN, Count, monthly_report, report_files, rounded, suppressed
+from core.reporting.monthly import monthly_report, report_files
+from core.reporting.small_counts import HIDDEN, Count, rounded, suppressed
 from tests.support.forum import START, add, judge, judgement, post
 
 APRIL = datetime(2026, 4, 2, tzinfo=UTC)
