@@ -32,6 +32,7 @@ class Environment(BaseSettings):
     db: SecretStr | None = None
     public_url: str | None = None
     base_model: Path | None = None
+    name_model: bool = False
     liwc: Path | None = None
     scoring_threads: int | None = Field(default=None, ge=1)
     heartbeat_url: SecretStr | None = None

@@ -19,7 +19,7 @@ from classifiers.encoder.cache import (
     cannot_build,
 )
 from classifiers.encoder.graph import encoder_graph
-from classifiers.encoder.weights import BASES, BaseEncoder, digest, find_base, load_tuned
+from classifiers.encoder.weights import BASES, NAMES, BaseEncoder, digest, find_base, load_tuned
 from classifiers.errors import ModelError
 
 
@@ -56,7 +56,7 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     folder, *sources = map(Path, sys.argv[2:])
     try:
-        build(BASES[sys.argv[1]], folder, *sources)
+        build((BASES | {NAMES.name: NAMES})[sys.argv[1]], folder, *sources)
     except ModelError as error:
         if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             sys.exit(

@@ -10,7 +10,6 @@ from numpy import concatenate
 from onnx import TensorProto, helper, numpy_helper
 
 from classifiers.encoder.weights import Arrays
-from classifiers.records import VECTOR_SIZE
 
 ATTENTION_HEADS = 12
 _EPSILON = 1e-12
@@ -68,7 +67,9 @@ def encoder_graph(weights: Arrays) -> onnx.ModelProto:
     nodes[-1].output[0] = "states"
 
     def window(name: str, kind: int = TensorProto.FLOAT) -> onnx.ValueInfoProto:
-        return helper.make_tensor_value_info(name, kind, [1, "n", VECTOR_SIZE])
+        return helper.make_tensor_value_info(
+            name, kind, [1, "n", len(weights["embeddings.LayerNorm.bias"])]
+        )
 
     inputs = [window("words", TensorProto.FLOAT16), window("places")]
     graph = helper.make_graph(nodes, "encoder", inputs, [window("states")], constants)

@@ -22,7 +22,7 @@ class BaseEncoder(NamedTuple):
     sha256: str  # of its weights
     vocabulary: str
     vocabulary_sha256: str
-    difference: str  # the file that we ship
+    difference: str  # the file that we ship, if any
     subfolder: str  # of the folder that an operator names
 
     @property
@@ -51,6 +51,17 @@ MULTILINGUAL = BaseEncoder(
     "multilingual",
 )
 BASES = {base.name: base for base in (ENGLISH, MULTILINGUAL)}
+# Optional, and used as it comes. It gives no score, so it is no part of the fingerprint.
+NAMES = BaseEncoder(
+    "names",
+    "dslim/bert-base-NER-uncased",
+    "301540b48433e31000058882c971ddd7bc726547",
+    "cb4581a5ae49cdb280c0cc111dd4f5ecb282526a3fe20fa2572827fc223a6e93",
+    "vocab.txt",
+    "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
+    "",
+    "names",
+)
 
 SHIPPED = Path(__file__).parents[1] / "weights"
 HEADS_FILE = "heads.safetensors"
@@ -131,6 +142,11 @@ def load_tuned(base_dir: Path, weights_dir: Path, base: BaseEncoder = ENGLISH) -
             "Remove it and download it again."
         )
     weights = load_file(base_file)
+    if not base.difference:
+        return {
+            name.removeprefix("bert.").replace("classifier.", "readout.tags."): array
+            for name, array in weights.items()
+        }
     difference = load_file(weights_dir / base.difference)
     for name, change in difference.items():
         if name.startswith("readout."):

@@ -5,7 +5,8 @@ import secrets
 from collections.abc import Iterable
 from hashlib import blake2b
 
-from db.tables.forum import HiddenName, Name
+from core.accounts.given_names import Span, find_names
+from db.tables.forum import FoundName, HiddenName, Name
 
 MASK = "•"
 
@@ -46,6 +47,7 @@ _INTRODUCED = re.compile(
     r"(\b(?i:my (?:real |first |full )?name(?: is|['’]s)) )((?:[A-Z]\w+ ?){1,3})"
 )
 _WORD = re.compile(r"\w+")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _FEW_NAMES = 100
 _AS_SPACES = str.maketrans("-_.+", "    ")  # as a name is spelt in links and handles
 
@@ -63,7 +65,7 @@ MAY_HOLD_DETAILS = "|".join(
 
 
 class Masker:
-    """Covers links, addresses, handles, phone numbers, a name given as one's own, and `names`.
+    """Covers links, addresses, handles, phone numbers, what reads as a name, and `names`.
 
     The result is as long as the text, so positions of highlights still hold.
     """
@@ -72,7 +74,11 @@ class Masker:
         # A long thread has thousands of names, of which one message mentions few.
         self._by_first_word: dict[str, list[str]] = {}
         self._hidden_by_length: dict[int, list[HiddenName]] = {}
+        self._found: set[str] = set()
         for name in filter(None, names):
+            if isinstance(name, FoundName):
+                self._found.add(name.word)
+                continue
             if isinstance(name, HiddenName):
                 self._hidden_by_length.setdefault(name.length, []).append(name)
                 continue
@@ -84,11 +90,20 @@ class Masker:
 
     def cover_names(self, text: str, masked: str) -> str:
         """`masked` is the text with its details covered."""
-        mentioned = self.named_in(text)
-        if not mentioned:
+        if mentioned := self.named_in(text):
+            longest_first = "|".join(map(re.escape, sorted(mentioned, key=len, reverse=True)))
+            masked = re.sub(rf"(?<!\w)(?:{longest_first})(?!\w)", _cover, masked, flags=re.I)
+        if not (spans := [*find_names(text), *self.found_in(text)]):
             return masked
-        longest_first = "|".join(map(re.escape, sorted(mentioned, key=len, reverse=True)))
-        return re.sub(rf"(?<!\w)(?:{longest_first})(?!\w)", _cover, masked, flags=re.IGNORECASE)
+        letters = list(masked)
+        for start, end in spans:
+            letters[start:end] = MASK * (end - start)
+        return "".join(letters)
+
+    def found_in(self, text: str) -> list[Span]:
+        """Only as the model met them, so that a Will does not hide every "will"."""
+        words = _LETTERS.finditer(text) if self._found else ()
+        return [word.span() for word in words if word[0] in self._found]
 
     def named_in(self, text: str) -> set[str]:
         """The names whose every word is in the text, and hidden ones as the text spells them."""
@@ -123,7 +138,7 @@ def mask(text: str, names: Iterable[Name | None] = ()) -> str:
 
 
 def cover_details(text: str) -> str:
-    """All but members' names. No detail runs past the end of its line."""
+    """All but names. No detail runs past the end of its line."""
     if _MAY_HOLD_CONTACTS.search(text):
         text = _PLACES.sub(_cover, _CONTACTS.sub(_cover, text))
     if "name" in text.lower():

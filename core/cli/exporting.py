@@ -99,6 +99,7 @@ def _write(request: "ExportRequest", output: Path) -> None:
     from core.reporting.export.exporting import export_table
     from core.reporting.files import save
     from core.store import Store
+    from core.threads.name_finding import count_unread_for_names, find_all_names
     from core.threads.search_index import index_all
 
     written = 0
@@ -110,6 +111,9 @@ def _write(request: "ExportRequest", output: Path) -> None:
 
     with Store.open() as store, progress_bar() as bar:
         task = bar.add_task("Preparing", total=None)
+        if request.is_masked and (unread := count_unread_for_names(store, COMMAND_LINE)):
+            bar.update(task, description="Finding names", total=unread)
+            find_all_names(store, lambda read: bar.advance(task, read))
         if request.filters.search:  # first, so that the audit knows whose words match
             index_all(store)
         pieces = export_table(store, COMMAND_LINE, request, advance)

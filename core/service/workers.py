@@ -84,6 +84,7 @@ def chores() -> dict[Chore, float]:
     from core.ingest.forgetting.retention import forget_expired
     from core.members.looks import refresh_signs
     from core.scoring.learning.versions import relearn_after_upgrade
+    from core.threads.name_finding import TURN_SECONDS, find_names_for_a_while
     from core.threads.search_index import index_for_a_while, scrub_index
 
     return {
@@ -91,6 +92,7 @@ def chores() -> dict[Chore, float]:
         drop_unneeded_wordings: 5 * MINUTE,
         note_erasures: HOUR,
         sweep_scratch: HOUR,
+        find_names_for_a_while: TURN_SECONDS,
         index_for_a_while: 1,
         scrub_index: HOUR,
         relearn_after_upgrade: MINUTE,

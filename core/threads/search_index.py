@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
@@ -10,6 +10,7 @@ from core.accounts.masking import Masker
 from core.store import Store
 from core.threads.search_terms import words_in
 from db.ingest.erasure import flush_old_pages, last_message_id
+from db.tables.forum import FoundName
 from db.threads import search, search_index
 from db.threads.reading import names_in
 from db.threads.search_index import UNMASKED, Query, Term, UnindexedMessage
@@ -77,12 +78,21 @@ def _naming_newcomers(session: Session, rows: Sequence[UnindexedMessage], last: 
     for row in rows:
         if row.id > last and row.author:
             newcomers[row.thread_id].add(row.author)
-    phrases = {tuple(words_in(name)) for names in newcomers.values() for name in names} - {()}
+    return indexed_with_names(session, newcomers)
+
+
+def indexed_with_names(
+    session: Session, names: Mapping[int, Collection[str | FoundName]]
+) -> list[int]:
+    """Messages that the index holds with one of their thread's `names` unmasked."""
+    spellings = (n if isinstance(n, str) else n.word for each in names.values() for n in each)
+    phrases = {tuple(words_in(spelling)) for spelling in spellings} - {()}
     if not phrases:
         return []
-    query = Query((tuple(map(Term, phrases)),))
-    return [
-        row.id
-        for row in search.indexed_in_threads(session, query, newcomers, last)
-        if Masker(newcomers[row.thread_id]).named_in(f"{row.title}\n{row.body}")
-    ]
+    query, last = Query((tuple(map(Term, phrases)),)), search_index.last_indexed(session)
+    outdated = []
+    for row in search.indexed_in_threads(session, query, names, last):
+        masker, text = Masker(names[row.thread_id]), f"{row.title}\n{row.body}"
+        if masker.named_in(text) or masker.found_in(text):
+            outdated.append(row.id)
+    return outdated

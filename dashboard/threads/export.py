@@ -10,6 +10,7 @@ from core.reporting.export.dictionary import caution, type_of
 from core.reporting.export.exporting import count_rows, list_studies
 from core.reporting.export.request import DEFAULT_STUDY, FORMATS, ExportRequest, check_request
 from core.threads.coding import get_sample, list_samples
+from core.threads.name_finding import count_unread_for_names
 from core.threads.search import search_messages
 from dashboard.components import links
 from dashboard.components.filters import current_filters, draw_filters
@@ -96,6 +97,7 @@ def _offer(request: ExportRequest) -> None:
         request=request,
         caution=caution(request),
         rows=rows,
+        unread_for_names=request.is_masked and count_unread_for_names(store, actor),
         withheld=[sample.name for sample in samples if sample.coders and not sample.shows_labels],
         updates=updates,
         downloads={label: export_url(request, ending) for ending, label in FORMATS.items()},

@@ -316,8 +316,25 @@ class ForgottenWordingRow(Base):
     digest: Mapped[bytes]
 
 
+class FoundName(NamedTuple):
+    """A word that the name model took for part of a person's name."""
+
+    word: str
+
+
+class FoundNamesRow(Base):
+    """A message whose present words the name model has read."""
+
+    __tablename__ = "found_names"
+
+    message_id: Mapped[int] = mapped_column(
+        ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True
+    )
+    words: Mapped[str]  # separated by spaces
+
+
 HIDDEN_NAME = (ErasedNameRow.digest, ErasedNameRow.salt, ErasedNameRow.length)
-Name = str | HiddenName
+Name = str | HiddenName | FoundName
 
 
 _Own = aliased(MessageRow)

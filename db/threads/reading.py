@@ -16,6 +16,8 @@ from db.tables.forum import (
     WRITTEN_AT,
     ErasedNameRow,
     FormerNameRow,
+    FoundName,
+    FoundNamesRow,
     HiddenName,
     MessageRow,
     Name,
@@ -225,6 +227,9 @@ def names_in(session: Session, thread_ids: Collection[int]) -> defaultdict[int, 
     erased = writers.add_columns(*HIDDEN_NAME).join(ErasedNameRow).distinct()
     for thread_id, *hidden in session.execute(erased):
         names[thread_id].append(HiddenName(*hidden))
+    found = writers.add_columns(FoundNamesRow.words).join(FoundNamesRow)
+    for thread_id, words in session.execute(found.where(FoundNamesRow.words != "")):
+        names[thread_id] += map(FoundName, words.split())
     return names
 
 

@@ -41,6 +41,7 @@ ACTIONS = {
         "threads.agreement": "measure_agreement",
         "threads.coding": "draw_sample list_samples get_sample next_item code_message "
         "delete_sample list_tags thread_tags change_tags",
+        "threads.name_finding": "count_unread_for_names",
         "threads.search": "search_messages count_matches similar_messages",
     },
     MODERATORS: {

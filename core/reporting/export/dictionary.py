@@ -16,8 +16,9 @@ def caution(request: ExportRequest) -> str:
         return "This file identifies members. Keep it as you would a health record."
     if request.with_words:
         return (
-            "This file is pseudonymous, not anonymous. Forum names, handles, addresses, links and "
-            "phone numbers are masked, but a quotation can be searched for, and a story recognised."
+            "This file is pseudonymous, not anonymous. Most names, and handles, addresses, links "
+            "and phone numbers are masked, but a quotation can be searched for, and a story "
+            "recognised."
         )
     return (
         "This file is pseudonymous, not anonymous. It has no text or links, and times are cut to "

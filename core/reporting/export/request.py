@@ -31,6 +31,10 @@ class ExportRequest:
         return (self.text or self.identified) and TABLES[self.table].has_words
 
     @property
+    def is_masked(self) -> bool:
+        return self.with_words and not self.identified
+
+    @property
     def described(self) -> str:
         """Which rows, in words for a record."""
         if self.message_ids:

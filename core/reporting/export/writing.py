@@ -281,8 +281,7 @@ def _chunks(store: Store, request: ExportRequest, selection: Selection) -> Itera
         if query.keys is None:
             yield from _summed(store, reader, spool)
         else:
-            masks = request.with_words and not request.identified
-            yield from _by_key(store, query, reader, spool, masks)
+            yield from _by_key(store, query, reader, spool, request.is_masked)
 
 
 def _by_key(
