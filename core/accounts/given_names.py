@@ -39,7 +39,8 @@ _LETTERS = r"[^\W\d_]+"
 _WORD = re.compile(_LETTERS)
 # A capital that no sentence's start explains. It comes first, which makes the search quick.
 _CAPITALISED = re.compile(
-    rf"[A-ZÀ-ÞĀ-Ž](?:(?<=[\w,] .)|(?<=\b[MmDd][rsx]\. .)|(?<=\b[Mm]rs\. .)){_LETTERS}(?:-{_LETTERS})?"
+    r"[A-ZÀ-ÞĀ-Ž](?:(?<=[\w,] .)|(?<=\b[MmDd][rsx]\. .)|(?<=\b[Mm]rs\. .))"
+    rf"{_LETTERS}(?:-{_LETTERS})?"
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ONLY_LETTERS = bytes(byte if chr(byte) in ascii_lowercase else ord(" ") for byte in range(256))
