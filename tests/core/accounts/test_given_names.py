@@ -13,7 +13,7 @@ from core.accounts.masking import MASK, mask
         "i told [sarah] and [JOSÉ], but not [Siobhán]’s lot",
         "My sister [Quennevere] rang Dr. [Okonkwolo] and Mrs [Thistlewick].",
         "saw [Emily] [Thistlewick-Moss] there",
-        "Only [Rose] knows. Rose petals everywhere, and my hope rose.",
+        "But only [Rose] knows. Rose petals, and my hope rose.",
         "Will my friend help? I hope so, in May.",
         "Thanks Everyone. My GP, my mum and I tried Sertraline at uni.",
         "I saw the doctor. Nothing came of it.",
