@@ -36,17 +36,17 @@ def find_names_for_a_while(store: Store) -> int:
     if not rows:
         return 0
     find, until = name_finder(store.environment), time.monotonic() + TURN_SECONDS
-    found: dict[int, list[str]] = {}
+    found: dict[found_names.UnreadText, set[str]] = {}
     by_thread: defaultdict[int, set[FoundName]] = defaultdict(set)
     for row in rows:
-        found[row.id] = sorted(find(row.title) | find(row.body))
-        by_thread[row.thread_id].update(map(FoundName, found[row.id]))
+        found[row] = find(row.title) | find(row.body)
+        by_thread[row.thread_id].update(map(FoundName, found[row]))
         if time.monotonic() > until:
             break
     with store.read() as session:
         outdated = indexed_with_names(session, by_thread)
     with store.write() as session:
-        found_names.add(session, {row.id: row.revision for row in rows}, found)
+        found_names.add(session, found)
         search_index.remove(session, outdated)  # to be indexed again, masked
     return len(found)
 

@@ -330,7 +330,9 @@ class FoundNamesRow(Base):
     message_id: Mapped[int] = mapped_column(
         ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True
     )
-    words: Mapped[str]  # separated by spaces
+    # Where each word of a name stands in the title and body, joined by a space; null without any.
+    # Not the word itself, so that no copy of a name outlasts its owner's erasure.
+    spans: Mapped[list[Any] | None]
 
 
 HIDDEN_NAME = (ErasedNameRow.digest, ErasedNameRow.salt, ErasedNameRow.length)

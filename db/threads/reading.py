@@ -16,8 +16,6 @@ from db.tables.forum import (
     WRITTEN_AT,
     ErasedNameRow,
     FormerNameRow,
-    FoundName,
-    FoundNamesRow,
     HiddenName,
     MessageRow,
     Name,
@@ -28,6 +26,7 @@ from db.tables.forum import (
 )
 from db.tables.scoring import TONE, ScoreRow
 from db.threads.filters import Selection
+from db.threads.found_names import found_in
 
 # Built once: making these statements takes longer than running them.
 _Parent = aliased(MessageRow)
@@ -227,9 +226,8 @@ def names_in(session: Session, thread_ids: Collection[int]) -> defaultdict[int, 
     erased = writers.add_columns(*HIDDEN_NAME).join(ErasedNameRow).distinct()
     for thread_id, *hidden in session.execute(erased):
         names[thread_id].append(HiddenName(*hidden))
-    found = writers.add_columns(FoundNamesRow.words).join(FoundNamesRow)
-    for thread_id, words in session.execute(found.where(FoundNamesRow.words != "")):
-        names[thread_id] += map(FoundName, words.split())
+    for thread_id, name in found_in(session, thread_ids):
+        names[thread_id].append(name)
     return names
 
 

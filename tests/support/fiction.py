@@ -46,6 +46,7 @@ from db.tables.cases import CaseRow, NoteRow
 from db.tables.reporting import FindingsRow
 from db.tables.scoring import HeadsRow
 from db.tables.service import JobRow, JobState
+from db.threads import found_names
 from db.threads.coding import sampled_messages
 from db.threads.filters import Filters
 from tests.support.accounts import add_team, join
@@ -139,6 +140,8 @@ def _research(store, team, ids):
     import_list(store, team.admin, "Regulars", "heron\notter\nstoat\nwren\nplover")
     list(export_table(store, rae, ExportRequest(study="pilot")))
     with store.write() as session:
+        [unread] = found_names.waiting(session, 1)
+        found_names.add(session, {unread: unread.body.split()[:1]})
         job = queue_job(session, rae, "research.tone", {"analysis": "tone", "parameters": {}})
         session.get_one(JobRow, job).state = JobState.CANCELLED
         session.add(FindingsRow(job_id=job, totals={"share": 0.1 + 0.2, "note": AWKWARD}))

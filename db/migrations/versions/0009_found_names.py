@@ -11,7 +11,7 @@ def upgrade() -> None:
     op.create_table(
         "found_names",
         sa.Column("message_id", sa.Integer(), nullable=False),
-        sa.Column("words", sa.Text(), nullable=False),
+        sa.Column("spans", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(
             ["message_id"],
             ["messages.id"],

@@ -11,8 +11,8 @@ from core.threads.name_finding import count_unread_for_names, find_all_names, na
 from core.threads.reading import get_thread
 from core.threads.search import count_matches
 from core.threads.search_index import index_all
-from db.tables.forum import FoundNamesRow
 from db.threads.filters import Filters
+from db.threads.found_names import found_in
 from tests.support.exports import rows_of
 from tests.support.forum import add, post
 from tests.support.whole_stores import contents
@@ -54,12 +54,14 @@ def test_what_was_found_goes_with_the_words(finding, actors):
     find_all_names(finding)
 
     def kept():
-        return [row["words"] for row in contents(finding.url)[FoundNamesRow.__tablename__]]
+        with finding.read() as session:
+            return [name.word for _, name in found_in(session, [1])]
 
     add(finding, replace(first, body="out with Brill", edited_at=clock.now()))
     assert (kept(), count_unread_for_names(finding, actors.admin)) == ([], 1)
     find_all_names(finding)
     assert kept() == ["Brill"]
+    assert "Brill" not in repr(contents(finding.url, without=["texts"]))
     add(finding, replace(first, body="", deleted=True, edited_at=clock.now()))
     assert (kept(), count_unread_for_names(finding, actors.admin)) == ([], 0)
 

@@ -63,17 +63,17 @@ def seen_by_researcher(shift, message_id):
 
 def test_the_name_stays_masked_in_pages_searches_and_exports(any_shift):
     shift, store = any_shift, any_shift.store
-    post = shift.post("Zoë Heron", "crisis")
-    reply = shift.post("otter", to=post, body="Stay, ZOË HERON. Zoë Herons are birds.")
-    elsewhere = shift.post("wren", body="Has anyone heard from zoë heron?")
+    post = shift.post("Blë Heron", "crisis")
+    reply = shift.post("otter", to=post, body="Stay, BLË HERON. Blë Herons are birds.")
+    elsewhere = shift.post("wren", body="Has anyone heard from blë heron?")
     index_all(store)
-    erase(shift, "Zoë Heron")
-    late = shift.post("stoat", to=post, body="Thinking of Zoë Heron")
+    erase(shift, "Blë Heron")
+    late = shift.post("stoat", to=post, body="Thinking of Blë Heron")
     index_all(store)
 
     name = MASK * 9
     wanted = [
-        f"Stay, {name}. Zoë Herons are birds.",
+        f"Stay, {name}. Blë Herons are birds.",
         f"Has anyone heard from {name}?",
         f"Thinking of {name}",
     ]
