@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
+    JSON,
     ForeignKey,
     Index,
     UniqueConstraint,
@@ -332,7 +333,7 @@ class FoundNamesRow(Base):
     )
     # Where each word of a name stands in the title and body, joined by a space; null without any.
     # Not the word itself, so that no copy of a name outlasts its owner's erasure.
-    spans: Mapped[list[Any] | None]
+    spans: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))
 
 
 HIDDEN_NAME = (ErasedNameRow.digest, ErasedNameRow.salt, ErasedNameRow.length)

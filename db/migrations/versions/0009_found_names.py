@@ -33,4 +33,3 @@ def empty_search_index() -> None:
         )
     else:
         op.execute("TRUNCATE search_index")
-    op.execute("DELETE FROM search_backlog")
