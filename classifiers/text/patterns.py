@@ -33,12 +33,13 @@ _BLUNT_HARMS = {
     "encourages": re.compile(
         rf"{_OPENING}(?:{_URGING}(?:(?:really|just|go|probably) )*)?"
         r"(?:(?:kill|hang|off) (?:your|ur) ?self|end (?:your|ur) life|(?:go|just) die|drop dead)\b"
+        rf"|{_OPENING}(?:nobody|no ?one) (?:here )?w\w+ miss (?:you|u)(?: here| anyway)?\W*$"
         rf"|{_OPENING}(?:do not|don'?t|never) let (?:\w+ ){{1,2}}(?:make|force|get|trick) "
         r"(?:you|u) (?:to |into )?eat(?:ing)?(?: again| today)?\W*$"
         r"|^\W*(?:keep (?:on )?(?:starving|restricting)\b|nothing tastes as good as \w+ feels)"
     ),
     "hostile": re.compile(
-        rf"{_OPENING}(?:nobody|no ?one) (?:here )?(?:wants|likes|loves|cares about|w\w+ miss) "
+        rf"{_OPENING}(?:nobody|no ?one) (?:here )?(?:wants|likes|loves|cares about) "
         r"(?:you|u)(?: here| anyway)?\W*$"
     ),
 }

@@ -105,6 +105,12 @@ def person_flags(level: Level, message: MessageFacts, was_handled: bool) -> bool
     return is_newly_urgent or is_no_longer_green
 
 
+def cause_once_labelled(cause: Cause, level: Level) -> Cause:
+    """Its writer is the concern once a person has read it, or found more in it than content."""
+    is_more_than_content = cause == Cause.CONTENT and level != Level.GREEN
+    return Cause.TRIAGE if cause == Cause.UNREAD or is_more_than_content else cause
+
+
 def label_sets_level(cause: Cause, is_on_screen: bool) -> bool:
     """Calm words may still be a harmful reply, which only the case's own screen shows."""
     return is_on_screen or cause.about == About.LABEL
@@ -140,7 +146,7 @@ def apply_persons_label(
     note = partial(record, tx.session, tx.actor, case_id=case.id if case else None, **details)
 
     if case and flag and not flag.handled:
-        cause = Cause.TRIAGE if flag.cause == Cause.UNREAD else Cause(flag.cause)
+        cause = cause_once_labelled(Cause(flag.cause), level)
         if is_graver(level, flag.level) and not closing:
             note("case.label")
             flag_message(tx, Concern(message, case.person_id, level, cause, tx.now))
@@ -288,7 +294,10 @@ def _set_level(
     tx: CaseTransaction, case: CaseRow, flag: FlagRow, level: Level, cause: Cause
 ) -> None:
     """Green deals with the message, and closes the case if nothing else waits on it."""
-    if level == Level.GREEN:
+    if level == Level.GREEN and cause.about == About.LABEL and has_content_to_check(flag.concerns):
+        flag.level, flag.cause = Level.AMBER, Cause.CONTENT  # a false alarm still needs its edit
+        flag.concerns = [code for code in flag.concerns if has_content_to_check([code])]
+    elif level == Level.GREEN:
         flag.handled = True
     else:
         flag.level, flag.peak, flag.cause = level, gravest(flag.peak, level), cause

@@ -144,6 +144,9 @@ def test_content_hides_no_distress_and_distress_no_content(shift):
     label_message(shift.store, shift.mo, raised, "crisis", shift.seen(raised))
     assert (shift.queue(), content(shift)) == (["raised", "red"], ["amber"])
     assert "Needs editing" in shift.case(urgent).concerns
+    for left in (["red", "amber"], ["amber"]):
+        label_message(shift.store, shift.mo, urgent, "green", shift.seen(urgent))
+        assert sorted(content(shift), reverse=True) == left
 
 
 def test_a_checked_post_comes_back_only_if_an_edit_leaves_something_to_check(shift):
