@@ -148,7 +148,7 @@ def _mentions(session: Session, cluster: _Cluster) -> list[Worded]:
 def _signs(cluster: _Cluster, mentions: Sequence[Worded]) -> Iterator[Sign]:
     urgent = cluster.messages
     words = [*map(str.title, cluster.names), *(w for w in cluster.words if w not in cluster.names)]
-    subject = ", ".join(f"“{word}”" for word in words[:_WORDS_SHOWN])
+    subject = " or ".join(f"“{word}”" for word in words[:_WORDS_SHOWN])
     why = (
         f"{len(_people(urgent))} people at red or above wrote of {subject} in "
         f"{len({message.thread_id for message in urgent})} threads within "

@@ -170,7 +170,7 @@ def _decline_and_calm(messages: Sequence[Written], zone: tzinfo) -> Iterator[Sig
         lower = ", and their tone has fallen" if _has_tone_fallen(earlier, latest) else ""
         why = (
             f"Over {_length(last_hard.at - days[0].at)}, their days of writing have gone from "
-            f"{_labels(earlier)} at first, to {_labels(latest)} lately{lower}."
+            f"{_labels(earlier[:2])} at first, to {_labels(latest)} lately{lower}."
         )
         yield _sign(SignKind.WORSE, last_hard, why)
     if calm and (is_worse or _is_bad_run(days)):

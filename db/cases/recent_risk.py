@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, case, func, literal, select
+from sqlalchemy import BindParameter, bindparam, case, func, literal, select
 from sqlalchemy.orm import Session
 
 from db.tables.cases import CaseRow, DecisionRow, EscalationRow, FlagRow, Level, State
@@ -31,7 +31,8 @@ LEVEL_AS_WRITTEN = case(
     (MessageRow.revision == 0, _LABELLED), else_=func.coalesce(_FLAGGED, _LABELLED)
 )
 
-_PEOPLE, _SINCE = bindparam("people", expanding=True), bindparam("since")
+_PEOPLE: BindParameter[list[int]] = bindparam("people", expanding=True)
+_SINCE: BindParameter[datetime] = bindparam("since")
 _RISKS = (
     select(MessageRow.person_id, literal("crisis"), WRITTEN_AT)
     .where(MessageRow.person_id.in_(_PEOPLE), WRITTEN_AT >= _SINCE)

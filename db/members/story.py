@@ -5,7 +5,17 @@ from datetime import datetime
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, literal, or_, select, union_all
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Select,
+    bindparam,
+    func,
+    literal,
+    or_,
+    select,
+    union_all,
+)
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from db.cases.recent_risk import LEVEL_AS_WRITTEN
@@ -94,7 +104,7 @@ _PROFILES = (
     .where(PersonRow.id.in_(bindparam("people", expanding=True)))
 )
 
-_PERSON = bindparam("person")
+_PERSON: BindParameter[int] = bindparam("person")
 _THEIR_CASE = (CaseRow.person_id == _PERSON, CaseRow.merged_into.is_(None))
 
 
