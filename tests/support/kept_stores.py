@@ -1,6 +1,6 @@
 """Fictional stores and backups as each release made them, for the tests of upgrades.
 
-Before adding a migration, keep the stores of the present schema, and commit them:
+At each release, keep the stores of its schema, and commit them:
 
     .venv/bin/python -m tests.support.kept_stores
 """
