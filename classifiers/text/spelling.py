@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 from functools import cache
-from importlib.resources import as_file, files
+from importlib.resources import files
 
 from symspellpy import SymSpell
 
@@ -156,8 +156,11 @@ def _is_common(word: str) -> bool:
 @cache
 def _dictionary() -> SymSpell:
     dictionary = SymSpell(max_dictionary_edit_distance=0, prefix_length=1)
-    with as_file(files("symspellpy") / "frequency_dictionary_en_82_765.txt") as path:
-        dictionary.load_dictionary(path, 0, 1)
+    cells = (files("symspellpy") / "frequency_dictionary_en_82_765.txt").read_text("utf-8").split()
+    words, counts = cells[::2], map(int, cells[1::2])
+    # `load_dictionary` takes three times as long, to index misspellings that we never look up.
+    dictionary.create_dictionary_entry(max(words, key=len), 1)  # it notes the greatest length
+    dictionary.words.update(zip(words, counts, strict=True))
     for word in _INFORMAL:
         dictionary.create_dictionary_entry(word, 100 * _COMMON)
     return dictionary
