@@ -33,12 +33,13 @@ if TYPE_CHECKING:
     from core.scoring.coach import Advice
 
     Messages = pd.DataFrame | pd.Series | Iterable[str | None] | Iterable[Mapping[str, Any]]
+    Column = str | int | None
 
 __all__ = ["InvalidInputError", "LightkeeperError", "explain", "forecast", "score", "study"]
 
 
 def score(
-    data: Messages, *, languages: Collection[str] = (), progress: bool = True, **columns: str
+    data: Messages, *, languages: Collection[str] = (), progress: bool = True, **columns: Column
 ) -> pd.DataFrame:
     """The same index, rows and columns, with the scores added.
 
@@ -57,7 +58,7 @@ def explain(text: str, *, title: str = "", languages: Collection[str] = ()) -> E
     return explain_text(text, title, languages)
 
 
-def forecast(thread: Messages, draft: str, **columns: str) -> Advice:
+def forecast(thread: Messages, draft: str, **columns: Column) -> Advice:
     """How a draft reply reads, and the tone of the author's next message without and with it.
 
     There is no forecast for someone at risk or for a harmful draft: `forecast_note` says why.
@@ -67,7 +68,7 @@ def forecast(thread: Messages, draft: str, **columns: str) -> Advice:
     return forecast_draft(thread, draft, columns)
 
 
-def study(data: Messages, *, progress: bool = True, **columns: str) -> Study:
+def study(data: Messages, *, progress: bool = True, **columns: Column) -> Study:
     """Score a forum's messages once, for the analyses `tone`, `helps`, `cohorts` and `x2vec`."""
     from core.library.study import Study
 

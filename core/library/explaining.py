@@ -14,7 +14,7 @@ from classifiers.text.sentences import split_message
 from core.cases.reasons import message_reasons
 from core.errors import InvalidInputError, UnavailableError
 from core.levels import gravest, level_of
-from core.library.frames import as_frame, read_frame, shipped_scoring
+from core.library.frames import Columns, as_frame, read_frame, shipped_scoring
 from core.message import Message, has_text
 from core.scoring.coach import Advice, JudgedDraft, advise
 from core.scoring.unstored import (
@@ -76,7 +76,7 @@ def explain_text(body: str, title: str, languages: Collection[str]) -> Explanati
     )
 
 
-def forecast_draft(data: object, draft: str, columns: Mapping[str, str]) -> Advice:
+def forecast_draft(data: object, draft: str, columns: Columns) -> Advice:
     """The coach's advice on a newcomer's reply to the opening post."""
     body = typed_text(draft, "The draft")
     reply = PlacedMessage([], Post(_DRAFT, "", body), Turn(_DRAFT, parent=0))
@@ -90,7 +90,7 @@ def forecast_draft(data: object, draft: str, columns: Mapping[str, str]) -> Advi
     return advise(judged, level, level)
 
 
-def _one_thread(data: object, columns: Mapping[str, str]) -> Thread:
+def _one_thread(data: object, columns: Columns) -> Thread:
     """Rows that name no thread and no parent are taken as one thread, from its opening post on."""
     outcomes = enumerate(read_frame(*as_frame(data, columns)))
     messages = [(row, each) for row, each in outcomes if isinstance(each, Message)]

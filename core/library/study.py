@@ -15,7 +15,7 @@ from plotly.graph_objects import Figure
 
 from core.accounts.access import COMMAND_LINE
 from core.accounts.pseudonyms import load_pseudonyms
-from core.library.frames import as_frame, progress_bar, read_frame, shipped_scoring, warn
+from core.library.frames import Columns, as_frame, progress_bar, read_frame, shipped_scoring, warn
 from core.message import Message, key_of
 from core.reporting.findings import Findings, Headline, Section
 from core.research.runs import find_analysis, get_findings, run_now
@@ -47,7 +47,7 @@ class Results:
 class Study:
     """A forum's messages, scored once. Each method takes the parameters of its command."""
 
-    def __init__(self, data: object, columns: Mapping[str, str], progress: bool) -> None:
+    def __init__(self, data: object, columns: Columns, progress: bool) -> None:
         outcomes = read_frame(*as_frame(data, columns))
         messages = [each for each in outcomes if isinstance(each, Message)]
         self._progress = progress

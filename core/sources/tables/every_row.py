@@ -6,17 +6,20 @@ that its score does not depend on is wrong: a study's "date" column may well say
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
 from core.message import Message
 from core.sources.formats.base import ReadContext, RowOutcome, TableRow
 from core.sources.outcomes import BadFile, BadRow, ReadOutcome, ReadProblem, Skipped, attempt
-from core.sources.tables.grid import Grid, GridReader, is_blank, passed_over
-from core.sources.text.prose import unread_cause
+from core.sources.tables.columns import TableColumns
+from core.sources.tables.grid import BLANKS, Grid, GridReader, is_blank, passed_over
+from core.sources.text.prose import is_outcry, is_prose, unread_cause
 
 _ONLY_DESCRIBE = frozenset({"community", "url", "author_role", "edited_at"})
 _PLACE_IN_THREAD = frozenset({"id", "author", "created_at", "clock"})
 _SHEET_ERROR = re.compile(r"#(NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!|N/A|SPILL!|ERROR!)")
+_INVISIBLE = " \u200b\u200c\u200d\u200e\u200f\u2060"
 
 
 def read_every_row(grid: Grid, context: ReadContext) -> Iterator[RowOutcome]:
@@ -68,7 +71,19 @@ def read_row(reader: GridReader, cells: list[Any], line: int) -> list[ReadOutcom
     if stands_alone and spare and reader.lacks_text(cells):
         # A "comment" beside an answer that was left empty is no stand-in for it.
         outcome, causes = Message(), [unread_cause(str(reader.table.names[at])) for at in spare]
+    elif stands_alone and _is_unanswered(outcome, reader.table):
+        outcome = replace(outcome, title="", body="")
     return [*(ReadProblem(line, cause) for cause in causes), outcome]
+
+
+def _is_unanswered(message: Message, table: TableColumns) -> bool:
+    """Whether it has only a program's word for "no value", or a "title" such as "Dr" or "ann"."""
+    if message.body.strip(_INVISIBLE) not in {"", ".", *BLANKS}:
+        return False
+    title = message.title
+    is_guessed = "body" in table.indexes and "title" not in table.options.columns
+    is_label = len(title.split()) == 1 and not (is_outcry(title) or is_prose(title))
+    return not title or (is_guessed and is_label)
 
 
 def _without(cells: list[Any], indexes: Collection[int]) -> list[Any]:

@@ -29,7 +29,7 @@ HEADER_WITHIN = 50  # rows
 
 _NULLS = frozenset({"NULL", "\\N"})
 # How databases, R, pandas and spreadsheets write "no value".
-_BLANKS = _NULLS | {"null", "None", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "<NA>", "-"}
+BLANKS = _NULLS | {"null", "None", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "<NA>", "-"}
 _TEXTS = ("body", "title", "thread_title", "raw", "cooked")
 _TOTAL = re.compile(r"(grand )?totals?:?\s*", re.I)
 _OPTIONAL = frozenset({"url", "author_role", "edited_at", "deleted", "label", "attachments"})
@@ -203,7 +203,7 @@ def _has_zeroed_ids(sample: Iterable[Any]) -> bool:
 def _blanks_of(field: str) -> frozenset[str]:
     if field in ("title", "thread_title"):
         return _NULLS | {"NA"}
-    return _NULLS if field in _TEXTS else _BLANKS
+    return _NULLS if field in _TEXTS else BLANKS
 
 
 def is_blank(cells: Iterable[Any]) -> bool:

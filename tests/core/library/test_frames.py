@@ -49,12 +49,26 @@ def test_a_study_comes_back_whole():
         (text for text in (CRISIS, CALM)),
         pd.Series([CRISIS, CALM], name="What else?"),
         pd.Series([CRISIS, CALM]).to_numpy(),
+        [f"{CRISIS}\ud83d", CALM],
+        pd.DataFrame([[CRISIS], [CALM]], pd.MultiIndex.from_arrays([[1, 1]] * 2, names=["n", "n"])),
         [{"Message": CRISIS}, {"Message": CALM}],
         pd.DataFrame({"title": [CRISIS, None], "body": [None, CALM]}),
     ],
 )
 def test_it_takes_what_the_user_holds(data):
     assert lightkeeper.score(data).triage.tolist() == ["crisis", "green"]
+
+
+def test_no_way_of_leaving_an_answer_out_is_green():
+    answers = [None, "nan", "None", "<NA>", "N/A", "-", ".", "\u200b"]
+    study = pd.DataFrame({"subject": "ann", "answer": answers})
+    with pytest.warns(UserWarning, match='title="" if it is not') as caught:
+        scored = lightkeeper.score(study, body="answer")
+    assert caught[0].filename == __file__
+    assert set(scored.unread_reason) == {"empty"}
+    assert set(lightkeeper.score(study, body="answer", title=None).unread_reason) == {"empty"}
+    titles = pd.DataFrame({"title": ["Suicidal", CALM], "body": None})
+    assert lightkeeper.score(titles).unread_reason.isna().all()
 
 
 def test_nothing_gives_the_same_columns():
@@ -70,7 +84,12 @@ def test_named_columns_and_an_index_make_threads():
 @pytest.mark.parametrize(
     ("data", "columns", "words"),
     [
-        (pd.DataFrame({"answer": [CALM]}), {}, "body=\"answer\". The columns are 'answer'"),
+        (pd.DataFrame({"n": 1, "q": [CALM]}), {}, "body=\"answer\". The columns are 'n', 'q'"),
+        (pd.DataFrame([[CALM, CRISIS]], columns=["q", "q"]), {"body": "q"}, "Several columns"),
+        (pd.DataFrame({"thread": [1], "date": "week 3", "text": CALM}), {}, 'created_at=""'),
+        ([CALM], {"language": "de"}, "no field 'language'"),
+        ([(1, CRISIS)], {}, "Item 1 is a tuple"),
+        ("answers.csv", {}, "a file's name"),
         (pd.DataFrame({"text": [CALM]}), {"body": "txt"}, "no column 'txt'"),
         (pd.DataFrame({"text": [CALM]}), {"words": "text"}, "no field 'words'"),
         (pd.DataFrame({"title": ["Hi"], "q4": [CRISIS]}), {}, "column 2 holds sentences"),
