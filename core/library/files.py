@@ -18,7 +18,7 @@ from core.library.scores import (
     score_rows,
     unread_reason,
 )
-from core.library.writers import OutputColumn, TableShape, writer_for
+from core.library.writers import OutputColumn, TableShape, parquet_type, writer_for
 from core.reporting.export.columns import ColumnKind
 from core.reporting.files import save
 from core.scoring.models import shipped_models
@@ -92,7 +92,7 @@ class _Table:
         self.names: list[str] = []
         self.count = 0
         self._indexes: dict[tuple[str, int], int] = {}  # by name, and its uses before in the row
-        self._types: dict[int, set[type]] = defaultdict(set)
+        self._types: dict[int, set[str]] = defaultdict(set)
         self._longest = 0
 
     def add(self, row: TableRow) -> dict[int, Any]:
@@ -107,7 +107,7 @@ class _Table:
                 self.names.append(name)
             if cell is not None and (index := self._indexes.get((name, uses[name]))) is not None:
                 cells[index] = cell
-                self._types[index].add(type(cell))
+                self._types[index].add(parquet_type(cell))
                 self._longest = max(self._longest, len(cell) if isinstance(cell, str) else 0)
             uses[name] += 1
         return cells
@@ -115,7 +115,7 @@ class _Table:
     def shape(self) -> TableShape:
         own = [OutputColumn(name, self._types[at]) for at, name in enumerate(self.names)]
         added = [
-            OutputColumn(name, {float} if column.kind is ColumnKind.NUMBER else {str})
+            OutputColumn(name, {"double" if column.kind is ColumnKind.NUMBER else "string"})
             for name, column in zip(added_names(self.names), SCORE_COLUMNS, strict=True)
         ]
         return TableShape([*own, *added], self.count, self._longest)
@@ -150,8 +150,7 @@ def _read(
 
 def _as_cell(value: Any) -> Any:
     """JSON has values that no cell can hold."""
-    is_too_exact = type(value) is int and abs(value) >= 10**15  # for a spreadsheet
-    if isinstance(value, dict | list) or is_too_exact:
+    if isinstance(value, dict | list):
         value = json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, str) and not value.isascii():
         return value.encode(errors="replace").decode()  # half of a surrogate pair

@@ -127,11 +127,8 @@ def read_frame(frame: pd.DataFrame, columns: Columns) -> list[ReadOutcome]:
 
 def _check_names(names: Sequence[str], mapping: Mapping[str, str]) -> None:
     listed = f"The columns are {', '.join(map(repr, names[:30])) or 'none'}."
-    for column in filter(None, mapping.values()):
-        if column not in names:
-            raise InvalidInputError(f"There is no column {column!r}. {listed}")
-        if names.count(column) > 1:
-            raise InvalidInputError(f"Several columns are named {column!r}. Rename all but one.")
+    if absent := [column for column in mapping.values() if column and column not in names]:
+        raise InvalidInputError(f"There is no column {absent[0]!r}. {listed}")
     if not header_score(names, mapping):
         raise InvalidInputError(
             "No column of text was found, such as body, text, message or title. "

@@ -3,13 +3,13 @@
 import codecs
 import csv
 import io
+import itertools
 import re
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -20,13 +20,14 @@ from core.sources import limits
 _CELL_CHARACTERS, _SHEET_COLUMNS = 32_767, 16_384  # the most that Excel takes
 # What XML cannot hold or would change, and what would pass for a workbook's way to write that.
 _NOT_FOR_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_EXACT_BELOW = 10**15  # a spreadsheet, like a float, rounds larger whole numbers
 _GROUP_CHARACTERS = 4_000_000
 _BLOCK = 2**20
 
 
 class OutputColumn(NamedTuple):
     name: str
-    types: set[type]  # of its cells
+    types: set[str]  # the `parquet_type` of each of its cells
 
 
 class TableShape(NamedTuple):
@@ -50,9 +51,24 @@ def writer_for(output: Path, *, excel: bool) -> Writer:
     return writers[output.suffix.lower()]
 
 
+def parquet_type(cell: Any) -> str:
+    match cell:
+        case bool():
+            return "bool"
+        case int() if abs(cell) < 2**63:
+            return "whole" if abs(cell) < _EXACT_BELOW else "long"
+        case float():
+            return "double"
+        case datetime():
+            return "instant" if cell.tzinfo else "timestamp"
+        case date():
+            return "date"
+    return "string"
+
+
 def _as_csv(shape: TableShape, rows: Rows, mark: bytes) -> Iterator[bytes]:
     yield mark
-    for row in chain([[column.name for column in shape.columns]], rows):
+    for row in itertools.chain([[column.name for column in shape.columns]], rows):
         line = io.StringIO()
         csv.writer(line).writerow(inert(c) if isinstance(c, str) else _as_text(c) for c in row)
         yield line.getvalue().encode()
@@ -76,18 +92,21 @@ def _as_workbook(shape: TableShape, rows: Rows) -> Iterator[bytes]:
     def cell_of(value: Any) -> Any:
         if isinstance(value, datetime) and value.tzinfo:
             return value.astimezone(UTC).replace(tzinfo=None)
-        if not isinstance(value, str) or not value:
-            return None if value == "" else value
+        if value is None or value == "" or value != value:  # the last is NaN
+            return None
+        is_number = isinstance(value, int | float | Decimal)
+        if isinstance(value, date | time | timedelta) or (is_number and abs(value) < _EXACT_BELOW):
+            return value
         cell = WriteOnlyCell(sheet)
         # Set as text, which no spreadsheet works out, and past openpyxl, which would cut it short.
-        cell._value = _NOT_FOR_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+        cell._value = _NOT_FOR_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
         cell.data_type = "s"
         return cell
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Scored")
     sheet.freeze_panes = "A2"
-    for row in chain([[column.name for column in shape.columns]], rows):
+    for row in itertools.chain([[column.name for column in shape.columns]], rows):
         sheet.append(list(map(cell_of, row)))
     yield from _written_by(book.save)
 
@@ -97,13 +116,15 @@ def _as_parquet(shape: TableShape, rows: Rows) -> Iterator[bytes]:
     from pyarrow import parquet
 
     known = [
-        ({bool}, pa.bool_()),
-        ({int}, pa.int64()),
-        ({float}, pa.float64()),
-        ({int, float}, pa.float64()),
-        ({datetime}, pa.timestamp("us")),
+        ({"string"}, pa.string()),  # first, for a column that is empty throughout
+        ({"bool"}, pa.bool_()),
+        ({"whole", "long"}, pa.int64()),
+        ({"whole", "double"}, pa.float64()),
+        ({"date"}, pa.date32()),
+        ({"timestamp"}, pa.timestamp("us")),
+        ({"instant"}, pa.timestamp("us", "UTC")),
     ]
-    types = [next((t for own, t in known if own == c.types), pa.string()) for c in shape.columns]
+    types = [next((t for held, t in known if c.types <= held), pa.string()) for c in shape.columns]
     schema = pa.schema(zip(_distinct([each.name for each in shape.columns]), types, strict=True))
 
     def write(file: IO[bytes]) -> None:
@@ -124,12 +145,15 @@ def _as_text(cell: Any) -> str | None:
     return None if cell is None else str(cell)
 
 
-def _distinct(names: Iterable[str]) -> Iterator[str]:
+def _distinct(names: Sequence[str]) -> Iterator[str]:
     """Parquet's readers refuse a name that is used twice. A second one is numbered as by pandas."""
-    uses: Counter[str] = Counter()
+    given: set[str] = set()
     for name in names:
-        yield f"{name}.{uses[name]}" if uses[name] else name
-        uses[name] += 1
+        if name in given:
+            numbered = (f"{name}.{number}" for number in itertools.count(1))
+            name = next(each for each in numbered if each not in given and each not in names)
+        given.add(name)
+        yield name
 
 
 def _groups(rows: Rows) -> Iterator[list[Sequence[Any]]]:

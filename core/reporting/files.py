@@ -20,7 +20,7 @@ from db.service.drafts import draft_in
 
 # Spreadsheets skip leading blanks, and some take the full-width signs for the plain ones.
 _FORMULA = re.compile(r"[\t\r]|[\s\ufeff]*[=+\-@＝＋－＠]")
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+_NEGATIVE_NUMBER = re.compile(r"-([0-9]+([.,][0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # For Arrow, which finds the texts that are worth asking `inert` about.
 MAY_BE_FORMULA = "^[^0-9A-Za-z]"
 

@@ -9,6 +9,7 @@ from core.sources.formats.research import ResearchXml
 from core.sources.json_records import Json
 from core.sources.tables.delimited import Delimited
 from core.sources.tables.fields import NamedColumns
+from core.sources.tables.parquet import Parquet
 from core.sources.tables.workbook import Workbook
 
 # The first that recognises a file, a record or a table reads it.
@@ -19,6 +20,7 @@ FORMATS: tuple[type[Format], ...] = (
     PhpBB,
     XenForo,
     Workbook,
+    Parquet,
     ResearchXml,
     Json,
     Delimited,  # takes any file

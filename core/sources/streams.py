@@ -29,7 +29,6 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _BLOCK = 64 * 1024
 _REFUSED_BY_MAGIC = {
     b"\xd0\xcf\x11\xe0": "this is an old or password-protected workbook. Save it as .xlsx",
-    b"PAR1\x15": "this is Parquet. Save it as CSV",
     b"SQLite f": "this is a database. Import from it with --database and --query",
 }
 

@@ -221,22 +221,26 @@ def _choose_columns(
                 for index, name in enumerate(simple)
                 if name == candidate and index not in (*indexes.values(), *passed_over)
             ]
-            if len(found) > 1:  # as a join of posts and threads leaves them
-                raise BadFile(
-                    f"columns {found[0] + 1} and {found[1] + 1} are both named "
-                    f"{names[found[0]]}. Choose one with --map {field}={found[0] + 1}"
-                )
             if found:
-                indexes[field] = found[0]
+                indexes[field] = _only_one(found, field, names)
                 break
     return indexes
 
 
 def _mapped_index(field: str, column: str, names: Sequence[Any], simple: Sequence[str]) -> int:
     if column in names:
-        return names.index(column)
+        return _only_one([at for at, name in enumerate(names) if name == column], field, names)
     if simplify(column) and simplify(column) in simple:
         return simple.index(simplify(column))
     if column.isdecimal() and 1 <= int(column) <= len(names):
         return int(column) - 1
     raise BadFile(f"there is no column {column!r}, which was mapped to {field}")
+
+
+def _only_one(found: Sequence[int], field: str, names: Sequence[Any]) -> int:
+    if len(found) > 1:  # as a join of posts and threads leaves them
+        raise BadFile(
+            f"columns {found[0] + 1} and {found[1] + 1} are both named "
+            f"{names[found[0]]}. Choose one with --map {field}={found[0] + 1}"
+        )
+    return found[0]

@@ -6,19 +6,23 @@ import io
 import json
 import signal
 import tracemalloc
-from datetime import datetime
+from datetime import date, datetime
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from openpyxl.utils.escape import unescape
+from pyarrow import parquet
 from typer.testing import CliRunner
 
 from core.cli.app import app
 from core.errors import InvalidInputError
 from core.library import files
 from core.library.scores import SCORE_COLUMNS
+from core.message import Message
 from core.settings import Environment
+from core.sources.files import read_file
 from core.sources.options import ReadOptions
 
 CRISIS, CALM = "I am going to kill myself tonight.", "We planted tomatoes today."
@@ -113,6 +117,36 @@ def test_a_workbooks_own_values_come_back(run, tmp_path):
     assert own(scored) == [rows[0], ["007", *rows[1][1:]], [None] * 4, rows[3]]
     assert added(scored, "unread_reason") == [None, "empty", "refused"]
     assert (result.exit_code, "Row 4: has an error" in result.stderr) == (1, True)
+
+
+def test_parquet_comes_back_with_its_types(tmp_path):
+    table = pa.table(
+        {
+            "id": [2**62, 1],
+            "person": ["007", None],
+            "day": [date(2024, 1, 2), None],
+            "created_at": pa.array([10**18, None], pa.timestamp("ns", "Asia/Tokyo")),
+            "change": [-1e-05, 2.0],
+            "text": [CRISIS, None],
+        }
+    )
+    parquet.write_table(table, file := tmp_path / "study.parquet")
+    for name in ("scored.parquet", "scored.csv"):
+        files.score_file(file, tmp_path / name, ReadOptions(), Environment())
+    scored = parquet.read_table(tmp_path / "scored.parquet")
+    assert scored.select(table.column_names).to_pylist() == table.to_pylist()
+    assert scored["triage"].to_pylist() == ["crisis", "unread"]
+    assert rows_in(tmp_path / "scored.csv")[1][4] == "-1e-05"
+    assert [each.body for each in read_file(file) if isinstance(each, Message)] == [CRISIS, ""]
+    file.write_bytes(file.read_bytes()[:-20])
+    with pytest.raises(InvalidInputError, match="cut short"):
+        files.score_file(file, tmp_path / "scored.csv", ReadOptions(), Environment())
+
+
+def test_parquet_gets_no_name_twice(tmp_path):
+    (file := tmp_path / "study.csv").write_text(f"x,x,x.1,text\n1,2,3,{CALM}\n")
+    files.score_file(file, output := tmp_path / "scored.parquet", ReadOptions(), Environment())
+    assert list(pd.read_parquet(output))[:3] == ["x", "x.2", "x.1"]
 
 
 def test_json_records_share_their_keys_as_columns(run):

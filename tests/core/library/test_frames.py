@@ -85,7 +85,7 @@ def test_named_columns_and_an_index_make_threads():
     ("data", "columns", "words"),
     [
         (pd.DataFrame({"n": 1, "q": [CALM]}), {}, "body=\"answer\". The columns are 'n', 'q'"),
-        (pd.DataFrame([[CALM, CRISIS]], columns=["q", "q"]), {"body": "q"}, "Several columns"),
+        (pd.DataFrame([[CALM, CRISIS]], columns=["q", "q"]), {"body": "q"}, "both named q"),
         (pd.DataFrame({"thread": [1], "date": "week 3", "text": CALM}), {}, 'created_at=""'),
         ([CALM], {"language": "de"}, "no field 'language'"),
         ([(1, CRISIS)], {}, "Item 1 is a tuple"),
