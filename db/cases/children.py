@@ -156,7 +156,9 @@ def clear_wording(session: Session, message_id: int, revision: int) -> None:
 
 def keep_age(session: Session, message_id: int, values: Values) -> None:
     insert = upsert(session, StatedAgeRow).values(message_id=message_id, **values)
-    session.connection().execute(insert.on_conflict_do_update(["message_id"], set_=values))
+    session.connection().execute(
+        insert.on_conflict_do_update(index_elements=["message_id"], set_=values)
+    )
 
 
 def keep_invitations(session: Session, message_id: int, rows: Sequence[Values]) -> None:
