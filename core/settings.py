@@ -44,7 +44,11 @@ class Environment(BaseSettings):
 
     def __init__(self, *, only: Collection[str] | None = None) -> None:
         """With `only`, the other fields and the sources' secrets are left unset."""
-        unset: dict[str, Any] = dict.fromkeys(type(self).model_fields.keys() - only) if only else {}
+        unset: dict[str, Any] = {
+            name: field.get_default(call_default_factory=True)
+            for name, field in type(self).model_fields.items()
+            if only and name not in only
+        }
         try:
             super().__init__(**unset)
         except ValidationError as error:
