@@ -118,7 +118,7 @@ class Environment(BaseSettings):
             if isinstance(value, SecretStr)
             else str(value)
             for name, value in self
-            if value is not None
+            if value not in (None, False)
         }
         return others | own | self._secrets
 
