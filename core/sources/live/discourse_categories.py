@@ -22,7 +22,7 @@ _NEVER_LISTED = (
 class _Access(StrEnum):
     PUBLIC = "public"
     RESTRICTED = "restricted"
-    UNSEEN = "unseen"  # the forum does not show it to the API key's user
+    UNSEEN = "unseen"  # the forum shows it neither to the API key nor to a visitor
 
 
 class Categories:
@@ -61,9 +61,7 @@ class Categories:
         access = self._access(id_, post.get("category_slug"))
         if access is None:
             raise BadRow(_NEVER_LISTED)
-        if access == _Access.PUBLIC or self._config.chooses(id_, self.slugs.get(id_)):
-            return True
-        return access == _Access.UNSEEN and self._feed.polling
+        return access == _Access.PUBLIC or self._config.chooses(id_, self.slugs.get(id_))
 
     def only_by_webhook(self, community: str | None) -> bool:
         """Whether a poll cannot see such posts, so that not finding one proves nothing."""
@@ -82,31 +80,30 @@ class Categories:
             return None
         if id_ not in known:  # the list leaves some out, such as muted ones
             slugs, access = {id_: str(slug)} if slug else {}, {id_: _Access.UNSEEN}
-            with suppress(Refused):
-                if id_.isdecimal():
-                    found = self._api.get(f"/c/{id_}/show.json").get("category")
-                    for each_id, each_slug, each_access in _walk([found]):
-                        slugs[each_id], access[each_id] = each_slug, each_access
+            if id_.isdecimal() and (reply := self._ask(f"/c/{id_}/show.json")):
+                for each_id, each_slug, each_access in _walk([reply.get("category")]):
+                    slugs[each_id], access[each_id] = each_slug, each_access
             self._feed.note(categories={**self.slugs, **slugs}, access={**known, **access})
         return _Access(self._feed.cursor["access"][id_])
 
     def _list(self) -> None:
         self._asked = True
         learned: dict[str, Any] = {}
-        # A key may be limited to posts. What a visitor is shown is public at least.
+        if (reply := self._ask("/categories.json", include_subcategories="true")) is not None:
+            listing = reply.get("category_list")
+            if not isinstance(listing, dict):
+                raise PollError("The reply is not Discourse's. Check the forum's address.")
+            found = list(_walk(listing.get("categories")))
+            learned["categories"] = self.slugs | {id_: slug for id_, slug, _ in found}
+            learned["access"] = {id_: access for id_, _, access in found}
+        self._feed.note(listed_at=clock.now().timestamp(), **learned)
+
+    def _ask(self, path: str, **parameters: Any) -> dict[str, Any] | None:
+        """A key may be limited to posts. What a visitor is shown is public at least."""
         for as_visitor in (False, True) if self._config.api_key_variable else (True,):
             with suppress(Refused):
-                reply = self._api.get(
-                    "/categories.json", as_visitor=as_visitor, include_subcategories="true"
-                )
-                listing = reply.get("category_list")
-                if not isinstance(listing, dict):
-                    raise PollError("The reply is not Discourse's. Check the forum's address.")
-                found = list(_walk(listing.get("categories")))
-                learned["categories"] = self.slugs | {id_: slug for id_, slug, _ in found}
-                learned["access"] = {id_: access for id_, _, access in found}
-                break
-        self._feed.note(listed_at=clock.now().timestamp(), **learned)
+                return self._api.get(path, as_visitor=as_visitor, **parameters)
+        return None
 
 
 def left_out(config: DiscourseConfig, cursor: Mapping[str, Any]) -> list[str]:

@@ -166,6 +166,25 @@ def test_a_key_that_is_limited_to_posts_lets_nothing_restricted_in(
 
 
 @sqlite_only
+def test_polling_with_a_key_that_is_limited_to_posts_reads_only_what_is_public_or_chosen(
+    store, discourse, configure, poller
+):
+    configure("mod")
+    discourse.categories[8] = ("muted", None)
+    discourse.muted.add(8)
+    discourse.add(*(post(n, category_id=n) for n in (4, 5, 6, 8)))
+    answer = discourse.answer
+    discourse.answer = lambda path, query, username: (
+        FORBIDDEN if username and path[:2] == "/c" else answer(path, query, username)
+    )
+    assert "category 5, category 6" in " ".join(poller.poll().unseen)
+    assert sorted(stored(store)) == ["4", "8"]
+    configure(restricted_categories="5")
+    poller.poll()
+    assert sorted(stored(store)) == ["4", "5", "8"]
+
+
+@sqlite_only
 def test_private_messages_come_in_once_chosen(store, configure, poller, send):
     configure(private_messages=True)
     send("post_created", post(1, topic_archetype="private_message", category_id=None))
