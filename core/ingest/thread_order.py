@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.message import Message, has_text
 from db.ingest import thread_order
-from db.ingest.labels import refresh_thread_labels, refresh_tone_shifts
+from db.ingest.labels import YIELD_TO_PENDING, refresh_thread_labels, refresh_tone_shifts
 from db.ingest.lookup import Key, Location, Orphan
 from db.ingest.thread_order import Numbering, Placement, StoredThread
 from db.scoring.queue import Priority, enqueue_later
@@ -171,12 +171,12 @@ def _standing(message: Placement) -> Values:
 def _extended_summary(
     thread: StoredThread, ordered: Sequence[Placement], new: Sequence[Placement]
 ) -> Values:
-    no_longer_green = thread.triage == "green" and any(message.has_text for message in new)
+    awaits_scores = thread.triage in YIELD_TO_PENDING and any(each.has_text for each in new)
     return {
         "community": thread.community or _community(ordered),
         "last_at": max(thread.last_at, ordered[-1].time),
         "message_count": thread.message_count + len(new),
-        "triage": None if no_longer_green else thread.triage,
+        "triage": None if awaits_scores else thread.triage,
     }
 
 

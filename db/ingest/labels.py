@@ -16,7 +16,8 @@ from db.tables.scoring import HAS_TONE, ScoreRow
 
 # A thread has the first of these that one of its messages has. It is green only once all of it is
 # known to be, so words that are not scored yet (None), or are gone, come before green.
-_ORDER = (*(level.label for level in Level if level != Level.GREEN), None, ERASED, EXPIRED, "green")
+YIELD_TO_PENDING = (ERASED, EXPIRED, "green")
+_ORDER = (*(level.label for level in Level if level != Level.GREEN), None, *YIELD_TO_PENDING)
 _RANKS = {label: rank for rank, label in enumerate(_ORDER) if label}
 _PENDING, _EMPTY = _ORDER.index(None), len(_ORDER)
 _LABELS = {rank: label for label, rank in _RANKS.items()}

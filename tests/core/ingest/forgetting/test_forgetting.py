@@ -176,7 +176,9 @@ def test_forgotten_messages_say_so_and_their_threads_are_not_green(any_shift, ho
     thread = get_thread(store, shift.mo, 1)
     assert (thread.triage, [each.forgotten for each in thread.messages]) == (how, [how, None])
     assert sorted(column(store, "unread_reason").values()) == ["", how]
-    shift.post("otter", "amber", to=first)
+    reply = shift.post("otter", None, to=first)
+    assert get_thread(store, shift.mo, 1).triage is None
+    judge(store, {reply: "amber"})
     assert get_thread(store, shift.mo, 1).triage == "amber"
 
 
