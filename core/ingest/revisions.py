@@ -86,6 +86,10 @@ class Revision:
         return not after.deleted and (changed or before.deleted)
 
     @property
+    def is_deleted_now(self) -> bool:
+        return self.after.deleted and not self.before.deleted
+
+    @property
     def calm_until(self) -> datetime | None:
         """When it changed, if that is first shown by older words that have come late."""
         changed_now = self.after.revision != self.before.revision
@@ -180,11 +184,14 @@ def begin_revisions(
 
 def save_revisions(session: Session, intake: Intake, revisions: Sequence[Revision]) -> None:
     reworded = [each for each in revisions if each.is_reworded]
-    deleted = [each for each in revisions if each.after.deleted]
+    deleted = [each.before.id for each in revisions if each.is_deleted_now]
     aside = [other for each in revisions for other in each.aside.values()]
     wordings.remember(session, {each.before.id: each.learned for each in revisions if each.learned})
     replace_texts(session, [each.wording for each in reworded])
-    remove_texts(session, [each.before.id for each in deleted if not each.before.deleted])
+    remove_texts(session, deleted)
+    update_rows(
+        session, MessageRow, [{"key": id_, "import_id": intake.import_id} for id_ in deleted]
+    )
     set_aside(session, intake.source_id, aside)
     note_calm_past(session, {r.after.id: until for r in revisions if (until := r.calm_until)})
     update_rows(

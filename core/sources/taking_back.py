@@ -100,6 +100,7 @@ def take_back(
         with store.write() as session:
             batch = _decide(session, import_id, ids, urgent_cases)
             _remove(session, actor, batch)
+            imports.disown_changes(session, import_id, batch.shared)
         effects.add(batch)
         if on_progress:
             on_progress(number * _REMOVED_AT_ONCE, len(brought))

@@ -13,7 +13,15 @@ from db.statements import insert_rows, upsert
 from db.tables import metadata
 from db.tables.accounts import AuditRow
 from db.tables.cases import CaseRow, DecisionRow, FlagRow, HoldExtensionRow, KeptWordingRow, Origin
-from db.tables.forum import ImportRow, MessageRow, PersonRow, SourceRow, TextRow, ThreadRow
+from db.tables.forum import (
+    EarlierTextRow,
+    ImportRow,
+    MessageRow,
+    PersonRow,
+    SourceRow,
+    TextRow,
+    ThreadRow,
+)
 from db.tables.reporting import SpotCheckRow
 from db.tables.sources import LONGEST_SPAN, ImportSpanRow, LiveCopyRow, RetiredIdRow
 from db.tables.threads import CodingRow, TagRow
@@ -109,6 +117,19 @@ def carry_decisions_forward(session: Session, message_ids: Collection[int]) -> N
             .where(table.message_id.in_(message_ids), table.revision == now - 1)
             .values(revision=now)
         )
+
+
+def disown_changes(session: Session, import_id: int, ids: Collection[int]) -> None:
+    """Of those that it was the last to edit or delete, no later copy passes for an older one."""
+    changed = select(MessageRow.id).where(
+        MessageRow.id.in_(ids),
+        MessageRow.import_id == import_id,
+        MessageRow.revision > 0,
+        MessageRow.forgotten_at.is_(None),
+    )
+    connection = session.connection()
+    connection.execute(delete(EarlierTextRow).where(EarlierTextRow.message_id.in_(changed)))
+    connection.execute(update(MessageRow).where(MessageRow.id.in_(changed)).values(edited_at=None))
 
 
 def existing_messages(session: Session, ids: Collection[int]) -> list[ExistingMessage]:

@@ -21,7 +21,7 @@ from db.tables.reporting import HourlyCountRow
 from db.tables.scoring import WorkRow
 from tests.support.accounts import add_team
 from tests.support.forum import judge, judgement, take_in
-from tests.support.reading import json_lines, stored
+from tests.support.reading import bodies, json_lines, stored, utc
 
 
 def row(id_, author="kit", thread=None, **fields):
@@ -76,6 +76,19 @@ def test_nothing_of_an_import_is_left_and_it_can_be_made_again(store, load, monk
     load(*records[:3], row("4", "ash", created_at="2026-01-01 10:00"))
     assert min(ids(store).values()) > max(first.values())  # a late score must not land on these
     assert stored(store)["4"].created_at.hour == 10  # its zone is forgotten with it
+
+
+@pytest.mark.parametrize("edited_at", [None, "2026-05-02T09:00Z"])
+def test_the_right_file_then_undoes_its_edits_and_deletions(store, load, edited_at):
+    right = [row(id_, created_at="2026-05-01T09:00Z") for id_ in "123"]
+    wrong = [each | {"body": "A signature.", "edited_at": edited_at} for each in right]
+    wrong[1]["deleted"] = True
+    load(*right)
+    number = load(*wrong)
+    take_in(store, Message("3", deleted=True, edited_at=utc(2026, 5, 3)))  # on the forum itself
+    take_back(store, COMMAND_LINE, number)
+    load(*right)
+    assert bodies(store) == {"1": "Words 1.", "2": "Words 2.", "3": None}
 
 
 def test_what_another_import_or_a_live_source_brought_stays(store, load):
