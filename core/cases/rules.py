@@ -233,7 +233,9 @@ class _Review:
 
         target = _target(message)
         _, flag = self._case_and_flag(message, message.person_id)
-        if target and for_target is not None and flag and not flag.handled:
+        if not target or for_target is None or not flag or flag.handled:
+            return
+        if not facts.was_erased(self._tx.session, target):
             self._flag(message, target, for_target, Cause.HARMED)
 
     def _may_rise(self, reply: HarmfulReply) -> bool:

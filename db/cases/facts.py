@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session, aliased
 from db.ingest.thread_order import LAST_SCORED
 from db.scoring.helpfulness import REPLY
 from db.tables.cases import CaseRow, DecisionRow, FlagRow, Level, State, WatchRow, at_least
-from db.tables.forum import MessageRow, PersonRow, ThreadRow
+from db.tables.forum import WAS_ERASED, MessageRow, PersonRow, ThreadRow
 from db.tables.scoring import ScoreRow
 
 _Parent = aliased(MessageRow)
@@ -236,3 +236,7 @@ def forecast_changes(session: Session, thread_ids: Collection[int]) -> dict[tupl
         select(ThreadRow.id, ThreadRow.author_id, change).where(ThreadRow.id.in_(thread_ids))
     )
     return {(thread, author): value for thread, author, value in rows if value is not None}
+
+
+def was_erased(session: Session, person_id: int | None) -> bool:
+    return bool(session.scalar(select(WAS_ERASED).where(PersonRow.id == person_id)))

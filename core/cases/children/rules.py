@@ -133,6 +133,8 @@ class _Review:
         return approaches
 
     def _is_approach(self, message: CuedMessage, invitation: StoredInvitation) -> bool:
+        if invitation.is_approach and facts.was_erased(self._tx.session, invitation.recipient_id):
+            return True  # their age has gone, but what was done to them still counts
         is_staff = _is_of_the_team(self._tx.settings, message.name, message.role)
         if is_staff and is_ordinary_for_staff(invitation.kinds):
             return False
@@ -151,7 +153,9 @@ class _Review:
         if approaches:
             levels = (gravest_level(self._tx.session, id_, message.thread_id) for id_ in approached)
             yield message.person_id, level_of_harmful_reply(Level.CRISIS in levels), Cause.APPROACH
-            yield from ((child, Level.AMBER, Cause.APPROACHED) for child in approached)
+            for child in approached:
+                if not facts.was_erased(self._tx.session, child):
+                    yield child, Level.AMBER, Cause.APPROACHED
         elif "discloses" in cues and is_child(age, message, self._settings):
             yield message.person_id, Level.RED, Cause.CHILD_AT_RISK
         elif "age" in cues and age and age.is_below(self._settings.minimum_age, self._tx.now):
@@ -165,13 +169,18 @@ def _remember(tx: CaseTransaction, messages: list[CuedMessage]) -> set[int]:
     before = ages_of(session, writers)
     for message in messages:
         cues = message.cues or {}
+        earlier = children.invitations_in(session, [message.id])
+        approached = {each.recipient_id for each in earlier if each.is_approach}
         children.clear_wording(session, message.id, message.revision)
         if age := cues.get("age"):
             values = {"revision": message.revision, **Age(*age)._asdict()}
             children.keep_age(session, message.id, values)
         if kinds := cues.get("invitations"):
-            row = {"revision": message.revision, "kinds": kinds, "is_approach": False}
-            rows = [{**row, "recipient_id": id_} for id_ in _recipients(tx, message, kinds)]
+            row = {"revision": message.revision, "kinds": kinds}
+            rows = [
+                {**row, "recipient_id": id_, "is_approach": id_ in approached}
+                for id_ in _recipients(tx, message, kinds)
+            ]
             children.keep_invitations(session, message.id, rows)
     after = ages_of(session, writers)
     return {id_ for id_ in writers if before.get(id_) != after.get(id_)}

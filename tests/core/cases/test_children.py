@@ -14,8 +14,10 @@ from core.ingest.forgetting.removal import forget_messages
 from core.members.looks import list_looks, refresh_signs
 from core.members.page import find_members, get_member
 from db.sources.imports import remove_messages
+from db.tables.cases import CaseRow
 from db.tables.children import AgeCorrectionRow, InvitationRow, StatedAgeRow
 from db.tables.forum import EXPIRED
+from tests.support.forum import erase_regardless
 from tests.support.shift import OUTCOME
 
 FOURTEEN = "I'm 14 and lonely."
@@ -256,3 +258,15 @@ def test_erasure_and_retention_remove_ages_and_invitations(any_shift):
     with shift.store.write() as session:
         forget_messages(session, [reply], EXPIRED)
     assert shift.rows(InvitationRow) == []
+
+
+def test_an_approach_outlasts_the_childs_erasure_and_reopens_nothing_of_theirs(any_shift):
+    shift = any_shift
+    post = shift.post("pip", "crisis", body=FOURTEEN)
+    label_message(shift.store, shift.mo, post, "crisis")
+    reply = shift.reply("rook", post, body=SNAP)
+    erase_regardless(shift.store, shift.admin, "pip")
+    shift.score(reply, "green", reply="harmful", harms=("predatory",))
+    assert len(member(shift, "rook").child_safety.made) == 1
+    assert [row.state for row in shift.rows(CaseRow) if row.message_id != reply] == ["closed"]
+    assert len(shift.queue()) == 1
