@@ -12,6 +12,7 @@ from core.sources.taking_back import PastImport, TakeBackEffects
 _THREAD = r"thread|topic|conversation|discussion"
 _PARENT = r"parent|answer(?:s|ing)? ?(?:to)?$|repl(?:y|ies|ying|ied) ?to|respon\w* ?to|refers"
 _NUMBER = r"(?:\b(?:no|nr|num|number|ref|key|uuid|guid)|id|#)\W*$"
+_MEMBERS_NUMBER = rf"(?:author|writer|user|member|poster|sender|from|account).?{_NUMBER}"
 # For each field that matters: what it is, the look of its column's name, and the cost of its lack.
 _NEEDED = {
     "parent_id": ("the message answered", _PARENT, "replies may stand alone"),
@@ -68,6 +69,8 @@ def _missed(fields: set[str], unused: list[str]) -> list[str]:
         fields = fields | {"parent_id"}
     if "parent_id" in fields or "thread_id" in fields:
         unused = [name for name in unused if not re.search(_THREAD, name, re.I)]
+    if "author" in fields:  # as the id, a member's number would make edits of all their messages
+        unused = [name for name in unused if not re.search(_MEMBERS_NUMBER, name, re.I)]
     lines, unfound = [], []
     for field, (what, pattern, cost) in _NEEDED.items():
         alike = [name for name in unused if re.search(pattern, name.replace("_", " "), re.I)]
@@ -161,7 +164,10 @@ def describe_staying(past: PastImport, effects: TakeBackEffects) -> list[str]:
     if effects.urgent_staying:
         lines.append(f"{name_urgent_cases(effects.urgent_staying)}.")
     if past.changed:
-        lines.append(f"Its {counted(past.changed, 'change')} to messages that were already there.")
+        lines.append(
+            f"Its {counted(past.changed, 'change')} to messages that were already there. To bring "
+            "their words back, import the right file afterwards."
+        )
     return lines
 
 

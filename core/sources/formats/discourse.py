@@ -29,11 +29,12 @@ _UNKNOWN_PRIVACY = (
 )
 _MAY_BE_RESTRICTED = (
     "Nothing shows which categories are restricted, so posts of staff or members-only ones may be "
-    "among these."
+    "among these. To leave them out,"
 )
-_UNLISTED_CATEGORY = f"{_MAY_BE_RESTRICTED} To leave them out, add the forum's categories.json."
+_TAKE_BACK = "If they are stored already, take that import back."
+_UNLISTED_CATEGORY = f"{_MAY_BE_RESTRICTED} add the forum's categories.json. {_TAKE_BACK}"
 _UNMARKED_CATEGORY = (
-    f"{_MAY_BE_RESTRICTED} To leave them out, have the query select the category's read_restricted."
+    f"{_MAY_BE_RESTRICTED} have the query select the category's read_restricted. {_TAKE_BACK}"
 )
 # The forum's notes on a post or a topic, and copies of its own text or of other posts'.
 _METADATA = re.compile(

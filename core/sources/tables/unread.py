@@ -15,11 +15,11 @@ from core.sources.text.prose import (
     unread_cause,
 )
 
-# What exports in general say about a message, and what Lightkeeper's own export adds.
-METADATA = re.compile(
-    r"(?i)flair|user.?agent|^(embeds|reactions|mentions|thumbnail|guild|channel"
-    r"|concerns|harms|marks|reasons)$"
-)
+# What exports in general say about a message.
+METADATA = re.compile(r"(?i)flair|user.?agent|^(reactions|mentions|thumbnail|guild|channel)$")
+# In Lightkeeper's own export, these are the models' words. Elsewhere they may be a member's.
+_SCORE_COLUMNS, _MARK_OF_SCORES = ("concerns", "harms", "marks", "reasons"), "model_version"
+_PREVIEWS = "embeds"  # of a message's links; or, where it has none, a message that a bot passed on
 _TEXT_FIELDS = ("body", "title", "raw", "cooked")
 # Fields whose value is passed over unless it is of the expected kind.
 _LOOSE_FIELDS = ("url", "attachments", "clock", "archetype", "guest", "state", "thread_state")
@@ -48,6 +48,7 @@ class UnreadProse:
         taken: Iterable[int] = (),
     ) -> None:
         ignored = set(map(columns.simplify, options.ignored))
+        ignored.update(_SCORE_COLUMNS if _MARK_OF_SCORES in names else ())
         self._names = [str(name or f"column {at + 1}") for at, name in enumerate(names)]
         self._metadata = re.compile("|".join([metadata.pattern, *_whole(options.ignored)]))
         self._texts = tuple(texts)
@@ -80,6 +81,8 @@ class UnreadProse:
         indexes = [at for at in self._spare if cells[at] and _may_hold_prose(cells[at], tests[at])]
         if not _NESTED.isdisjoint(map(type, cells)):  # of an object, only a part may be read
             indexes += [at for at in self._used if type(cells[at]) in _NESTED]
+        if indexes and "://" in message.body:
+            indexes = [at for at in indexes if self._names[at] != _PREVIEWS]
         if not indexes:
             return []
         read = [message.title, message.body]

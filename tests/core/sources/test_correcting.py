@@ -129,6 +129,8 @@ def test_unused_columns_and_future_times_are_warned_of(load):
     assert future.startswith("Dated in the future: 1 message.")
     foreign = load("id,Verfasser,created_at,body\n7,kit,2026-01-01,Hallo\n", source="de")
     assert "No column was read as the author" in summary.describe_warnings(foreign)[0]
+    chat = load("AuthorID,Author,Date,Content\n81,kit,2026-01-01,Hello\n", source="chat")
+    assert summary.describe_warnings(chat) == []
     assert summary.describe_warnings(load("body\nOnly words\n", source="bare")) == []
 
 

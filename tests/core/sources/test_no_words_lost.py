@@ -266,3 +266,17 @@ def test_in_any_markup(markup, raw_html):
 @given(NOISE, NOISE, st.sampled_from(CONVERSIONS))
 def test_amid_any_broken_markup(before, after, conversion):
     assert survives(CRISIS, f"{before} {CRISIS} {after}", *conversion)
+
+
+@pytest.mark.parametrize(
+    ("record", "is_reported"),
+    [
+        ({"body": "", "embeds": [{"description": "I cannot go on like this."}]}, True),
+        ({"body": "https://example.org", "embeds": [{"title": "How I learned to rest"}]}, False),
+        ({"body": "Hello", "concerns": "I cannot go on like this."}, True),
+        ({"body": "Hello", "reasons": "Has a plan or the means.", "model_version": "1"}, False),
+    ],
+)
+def test_a_key_is_passed_over_only_where_it_is_no_members(tmp_path, record, is_reported):
+    reading = read(tmp_path / "chat.jsonl", json.dumps({"id": "1", **record}))
+    assert bool(reading.problems) == is_reported
