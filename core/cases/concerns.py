@@ -53,8 +53,10 @@ def has_content_to_check(concerns: Iterable[str]) -> bool:
 
 
 def concerns_of_case(waiting: Collection[FlagRow]) -> list[str]:
-    """Those of its gravest flags come first. There is always at least one."""
-    by_gravity = sorted(waiting, key=lambda flag: (flag.level, flag.since))
+    """Those of its gravest flags come first, led by child safety. There is always at least one."""
+    by_gravity = sorted(
+        waiting, key=lambda flag: (flag.level, flag.cause not in CHILD_SAFETY, flag.since)
+    )
     found = dict.fromkeys(code for flag in by_gravity for code in _concerns_of_flag(flag))
     return [code for code in found if code != "unspecified"] or ["unspecified"]
 

@@ -179,7 +179,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 to_check=case.to_check,
                 reasons=tuple(dict.fromkeys(filter(None, [pattern, *reasons, harmed, change]))),
                 language=language_name(flagged.language),
-                rank_reasons=_rank_reasons(case) if is_waiting else (),
+                rank_reasons=_rank_reasons(case, cause) if is_waiting else (),
                 flagged_messages=headline.flags,
                 open_cases=headline.open_cases,
                 since=case.since,
@@ -222,8 +222,9 @@ def _is_snoozed(case: CaseRow, now: datetime) -> bool:
     return case.snoozed_until is not None and case.snoozed_until > now
 
 
-def _rank_reasons(case: CaseRow) -> tuple[str, ...]:
-    credits = {"No helpful reply yet": case.awaits_reply, "Tone forecast to fall": case.falling}
+def _rank_reasons(case: CaseRow, cause: Cause) -> tuple[str, ...]:
+    needs_reply = case.awaits_reply and cause not in (Cause.HARMFUL, Cause.APPROACH, Cause.CONTENT)
+    credits = {"No helpful reply yet": needs_reply, "Tone forecast to fall": case.falling}
     reasons = [
         RISK_WORDS.get(case.recent_risk),
         *(why for why, applies in credits.items() if applies),
@@ -232,10 +233,12 @@ def _rank_reasons(case: CaseRow) -> tuple[str, ...]:
 
 
 def _preview(title: str, body: str, highlights: Sequence[tuple[str, int, int]] | None) -> str:
-    if highlights:
-        part, start, end = highlights[0]
-        return _shorten((title if part == "title" else body)[start:end], _LONGEST_PREVIEW)
-    return _shorten(body or title, _LONGEST_PREVIEW)
+    """The sentence that weighed most. A title says little alone, so the body's follows it."""
+    sentence = next((body[start:end] for part, start, end in highlights or () if part == "body"), "")
+    if highlights and highlights[0][0] == "title":
+        _, start, end = highlights[0]
+        sentence = " … ".join(filter(None, [title[start:end], sentence or body]))
+    return _shorten(sentence or body or title, _LONGEST_PREVIEW)
 
 
 def _shorten(text: str, most: int) -> str:

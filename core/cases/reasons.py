@@ -121,7 +121,7 @@ def invitation_reasons(kinds: Codes) -> tuple[str, ...]:
 def flagged_spans(cause: Cause, message: ScoredMessage) -> tuple[Span, ...]:
     """The sentences for which it was flagged. An invitation is marked only if it is to a child."""
     for_child = (message.child_cues or {}).get("spans", ()) if cause.about == About.CHILD else ()
-    return tuple(dict.fromkeys(stored_spans([*(message.highlights or ()), *for_child])))
+    return tuple(dict.fromkeys(stored_spans([*for_child, *(message.highlights or ())])))
 
 
 def _say(codes: Codes, words: Mapping[str, str]) -> list[str]:

@@ -102,8 +102,9 @@ def shown_time(disclosure: Disclosure, time: datetime) -> datetime:
 def preview(
     disclosure: Disclosure, row: ThreadListing | RecentMessage, names: list[Name]
 ) -> str | None:
-    """A message's title, or else the start of its body, on one line."""
-    whole = (row.title or "").strip() or (row.body or "").strip()
+    """On one line: a message's first words, or a thread's title if it has one."""
+    parts = [part.strip() for part in (row.title, row.body) if part and part.strip()]
+    whole = " … ".join(parts if isinstance(row, RecentMessage) else parts[:1])
     # With room to spare, so that masking sees the whole of a link or a number that is cut.
     text = disclosure.text(" ".join(whole[:5000].split())[: 3 * _PREVIEW_LENGTH], names)
     if text is None or len(text) <= _PREVIEW_LENGTH:

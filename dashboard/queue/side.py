@@ -59,11 +59,14 @@ def _draw_context(detail: CaseDetail, thread: Thread) -> None:
     store, actor, row = current_store(), current_actor(), detail.row
     collapsed = queue_state().collapsed
     messages = recent_messages(store, actor, row.person_id)
+    on_screen = {each.message_id for each in detail.other_cases}
+    on_screen |= {each.message_id for each in detail.child_safety.made}
+    elsewhere = [m for m in messages if m.thread_id != row.thread_id and m.id not in on_screen]
     draw(
         "queue/history.html",
         detail=detail,
         history=member_history(store, actor, row.person_id, row.id),
-        elsewhere=[m for m in messages if m.thread_id != row.thread_id][:MESSAGES_ELSEWHERE],
+        elsewhere=elsewhere[:MESSAGES_ELSEWHERE],
         collapsed=collapsed,
     )
     draw("queue/context.html", detail=detail)

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from classifiers.text.ages import Basis
+from classifiers.text.invitations import Invitation
 from core.cases.children.ages import CORRECTED, ChildSafetySettings, KnownAge, ages_of, as_known
 from core.cases.reasons import invitation_reasons
 from core.cases.views import ChildSafety, ShownAge, ShownApproach
@@ -31,7 +32,9 @@ def child_safety_of(session: Session, person_id: int, now: datetime) -> ChildSaf
     def shown(approach: children.Approach, id_: int | None, name: str | None) -> ShownApproach:
         their_age = _in_words(ages[id_], approach.at) if id_ in ages else None
         place = (approach.message_id, approach.thread_id, approach.at)
-        return ShownApproach(id_, name, their_age, *place, invitation_reasons(approach.kinds))
+        named = [kind for kind in approach.kinds if kind != Invitation.PREDATORY]
+        how = invitation_reasons(named or approach.kinds)
+        return ShownApproach(id_, name, their_age, *place, how)
 
     return ChildSafety(
         age=age and show_age(age, now),
