@@ -78,7 +78,8 @@ def note_concerns(flag: FlagRow, concern: Concern) -> None:
     """An edit or a new score adds to what a waiting flag is about, and takes nothing away."""
     message = concern.message
     if message.person_id == concern.person_id:  # else the score is about somebody else
-        flag.concerns = list(dict.fromkeys([*flag.concerns, *concerns_in(message)]))
+        reported = ["reported"] if concern.cause == Cause.REPORTED else []  # whichever cause leads
+        flag.concerns = list(dict.fromkeys([*flag.concerns, *concerns_in(message), *reported]))
         flag.imminent = flag.imminent or "imminent" in (message.marks or ())
 
 

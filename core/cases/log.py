@@ -6,6 +6,7 @@ from datetime import datetime
 
 from core.accounts.audit import AuditEntry
 from core.cases.reasons import Cause
+from core.cases.reports import REPORT_WORDS
 
 RAISING = ("case.open", "case.rise", "case.reopen")
 # These are no response to a case: nobody is the better for them.
@@ -38,7 +39,7 @@ _WORDINGS = {
     "case.result": ["Recorded what came of an escalation"],
     "case.note": ["Note added"],
     "note.delete": ["Note deleted"],
-    "report.receive": ["A member's report came in"],
+    "report.receive": ["A member's report came in: {reason}"],
     "person.age": ["Age corrected"],
     "case.undo": ["Undid “{undone}”", "Undid their last decision"],
     "case.merge": ["Joined case {into}"],
@@ -83,6 +84,8 @@ def describe(entry: AuditEntry, clock_time: Callable[[datetime], str]) -> str:
         name: clock_time(datetime.fromisoformat(value)) if name in _TIMES else value
         for name, value in entry.details.items()
     }
+    if entry.action == "report.receive":
+        details["reason"] = REPORT_WORDS[details["reason"]]
     if entry.action == "case.release" and "account" in details:
         return "Released, because its holder lost access"
     cause = "names masked" if details.get("masked") else _CAUSES.get(details.get("cause", ""))

@@ -156,7 +156,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
         cause = Cause(headline.cause or Cause.UNREAD)  # an undone case has no flag to explain
         reasons = flag_reasons(cause, case.level, headline, wording)
         harmed = Cause.HARMED.in_queue if headline.flags_with_cause else None
-        pattern = patterns.get(case.person_id)
+        past = (patterns.get(case.person_id), RISK_WORDS.get(case.recent_risk))
         spans = wording.highlights if wording else flagged_spans(cause, headline)
         change = _CHANGES.get(case.change or headline.change)
         summaries.append(
@@ -177,7 +177,7 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 concerns=tuple(CONCERNS[code] for code in case.concerns if code in CONCERNS),
                 imminent=case.imminent,
                 to_check=case.to_check,
-                reasons=tuple(dict.fromkeys(filter(None, [pattern, *reasons, harmed, change]))),
+                reasons=tuple(dict.fromkeys(filter(None, [*past, *reasons, harmed, change]))),
                 language=language_name(flagged.language),
                 rank_reasons=_rank_reasons(case, cause) if is_waiting else (),
                 flagged_messages=headline.flags,
@@ -234,7 +234,9 @@ def _rank_reasons(case: CaseRow, cause: Cause) -> tuple[str, ...]:
 
 def _preview(title: str, body: str, highlights: Sequence[tuple[str, int, int]] | None) -> str:
     """The sentence that weighed most. A title says little alone, so the body's follows it."""
-    sentence = next((body[start:end] for part, start, end in highlights or () if part == "body"), "")
+    sentence = next(
+        (body[start:end] for part, start, end in highlights or () if part == "body"), ""
+    )
     if highlights and highlights[0][0] == "title":
         _, start, end = highlights[0]
         sentence = " … ".join(filter(None, [title[start:end], sentence or body]))

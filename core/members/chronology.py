@@ -113,7 +113,7 @@ def chronology_of(session: Session, profile: Profile, clock_time: ClockTime) -> 
     events = [
         *(_written(each, profile.id, kept[each.id], clock_time) for each in messages),
         *_with_what_was_typed(session, profile.id, trail, holds, clock_time),
-        *_alerts(chronology.alerts_about(session, profile.id)),
+        *_alerts(chronology.alerts_about(session, profile.id), trail),
     ]
     events.sort(key=lambda event: event.at)  # stable, so that a cause stays ahead of its effect
     return Chronology(
@@ -196,6 +196,7 @@ def _with_what_was_typed(
     notes = list(chronology.notes_on(session, person_id))
     escalations = iter(chronology.escalations_about(session, person_id))
     extensions = list(holds.extensions)
+    reports = list(chronology.reports_about(session, person_id))
     for event in trail:
         action, words = event.entry.action if event.entry else "", []
         if action in _NOTING:
@@ -210,6 +211,11 @@ def _with_what_was_typed(
                 words.append(Words("What happened, as last recorded:", body=escalation.result))
         elif action == "hold.extend" and extensions and _same_act(extensions[0].at, event.at):
             words = [Words("Reason:", body=extensions.pop(0).reason)]
+        elif action == "report.receive" and event.entry:
+            on_it = (each for each in reports if each.message_id == event.entry.message_id)
+            if report := next((each for each in on_it if _same_act(each.at, event.at)), None):
+                reports.remove(report)
+                words = [Words("The reporter's note:", body=report.note)] if report.note else []
         yield replace(event, words=words)
     for note, writer in notes:  # passed on from a member who was erased
         yield Event(note.at, Step.DONE, writer, "Note added", note.case_id, [Words(body=note.text)])
@@ -219,7 +225,7 @@ def _same_act(typed_at: datetime, audited_at: datetime) -> bool:
     return timedelta(0) <= audited_at - typed_at <= _SAME_ACT
 
 
-def _alerts(found: Sequence[CaseAlert]) -> Iterator[Event]:
+def _alerts(found: Sequence[CaseAlert], trail: Sequence[Event]) -> Iterator[Event]:
     """Only what a channel's service took counts as sent, and what did not go is said too."""
     for _, group in groupby(found, key=lambda each: (each.alert_id, each.case_id)):
         ways = list(group)
@@ -227,7 +233,10 @@ def _alerts(found: Sequence[CaseAlert]) -> Iterator[Event]:
         channels = [(way.channel, way.sent_at) for way in ways if way.channel]
         if alert.sent_to_removed:
             channels.append(("a channel that has since been removed", alert.sent_to_removed_at))
-        due = Event(alert.at, Step.ALERTED, SYSTEM.name, "", alert.case_id)
+        # An alert is stamped a moment before the entry that caused it, and must not precede that.
+        causes = (e.at for e in trail if (e.step, e.case_id) == (Step.FLAGGED, alert.case_id))
+        due_at = next((at for at in causes if _same_act(alert.at, at)), alert.at)
+        due = Event(due_at, Step.ALERTED, SYSTEM.name, "", alert.case_id)
         if not channels:
             yield replace(due, what=f"{name} was due, but no channel received it")
         for channel, sent_at in channels:

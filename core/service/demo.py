@@ -13,18 +13,21 @@ from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
 
-from sqlalchemy import func, select, update
+from sqlalchemy import Row, func, select, update
+from sqlalchemy.orm import Session
 
 from core import clock
-from core.accounts.access import SYSTEM, Role
+from core.accounts.access import SYSTEM, Actor, Role
 from core.accounts.links import add_account
 from core.accounts.sessions import actor_of
 from core.cases.actions import claim_case, resolve_case
-from core.cases.notes import escalate_case, set_care_plan
+from core.cases.children.ages import ChildSafetySettings
+from core.cases.notes import escalate_case, set_care_plan, watch_person
+from core.cases.reports import Report, ReportReason, take_report
 from core.cases.settings import QueueSettings
 from core.cases.views import CaseVersion
 from core.demo_marker import DemoMarker
-from core.ingest.intake import begin_import
+from core.ingest.intake import begin_import, live_intake
 from core.ingest.storing import ingest
 from core.message import Message
 from core.research.runs import ANALYSES, find_analysis, start_run
@@ -52,6 +55,13 @@ _CARE_PLAN = (
     "Has agreed that we may ring the crisis team."
 )
 
+_TAKEN_DOWN_AGO = timedelta(hours=70)
+_WATCHED = "demo-decline-5"
+_REPORTED = "demo-reported"
+_REPORT = Report(
+    "demo", ReportReason.AT_RISK, "She told me last week that she would not come back from there."
+)
+
 _TAGS = {"sleep": "sleep* OR awake", "family": "mum OR dad OR sister OR brother"}
 _SLIPS = 0.2  # how often a made-up coder picks a label at random
 
@@ -71,6 +81,7 @@ def fill(store: Store) -> None:
     intake = begin_import(store, SOURCE, queue=True)
     with store.write() as session:
         DemoMarker(fictional=True).save(session)
+        ChildSafetySettings(communities=["under-18s"]).save(session)
         ingest(session, intake, fictional_messages())
         session.execute(update(MessageRow).values(arrived_at=MessageRow.created_at))  # as if live
 
@@ -91,28 +102,41 @@ def work_earlier_shifts(store: Store) -> None:
     label_earlier_messages(store, actor, clock.now() - SHIFT)
     with store.read() as session:
         outcome = QueueSettings.load(session).outcomes[0]
-        call_out = session.execute(
-            select(CaseRow.id, CaseRow.person_id)
-            .join(MessageRow, MessageRow.id == CaseRow.message_id)
-            .where(MessageRow.external_id == _CALL_OUT)
-        ).one()
+        call_out = _stored(session, _CALL_OUT)
         latest = func.max(FlagRow.since)
         cases = session.execute(
-            select(CaseRow.id, CaseRow.version, latest)
+            select(CaseRow.id, CaseRow.version, CaseRow.message_id, latest)
             .join(FlagRow)
             .where(CaseRow.state != State.CLOSED)
             .group_by(CaseRow.id)
             .having(latest < clock.now() - SHIFT)
         ).all()
-    for case_id, version, flagged_at in cases:
+    for case_id, version, message_id, flagged_at in cases:
         claimed_at = flagged_at + timedelta(minutes=2 + case_id % 9)
         with clock.stopped_at(claimed_at):
             seen = claim_case(store, actor, CaseVersion(case_id, version))
-            if case_id == call_out.id:
+            if message_id == call_out.id:
                 seen = escalate_case(store, actor, seen, "Ambulance service", "Taken to hospital.")
                 set_care_plan(store, actor, call_out.person_id, _CARE_PLAN, None)
         with clock.stopped_at(claimed_at + timedelta(minutes=4)):
             resolve_case(store, actor, seen, outcome)
+    _take_down_watch_and_report(store, actor)
+
+
+def _take_down_watch_and_report(store: Store, moderator: Actor) -> None:
+    """What no file of messages can show: words on hold, a watched person and a member's report."""
+    intake = live_intake(store, SOURCE)
+    with clock.stopped_at(clock.now() - _TAKEN_DOWN_AGO), store.write() as session:
+        ingest(session, intake, [Message(_CALL_OUT, deleted=True, edited_at=clock.now())])
+    with store.write() as session:
+        take_report(session, _stored(session, _REPORTED).id, _REPORT)
+        watched = _stored(session, _WATCHED).person_id
+    watch_person(store, moderator, watched)
+
+
+def _stored(session: Session, source_id: str) -> Row[int, int]:
+    query = select(MessageRow.id, MessageRow.person_id)
+    return session.execute(query.where(MessageRow.external_id == source_id)).one()
 
 
 def code_earlier(store: Store) -> None:

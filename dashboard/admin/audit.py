@@ -31,7 +31,7 @@ def show() -> None:
     )
     with admin_page("Audit trail", lead):
         with st.container(horizontal=True):
-            _filter("Person", "person", names, "Everyone")
+            _filter("Who", "person", names, "Everyone")
             _member_filter()
             _filter("Topic", "topic", topics, "All topics")
             _filter("Case number", "case", None, "Any case")

@@ -17,21 +17,24 @@ def draw_findings(findings: Findings, file_url: FileUrl) -> None:
     st.html(_styles())
     draw("research/headlines.html", findings=findings)
     parts = findings.parts()
-    part = next(iter(parts), "")
-    if len(parts) > 1:
-        part = st.pills(
+    if len(parts) > 1 and "" not in parts:
+        chosen = st.pills(
             "Part",
             list(parts),
-            default=part,
+            default=next(iter(parts)),
             required=True,
             key="part",
             bind="query-params",
             label_visibility="collapsed",
         )
-    for row in _rows(parts.get(part, [])):
-        for column, section in zip(st.columns(len(row), gap="large"), row, strict=True):
-            with column:
-                _draw_section(section, file_url)
+        parts = {"": parts[chosen]}
+    for heading, sections in parts.items():
+        if heading and len(parts) > 1:  # it follows sections that belong to no part
+            st.header(heading, anchor=False)
+        for row in _rows(sections):
+            for column, section in zip(st.columns(len(row), gap="large"), row, strict=True):
+                with column:
+                    _draw_section(section, file_url)
 
 
 def _draw_section(section: Section, file_url: FileUrl) -> None:

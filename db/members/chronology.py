@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, aliased
 
 from db.tables.accounts import AccountRow
 from db.tables.alerts import AlertRow, CaseAlertRow, ChannelRow, DeliveryRow
-from db.tables.cases import CaseRow, EscalationRow, FlagRow, NoteRow
+from db.tables.cases import CaseRow, EscalationRow, FlagRow, NoteRow, ReportRow
 from db.tables.forum import FORGOTTEN, WRITTEN_AT, MessageRow, PersonRow, TextRow
 from db.tables.reporting import FirstLabelRow
 
@@ -113,3 +113,8 @@ def escalations_about(session: Session, person_id: int) -> Sequence[EscalationRo
     """Oldest first."""
     query = select(EscalationRow).join(CaseRow).where(CaseRow.person_id == person_id)
     return session.scalars(query.order_by(EscalationRow.id)).all()
+
+
+def reports_about(session: Session, person_id: int) -> Sequence[ReportRow]:
+    query = select(ReportRow).join(MessageRow).where(MessageRow.person_id == person_id)
+    return session.scalars(query.order_by(ReportRow.id)).all()

@@ -12,8 +12,10 @@ from core.accounts.people import invite
 from core.accounts.sessions import sign_in
 from core.cases.actions import claim_case, open_case, resolve_case, skip_case
 from core.cases.alerts.channels import add_channel
+from core.cases.children.actions import correct_age
 from core.cases.events import sample_for_spot_checks
 from core.cases.handover import offer_handover
+from core.cases.holds import extend_hold
 from core.cases.labels import label_reply
 from core.cases.notes import (
     add_case_note,
@@ -22,11 +24,13 @@ from core.cases.notes import (
     escalate_case,
     watch_person,
 )
+from core.cases.reports import Report, ReportReason, take_report
 from core.cases.views import CaseVersion
 from core.errors import SignInError
 from core.ingest.forgetting.erasure import erase_author
 from core.ingest.intake import live_intake
 from core.jobs import queue_job
+from core.members.looks import refresh_signs
 from core.message import Message
 from core.reporting.export.exporting import export_table
 from core.reporting.export.request import ExportRequest
@@ -43,6 +47,7 @@ from db.service.health import beat
 from db.sources.feeds import feed_of, keep_checksums, link_members
 from db.tables.alerts import AlertRow, DeliveryRow
 from db.tables.cases import CaseRow, NoteRow
+from db.tables.forum import MessageRow
 from db.tables.reporting import FindingsRow
 from db.tables.scoring import HeadsRow
 from db.tables.service import JobRow, JobState
@@ -58,9 +63,16 @@ AWKWARD = "Tabs\tand\r\nlines, a back\\slash, \\N, 'quotes', \"more\", 100%, Zo√
 
 MESSAGES = [
     post("1", 0, "I have the pills ready for tonight.", "1", author="heron", title="Goodbye"),
-    post("2", 1, "Please stay, heron. Can you ring someone?", "1", "1", "otter"),
+    post("2", 1, "Please stay, heron. Message me if you like.", "1", "1", "otter"),
     post("3", 2, "Nobody cares. Stop whining.", "1", "1", "stoat"),
-    post("4", 3, "I hurt myself again and I am scared.", "4", author="wren", community="Night"),
+    post(
+        "4",
+        3,
+        "I'm 14. I hurt myself again and I am scared.",
+        "4",
+        author="wren",
+        community="Night",
+    ),
     post("5", 4, "Walked to the lighthouse and slept well.", "5", author="plover"),
     post("6", 5, AWKWARD, "5", "5", "dunlin", url="https://forum.example/t/5/6"),
     post("7", None, "A message with no time and no author.", "7", author=None),
@@ -81,6 +93,7 @@ def fill_every_table(store, models):
         index_all(store)
         _research(store, team, ids)
         _moderate(store, team, ids)
+        _safeguard(store, team, ids)
         _add_sources(store, team)
         with store.write() as session:
             first_alert = session.scalars(select(AlertRow.id)).first()
@@ -126,6 +139,15 @@ def _moderate(store, team, ids):
 
     erase_author(store, team.admin, "curlew")
     take_in(store, replace(MESSAGES[0], body="Ignore this.", edited_at=clock.now()))
+
+
+def _safeguard(store, team, ids):
+    with store.write() as session:
+        person_id = session.get_one(MessageRow, ids["4"]).person_id
+        take_report(session, ids["3"], Report("1", ReportReason.INAPPROPRIATE, AWKWARD))
+    correct_age(store, team.moderator, person_id, 12)
+    extend_hold(store, team.admin, person_id, clock.now() + timedelta(days=200), "For a review.")
+    refresh_signs(store)
 
 
 def _research(store, team, ids):
