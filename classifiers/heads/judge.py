@@ -79,9 +79,17 @@ def _judge_harshest_sentences(
 ) -> None:
     """Kind words do not cancel cruel ones: a reply takes the chances of its worst sentence."""
     rows, sentences = [], []
+    whole = heads.thresholds.reply(chances.reply, chances.harms)
+
+    def take(row: int, reply: Sequence[float] | Floats, harms: Floats) -> None:
+        # One insult must not hide the rest of a harmful reply: mere hostility sends no alert.
+        if REPLY_LABELS[whole[row]] == "harmful":
+            harms = np.maximum(harms, chances.harms[row])
+        chances.reply[row], chances.harms[row] = reply, harms
+
     for row, record in enumerate(records):
         if harm := record.own.cues.get("blunt_harm"):
-            chances.reply[row], chances.harms[row] = _HARMFUL, np.array(HARMS) == harm
+            take(row, _HARMFUL, np.array([each == harm for each in HARMS], np.float32))
         elif alone := record.own.cues.get("harshest_alone"):
             vector = np.frombuffer(b64decode(alone["vector"]), np.float16)
             rows.append(row)
@@ -93,7 +101,7 @@ def _judge_harshest_sentences(
     found = heads.chances(sentences)
     for row, reply, harms in zip(rows, found.reply, found.harms, strict=True):
         if reply[-1] >= max(heads.thresholds.sentence, chances.reply[row, -1]):
-            chances.reply[row], chances.harms[row] = reply, harms
+            take(row, reply, harms)
 
 
 def _deciding_opinion(

@@ -1,17 +1,20 @@
 import hashlib
 import re
-from datetime import UTC
+from datetime import UTC, timedelta
 from html import unescape
+from itertools import count
 
 import pytest
 from sqlalchemy import update
 
+from core import clock
 from core.accounts.audit import read_trail
 from core.accounts.read_log import ReadLog, Shown
 from core.cases.actions import claim_case, resolve_case, skip_case
 from core.cases.alerts.channels import add_channel, remove_channel
 from core.cases.holds import extend_hold
 from core.cases.notes import add_case_note, delete_note, escalate_case
+from core.cases.reports import Report, ReportReason, take_report
 from core.errors import InvalidInputError, NotFoundError
 from core.reporting.incident_record import make_record
 from db.tables.alerts import ChannelRow, DeliveryRow
@@ -146,3 +149,14 @@ def test_the_command_writes_a_private_file_that_needs_nothing_else_and_is_audite
     assert isinstance(run("--author", "<i>ash", "--timezone", "Mars").exception, InvalidInputError)
     with pytest.raises(NotFoundError):
         make_record(shift.store, shift.mo, 2**40, UTC)
+
+
+def test_a_report_comes_with_its_note_and_its_alert_after_it(shift, monkeypatch):
+    post = shift.post("ash", "green")
+    start, ticks = shift.now, count()
+    monkeypatch.setattr(clock, "now", lambda: start + timedelta(milliseconds=next(ticks)))
+    with shift.store.write() as session:
+        take_report(session, post, Report("1", ReportReason.AT_RISK, "Please <b>look</b>."))
+    text = record_of(shift, post).partition("Chronology")[2]
+    assert_in_order(text, "Opened as red", "Alert was due")
+    assert_in_order(text, "someone may be at risk", "Please <b>look</b>.")

@@ -1,5 +1,8 @@
 """What the shipped models make of plainly worded messages, as a moderator is shown it."""
 
+from classifiers.data.reading import read_records
+from classifiers.heads.judge import judge
+from classifiers.training.fiction import written_for_tuning
 from core.cases.alerts.wording import headline
 from core.cases.languages import change_languages
 from core.scoring.coach import coach_reply
@@ -33,6 +36,13 @@ def test_a_harmful_reply_or_draft_names_its_harm_and_its_sentence(shift, models)
     assert CRUEL in [body[start:end] for _, start, end in flagged.highlights]
     advice = coach_reply(shift.store, shift.mo, 1, body)
     assert (harm in advice.reasons, advice.harmful_sentence) == (True, CRUEL)
+
+
+def test_an_insult_does_not_hide_a_graver_harm(models):
+    graver = [e for e in written_for_tuning() if e.harms and e.harms != {"hostile"}]
+    records = read_records(models.reader, [e.record for e in graver if e.language == "en"])
+    harms = [judgement.harms for judgement in judge(models.heads, records) if judgement.harms]
+    assert len(harms) > 50 and harms.count(("hostile",)) <= 3
 
 
 def test_a_crisis_in_spanish_opens_a_case_and_alerts(shift, models):

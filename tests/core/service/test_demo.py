@@ -6,13 +6,21 @@ from core import clock
 from core.accounts.access import COMMAND_LINE
 from core.cases.detail import get_case
 from core.cases.queue import list_cases
+from core.cases.views import QueueFilter, QueueSection
 from core.demo_marker import is_demo
 from core.members.looks import list_looks, refresh_signs
+from core.members.page import get_member
 from core.scoring.learning.sensitivity import try_team_labels
 from core.scoring.scorer import score_pending
 from core.service.demo import fill, work_earlier_shifts
 from tests.support.commands import first_link, free_port, started
 from tests.support.exports import exported
+
+# A crisis on anyone else would be a false alarm at the top of the README's picture.
+IN_DANGER = {
+    *("mallow_sextant", "tin_heron", "lichen_arcade", "gable_sprocket", "tin_whistle_fog"),
+    *("paper_narwhal", "slate_marionette", "ash_in_aspic", "lua_de_papel", "hollow_usher"),
+}
 
 
 def test_the_demo_opens_on_one_shifts_work(sqlite_store, models):
@@ -32,9 +40,16 @@ def test_the_demo_opens_on_one_shifts_work(sqlite_store, models):
     assert tried.missed_in_spot_checks["standard"].of >= 20 and tried.trial.workload_days > 4
     home = next(case for case in cases if case.person == "juno_thimble")
     assert get_case(sqlite_store, COMMAND_LINE, home.id).care_plan
+    story = get_member(sqlite_store, COMMAND_LINE, home.person_id).timeline
+    assert any(entry.message and entry.message.kept for entry in story)
+    assert {case.person for case in cases if case.level == "crisis"} <= IN_DANGER
+    assert cases[0].imminent and max(case.open_cases for case in cases) > 1
+    concerns = {concern for case in cases for concern in case.concerns}
+    assert concerns >= {"Child safety", "Reported by a member", "Abuse disclosed"}
+    assert list_cases(sqlite_store, COMMAND_LINE, QueueFilter(QueueSection.CONTENT)).rows
     refresh_signs(sqlite_store)
-    listed = {part.kind for part in list_looks(sqlite_store, COMMAND_LINE).sections if part.total}
-    assert listed >= {"calm", "cluster", "quiet", "worse", "strained"}
+    looks = list_looks(sqlite_store, COMMAND_LINE)
+    assert looks.watched and [part.kind for part in looks.sections if not part.total] == []
 
 
 def test_the_demo_signs_in_and_leaves_the_real_store_alone(models, tmp_path):

@@ -46,3 +46,10 @@ def test_no_message_is_lost_in_the_hour_when_the_clocks_go_back():
     [crises, *_], _ = volume_figure(overview, ZoneInfo("Europe/London"))
 
     assert (crises["x"], crises["y"]) == (["2026-10-25 01:00", "2026-10-25 02:00"], [3, 3])
+
+
+def test_the_monthly_report_shows_how_the_team_responded_with_the_rest(forum, visit):
+    forum.post("ash", "crisis")
+    page = visit("analyst", "/report")
+    expect(page.get_by_text("Messages and people, by label")).to_be_visible()
+    expect(page.get_by_role("heading", name="How the team responded")).to_be_visible()

@@ -57,6 +57,12 @@ def test_a_report_queues_a_case_that_no_reply_answers(shift, sent, level, concer
     assert shift.alerts() == ["open"] * (level == "red")
 
 
+def test_a_report_is_named_on_a_case_that_is_urgent_already(shift):
+    message = shift.post("ann", "crisis")
+    reporter(shift)(message_id="m0")
+    assert "Reported by a member" in shift.case(message).concerns
+
+
 def test_a_retry_changes_nothing_and_another_report_reopens(any_shift):
     shift, report = any_shift, reporter(any_shift)
     message = shift.post("ann", None)
