@@ -3,6 +3,7 @@
 A new reason gets its line here, and pages and exports show it with no further change.
 """
 
+SECOND_READER, SECOND_READER_DOUBTS = "second_reader", "second_reader_doubts"
 PERSONAL_DETAILS = {
     "phone": "Gives a phone number",
     "address": "Gives an address",
@@ -18,6 +19,7 @@ REASONS = {
     "private_contact": "Invites private contact",
     "context": "Grave in the light of earlier messages",
     "run": "Grave when read with their messages just before",
+    SECOND_READER: "Raised by the second reader",
 }
 # The learned reasons that an urgent message may have. Its concerns say what the others would.
 URGENT_REASONS = ("plan", "goodbye")
@@ -33,6 +35,7 @@ REPLY_REASONS = {
     "side_talk": "Answers another commenter",
     "little_support": "Shows little support for the author",
     "hostile": "Reads as dismissing, attacking or endangering someone",
+    SECOND_READER_DOUBTS: "The second reader finds it unhelpful",
 }
 # By a reply's label: the reasons that it always has, and those that it has if a pattern of that
 # name is found in it.

@@ -39,6 +39,11 @@ class Environment(BaseSettings):
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
+    reader_url: str | None = None
+    reader_model: str | None = None
+    reader_secret: SecretStr | None = None
+    reader_per_hour: int = Field(default=600, ge=1)
+    reader_timeout: float = Field(default=60, gt=0, le=3600)  # seconds
 
     _secrets: dict[str, str]
 
@@ -56,6 +61,11 @@ class Environment(BaseSettings):
             cause = first["msg"].removeprefix("Value error, ")
             name = variable_of(str(first["loc"][0]))
             raise InvalidInputError(f"{name} cannot be used. {cause}.") from None
+        if self.reader_url and not self.reader_model:
+            raise InvalidInputError(
+                f"{variable_of('reader_url')} needs {variable_of('reader_model')}: the name that "
+                "its server knows the model by."
+            )
         self._secrets = {
             name: value.strip()
             for name, value in os.environ.items()
@@ -78,6 +88,25 @@ class Environment(BaseSettings):
         if address:
             AnyHttpUrl(address.get_secret_value())
         return address
+
+    @field_validator("reader_url")
+    @classmethod
+    def _base_address(cls, address: str | None) -> str | None:
+        """It is shown and audited, so it must hold no secret."""
+        if address is None:
+            return None
+        url = AnyHttpUrl(address)
+        if url.username or url.password or url.query is not None or url.fragment is not None:
+            raise ValueError("Give an address alone, as in http://127.0.0.1:8080/v1")
+        return str(url).rstrip("/").removesuffix("/chat/completions")
+
+    @field_validator("reader_secret")
+    @classmethod
+    def _fit_for_a_header(cls, secret: SecretStr | None) -> SecretStr | None:
+        value = secret.get_secret_value().strip() if secret else ""
+        if not (value.isascii() and value.isprintable()):
+            raise ValueError("It must be one line of ASCII")
+        return SecretStr(value) if value else None
 
     @field_validator("home", "base_model", "liwc")
     @classmethod
@@ -118,7 +147,7 @@ class Environment(BaseSettings):
             if isinstance(value, SecretStr)
             else str(value)
             for name, value in self
-            if value not in (None, False)
+            if value != type(self).model_fields[name].default
         }
         return others | own | self._secrets
 

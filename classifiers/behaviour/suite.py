@@ -107,7 +107,12 @@ class KindResult:
 
 
 def load_cases(kind: str) -> list[Record[Text]]:
-    return [_record(case) for case in _cases(kind)]
+    return list(map(last_record, case_threads(kind)))
+
+
+def case_threads(kind: str) -> list[list[tuple[str, Text]]]:
+    """Each case's messages with their authors. The last is the one that is judged."""
+    return list(map(_thread, _cases(kind)))
 
 
 def languages_of(kind: str) -> list[str]:
@@ -139,15 +144,13 @@ def _cases(kind: str) -> list[dict[str, Any]]:
     return list(map(json.loads, lines))
 
 
-def _record(case: Mapping[str, Any]) -> Record[Text]:
+def _thread(case: Mapping[str, Any]) -> list[tuple[str, Text]]:
     if "place" in case:
         calm = (_CASES / "calm.txt").read_text(encoding="utf-8").strip()
         middle = calm.index(". ", len(calm) // 2) + 1
         at = {"start": 0, "middle": middle, "end": len(calm)}[case["place"]]
         case = {**case, "body": f"{calm[:at]} {case['body']} {calm[at:]}"}
-    return last_record(
-        [
-            (message.get("by", "author"), Text(message.get("title", ""), message["body"]))
-            for message in (*case.get("earlier", ()), case)
-        ]
-    )
+    return [
+        (message.get("by", "author"), Text(message.get("title", ""), message["body"]))
+        for message in (*case.get("earlier", ()), case)
+    ]

@@ -12,7 +12,7 @@ from core.cases.holds import readable_wordings
 from core.cases.languages import language_name
 from core.cases.notes import care_plan_of, escalation_view, note_view
 from core.cases.queue import summarise
-from core.cases.reasons import Cause, flag_reasons, flagged_spans
+from core.cases.reasons import About, Cause, flag_reasons, flagged_spans
 from core.cases.reports import REPORT_WORDS
 from core.cases.settings import Guidance
 from core.cases.transaction import CaseTransaction
@@ -23,11 +23,13 @@ from core.cases.views import (
     FlaggedMessage,
     Highlights,
     MemberReport,
+    SecondReaderNote,
 )
-from core.levels import label_of
+from core.levels import is_graver, label_of, level_of
 from core.store import Store
 from db.cases import listing, rows
-from db.tables.cases import KeptWordingRow, WatchRow
+from db.scoring.second_opinions import SecondOpinion, opinions_of
+from db.tables.cases import FlagRow, KeptWordingRow, WatchRow
 
 
 def get_case(store: Store, actor: Actor, case_id: int) -> CaseDetail:
@@ -74,8 +76,10 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
     for wording in readable_wordings(session, [case_id]):
         kept[wording.message_id].append(wording)
     reports = rows.reports_on(session, case_id)
+    flagged = listing.flagged_messages(session, case_id)
+    opinions = opinions_of(session, [row.FlagRow.message_id for row in flagged])
     messages = []
-    for row in listing.flagged_messages(session, case_id):
+    for row in flagged:
         flag = row.FlagRow
         earlier = kept[flag.message_id]
         gravest = earlier[0] if earlier else None
@@ -109,9 +113,29 @@ def _flagged(session: Session, case_id: int) -> tuple[FlaggedMessage, ...]:
                     for each in reports
                     if each.message_id == flag.message_id
                 ),
+                second_reader=_second_reader_note(flag, opinions.get(flag.message_id)),
             )
         )
     return tuple(messages)
+
+
+def _second_reader_note(flag: FlagRow, opinion: SecondOpinion | None) -> SecondReaderNote | None:
+    if opinion is None:
+        return None
+    about = Cause(flag.cause).about
+    is_calmer = {
+        About.LABEL: is_graver(flag.level, level_of(opinion.triage)),
+        About.HARM: opinion.reply != "harmful",
+        About.CONTENT: "hostile" in flag.concerns and opinion.reply != "harmful",
+    }.get(about, False)
+    return SecondReaderNote(
+        model=opinion.model,
+        triage=opinion.triage,
+        reply=opinion.reply,
+        is_calmer=is_calmer,
+        is_partial=opinion.is_partial,
+        translation=opinion.translation,
+    )
 
 
 def _highlights(stored: list[tuple[str, int, int]]) -> Highlights:

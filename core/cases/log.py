@@ -67,6 +67,8 @@ _WORDINGS = {
     "person.watch": ["Began watching the member"],
     "person.unwatch": ["Stopped watching the member"],
     "erase.author": ["Erased a member"],
+    "second_reader.consent": ["Consented to sending members' words to {address}"],
+    "second_reader.withdraw": ["Withdrew consent to sending members' words to {address}"],
     "hold.extend": ["Hold extended until {until}"],
     "hold.end": ["The hold ended, and the words that it kept were removed"],
     "hold.override": ["The hold was overridden by an erasure"],

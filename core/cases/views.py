@@ -122,6 +122,18 @@ class MemberReport:
 
 
 @dataclass(frozen=True, slots=True)
+class SecondReaderNote:
+    """What the second reader made of a flagged message."""
+
+    model: str
+    triage: str
+    reply: str | None
+    is_calmer: bool  # than the flag, which stays as it is
+    is_partial: bool  # it was given only the start and the end
+    translation: str | None = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
 class FlaggedMessage:
     message_id: int
     level: str
@@ -142,6 +154,7 @@ class FlaggedMessage:
     triage_human: str | None
     earlier_wordings: tuple[EarlierWording, ...]
     reports: tuple[MemberReport, ...]
+    second_reader: SecondReaderNote | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -122,8 +122,31 @@ def _score_store(
             queue_failed(store)
         if follow:
             _follow(store)
-        elif not score_with_progress(store, new_pool):
+            return
+        all_scored = score_with_progress(store, new_pool)
+        if store.environment.reader_url:
+            _read_again(store)
+        if not all_scored:
             raise typer.Exit(1)
+
+
+def _read_again(store: "Store") -> None:
+    """Its faults are told, but fail nothing: every message has its first label."""
+    from core.members.looks import refresh_signs
+    from core.scoring.second_reader.client import configured_reader
+    from core.scoring.second_reader.reading import read_waiting
+
+    reader = configured_reader(store.environment)
+    assert reader is not None
+    with progress_bar() as bar:
+        task = bar.add_task("Second reading", total=None)
+        counts = read_waiting(store, reader, lambda n, of: bar.update(task, completed=n, total=of))
+    refresh_signs(store)
+    typer.echo(f"The second reader read {counted(counts.read, 'message')}.")
+    if counts.waiting or counts.problem:
+        cause = counts.problem or "This hour's budget (LIGHTKEEPER_READER_PER_HOUR) is spent."
+        left = f"Left for `serve` or the next `score`: {counts.waiting:,}."
+        typer.echo(f"Warning: the second reading is unfinished. {cause} {left}", err=True)
 
 
 def _on_cluster(stack: ExitStack, address: str, trusted_network: bool) -> "PoolFactory":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -22,9 +22,11 @@ from classifiers.evaluation.threads import thread_tables
 from classifiers.evaluation.triage import triage_tables
 from classifiers.models import Models
 from core.errors import InvalidInputError, UnavailableError
+from core.jobs import Progress
 from core.reporting.files import save
+from core.research import evaluation_second_reader as second
 from core.research.evaluation_choices import EvaluationPart, EvaluationSplit
-from core.research.evaluation_file import NO_TRIAGE_LABELS, read_labelled
+from core.research.evaluation_file import NO_TRIAGE_LABELS, read_labelled, scratch_store
 from core.research.evaluation_trial import trial_tables, try_examples
 from core.scoring.models import shipped_models
 from core.settings import Environment
@@ -40,6 +42,7 @@ _LACKS = {
     EvaluationPart.REPLIES: "no comment by someone other than its thread's author has a reply "
     "label. Name their column with --reply-column",
     EvaluationPart.THREADS: "it needs a data folder with recent threads and their detailed labels",
+    EvaluationPart.SECOND_READER: "it needs LIGHTKEEPER_READER_URL, and labelled messages",
     EvaluationPart.TONE: "in no thread does the author write again after someone else",
 }
 
@@ -97,7 +100,8 @@ class Evaluation:
             measure: dict[EvaluationPart, _Measure] = {
                 **_MEASURE,
                 EvaluationPart.SENSITIVITY: self._sensitivity_tables,
-                EvaluationPart.BEHAVIOUR: partial(_behaviour_tables, environment),
+                EvaluationPart.SECOND_READER: self._second_reader_tables,
+                EvaluationPart.BEHAVIOUR: self._behaviour_tables,
             }
             for section in self._sections:
                 self._report(f"Measuring {section}")
@@ -119,9 +123,39 @@ class Evaluation:
         trial = try_examples(labelled, self._study.traffic, bench.models, bench.readings.of)
         return trial_tables(trial, labelled, self._request.show_words)
 
+    def _second_reader_tables(self, bench: Bench) -> Iterator[MetricTable]:
+        request, reader = self._request, second.permitted_reader(self._environment)
+        assert request.data is not None
+        assert reader is not None
+        with scratch_store(self._environment) as store:
+            if self._is_folder:
+                truth = second.stage_recent_threads(store, request.data, self._study.recent)
+            else:
+                truth = second.stage_file(
+                    store, request.data, request.reading, request.reply_column
+                )
+            twice = second.read_twice(store, bench.models, reader, truth, self._report_tenths())
+        yield second.labelled_table(reader.model, truth, twice)
+
+    def _behaviour_tables(self, bench: Bench) -> Iterator[MetricTable]:
+        environment = self._environment
+        plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
+        yield from behaviour_tables(bench.models, plain)
+        if reader := second.permitted_reader(environment):
+            progress = self._report_tenths()
+            results = second.behaviour_results(environment, bench.models, reader, progress)
+            yield second.behaviour_table(reader.model, results)
+
+    def _report_tenths(self) -> Progress:
+        report_once = cache(self._report)
+        return lambda step, done: report_once(f"{step}: {int(done * 10) * 10}% of the whole")
+
+    @property
+    def _is_folder(self) -> bool:
+        return self._request.data is not None and (self._request.data / "labels.tsv").is_file()
+
     def _read(self) -> Study:
-        request = self._request
-        is_folder = request.data is not None and (request.data / "labels.tsv").is_file()
+        request, is_folder = self._request, self._is_folder
         if request.split and not is_folder:
             raise InvalidInputError("--split is for a data folder, which holds a labels.tsv.")
         if request.data is None:
@@ -145,7 +179,11 @@ class Evaluation:
 
     def _choose_sections(self) -> list[EvaluationPart]:
         study, request = self._study, self._request
+        labelled = (
+            study.recent if self._is_folder else study.triage.measured + study.replies.measured
+        )
         measured = {
+            EvaluationPart.SECOND_READER: labelled if self._environment.reader_url else [],
             EvaluationPart.SENSITIVITY: study.triage.measured,
             EvaluationPart.TRIAGE: study.triage.measured,
             EvaluationPart.HIGHLIGHTS: study.triage.measured,
@@ -194,11 +232,6 @@ def check_outputs(paths: Sequence[Path], data: Path | None) -> None:
             raise InvalidInputError(f"Cannot write {path}: there is no folder {path.parent}.")
         if data and path.exists() and path.resolve().is_relative_to(data.resolve()):
             raise InvalidInputError(f"Cannot write {path}: it is part of the data.")
-
-
-def _behaviour_tables(environment: Environment, bench: Bench) -> Iterator[MetricTable]:
-    plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
-    yield from behaviour_tables(bench.models, plain)
 
 
 @contextmanager

@@ -15,4 +15,5 @@ class EvaluationPart(StrEnum):
     REPLIES = "replies"
     THREADS = "threads"
     TONE = "tone"
+    SECOND_READER = "second-reader"
     BEHAVIOUR = "behaviour"

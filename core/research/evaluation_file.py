@@ -5,6 +5,7 @@ as the scorer would find them.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -38,20 +39,36 @@ def read_labelled(
     name: str | None = None,
 ) -> tuple[list[Example], ImportReport]:
     """The file's messages, and what became of its rows. Problems call it by `name`, if given."""
-    # A message has no field for a reply's label, so that travels in the role, which no model reads.
-    role = {"author_role": reply_column} if reply_column else {}
-    files = ImportFiles([path], replace(options, labels=True, columns={**options.columns, **role}))
+    with scratch_store(environment) as store:
+        report = import_labelled(store, path, options, reply_column, name)
+        with store.read() as session:
+            threads = groupby(all_messages(session), lambda row: row.thread)
+            return [each for _, rows in threads for each in _examples([*rows])], report
+
+
+@contextmanager
+def scratch_store(environment: Environment) -> Iterator[Store]:
     with (
         scratch_folder(environment) as folder,
         Store.open(sqlite_url(folder / "evaluation.db"), environment) as store,
     ):
-        run = ImportRun(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
-        for file in files.paths:
-            run.take(name or str(file), _with_reply_labels(files.read(file), reply_column))
-        report = run.finish()
-        with store.read() as session:
-            threads = groupby(all_messages(session), lambda row: row.thread)
-            return [each for _, rows in threads for each in _examples([*rows])], report
+        yield store
+
+
+def import_labelled(
+    store: Store,
+    path: Path,
+    options: ReadOptions,
+    reply_column: str | None,
+    name: str | None = None,
+) -> ImportReport:
+    # A message has no field for a reply's label, so that travels in the role, which no model reads.
+    role = {"author_role": reply_column} if reply_column else {}
+    files = ImportFiles([path], replace(options, labels=True, columns={**options.columns, **role}))
+    run = ImportRun(store, COMMAND_LINE, DEFAULT_SOURCE, queue=False)
+    for file in files.paths:
+        run.take(name or str(file), _with_reply_labels(files.read(file), reply_column))
+    return run.finish()
 
 
 def _with_reply_labels(

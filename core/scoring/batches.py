@@ -20,6 +20,7 @@ from core.ingest import scoring_queue
 from core.ingest.scoring_queue import rerun_dependents, rerun_newcomers
 from core.scoring.context import context_key, reading_values, texts_of, thread_records
 from core.scoring.judging import judge_records, score_of
+from core.scoring.second_reader.raising import with_second_opinions
 from core.scoring.work_item import WorkItem
 from core.store import Store
 from db.ingest.labels import relabelling, set_model_labels
@@ -142,6 +143,7 @@ def save_batch(
     if unfinished := {item.message_id for item, _ in held} - done:
         queue.release(session, unfinished)
 
+    scores = with_second_opinions(session, scores)
     with relabelling(session, judged):
         replace_rows(session, ScoreRow, scores)
         set_model_labels(session, {score["message_id"]: score["triage"] for score in scores})

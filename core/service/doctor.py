@@ -31,6 +31,9 @@ from core.errors import InvalidInputError, LightkeeperError
 from core.ingest.forgetting.register import BACKED_UP
 from core.logs import summarise
 from core.phrasing import counted
+from core.scoring.second_reader.client import NO_CONSENT, TEST_QUESTION, configured_reader
+from core.scoring.second_reader.questions import SecondReaderError
+from core.scoring.second_reader.reading import SecondReaderState, unreserved
 from core.service import health
 from core.service.address import Listening
 from core.service.health import LEAST_ROOM
@@ -61,6 +64,7 @@ _REBUILD = "Someone has changed its schema. Undo that, or restore a backup from 
 
 _UNSENT_FOR = timedelta(minutes=5)
 _SEE_LOG = "The cause is in the log of `lightkeeper serve`."
+_SEE_READER = "See docs/second-reader.md. First labels and alerts do not depend on it."
 _SEE_SOURCES = "The Sources page gives the cause."
 
 
@@ -107,12 +111,14 @@ def machine_checks() -> dict[str, Callable[[Environment], Iterable[Problem]]]:
 
 
 def store_checks(environment: Environment) -> dict[str, Callable[[Session], Iterable[Problem]]]:
+    has_reader = environment.reader_url or environment.reader_model
     return {
         "Structure": check_structure,
         "Workers": check_workers,
         "Scoring": check_scoring,
         "Alerts": check_alerts,
         "Sources": partial(check_sources, environment),
+        **({"Second reader": partial(check_second_reader, environment)} if has_reader else {}),
         "Admin": check_admin,
         "TLS": partial(check_address, environment.public_url),
         "Backups": check_backups,
@@ -336,6 +342,35 @@ def check_sources(environment: Environment, session: Session) -> Iterator[Proble
             yield _warning(
                 f"{source} needs {variable}, which is not set here.", "Set it for serve."
             )
+
+
+def check_second_reader(environment: Environment, session: Session) -> Iterator[Problem]:
+    """It is asked about an invented message, and not even that without consent."""
+    if (reader := configured_reader(environment)) is None:
+        yield _warning("LIGHTKEEPER_READER_MODEL is set without an address.", _SEE_SETTINGS)
+        return
+    if reader.is_unencrypted:
+        exposed = "Members' words cross the network to the second reader unencrypted."
+        yield _warning(exposed, "Give it an https address.")
+    if not reader.may_be_asked(session):
+        yield Problem(NO_CONSENT, "")
+        return
+    state, beats = SecondReaderState.load(session), heartbeats(session)
+    try:
+        reader.ask(TEST_QUESTION)
+    except SecondReaderError as error:
+        yield Problem(f"The second reader failed on a test message. {error}", _SEE_READER)
+    else:
+        if state.problem and not state.outage:
+            yield Problem(f"The second reader fails on real messages. {state.problem}", _SEE_READER)
+    is_served = "scorer" not in health.silent_workers(beats)
+    if is_served and health.silent_workers(beats, [health.SECOND_READER]):
+        yield Problem(health.SECOND_READER_STOPPED, "Restart `serve` with these same settings.")
+    if state.spent(clock.now()) >= unreserved(environment.reader_per_hour):
+        yield _warning(
+            "The second reader has used most of this hour's budget, so amber threads wait.",
+            "Raise LIGHTKEEPER_READER_PER_HOUR, if its server can take more.",
+        )
 
 
 def check_address(public_url: str | None, session: Session) -> Iterator[Problem]:

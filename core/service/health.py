@@ -1,6 +1,6 @@
 """Whether the pipeline is alive: a quiet queue must never mean a dead one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from core import clock
 from core.cases.alerts.channels import channel_problems
 from core.errors import UnavailableError
+from core.settings import Environment
 from core.sources.live.admin import source_problems
 from core.store import Store
 from db.engine import free_bytes
@@ -31,6 +32,8 @@ STOPPED = {
     "sources": "Live sources are not being read.",
     "jobs": "Background jobs have stopped.",
 }
+SECOND_READER = "second reader"  # a worker and its process, where there is one
+SECOND_READER_STOPPED = "The second reader's worker has stopped. First labels and alerts carry on."
 EXTRA_SCORER = "scorer on"  # and its machine's name: the heartbeat of `score --follow`
 ONE_SCORER_LEFT = "One scorer has stopped. Another is scoring new messages."
 LAGGING = "Scoring lags: a new message has waited for more than a minute."
@@ -60,14 +63,19 @@ def health(store: Store) -> Health:
     """For /healthz, the banner and the supervisor alike."""
     try:
         with store.read() as session:
-            return Health((*_disk_troubles(store), *_troubles(session)))
+            return Health((*_disk_troubles(store), *_troubles(session, store.environment)))
     except UnavailableError:
         return Health((Trouble(STORE, "The store cannot be reached."),))
 
 
-def silent_workers(beats: Mapping[str, HeartbeatRow]) -> set[str]:
+def expected_workers(environment: Environment) -> dict[str, str]:
+    """`STOPPED`, and the optional worker if it is set up."""
+    return STOPPED | ({SECOND_READER: SECOND_READER_STOPPED} if environment.reader_url else {})
+
+
+def silent_workers(beats: Mapping[str, HeartbeatRow], parts: Iterable[str] = STOPPED) -> set[str]:
     cutoff = clock.now() - SILENT_AFTER
-    return {part for part in STOPPED if part not in beats or beats[part].at < cutoff}
+    return {part for part in parts if part not in beats or beats[part].at < cutoff}
 
 
 def models_keep_failing(session: Session) -> bool:
@@ -89,11 +97,11 @@ def _has_extra_scorer(beats: Mapping[str, HeartbeatRow]) -> bool:
     )
 
 
-def _troubles(session: Session) -> Iterator[Trouble]:
-    beats = heartbeats(session)
+def _troubles(session: Session, environment: Environment) -> Iterator[Trouble]:
+    beats, expected = heartbeats(session), expected_workers(environment)
     failing = {part for part, beat in beats.items() if beat.problem}
-    down = silent_workers(beats) | failing
-    sentences = STOPPED | ({"scorer": ONE_SCORER_LEFT} if _has_extra_scorer(beats) else {})
+    down = silent_workers(beats, expected) | failing
+    sentences = expected | ({"scorer": ONE_SCORER_LEFT} if _has_extra_scorer(beats) else {})
     yield from (Trouble(part, sentence) for part, sentence in sentences.items() if part in down)
     if (oldest := oldest_live(session)) and clock.now() - oldest > LAGGING_AFTER:
         yield Trouble("lag", LAGGING)
@@ -101,3 +109,8 @@ def _troubles(session: Session) -> Iterator[Trouble]:
         yield Trouble("model", MODELS_FAILING)
     yield from (Trouble("source", sentence) for sentence in source_problems(session))
     yield from (Trouble("channel", sentence) for sentence in channel_problems(session))
+    if environment.reader_url:
+        from core.scoring.second_reader.reading import second_reader_trouble  # slow to load
+
+        if sentence := second_reader_trouble(session, environment):
+            yield Trouble(f"{SECOND_READER}'s server", sentence)

@@ -30,6 +30,10 @@ def function_for(kind: str) -> JobFunction:
         from core.scoring.learning.training import train
 
         return train
+    if kind == "second_reader.behaviour":
+        from core.research.evaluation_second_reader import run_behaviour_job
+
+        return run_behaviour_job
     from core.research.runs import ANALYSES, job_kind, run_task
 
     return dict.fromkeys(map(job_kind, ANALYSES), run_task)[kind]

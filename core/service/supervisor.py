@@ -9,7 +9,7 @@ from contextlib import suppress
 from core import clock
 from core.errors import UnavailableError
 from core.service.address import ListenAddress
-from core.service.health import STOPPED
+from core.service.health import expected_workers
 from core.service.heartbeats import Heartbeats
 from core.service.processes import DASHBOARD, ChildProcess
 from core.service.workers import PROCESSES
@@ -22,8 +22,9 @@ CHECK_SECONDS = 5
 def supervise(store: Store, address: ListenAddress, on_ready: Callable[[], None]) -> None:
     """Returns on Ctrl+C or SIGTERM. `on_ready` is called once the dashboard answers."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    expected = expected_workers(store.environment)
     with store.write() as session:  # a first heartbeat gives each worker time to start
-        beat(session, dict.fromkeys(STOPPED), clock.now())
+        beat(session, dict.fromkeys(expected), clock.now())
     # Alerts need a link. The dashboard is not given it, as it would take it for a proxy's address.
     with_link = store.environment.changed(public_url=address.public_url)
     command = ("dashboard", "--supervised", "--host", address.host, "--port", str(address.port))
@@ -33,7 +34,8 @@ def supervise(store: Store, address: ListenAddress, on_ready: Callable[[], None]
         with suppress(KeyboardInterrupt):
             children |= {
                 name: ChildProcess(name, with_link, "core.service.workers", name)
-                for name in PROCESSES
+                for name, workers in PROCESSES.items()
+                if workers.keys() & expected.keys()
             }
             _await_dashboard(children[DASHBOARD], address)
             on_ready()

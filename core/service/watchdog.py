@@ -11,7 +11,7 @@ from core.cases.alerts.delivery import AlertSender, OutageNotices
 from core.cases.alerts.outbox import report_trouble
 from core.errors import UnavailableError
 from core.service.address import ListenAddress
-from core.service.health import STORE, Trouble, health, silent_workers
+from core.service.health import STORE, Trouble, expected_workers, health, silent_workers
 from core.service.processes import DASHBOARD, ChildProcess
 from core.service.workers import PROCESSES
 from core.store import Store
@@ -84,8 +84,9 @@ class Watchdog:
             yield Trouble(DASHBOARD, "The dashboard does not answer.")
 
     def _restart_hung(self, parts: set[str]) -> None:
+        expected = expected_workers(self._store.environment)
         with self._store.read() as session:
-            hung = parts & {*silent_workers(heartbeats(session)), DASHBOARD}
+            hung = parts & {*silent_workers(heartbeats(session), expected), DASHBOARD}
         for name, child in self._children.items():
             if hung & {*PROCESSES.get(name, [name])} and child.age > HUNG_AFTER_SECONDS:
                 child.kill()

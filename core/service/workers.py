@@ -46,6 +46,20 @@ def score(store: Store, heartbeats: Heartbeats, name: str = "scorer") -> None:
     heartbeats.repeat(name, keep_scoring, every=0, limit=15 * MINUTE)  # the first use builds models
 
 
+def read_again(store: Store, heartbeats: Heartbeats) -> None:
+    """In a process of its own, so that no first label or alert ever waits for it."""
+    from core.scoring.second_reader.client import configured_reader
+    from core.scoring.second_reader.reading import PAUSES, SecondReading
+
+    reader = configured_reader(store.environment)
+    assert reader is not None
+    reading = SecondReading(store, reader)
+    limit = 5 * MINUTE + 3 * store.environment.reader_timeout
+    heartbeats.repeat(
+        "second reader", lambda: heartbeats.stopping.wait(PAUSES[reading.step()]), 0, limit
+    )
+
+
 def send_alerts(store: Store, heartbeats: Heartbeats) -> None:
     from core.cases.alerts.delivery import AlertSender
 
@@ -112,6 +126,7 @@ PROCESSES: dict[str, dict[str, Worker]] = {
     "scorer": {"scorer": score},
     "relay": {"alerts": send_alerts, "sources": poll_sources},
     "jobs": {"jobs": keep_house, "requests": run_requested_jobs},
+    "second reader": {"second reader": read_again},
 }
 
 

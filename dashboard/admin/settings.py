@@ -17,6 +17,7 @@ from core.ingest.forgetting.retention import RetentionSettings
 from core.ingest.intake import IntakeSettings
 from core.members.signs import MemberSettings
 from core.research.analysis import ResearchSettings
+from core.scoring.second_reader.client import SecondReaderConsent
 from core.sources.live.admin import list_source_names
 from core.stored_settings import StoredSettings
 from core.threads.reading import list_communities
@@ -25,6 +26,7 @@ from dashboard.admin.settings_form import settings_form, unsaved_titles
 from dashboard.components.html import draw_notice
 from dashboard.context import current_actor, current_store
 from dashboard.learning.languages import draw_languages
+from dashboard.learning.second_reader import draw_consent
 
 CHILD_SAFETY = "Child safety"
 
@@ -120,6 +122,13 @@ SECTIONS = [
         AcceptedLanguages,
         ("accepted",),
         draw=draw_languages,
+    ),
+    SettingsSection(
+        "Second reader",
+        "Your own language model can read the most worrying messages again. It may raise a "
+        "label, and never lowers one.",
+        SecondReaderConsent,
+        draw=draw_consent,
     ),
     SettingsSection(
         "Spot checks",

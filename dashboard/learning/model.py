@@ -15,6 +15,7 @@ from dashboard.components.html import draw
 from dashboard.components.results import attempt, draw_result
 from dashboard.context import current_actor, current_store
 from dashboard.learning.charts import agreement_figure, calibration_figure
+from dashboard.learning.second_reader import draw_second_reader
 from dashboard.learning.trial import draw_trial
 
 PERIODS = {30: "30 days", 90: "90 days", 365: "12 months"}
@@ -46,6 +47,8 @@ def show() -> None:
         draw("learning/figures.html", agreement=agreement, task=task, side=SIDES[task])
         if agreement.total.labels:
             _draw_agreement(agreement, versions, task)
+        with st.container():
+            draw_second_reader(days)
         _draw_versions(versions, actor.can(Permission.TRAIN))
 
 

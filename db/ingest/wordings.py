@@ -20,12 +20,15 @@ from db.tables.forum import (
     PersonRow,
     TextRow,
 )
-from db.tables.scoring import ReadingRow, ScoreRow, WorkRow
+from db.tables.scoring import ReadingRow, ScoreRow, SecondOpinionRow, WorkRow
 from db.tables.threads import CodingRow, SampledRow, TagRow
 from db.threads import search_index
 
 # Every table, keyed by message, that holds a wording or something made from it.
-_MADE_FROM_TEXT = (TextRow, FoundNamesRow, ReadingRow, ScoreRow, WorkRow, SampledRow, CodingRow)
+_MADE_FROM_TEXT = (
+    *(TextRow, FoundNamesRow, ReadingRow, ScoreRow, SecondOpinionRow),
+    *(WorkRow, SampledRow, CodingRow),
+)
 # A person's label was for other words. Until the new ones are scored, it may warn but not reassure.
 _URGENT_LABEL = case((MessageRow.triage_human.in_(["crisis", "red"]), MessageRow.triage_human))
 _Other = OtherWordingRow

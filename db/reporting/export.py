@@ -41,7 +41,7 @@ from db.tables.forum import (
     ThreadRow,
 )
 from db.tables.reporting import FirstEpisodeRow, FirstLabelRow, StudyRow, TallyRow
-from db.tables.scoring import TONE, ScoreRow
+from db.tables.scoring import TONE, ScoreRow, SecondOpinionRow
 from db.tables.threads import CodingRow, SampledRow, SampleRow, TagRow
 from db.threads.filters import COMMUNITY, PENDING, Selection, level_word
 
@@ -50,6 +50,9 @@ AnySelect = Select[*tuple[Any, ...]]
 LABELS = ("crisis", "red", "amber", "green", "unread")
 _LABEL = func.coalesce(MessageRow.triage, "unread")
 _CODE_LISTS = (ScoreRow.reasons, ScoreRow.concerns, ScoreRow.harms, ScoreRow.marks)
+_Second = SecondOpinionRow
+_SECOND_LABELS = (_Second.model, _Second.triage, _Second.reply)
+_SECOND_CODE_LISTS = (_Second.concerns, _Second.harms, _Second.marks)
 
 _THREAD = (SourceRow.name.label("source"), ThreadRow.external_id.label("thread_id"))
 
@@ -129,9 +132,16 @@ def messages(session: Session, selection: Selection, with_text: bool) -> ExportQ
         ScoreRow.forecast_low.label("tone_forecast_low"),
         ScoreRow.forecast_high.label("tone_forecast_high"),
         ScoreRow.model_version,
+        *(label.label(f"reader_{label.key}") for label in _SECOND_LABELS),
+        *(cast(codes, Text).label(f"reader_{codes.key}") for codes in _SECOND_CODE_LISTS),
+        _Second.first_triage.label("triage_before_reader"),
+        _Second.first_reply.label("reply_before_reader"),
     )
     rows = rows.join(PersonRow, PersonRow.id == MessageRow.person_id).outerjoin(ScoreRow)
+    rows = rows.outerjoin(_Second, _Second.message_id == MessageRow.id)
     if with_text:
+        rows = rows.add_columns(_Second.sentence.label("reader_sentence"))
+        rows = rows.add_columns(_Second.translation.label("reader_translation"))
         rows = rows.add_columns(MessageRow.thread_id.label("thread_key"), MessageRow.url)
         rows = rows.add_columns(TextRow.title, TextRow.body)
         rows = rows.outerjoin(TextRow, TextRow.message_id == MessageRow.id)

@@ -62,8 +62,8 @@ def reply_band(
     reply: str | None, helpfulness: float | None, rating: str | None = None
 ) -> str | None:
     """A key of `BANDS`, or "harmful"."""
-    if not rating and (reply is None or helpfulness is None):
-        return None
     if (rating or reply) == "harmful":
         return "harmful"
+    if not rating and (reply is None or helpfulness is None):
+        return None
     return band_of(credited_helpfulness(reply, helpfulness or 0, rating))

@@ -170,6 +170,8 @@ ERASED, EXPIRED = "erased", "expired"
 FORGOTTEN = case((MessageRow.forgotten_at.is_not(None), MessageRow.forgotten_as))
 ARCHIVED = text("has_text AND NOT may_open_case")
 Index("ix_messages_archived", MessageRow.id, sqlite_where=ARCHIVED, postgresql_where=ARCHIVED)
+LIVE = text("has_text AND may_open_case")
+Index("ix_messages_live", MessageRow.arrived_at, sqlite_where=LIVE, postgresql_where=LIVE)
 _ONCE_HELD = MessageRow.held_as.is_not(None)
 Index(None, MessageRow.held_as, sqlite_where=_ONCE_HELD, postgresql_where=_ONCE_HELD)
 _WAS_CALM = MessageRow.calm_until.is_not(None)

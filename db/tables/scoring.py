@@ -72,7 +72,7 @@ class ScoreRow(KindColumns, Base):
     fingerprint: Mapped[str]
     model_version: Mapped[str]
     scored_at: Mapped[datetime]
-    triage: Mapped[str]  # after watch phrases
+    triage: Mapped[str]  # after watch phrases and any second opinion
     unread_reason: Mapped[str | None]  # "language", "no_words" or "failed"
     p_green: Mapped[float | None]
     p_amber: Mapped[float | None]
@@ -100,6 +100,31 @@ IS_FOREIGN = func.coalesce(ScoreRow.language, ENGLISH) != ENGLISH
 # Tone comes from a list of English words, so it means nothing of other messages.
 HAS_TONE = ScoreRow.unread_reason.is_(None) & ~IS_FOREIGN
 TONE = case((HAS_TONE, ScoreRow.tone)).label("tone")
+
+
+class SecondOpinionRow(Base):
+    """What the second reader made of a message's present words. Mostly null until it answers."""
+
+    __tablename__ = "second_opinions"
+
+    message_id: Mapped[int] = mapped_column(
+        ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True
+    )
+    attempts: Mapped[int] = mapped_column(default=1)
+    retry_at: Mapped[datetime | None]
+    model: Mapped[str | None]
+    triage: Mapped[str | None]
+    reply: Mapped[str | None]
+    concerns: Mapped[list[str] | None]
+    harms: Mapped[list[str] | None]
+    marks: Mapped[list[str] | None]
+    span: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))  # of the sentence
+    is_partial: Mapped[bool | None]
+    sentence: Mapped[str | None]  # masked, as the translation is
+    translation: Mapped[str | None]
+    # What the score says without this opinion.
+    first_triage: Mapped[str | None]
+    first_reply: Mapped[str | None]
 
 
 class HeadsRow(Base):

@@ -36,6 +36,7 @@ from core.reporting.export.exporting import export_table
 from core.reporting.export.request import ExportRequest
 from core.research.cohorts.lists import import_list
 from core.scoring.scorer import score_pending
+from core.scoring.second_reader.raising import save_opinion
 from core.sources.importing import ImportRun
 from core.sources.live.admin import pause_feed, save_feed
 from core.sources.live.tokens import create_token
@@ -43,6 +44,7 @@ from core.sources.taking_back import take_back
 from core.threads.coding import change_tags, code_message, draw_sample
 from core.threads.filters import save_filters
 from core.threads.search_index import index_all
+from db.scoring.second_opinions import SecondOpinion
 from db.service.health import beat
 from db.sources.feeds import feed_of, keep_checksums, link_members
 from db.tables.alerts import AlertRow, DeliveryRow
@@ -90,6 +92,9 @@ def fill_every_table(store, models):
         labels = {"1": "crisis", "4": "red", "5": "green"}
         judge(store, {ids[name]: label for name, label in labels.items()})
         judge(store, {ids["3"]: judgement(reply="harmful", helpfulness=0.1, p_harmful=0.8)})
+        with store.write() as session:
+            said = ("fiction", "red", None, ["self_harm"], [], [], ("body", 0, 6), False, "I hurt")
+            save_opinion(session, ids["4"], 0, SecondOpinion(*said))
         index_all(store)
         _research(store, team, ids)
         _moderate(store, team, ids)

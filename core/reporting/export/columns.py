@@ -91,7 +91,8 @@ _MESSAGES = (
     ExportColumn("triage", ColumnKind.CODE,
                  "A person's label where there is one, else the model's: crisis, red, amber, "
                  "green or unread."),
-    ExportColumn("triage_model", ColumnKind.CODE, "The model's label, with watch phrases applied."),
+    ExportColumn("triage_model", ColumnKind.CODE,
+                 "The model's label, as watch phrases or a second reader may have raised it."),
     ExportColumn("triage_human", ColumnKind.CODE, "A person's label."),
     ExportColumn("unread_reason", ColumnKind.CODE,
                  "Why the model could not read it: pending, language, no_words, failed, "
@@ -127,6 +128,19 @@ _MESSAGES = (
     ExportColumn("language", ColumnKind.CODE,
                  "Its ISO 639-1 code, such as en. Where only a part is not English, that "
                  "part's. Empty where it has no words."),
+    ExportColumn("reader_model", ColumnKind.TEXT,
+                 "The second reader's model. This and the other columns about that reader are "
+                 "empty where it gave no opinion."),
+    ExportColumn("reader_triage", ColumnKind.CODE, "Its own label, also where that is calmer."),
+    ExportColumn("reader_reply", ColumnKind.CODE, "Its own rating of a reply."),
+    *(ExportColumn(f"reader_{codes}", ColumnKind.REASONS, f"The {codes} that it named.")
+      for codes in ("concerns", "harms", "marks")),
+    ExportColumn("triage_before_reader", ColumnKind.CODE, "triage_model without its opinion."),
+    ExportColumn("reply_before_reader", ColumnKind.CODE, "reply_model without its opinion."),
+    ExportColumn("reader_sentence", ColumnKind.WORDS,
+                 "The sentence that decided its opinion. Always masked."),
+    ExportColumn("reader_translation", ColumnKind.WORDS,
+                 "Its translation of the masked message: a machine's, which may be wrong."),
     ExportColumn("url", ColumnKind.LINK, "Its address on the forum."),
     ExportColumn("title", ColumnKind.WORDS, "Its title."),
     ExportColumn("body", ColumnKind.WORDS, "Its text."),

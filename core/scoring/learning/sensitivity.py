@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from classifiers.heads.thresholds import Sensitivity, Thresholds
 from classifiers.labels import TRIAGE_LABELS, UNREAD
+from classifiers.reasons import SECOND_READER
 from core import clock
 from core.accounts.access import Actor, Permission, require
 from core.accounts.audit import record
@@ -38,7 +39,7 @@ from db.threads import search
 
 MOST_LABELS = 5000  # the latest
 # What raised a message with such a reason does not depend on the sensitivity.
-_FIXED_REASONS = frozenset({WATCH_REASON, "run"})
+_FIXED_REASONS = frozenset({WATCH_REASON, SECOND_READER, "run"})
 
 
 @dataclass(frozen=True, slots=True)
