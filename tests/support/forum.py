@@ -82,7 +82,7 @@ def post(id, minute=0, body="Some words.", thread="t", parent=None, author="ann"
 
 def erase_regardless(store, actor, name, **options):
     """As an admin does who agrees to every warning."""
-    holds = plan_erasure(store, actor, name).holds
+    holds = plan_erasure(store, actor, name, options.get("source")).holds
     return erase_author(
         store, actor, name, despite_urgent_case=True, despite_holds=holds, **options
     )

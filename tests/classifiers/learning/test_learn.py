@@ -136,7 +136,7 @@ def test_a_better_version_that_loses_a_crisis_is_refused(shipped, some, whole_st
         (some(1, "crisis", "idiom"), "crisis"),
     ]
     heads, verdict = learn_triage(shipped, [*agreed(some), *mostly_harmless])
-    loss, f1, *_ = verdict.measures
+    *_, loss, f1 = verdict.measures
     assert loss.new < loss.current
     assert f1.new > f1.current
     assert "fewer crises" in verdict.objections[0]
@@ -159,7 +159,8 @@ def test_a_fit_that_breaks_a_floor_is_taken_part_of_the_way(shipped, some, idiom
     cases = {"slang": some(24, "red", "idiom")}
     heads, verdict = learn_triage(shipped, idiom, cases=cases)
     assert verdict.adopted
-    assert verdict.measures[0].new < verdict.measures[0].current
+    *_, loss, _ = verdict.measures
+    assert loss.new < loss.current
     assert set(given_labels(heads, TRIAGE, cases["slang"])) == {"red"}
 
 

@@ -36,6 +36,7 @@ def open_socket(site, token=None, **options):
 def test_only_these_routes_are_open():
     assert {route.path for route in OPEN_ROUTES} == {
         "/api/messages",
+        "/api/reports",
         "/api/score",
         "/assets",
         "/demo",
