@@ -103,6 +103,11 @@ def _read(records: list[Any]) -> list[ReadOutcome]:
     """What comes of each. If any words would go unread, the whole request is refused."""
     if len(records) > MOST_MESSAGES:
         raise TooLargeError(f"A request holds at most {MOST_MESSAGES} messages.")
+    if any(isinstance(record, dict) and record.get("earlier") for record in records):
+        raise InvalidInputError(
+            '"earlier" is only for a single message. In a batch, send each as a message of its '
+            'own, with its "thread_id".'
+        )
     options = ReadOptions(private=True)
     numbered = enumerate(({"body": r} if isinstance(r, str) else r for r in records), 1)
 

@@ -142,7 +142,7 @@ def trial_tables(
         [f"Cases {unit}", *(_rate(each.cases) for each in results)],
         [f"Red or crisis cases {unit}", *(_rate(each.urgent_cases) for each in results)],
     ]
-    span = f", over {trial.workload_days:,.1f} days" if trial.workload_days else ""
+    span = f", over about {trial.workload_days:,.1f} days" if trial.workload_days else ""
     yield MetricTable(
         "Sensitivity",
         ["Measure", *names],

@@ -134,10 +134,14 @@ def _log_loss(labelled: Sequence[TrialMessage]) -> float:
 
 
 def _days_spanned(messages: Sequence[TrialMessage]) -> float | None:
-    times = [message.written_at for message in messages if message.written_at]
+    times = sorted(message.written_at for message in messages if message.written_at)
     if 2 * len(times) <= len(messages):
         return None
-    span = max(times) - min(times)
+    span = times[-1] - times[0]
+    # A few far older posts, or a wrong date, would spread the cases over days with no traffic.
+    if outer := len(times) // 20:
+        middle = times[outer:-outer]
+        span = min(span, (middle[-1] - middle[0]) * (len(times) - 1) / (len(middle) - 1))
     if span and len({each.time() for each in times}) == 1:  # only dates: the last day is whole
         span += _DAY
     return span / _DAY if span >= _DAY else None

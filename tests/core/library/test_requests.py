@@ -48,6 +48,7 @@ def test_earlier_messages_need_only_their_words(answer):
         ({"body": "Hi", "messages": [CALM]}, InvalidInputError, "Send one message"),
         ([{"id": 1, "body": "Hi", "replies": [{"body": CALM}]}], InvalidInputError, "not inside"),
         ([CALM, 7], InvalidInputError, "Message 2: is not a JSON object"),
+        ([{"body": CALM, "earlier": ["sad"]}], InvalidInputError, "only for a single message"),
         ({"body": CALM, "earlier": [CALM] * 200}, TooLargeError, "200 messages"),
         (["so " * 40_000] * 2, TooLargeError, "200,000 characters"),
     ],

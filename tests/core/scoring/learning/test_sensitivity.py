@@ -22,6 +22,7 @@ from core.scoring.learning.sensitivity import (
     read_misses,
     try_team_labels,
 )
+from core.scoring.learning.trial import TrialMessage, run_trial
 from core.scoring.scorer import Scorer, score_pending
 from core.service.demo import fictional_messages
 from db.cases.labels import withdraw_label
@@ -95,6 +96,13 @@ def test_without_labels_or_times_nothing_is_claimed(store):
     assert tried.missed_among_greens(STANDARD) is None
     assert tried.trial.workload_unit == "per 1,000 messages"
     assert tried.trial.results[STANDARD].cases.value == 500
+
+
+def test_a_few_old_posts_do_not_thin_out_the_cases_a_day():
+    hours_ago, red = [*range(120), 24 * 30, 24 * 400], dict.fromkeys(Sensitivity, "red")
+    times = [clock.now() - timedelta(hours=hours) for hours in hours_ago]
+    traffic = [TrialMessage(at, None, red, (), False, at, time) for at, time in enumerate(times)]
+    assert run_trial([], traffic).results[STANDARD].cases.value == pytest.approx(24, rel=0.02)
 
 
 def test_labels_that_the_model_learned_from_are_no_test_of_it(sqlite_store):
