@@ -38,7 +38,8 @@ from tests.support.browser import running_site
 
 Message = dict[str, Any]
 
-SHORT_MESSAGE = "I have not slept properly for a week, and I do not know who to tell."
+# With a long word, for which the spelling list must be loaded, as it must for most real messages.
+SHORT_MESSAGE = "I have not slept for a week, and everything feels like too much."
 PIPELINE_SAMPLE, REQUEST_MESSAGES = 200, 100
 LIBRARY = """import lightkeeper, pandas, sys
 lightkeeper.score(pandas.read_json(sys.argv[1], lines=True, dtype=False), progress=False)"""
