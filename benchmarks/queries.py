@@ -7,7 +7,7 @@ The result is the 95th percentile in the larger store. The growth is the ratio o
 
 import random
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import UTC, timedelta
 from functools import partial
 from statistics import median
 
@@ -20,11 +20,13 @@ from core import clock
 from core.accounts.audit import case_trail, read_trail
 from core.cases.detail import get_case
 from core.cases.handover import get_shift
+from core.cases.holds import get_holds
 from core.cases.queue import count_cases, list_cases, next_case
 from core.cases.views import QueueFilter, QueueSection
 from core.members.looks import count_looks, list_looks, refresh_signs
 from core.members.page import TimelinePart, find_members, get_member, member_history
 from core.members.signs import SignKind
+from core.reporting.incident_record import make_record
 from core.reporting.monthly import list_months, monthly_report
 from core.reporting.overview import get_overview, unanswered_posts
 from core.scoring.learning.agreement import get_agreement
@@ -107,6 +109,7 @@ def calls_on(bench: Bench, store: Store) -> dict[str, Calls]:
             "ninth page": partial(list_cases, *moderator, after=later),
             "one community": queue(communities=(community,)),
             "claimed by me": queue(mine=True),
+            "one concern": queue(concerns=("child_safety",)),
             "past deadline": queue(overdue=True),
             **{f"section {section}": queue(section=section) for section in QueueSection},
             "counts": partial(count_cases, *moderator),
@@ -126,6 +129,7 @@ def calls_on(bench: Bench, store: Store) -> dict[str, Calls]:
             "a regular": partial(get_member, *moderator, regular),
             "a regular's ninth page": partial(get_member, *moderator, regular, page=8),
             "a regular's cases": partial(get_member, *moderator, regular, TimelinePart.CASES),
+            "a regular's holds": partial(get_holds, *moderator, regular),
             "the list": partial(list_looks, *moderator),
             **{f"list {kind}": partial(list_looks, *moderator, kind) for kind in SignKind},
             "the count": partial(count_looks, *moderator),
@@ -165,6 +169,8 @@ def calls_on(bench: Bench, store: Store) -> dict[str, Calls]:
             "model, trial": partial(try_team_labels, *admin),
             "monthly report": partial(monthly_report, *admin, list_months(*admin)[1]),
             "audit trail": partial(read_trail, *admin),
+            "a regular's audit trail": partial(read_trail, *admin, person_id=regular),
+            "an incident record": lambda: make_record(*moderator, any_of(cases).person_id, UTC),
             "health": partial(health, store),
         },
     }

@@ -104,6 +104,7 @@ def _waits(bench: Bench, page: Page, site: Site) -> Iterator[tuple[str, list[flo
 
     visits = [{name: _visit(page, name) for name in PAGES} for _ in rounds[:6]][1:]
     yield from ((f"Open {name}", [each[name] for each in visits]) for name in PAGES)
+    yield "Open a member's page", [_member(page, n) for n in rounds[:6]][1:]
     _visit(page, "Browse")
     searches = islice(cycle(SEARCHES), len(rounds))
     yield "Search to results", [_search(page, words) for words in searches][1:]
@@ -152,6 +153,14 @@ def _visit(page: Page, name: str) -> float:
     look(page)
     link = page.get_by_test_id("stTopNavLink").filter(has_text=name).element_handle()
     return page.evaluate(PAGE_STOPWATCH, [link, PAGES[name]])
+
+
+def _member(page: Page, number: int) -> float:
+    _visit(page, "Members")
+    look(page)
+    names = page.locator("[data-sign] a[href*='member?']")
+    link = names.nth(number % names.count()).element_handle()
+    return page.evaluate(PAGE_STOPWATCH, [link, "[aria-label^=Timeline]"])
 
 
 def _crisis(page: Page, site: Site, number: int) -> float:

@@ -3,8 +3,10 @@
 All of support_threads and the first threads of student_threads are scored once. They are then
 repeated under new ids, at 1,370 messages a day up to the present, and each copy is given the scores
 and vectors of its original. The product's own code stores them and opens their cases. The oldest
-cases are closed, one in ten with a label, so that a fixed number stay open. Most people are new in
-each copy; the most active keep their names, and so have long histories.
+cases are closed, one in ten with a label, so that a fixed number stay open. Each was read first,
+and some have a note, a care plan or an escalation. Members report one message in 500, and a few
+people are watched. Most people are new in each copy; the most active keep their names, and so have
+long histories.
 """
 
 from collections import Counter
@@ -22,8 +24,12 @@ from sqlalchemy.orm import Session
 from classifiers.models import Models
 from core import clock
 from core.accounts.access import Actor
+from core.accounts.audit import record
+from core.accounts.read_log import Shown
 from core.cases.events import on_scored
+from core.cases.holds import follow_cases
 from core.cases.labels import give_label
+from core.cases.reports import Report, ReportReason, take_report
 from core.cases.transaction import CaseTransaction
 from core.ingest.intake import Intake, begin_import, live_intake
 from core.ingest.storing import BATCH_SIZE, ingest
@@ -37,7 +43,7 @@ from db.ingest.lookup import locate_messages
 from db.reporting.counts import keep_first_labels
 from db.scoring import queue
 from db.statements import Values, insert_rows
-from db.tables.cases import CaseRow, State
+from db.tables.cases import CaseRow, EscalationRow, Level, NoteRow, State, WatchRow
 from db.tables.forum import MessageRow
 from db.tables.scoring import ReadingRow, ScoreRow
 from tests.support.accounts import add_team
@@ -46,6 +52,8 @@ STUDENT_MESSAGES = 2_500
 REGULARS = 100
 BETWEEN_MESSAGES = timedelta(days=730) / 1_000_000
 OPEN_CASES = 10_000
+REPORTED_ONE_IN, WATCHED_ONE_IN = 500, 2_000  # messages, and closed cases
+NOTE = "Replied, and asked whether anyone is with them tonight. Look in again tomorrow."
 
 
 @dataclass(frozen=True)
@@ -130,6 +138,9 @@ def _store_scored(
     set_model_labels(session, labels)
     refresh_thread_labels(session, {thread_id for _, thread_id in places.values()})
     on_scored(session, labels)
+    for message_id in labels:
+        if message_id % REPORTED_ONE_IN == 0:
+            take_report(session, message_id, Report("1", ReportReason.OTHER, NOTE))
 
 
 def _close_oldest(session: Session, moderator: Actor, left_open: int) -> None:
@@ -138,12 +149,32 @@ def _close_oldest(session: Session, moderator: Actor, left_open: int) -> None:
         return
     answered = select(CaseRow.id).where(CaseRow.state == State.ANSWERED, CaseRow.id < surplus[0])
     tx = CaseTransaction(session, moderator)
-    for case in tx.cases([*surplus, *session.scalars(answered)]):
+    closing = tx.cases([*surplus, *session.scalars(answered)])
+    for case in closing:
         outcome = tx.settings.outcomes[case.id % len(tx.settings.outcomes)]
+        _work_on(tx, case)
         tx.change(case, "case.resolve", outcome=outcome)
         if case.id % 10 == 0:
             label = ("green", "amber", "red", "crisis")[case.id // 10 % 4]
             give_label(tx, case.message_id, label, case, closing=True)
         tx.attend(case)
         tx.close(case, outcome)
+    follow_cases(session, {case: tx.flags(case).values() for case in closing}, tx.now)
     session.flush()
+
+
+def _work_on(tx: CaseTransaction, case: CaseRow) -> None:
+    """The product's own actions would each take a transaction, and the build would take days."""
+    session, person = tx.session, {"person_id": case.person_id, "account_id": tx.actor.id}
+    record(session, tx.actor, Shown.CASE, case_id=case.id, members=[case.person_id])
+    if case.id % 5 == 0:
+        session.add(NoteRow(**person, case_id=case.id, at=tx.now, text=NOTE))
+        tx.change(case, "case.note")
+    if case.level == Level.CRISIS and case.id % 3 == 0:
+        told = {"told": "The duty lead", "told_at": tx.now, "result": NOTE}
+        session.add(EscalationRow(case_id=case.id, account_id=tx.actor.id, **told))
+        session.add(NoteRow(**person, at=tx.now, text=NOTE, is_plan=True))
+        tx.change(case, "case.escalate")
+        case.escalated = True
+    if case.id % WATCHED_ONE_IN == 0:
+        session.merge(WatchRow(**person, since=tx.now))

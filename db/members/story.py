@@ -161,9 +161,11 @@ def people_called(session: Session, typed: str, limit: int) -> list[int]:
     """Those whose name, or a former one, holds what was typed. The closest come first."""
 
     def holds(name: InstrumentedAttribute[Any]) -> ColumnElement[bool]:
-        # SQLite ignores the case of ASCII alone.
+        if session.get_bind().dialect.name != "sqlite":
+            return name.icontains(typed, autoescape=True)
+        # Its LIKE ignores the case of ASCII alone, and is over twice as fast without lower().
         spellings = {typed} if typed.isascii() else {typed, typed.lower(), typed.title()}
-        return or_(*(name.icontains(each, autoescape=True) for each in spellings))
+        return or_(*(name.contains(each, autoescape=True) for each in spellings))
 
     names = union_all(
         select(PersonRow.id, PersonRow.name).where(holds(PersonRow.name)),

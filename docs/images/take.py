@@ -3,14 +3,16 @@
 import shutil
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.support.browser import PHONE, settle
 from tests.support.commands import first_link, free_port, started
 from tests.support.moderating import press
 
 HERE = Path(__file__).parent
+PATIENCE_MS = 120_000  # the demo runs its analyses meanwhile
 DESKTOP = {"width": 1440, "height": 900}
+AMBER_MEMBER, RETURNED_MEMBER = "maple_isotope", "juno_thimble"
 THREAD = "Exam was a disaster"
 DRAFT = (
     "That sounds frightening, and I'm glad that you wrote instead of sitting with it alone. "
@@ -26,11 +28,13 @@ def save(page: Page, name: str) -> None:
 
 
 def main() -> None:
+    expect.set_options(timeout=PATIENCE_MS)
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with started("", "demo", "--no-browser", "--port", port) as demo, sync_playwright() as tools:
         browser = tools.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport=DESKTOP)
+        page.set_default_timeout(PATIENCE_MS)
         page.goto(first_link(demo))
         page.locator(".js-plotly-plot").wait_for()
         save(page, "queue")
@@ -42,16 +46,22 @@ def main() -> None:
             has_touch=True,
             storage_state=page.context.storage_state(),
         )
+        phone.set_default_timeout(PATIENCE_MS)
         phone.goto(page.url)
         save(phone, "phone")
 
-        page.locator("[data-case]:has(.lk-amber)").first.click()
+        page.locator("[data-case]", has_text=AMBER_MEMBER).click()
         page.locator("[data-open-case] .lk-badge.lk-amber").first.wait_for()
         press(page, "d")
         page.get_by_label("Your draft").fill(DRAFT)
         page.keyboard.press("Control+Enter")
         page.locator(".lk-advice").wait_for()
         save(page, "coach")
+
+        page.locator("[data-case]", has_text=RETURNED_MEMBER).click()
+        page.locator("[data-open-case]").get_by_role("link", name=RETURNED_MEMBER).click()
+        page.get_by_label("Timeline, newest first").wait_for()
+        save(page, "member")
 
         page.goto(f"{url}/overview")
         save(page, "overview")
