@@ -108,8 +108,8 @@ def doctor(
 
     def show(mark: str, name: str, *lines: str) -> None:
         marks[mark] += 1
-        head = f"{typer.style(f'{mark:<8}', fg=_COLOURS[mark])}{name:<12}"
-        typer.echo((head + f"\n{'':<20}".join(lines)).rstrip())
+        head = f"{typer.style(f'{mark:<8}', fg=_COLOURS[mark])}{name:<15}"
+        typer.echo((head + f"\n{'':<23}".join(lines)).rstrip())
 
     marks: Counter[str] = Counter()
     with showing_steps() as progress:

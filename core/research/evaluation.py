@@ -21,7 +21,7 @@ from classifiers.evaluation.tables import MetricTable, as_json, printable
 from classifiers.evaluation.threads import thread_tables
 from classifiers.evaluation.triage import triage_tables
 from classifiers.models import Models
-from core.errors import InvalidInputError, UnavailableError
+from core.errors import InvalidInputError, LightkeeperError, UnavailableError
 from core.jobs import Progress
 from core.reporting.files import save
 from core.research import evaluation_second_reader as second
@@ -29,6 +29,7 @@ from core.research.evaluation_choices import EvaluationPart, EvaluationSplit
 from core.research.evaluation_file import NO_TRIAGE_LABELS, read_labelled, scratch_store
 from core.research.evaluation_trial import trial_tables, try_examples
 from core.scoring.models import shipped_models
+from core.scoring.second_reader.client import SecondReader
 from core.settings import Environment
 from core.sources.options import ReadOptions
 
@@ -124,9 +125,9 @@ class Evaluation:
         return trial_tables(trial, labelled, self._request.show_words)
 
     def _second_reader_tables(self, bench: Bench) -> Iterator[MetricTable]:
-        request, reader = self._request, second.permitted_reader(self._environment)
-        assert request.data is not None
-        assert reader is not None
+        request = self._request
+        if request.data is None or (reader := self._second_reader()) is None:
+            return
         with scratch_store(self._environment) as store:
             if self._is_folder:
                 truth = second.stage_recent_threads(store, request.data, self._study.recent)
@@ -141,10 +142,20 @@ class Evaluation:
         environment = self._environment
         plain = Models.load(environment.model_cache, environment.base_model, spelling_rules=False)
         yield from behaviour_tables(bench.models, plain)
-        if reader := second.permitted_reader(environment):
+        if reader := self._second_reader():
             progress = self._report_tenths()
             results = second.behaviour_results(environment, bench.models, reader, progress)
             yield second.behaviour_table(reader.model, results)
+
+    def _second_reader(self) -> SecondReader | None:
+        """Unless it was asked for by name, its trouble costs the other figures nothing."""
+        try:
+            return second.permitted_reader(self._environment)
+        except LightkeeperError as error:
+            if EvaluationPart.SECOND_READER in self._request.sections:
+                raise
+            self._report(f"Left out: {error}")
+            return None
 
     def _report_tenths(self) -> Progress:
         report_once = cache(self._report)

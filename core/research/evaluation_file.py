@@ -4,6 +4,7 @@ It is imported into a store that lasts only for the reading, so that its threads
 as the scorer would find them.
 """
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,7 +23,7 @@ from core.sources.importing import ImportReport, ImportRun
 from core.sources.options import DEFAULT_SOURCE, ReadOptions
 from core.sources.outcomes import ReadOutcome, ReadProblem
 from core.store import Store
-from db.engine import sqlite_url
+from db.engine import sqlite_file, sqlite_url
 from db.research import LabelledMessage, all_messages
 
 NO_TRIAGE_LABELS = (
@@ -53,6 +54,12 @@ def scratch_store(environment: Environment) -> Iterator[Store]:
         Store.open(sqlite_url(folder / "evaluation.db"), environment) as store,
     ):
         yield store
+
+
+def keep_scratch_store(store: Store) -> None:
+    """Call during long work, or the sweep takes its folder for an abandoned one."""
+    if file := sqlite_file(store.url):
+        os.utime(file.parent)
 
 
 def import_labelled(

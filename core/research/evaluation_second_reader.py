@@ -20,7 +20,7 @@ from core.accounts.access import COMMAND_LINE
 from core.errors import InvalidInputError, UnavailableError
 from core.jobs import Progress, RunningJob
 from core.message import Message
-from core.research.evaluation_file import import_labelled, scratch_store
+from core.research.evaluation_file import import_labelled, keep_scratch_store, scratch_store
 from core.scoring.learning.trial import Share
 from core.scoring.models import current_models
 from core.scoring.scorer import score_pending
@@ -73,7 +73,12 @@ def read_twice(
     store: Store, models: Models, reader: OpinionGiver, wanted: Collection[int], progress: Progress
 ) -> TwoReadings:
     """The first reader reads the whole store, and the second those `wanted` that it is sent."""
-    score_pending(store, models, lambda done, of: progress("First reading", done / max(of, 1) / 4))
+
+    def advance(step: str, fraction: float) -> None:
+        keep_scratch_store(store)
+        progress(step, fraction)
+
+    score_pending(store, models, lambda done, of: advance("First reading", done / max(of, 1) / 4))
     sent: set[int] = set()
     unanswered = set()
 
@@ -85,7 +90,7 @@ def read_twice(
 
     while message_ids := unsent():
         for message_id in message_ids:
-            progress("Second reading", 1 / 4 + len(sent) / len(wanted) * 3 / 4)
+            advance("Second reading", 1 / 4 + len(sent) / len(wanted) * 3 / 4)
             sent.add(message_id)
             question = question_about(store, message_id)
             assert question is not None

@@ -21,7 +21,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from core import clock
-from core.service.health import STOPPED
+from core.service.health import SECOND_READER, STOPPED
 from core.store import Store
 from db.service.health import beat
 from tests.support.accounts import add_team, session_token
@@ -93,7 +93,7 @@ def _wait_until_up(site, process):
 def stand_in_for_workers(store):
     """Heartbeats that outlast the run, so that pages carry no health banner."""
     with store.write() as session:
-        beat(session, dict.fromkeys(STOPPED), clock.now() + timedelta(days=1))
+        beat(session, dict.fromkeys([*STOPPED, SECOND_READER]), clock.now() + timedelta(days=1))
 
 
 def settle(page):

@@ -44,6 +44,7 @@ class SecondReaderConsent(StoredSettings):
     key = "second_reader_consent"
 
     address: str | None = None  # it holds for no other
+    withdrawn: str | None = None  # the address that an admin has chosen to stop
 
 
 class OpinionGiver(Protocol):
@@ -123,7 +124,7 @@ def set_consent(store: Store, actor: Actor, address: str, *, given: bool) -> Non
     with store.write() as session:
         old, new = SecondReaderConsent.load(session).address, address if given else None
         if old != new:
-            SecondReaderConsent(address=new).save(session)
+            SecondReaderConsent(address=new, withdrawn=None if given else old).save(session)
             action = "second_reader.consent" if given else "second_reader.withdraw"
             record(session, actor, action, address=new or old, model=store.environment.reader_model)
 

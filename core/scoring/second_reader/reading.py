@@ -21,6 +21,7 @@ from core.scoring.second_reader.client import (
     NO_CONSENT,
     TEST_QUESTION,
     SecondReader,
+    SecondReaderConsent,
     configured_reader,
 )
 from core.scoring.second_reader.questions import SecondReaderError, question_about
@@ -123,7 +124,7 @@ class SecondReading:
         pause = min(_FIRST_RETRY * 2 ** min(message.attempts, 10), _LONGEST_RETRY)
         retry_at = now + timedelta(seconds=environment.reader_timeout) + pause
         with self._store.write() as session:
-            if not self._can_afford(session, message):
+            if not (self._can_afford(session, message) and self._reader.may_be_asked(session)):
                 return None
             second_opinions.put_off(session, message, message.attempts + 1, retry_at)
             SecondReaderState.load(session).charged(now).save(session)
@@ -145,8 +146,9 @@ class SecondReading:
     def _failed(self, message: Candidate, cause: str) -> Turn:
         """The test question tells whose fault it was."""
         if not self._server_works():
-            with self._store.write() as session:
-                second_opinions.put_off(session, message, message.attempts, clock.now())
+            if not message.attempts:  # if it happens again, this one may be what brings it down
+                with self._store.write() as session:
+                    second_opinions.put_off(session, message, 1, clock.now())
             return Turn.BLOCKED
         log.warning("The second reader gave no opinion of message %d. %s", message.id, cause)
         with self._store.write() as session:
@@ -212,8 +214,8 @@ def second_reader_trouble(session: Session, environment: Environment) -> str | N
     """For the health banner, so with no cause or address."""
     if (reader := configured_reader(environment)) is None:
         return None
-    if not reader.may_be_asked(session):
-        return NO_CONSENT
+    if not reader.may_be_asked(session):  # an admin's own decision is no trouble
+        return None if SecondReaderConsent.load(session).withdrawn == reader.address else NO_CONSENT
     if SecondReaderState.load(session).problem:
         return "The second reader gives no usable answers. First labels and alerts carry on."
     return None

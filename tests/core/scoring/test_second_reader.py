@@ -308,7 +308,7 @@ def test_another_machine_needs_consent_for_that_very_address(forum, set_up, serv
     assert read(forum).problem == NO_CONSENT
     set_up(forum)
     set_consent(store, forum.admin, server.url, given=False)
-    assert read(forum).problem == NO_CONSENT
+    assert (read(forum).problem, troubles(forum)) == (NO_CONSENT, [])
     trail = [row for row in forum.rows(AuditRow) if row.topic == "second_reader"]
     assert [(row.actor_id, row.details["address"]) for row in trail] == [
         (forum.admin.id, server.url)
