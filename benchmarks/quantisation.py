@@ -18,19 +18,19 @@ from classifiers.encoder.cache import GRAPH_FILE, built_encoder
 from classifiers.encoder.graph import encoder_graph
 from classifiers.encoder.reader import Reader
 from classifiers.encoder.weights import SHIPPED, find_base, load_tuned
+from classifiers.evaluation.dataset import folder_dataset
 from classifiers.evaluation.metrics import macro_f1, reply_macro_f1
-from classifiers.evaluation.study import folder_study
 from classifiers.labels import UNREAD
 from classifiers.models import Models
 from core.settings import Environment
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    study = folder_study(bench.data, "test")
+    dataset = folder_dataset(bench.data, "test")
     ways = [(bench.models, {}), (unquantised(bench), {})]  # each with its readings so far
     for label, task, f1 in (
-        ("triage", study.triage, macro_f1),
-        ("reply", study.replies, reply_macro_f1),
+        ("triage", dataset.triage, macro_f1),
+        ("reply", dataset.replies, reply_macro_f1),
     ):
         examples = task.measured[:: 40 if bench.quick else 1]
         records = [example.record for example in examples]

@@ -17,7 +17,7 @@ import pandas as pd
 
 from classifiers.x2vec.comparison import ACTIVITY
 from classifiers.x2vec.history import NOBODY, History, Messages
-from classifiers.x2vec.measures import Estimate
+from classifiers.x2vec.measures import Bootstrapped
 from classifiers.x2vec.metapath2vec import embed_graph
 from classifiers.x2vec.study import run_study
 
@@ -43,7 +43,7 @@ def read_graph(path: Path, rows: int | None) -> tuple[Messages, list[str]]:
     return messages, list(names)
 
 
-def shown(estimate: Estimate, style: str) -> str:
+def shown(estimate: Bootstrapped, style: str) -> str:
     return "{} ({} to {})".format(*(f"{x:{style}}" for x in (estimate.value, *estimate.interval)))
 
 

@@ -13,8 +13,8 @@ from classifiers.baselines.cache import Arrays, Cache, code_key, content_key
 from classifiers.baselines.interface import Classifier, Examples, Forecaster
 from classifiers.baselines.silveira.vectors import DISTILBERT
 from classifiers.data.examples import Example, contents
+from classifiers.evaluation.dataset import Dataset, Fold, TaskFolds
 from classifiers.evaluation.readings import Readings
-from classifiers.evaluation.study import Fold, Study, TaskFolds
 from classifiers.lexicon.categories import Lexicon
 from classifiers.lexicon.lists import load_lexicon
 from classifiers.models import Models
@@ -43,7 +43,7 @@ def answers(method: Classifier | Forecaster, examples: Examples) -> Answers:
 
 @dataclass
 class Bench:
-    study: Study
+    dataset: Dataset
     models: Models
     cache: Cache
     baselines: bool = True

@@ -34,7 +34,7 @@ def without(record: Record[Text], spans: Collection[Span]) -> Record[Text]:
 
 
 def highlight_tables(bench: Bench) -> Iterator[MetricTable]:
-    ours, examples = OurTriage(bench.models, bench.readings), bench.study.triage.measured
+    ours, examples = OurTriage(bench.models, bench.readings), bench.dataset.triage.measured
     chooser = random.Random(0)
     threads, whole, less_highlights, less_others = [], [], [], []
     for example, judged in zip(examples, ours.judge([e.record for e in examples]), strict=True):

@@ -51,7 +51,7 @@ _HARM_MEASURES = (
 
 
 def reply_tables(bench: Bench) -> Iterator[MetricTable]:
-    task, bank = bench.study.replies, kavuluru_features(bench.lexicon)
+    task, bank = bench.dataset.replies, kavuluru_features(bench.lexicon)
 
     def kavuluru(kind: type[Kavuluru], groups: Sequence[str]) -> Method:
         name = f"Kavuluru's method for {len(kind.classes_)} classes on {', '.join(groups)}"

@@ -66,10 +66,10 @@ def thread_tables(bench: Bench) -> Iterator[MetricTable]:
         ours = OurTriage(bench.models, bench.readings)
         return Judged(examples, ours.judge([example.record for example in examples]))
 
-    yield recent_table(judged(bench.study.recent))
-    yield _tag_table(judged(bench.study.detailed))
-    if bench.study.other_languages:
-        yield _language_table(judged(bench.study.other_languages))
+    yield recent_table(judged(bench.dataset.recent))
+    yield _tag_table(judged(bench.dataset.detailed))
+    if bench.dataset.other_languages:
+        yield _language_table(judged(bench.dataset.other_languages))
 
 
 def recent_table(judged: Judged) -> MetricTable:

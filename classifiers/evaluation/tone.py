@@ -56,11 +56,11 @@ class _Results:
 
 
 def tone_tables(bench: Bench) -> Iterator[MetricTable]:
-    examples, tones = bench.study.tone.measured, Tones(bench.study.examples)
+    examples, tones = bench.dataset.tone.measured, Tones(bench.dataset.examples)
     ours = OurTone(bench.models, bench.readings).forecasts(examples)
     low, median, high, weighted = np.array([(f.low, f.median, f.high, f.weighted) for f in ours]).T
     forecasts = {OURS: median, _OURS_WEIGHTED: weighted}
-    if bench.can_compare(bench.study.tone):
+    if bench.can_compare(bench.dataset.tone):
         forecasts |= _learned(bench, tones)
     forecasts |= {name: Rule(name, tones).predict(examples) for name in RULES}
     results = _Results(examples, tones.outcomes(examples), forecasts)
@@ -92,7 +92,7 @@ def tone_tables(bench: Bench) -> Iterator[MetricTable]:
 def _learned(bench: Bench, tones: Tones) -> dict[str, Floats]:
     from classifiers.baselines.silveira.learned import BoostedTrees, SilveiraGru
 
-    task = bench.study.tone
+    task = bench.dataset.tone
     task = replace(task, folds=[f._replace(train=training_follow_ups(f.train)) for f in task.folds])
     encoder = FrozenEncoder(bench.cache, bench.tone_encoder, bench.report)
     kinds: dict[str, Callable[..., Forecaster]] = {_GRU: SilveiraGru, "Boosted trees": BoostedTrees}

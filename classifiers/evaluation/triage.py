@@ -50,7 +50,7 @@ _GREENS_URGENT = _share("Greens labelled red or crisis", URGENT_LABELS)
 
 
 def triage_tables(bench: Bench) -> Iterator[MetricTable]:
-    task, ours = bench.study.triage, OurTriage(bench.models, bench.readings)
+    task, ours = bench.dataset.triage, OurTriage(bench.models, bench.readings)
     bank = cohan_features(bench.lexicon)
 
     def cohan(groups: Sequence[str], boosting: bool = False) -> Method:
@@ -68,7 +68,7 @@ def triage_tables(bench: Bench) -> Iterator[MetricTable]:
     if task.left_out:
         note = f"All labels of {LEFT_OUT_FORUM}, on which no method was trained or tuned."
         yield _summary("Triage on a forum left out", _compare(task.left_out, methods), note)
-    if bench.study.controls or bench.study.rated:
+    if bench.dataset.controls or bench.dataset.rated:
         yield _outside_checks(bench, ours)
     if "Cohan" in methods:
         groups = [*bank.groups]
@@ -136,10 +136,10 @@ def _calibration(whole: MethodComparison) -> MetricTable:
 
 
 def _outside_checks(bench: Bench, ours: OurTriage) -> MetricTable:
-    grave = [example for example in bench.study.rated if (example.cssrs or 0) >= _GRAVE_CSSRS]
+    grave = [example for example in bench.dataset.rated if (example.cssrs or 0) >= _GRAVE_CSSRS]
     rows: list[list[Cell]] = []
     for name, examples, scale, style in (
-        ("Urgent flags per 1,000 messages of other_threads", bench.study.controls, 1000, ".1f"),
+        ("Urgent flags per 1,000 messages of other_threads", bench.dataset.controls, 1000, ".1f"),
         (f"Urgent, of posts that people rated C-SSRS {_GRAVE_CSSRS} or more", grave, 1, PERCENT),
     ):
         flags = scale * among(ours.predict(examples), URGENT_LABELS)

@@ -17,7 +17,7 @@ DRAWS = 500
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Bootstrapped:
     value: float
     draws: Floats  # of the bootstrap; the same people for each predictor, so differences pair up
 
@@ -26,14 +26,14 @@ class Estimate:
         low, high = np.percentile(self.draws, [2.5, 97.5])
         return float(low), float(high)
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.draws - other.draws)
+    def __sub__(self, other: "Bootstrapped") -> "Bootstrapped":
+        return Bootstrapped(self.value - other.value, self.draws - other.draws)
 
 
 @dataclass(frozen=True)
 class Measures:
-    auc: Estimate
-    top_precision: Estimate
+    auc: Bootstrapped
+    top_precision: Bootstrapped
 
 
 class Ranking:
@@ -77,6 +77,6 @@ def measure(
         redrawn = weights * np.bincount(drawn, minlength=len(positive))
         draws[:, :, draw] = [ranking.measure(redrawn) for ranking in rankings]
     return {
-        name: Measures(*map(Estimate, ranking.measure(weights), its_draws))
+        name: Measures(*map(Bootstrapped, ranking.measure(weights), its_draws))
         for name, ranking, its_draws in zip(scores, rankings, draws, strict=True)
     }

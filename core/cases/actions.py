@@ -17,7 +17,7 @@ from core.cases.decisions import (
     check_open,
     remember,
 )
-from core.cases.flags import Concern, flag_message, write_flag
+from core.cases.flags import FlagRequest, flag_message, write_flag
 from core.cases.labels import find_message, give_label
 from core.cases.reasons import Cause
 from core.cases.transaction import CaseTransaction, holder_of
@@ -43,11 +43,11 @@ def open_case(store: Store, actor: Actor, message_id: int, level: str = "amber")
     check_label(level, ("amber", "red", "crisis"))
     with case_transaction(store, actor) as tx:
         message = find_message(tx, message_id)
-        concern = Concern(message, message.person_id, level_of(level), Cause.MANUAL, tx.now)
+        request = FlagRequest(message, message.person_id, level_of(level), Cause.MANUAL, tx.now)
         case = tx.case_for(message, message.person_id)
         flag = tx.flags(case).get(message_id) if case else None
-        if not (case and flag and _is_queued_at(flag, concern.level)):
-            case = flag_message(tx, concern)
+        if not (case and flag and _is_queued_at(flag, request.level)):
+            case = flag_message(tx, request)
             case.snoozed_until = None
     return CaseVersion(case.id, case.version)
 
@@ -239,7 +239,7 @@ def reopen_case(store: Store, actor: Actor, seen: CaseVersion) -> CaseVersion:
         message = find_message(tx, case.message_id)
         level = Level(case.level)
         tx.start_episode(case)
-        write_flag(tx, case, Concern(message, case.person_id, level, Cause.MANUAL, tx.now))
+        write_flag(tx, case, FlagRequest(message, case.person_id, level, Cause.MANUAL, tx.now))
         tx.update_level(case)
         case.batch = None
         if is_urgent(level):

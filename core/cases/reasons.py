@@ -14,7 +14,7 @@ from classifiers.reasons import (
 )
 from classifiers.text.sentences import Span, stored_spans
 from core.levels import is_urgent, level_of
-from db.cases.listing import ScoredMessage
+from db.cases.listing import WordsAndScore
 from db.tables.cases import KeptWordingRow
 
 WATCH_REASON = "watch_phrase"
@@ -85,7 +85,7 @@ Codes = Iterable[str] | None
 
 
 def flag_reasons(
-    cause: Cause, level: int, message: ScoredMessage, kept: KeptWordingRow | None
+    cause: Cause, level: int, message: WordsAndScore, kept: KeptWordingRow | None
 ) -> tuple[str, ...]:
     """Why a message was flagged: by the words that were `kept`, if it has changed since."""
     found = kept or message
@@ -118,7 +118,7 @@ def invitation_reasons(kinds: Codes) -> tuple[str, ...]:
     return tuple(_say(kinds, INVITATION_WORDS))
 
 
-def flagged_spans(cause: Cause, message: ScoredMessage) -> tuple[Span, ...]:
+def flagged_spans(cause: Cause, message: WordsAndScore) -> tuple[Span, ...]:
     """The sentences for which it was flagged. An invitation is marked only if it is to a child."""
     for_child = (message.child_cues or {}).get("spans", ()) if cause.about == About.CHILD else ()
     return tuple(dict.fromkeys(stored_spans([*for_child, *(message.highlights or ())])))
@@ -129,6 +129,6 @@ def _say(codes: Codes, words: Mapping[str, str]) -> list[str]:
     return [words[code] for code in codes or () if code in words]
 
 
-def _is_now_calmer(message: ScoredMessage) -> bool:
+def _is_now_calmer(message: WordsAndScore) -> bool:
     by_model = message.triage_model and not message.triage_human
     return bool(by_model) and not is_urgent(level_of(message.triage_model))

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from core.accounts.access import SYSTEM
 from core.accounts.audit import record
-from core.cases.flags import Concern, flag_message
+from core.cases.flags import FlagRequest, flag_message
 from core.cases.labels import find_message
 from core.cases.reasons import Cause
 from core.cases.transaction import CaseTransaction
@@ -79,7 +79,7 @@ def take_report(session: Session, message_id: int, report: Report) -> int | None
     message = find_message(tx, message_id)
     is_of_child = report.reason == ReportReason.CHILD_SAFETY
     cause = Cause.CHILD_REPORTED if is_of_child else Cause.REPORTED
-    case = flag_message(tx, Concern(message, message.person_id, level, cause, tx.now))
+    case = flag_message(tx, FlagRequest(message, message.person_id, level, cause, tx.now))
     details = {"case_id": case.id, "message_id": message_id, "reason": report.reason}
     record(session, SYSTEM, "report.receive", **details)
     tx.finish()

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from core.accounts.audit import record
 from core.cases.alerts.outbox import RESCORE, import_batch
 from core.cases.concerns import concerns_in, has_content_to_check, is_only_hostile
-from core.cases.flags import Concern, flag_message, note_concerns
+from core.cases.flags import FlagRequest, flag_message, note_concerns
 from core.cases.reasons import About, Cause
 from core.cases.settings import QueueSettings
 from core.cases.transaction import LABELLED_GREEN, CaseTransaction, holder_of
@@ -67,29 +67,29 @@ def level_for_the_harmed(in_crisis: bool, has_open_case: bool) -> Level | None:
     return Level.AMBER if has_open_case else None
 
 
-def is_news(concern: Concern, flag: FlagRow) -> bool:
+def is_news(request: FlagRequest, flag: FlagRow) -> bool:
     """Whether the models now ask for more than was flagged, or than a person has dealt with."""
-    if concern.message.revision != flag.revision:
-        is_graver_now = is_urgent(concern.level) or is_graver(concern.level, flag.level)
-        return is_graver_now or has_content_to_check(concerns_in(concern.message))
-    if not is_graver(concern.level, gravest(flag.peak, flag.level)):
+    if request.message.revision != flag.revision:
+        is_graver_now = is_urgent(request.level) or is_graver(request.level, flag.level)
+        return is_graver_now or has_content_to_check(concerns_in(request.message))
+    if not is_graver(request.level, gravest(flag.peak, flag.level)):
         return False
     if not flag.handled:
         return True
     # A new model overturns a person's close only with an urgency that nobody was shown.
-    return is_urgent(concern.level) and not (concern.batch == RESCORE and is_urgent(flag.peak))
+    return is_urgent(request.level) and not (request.batch == RESCORE and is_urgent(flag.peak))
 
 
-def is_long_past(concern: Concern, now: datetime) -> bool:
+def is_long_past(request: FlagRequest, now: datetime) -> bool:
     """A new model reads the whole store again, but opens cases only for what may still go on."""
-    return concern.batch == RESCORE and concern.message.arrived_at < now - RESCORE_REACH
+    return request.batch == RESCORE and request.message.arrived_at < now - RESCORE_REACH
 
 
-def model_flags(concern: Concern, flag: FlagRow | None, is_open: bool, now: datetime) -> bool:
-    """Whether a model's concern goes on the case. `flag` is the message's earlier one there."""
-    if is_long_past(concern, now) and not is_open:
+def model_flags(request: FlagRequest, flag: FlagRow | None, is_open: bool, now: datetime) -> bool:
+    """Whether a model's request goes on the case. `flag` is the message's earlier one there."""
+    if is_long_past(request, now) and not is_open:
         return False
-    return is_news(concern, flag) if flag else concern.message.may_open_case
+    return is_news(request, flag) if flag else request.message.may_open_case
 
 
 def person_flags(level: Level, message: MessageFacts, was_handled: bool) -> bool:
@@ -149,7 +149,7 @@ def apply_persons_label(
         cause = cause_once_labelled(Cause(flag.cause), level)
         if is_graver(level, flag.level) and not closing:
             note("case.label")
-            flag_message(tx, Concern(message, case.person_id, level, cause, tx.now))
+            flag_message(tx, FlagRequest(message, case.person_id, level, cause, tx.now))
         elif label_sets_level(cause, is_on_screen):
             if is_graver(flag.level, level):
                 tx.check_free(case)
@@ -161,7 +161,7 @@ def apply_persons_label(
     else:
         note("label.triage")
         if person_flags(level, message, was_handled=flag is not None):
-            flag_message(tx, Concern(message, message.person_id, level, Cause.TRIAGE, tx.now))
+            flag_message(tx, FlagRequest(message, message.person_id, level, Cause.TRIAGE, tx.now))
         elif flag:
             flag.peak, flag.revision = gravest(flag.peak, level), message.revision
     review(tx, [message.id])
@@ -169,7 +169,7 @@ def apply_persons_label(
 
 def concern_of_wording(
     session: Session, message: MessageFacts, since: datetime, batch: str | None
-) -> Concern | None:
+) -> FlagRequest | None:
     """Why words that are no longer on show need a case. Amber ones do not."""
     level = level_of(message.triage)
     cause = _cause_of(level)
@@ -178,7 +178,7 @@ def concern_of_wording(
         level, cause = gravest(level_of_harmful_reply(in_crisis), level), Cause.HARMFUL
     if not is_graver(level, Level.AMBER):
         return None
-    return Concern(message, message.person_id, level, cause, since, batch)
+    return FlagRequest(message, message.person_id, level, cause, since, batch)
 
 
 def gravest_level(session: Session, person_id: int | None, thread_id: int) -> Level:
@@ -268,11 +268,11 @@ class _Review:
         is_fresh = message.id in self._fresh
         since = message.arrived_at if is_fresh and not message.revision else tx.now
         batch = RESCORE if self._rescore and not is_fresh else None
-        concern = Concern(message, person_id, level, cause, since, batch)
+        request = FlagRequest(message, person_id, level, cause, since, batch)
         case, flag = self._case_and_flag(message, person_id)
         if flag and not flag.handled:
-            note_concerns(flag, concern)
-        if not model_flags(concern, flag, _is_open(case), tx.now):
+            note_concerns(flag, request)
+        if not model_flags(request, flag, _is_open(case), tx.now):
             return
         if batch is None and tx.actor.id is None:
             is_edited = message.revision != (flag.revision if flag else 0)
@@ -282,8 +282,8 @@ class _Review:
                 if is_fresh or is_edited
                 else facts.newest_import(tx.session, message.thread_id)
             )
-            concern = replace(concern, batch=import_batch(import_id))
-        flag_message(tx, concern)
+            request = replace(request, batch=import_batch(import_id))
+        flag_message(tx, request)
 
     def _case_and_flag(
         self, message: MessageFacts, person_id: int

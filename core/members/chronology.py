@@ -56,7 +56,7 @@ class Step(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Words:
+class Excerpt:
     caption: str = ""
     title: str = ""
     body: str = ""
@@ -70,7 +70,7 @@ class Event:
     who: str
     what: str
     case_id: int | None = None
-    words: Sequence[Words] = ()
+    words: Sequence[Excerpt] = ()
     remarks: Sequence[str] = ()
     entry: AuditEntry | None = None
     is_sent: bool = False  # an alert that a channel took
@@ -133,17 +133,17 @@ def _written(
     # The same words may be kept on two cases.
     earlier = {(each.title, each.body): each.replaced_at for each in kept}
     words = [
-        Words(f"As flagged. Kept since {clock_time(replaced_at)}:", *wording, is_kept=True)
+        Excerpt(f"As flagged. Kept since {clock_time(replaced_at)}:", *wording, is_kept=True)
         for wording, replaced_at in sorted(earlier.items(), key=lambda pair: pair[1])
     ]
     when = f", {clock_time(message.edited_at)}" if message.edited_at else ""
     if message.body is not None:
         is_edited = message.revision or message.edited_at
         caption = f"As it stands after an edit{when}:" if is_edited else ""
-        words.append(Words(caption, message.title or "", message.body))
+        words.append(Excerpt(caption, message.title or "", message.body))
     elif message.deleted:
         gone = _GONE.get(message.forgotten, f"Deleted on the forum{when}.")
-        words.append(Words(gone if kept or message.forgotten else f"{gone} No copy is kept."))
+        words.append(Excerpt(gone if kept or message.forgotten else f"{gone} No copy is kept."))
     is_late = message.arrived_at - message.written_at >= _WORTH_SAYING
     remarks = {
         "The forum gave no time, so this is when it arrived.": message.created_at is None,
@@ -204,21 +204,25 @@ def _with_what_was_typed(
             same = (each for each in notes if each[1] == name and _same_act(each[0].at, event.at))
             if found := next(same, None):
                 notes.remove(found)
-            words = [Words(body=found[0].text) if found else Words("Its text is no longer kept.")]
+            words = [
+                Excerpt(body=found[0].text) if found else Excerpt("Its text is no longer kept.")
+            ]
         elif action == "case.escalate" and (escalation := next(escalations, None)):
-            words = [Words(f"Told, {clock_time(escalation.told_at)}:", body=escalation.told)]
+            words = [Excerpt(f"Told, {clock_time(escalation.told_at)}:", body=escalation.told)]
             if escalation.result:
-                words.append(Words("What happened, as last recorded:", body=escalation.result))
+                words.append(Excerpt("What happened, as last recorded:", body=escalation.result))
         elif action == "hold.extend" and extensions and _same_act(extensions[0].at, event.at):
-            words = [Words("Reason:", body=extensions.pop(0).reason)]
+            words = [Excerpt("Reason:", body=extensions.pop(0).reason)]
         elif action == "report.receive" and event.entry:
             on_it = (each for each in reports if each.message_id == event.entry.message_id)
             if report := next((each for each in on_it if _same_act(each.at, event.at)), None):
                 reports.remove(report)
-                words = [Words("The reporter's note:", body=report.note)] if report.note else []
+                words = [Excerpt("The reporter's note:", body=report.note)] if report.note else []
         yield replace(event, words=words)
     for note, writer in notes:  # passed on from a member who was erased
-        yield Event(note.at, Step.DONE, writer, "Note added", note.case_id, [Words(body=note.text)])
+        yield Event(
+            note.at, Step.DONE, writer, "Note added", note.case_id, [Excerpt(body=note.text)]
+        )
 
 
 def _same_act(typed_at: datetime, audited_at: datetime) -> bool:

@@ -36,7 +36,7 @@ _EVERYDAY = """
 """
 
 
-class Words(NamedTuple):
+class WordSets(NamedTuple):
     """Of a message, in lower case, without its quotations and links."""
 
     length: int
@@ -45,14 +45,14 @@ class Words(NamedTuple):
     plain: set[str]  # written without a capital
 
 
-def words_of(message: Worded) -> Words:
+def words_of(message: Worded) -> WordSets:
     title, body = message.title, message.body
     if message.quotations:
         own = Text(title, body, stored_spans(message.quotations)).own_sentences()
         title, body = "", "\n".join(sentence.text for sentence in own)
     body = _LINK.sub("\n", body[:_LONGEST_TEXT])
     written = set(_WORD.findall(f"{title}\n{body}"))
-    return Words(
+    return WordSets(
         length=len(title.split()) + len(body.split()),
         all={word.lower() for word in written} - _never_a_subject(),
         capitalised={word.lower() for word in _CAPITALISED_IN_A_SENTENCE.findall(body)},
@@ -60,7 +60,7 @@ def words_of(message: Worded) -> Words:
     )
 
 
-def names_among(messages: Iterable[Words]) -> set[str]:
+def names_among(messages: Iterable[WordSets]) -> set[str]:
     """Many members never use capitals, so one message in three is enough, unless it is a slip."""
     capitalised: Counter[str] = Counter()
     plain: Counter[str] = Counter()

@@ -14,9 +14,9 @@ from classifiers.errors import ModelError
 from classifiers.evaluation.behaviour import behaviour_tables
 from classifiers.evaluation.bench import Bench
 from classifiers.evaluation.bootstrap import RESAMPLES
+from classifiers.evaluation.dataset import Dataset, folder_dataset, own_dataset
 from classifiers.evaluation.highlights import highlight_tables
 from classifiers.evaluation.replies import reply_tables
-from classifiers.evaluation.study import Study, folder_study, own_study
 from classifiers.evaluation.tables import MetricTable, as_json, printable
 from classifiers.evaluation.threads import thread_tables
 from classifiers.evaluation.triage import triage_tables
@@ -73,14 +73,14 @@ class Evaluation:
         self._tables: list[MetricTable] = []
         self.refused_rows = 0
         with _explained():
-            self._study = self._read()
+            self._dataset = self._read()
         self._sections = self._choose_sections()
         self._models = shipped_models(environment)
 
     @property
     def heading(self) -> str:
         return (
-            f"Models {self._models.version}, measured on {self._study.description}. In brackets: "
+            f"Models {self._models.version}, measured on {self._dataset.description}. In brackets: "
             f"95% intervals from {RESAMPLES:,} resamples of whole threads.\n"
         )
 
@@ -90,7 +90,7 @@ class Evaluation:
         # On matrices this small, BLAS threads only spin.
         with _explained(), threadpool_limits(1, "blas"):
             bench = Bench(
-                self._study,
+                self._dataset,
                 self._models,
                 Cache(environment.evaluation_cache),
                 request.baselines,
@@ -113,15 +113,15 @@ class Evaluation:
     def save(self, path: Path) -> None:
         """The tables so far, in the format that the file's name says."""
         if path.suffix.lower() == ".json":
-            facts = {"model_version": self._models.version, "data": self._study.description}
+            facts = {"model_version": self._models.version, "data": self._dataset.description}
             text = as_json(facts, self._tables)
         else:
             text = "\n".join([self.heading, *(table.markdown() for table in self._tables)])
         save([text.encode()], path)
 
     def _sensitivity_tables(self, bench: Bench) -> Iterator[MetricTable]:
-        labelled = self._study.triage.measured
-        trial = try_examples(labelled, self._study.traffic, bench.models, bench.readings.of)
+        labelled = self._dataset.triage.measured
+        trial = try_examples(labelled, self._dataset.traffic, bench.models, bench.readings.of)
         return trial_tables(trial, labelled, self._request.show_words)
 
     def _second_reader_tables(self, bench: Bench) -> Iterator[MetricTable]:
@@ -130,7 +130,7 @@ class Evaluation:
             return
         with scratch_store(self._environment) as store:
             if self._is_folder:
-                truth = second.stage_recent_threads(store, request.data, self._study.recent)
+                truth = second.stage_recent_threads(store, request.data, self._dataset.recent)
             else:
                 truth = second.stage_file(
                     store, request.data, request.reading, request.reply_column
@@ -165,17 +165,17 @@ class Evaluation:
     def _is_folder(self) -> bool:
         return self._request.data is not None and (self._request.data / "labels.tsv").is_file()
 
-    def _read(self) -> Study:
+    def _read(self) -> Dataset:
         request, is_folder = self._request, self._is_folder
         if request.split and not is_folder:
             raise InvalidInputError("--split is for a data folder, which holds a labels.tsv.")
         if request.data is None:
-            return own_study([], "the behaviour suite")
+            return own_dataset([], "the behaviour suite")
         self._report("Reading the data")
         if is_folder:
             if request.reply_column or request.reading != ReadOptions():
                 raise InvalidInputError("A data folder takes no options on how to read it.")
-            return folder_study(request.data, request.split or EvaluationSplit.TEST)
+            return folder_dataset(request.data, request.split or EvaluationSplit.TEST)
         examples, outcome = read_labelled(
             request.data, request.reading, self._environment, request.reply_column
         )
@@ -186,21 +186,23 @@ class Evaluation:
             raise InvalidInputError(f"No message could be read from {request.data}.")
         if self.refused_rows:
             self._report(f"Refused, and left out of every figure: {self.refused_rows:,}.")
-        return own_study(examples, "your own file")
+        return own_dataset(examples, "your own file")
 
     def _choose_sections(self) -> list[EvaluationPart]:
-        study, request = self._study, self._request
+        dataset, request = self._dataset, self._request
         labelled = (
-            study.recent if self._is_folder else study.triage.measured + study.replies.measured
+            dataset.recent
+            if self._is_folder
+            else dataset.triage.measured + dataset.replies.measured
         )
         measured = {
             EvaluationPart.SECOND_READER: labelled if self._environment.reader_url else [],
-            EvaluationPart.SENSITIVITY: study.triage.measured,
-            EvaluationPart.TRIAGE: study.triage.measured,
-            EvaluationPart.HIGHLIGHTS: study.triage.measured,
-            EvaluationPart.REPLIES: study.replies.measured,
-            EvaluationPart.THREADS: study.recent,
-            EvaluationPart.TONE: study.tone.measured,
+            EvaluationPart.SENSITIVITY: dataset.triage.measured,
+            EvaluationPart.TRIAGE: dataset.triage.measured,
+            EvaluationPart.HIGHLIGHTS: dataset.triage.measured,
+            EvaluationPart.REPLIES: dataset.replies.measured,
+            EvaluationPart.THREADS: dataset.recent,
+            EvaluationPart.TONE: dataset.tone.measured,
         }
         lacking = [section for section, examples in measured.items() if not examples]
         needed = request.sections or [

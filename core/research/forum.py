@@ -26,7 +26,7 @@ _THREADS_AT_ONCE = 100
 
 
 @dataclass(slots=True, repr=False)  # frozen ones take three times as long to make
-class ScoredMessage:
+class StudiedMessage:
     id: int
     parent_id: int | None
     opens: bool
@@ -45,10 +45,10 @@ class ScoredMessage:
 class ScoredThread:
     id: int
     community: str
-    turns: Sequence[ScoredMessage]
+    turns: Sequence[StudiedMessage]
 
     @property
-    def post(self) -> ScoredMessage | None:
+    def post(self) -> StudiedMessage | None:
         """The opening post, if its words and its author are known."""
         first = self.turns[0]
         return first if first.opens and first.has_text and first.named and not first.bot else None
@@ -103,9 +103,9 @@ def check_communities(session: Session, names: Collection[str]) -> None:
 
 def _message(
     row: research.MessageScores, reply_labels: Mapping[int, str], settings: QueueSettings
-) -> ScoredMessage:
+) -> StudiedMessage:
     low, median, high = row.forecast_low, row.forecast, row.forecast_high
-    return ScoredMessage(
+    return StudiedMessage(
         id=row.id,
         parent_id=row.parent_id,
         opens=row.opens,

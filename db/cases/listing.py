@@ -95,7 +95,7 @@ _HEADLINES = (
 )
 
 
-class ScoredMessage(Protocol):
+class WordsAndScore(Protocol):
     """A message's words and score. Each is null if it has none."""
 
     title: str | None
@@ -112,7 +112,7 @@ class ScoredMessage(Protocol):
     triage_human: str | None
 
 
-class Headline(ScoredMessage, Protocol):
+class Headline(WordsAndScore, Protocol):
     """A case's gravest message, with the names and counts that its row in a list shows."""
 
     id: int  # the case's
@@ -128,7 +128,7 @@ class Headline(ScoredMessage, Protocol):
     open_cases: int
 
 
-class MessageOnCase(ScoredMessage, Protocol):
+class MessageOnCase(WordsAndScore, Protocol):
     FlagRow: FlagRow
     person_id: int
     name: str | None

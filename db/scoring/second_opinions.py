@@ -39,13 +39,13 @@ class SecondOpinion:
     translation: str | None = field(default=None, repr=False)
 
 
-class Words(NamedTuple):
+class SentMessage(NamedTuple):
     title: str
     body: str
     by_thread_author: bool
 
     def __repr__(self) -> str:
-        return "Words()"  # members' words stay out of logs
+        return "SentMessage()"  # members' words stay out of logs
 
 
 class Conversation(NamedTuple):
@@ -53,9 +53,9 @@ class Conversation(NamedTuple):
     revision: int
     opens: bool
     language: str | None
-    message: Words
-    opening_post: Words | None
-    parent: Words | None  # None where that is the opening post
+    message: SentMessage
+    opening_post: SentMessage | None
+    parent: SentMessage | None  # None where that is the opening post
 
 
 class NearLines(NamedTuple):
@@ -150,7 +150,9 @@ def conversation_of(session: Session, message_id: int) -> Conversation | None:
         .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
         .where(MessageRow.id.in_([own.id, own.parent_id, first_id]))
     )
-    words = {(id_, opens): Words(title, body, bool(by)) for id_, opens, title, body, by in rows}
+    words = {
+        (id_, opens): SentMessage(title, body, bool(by)) for id_, opens, title, body, by in rows
+    }
     opening_post = None if own.opens else words.get((first_id, True))
     parts = words[own.id, own.opens], opening_post, words.get((own.parent_id, False))
     return Conversation(own.thread_id, own.revision, own.opens, language, *parts)

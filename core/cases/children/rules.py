@@ -12,7 +12,7 @@ from classifiers.text.ages import Age
 from classifiers.text.invitations import Invitation
 from core.cases.alerts.outbox import RESCORE, import_batch
 from core.cases.children.ages import CORRECTED, ChildSafetySettings, KnownAge, ages_of
-from core.cases.flags import Concern, flag_message
+from core.cases.flags import FlagRequest, flag_message
 from core.cases.reasons import CHILD_SAFETY, Cause
 from core.cases.rules import gravest_level, is_long_past, is_news, level_of_harmful_reply
 from core.cases.settings import QueueSettings
@@ -49,13 +49,13 @@ def asks_to_keep_own_secret(message: CuedMessage, kinds: Collection[str]) -> boo
     return message.person_id == message.thread_author_id and set(kinds) == {Invitation.SECRECY}
 
 
-def is_child_safety_news(concern: Concern, flag: FlagRow) -> bool:
+def is_child_safety_news(request: FlagRequest, flag: FlagRow) -> bool:
     """That a child is involved is news, even of a message that someone has dealt with."""
-    if flag.cause == concern.cause or (
-        flag.cause in CHILD_SAFETY and concern.cause != Cause.APPROACH
+    if flag.cause == request.cause or (
+        flag.cause in CHILD_SAFETY and request.cause != Cause.APPROACH
     ):
-        return is_news(concern, flag)
-    return not (concern.batch == RESCORE and flag.handled and is_urgent(flag.peak))
+        return is_news(request, flag)
+    return not (request.batch == RESCORE and flag.handled and is_urgent(flag.peak))
 
 
 def review_scored(tx: CaseTransaction, message_ids: Collection[int], rescore: bool) -> None:
@@ -71,14 +71,14 @@ def review_scored(tx: CaseTransaction, message_ids: Collection[int], rescore: bo
 
 def review_wording(
     tx: CaseTransaction, message: MessageFacts, cues: object, batch: str | None
-) -> list[Concern]:
+) -> list[FlagRequest]:
     """For words that were edited or deleted before they were read. The caller flags them."""
     [shown] = children.cued_messages(tx.session, [message.id])
     worded = shown._replace(person_id=message.person_id, cues=cues, revision=_NOT_ON_SHOW)
     newly_aged = _remember(tx, [worded])
-    concerns = list(_Review(tx, [worded], batch).concerns({message.id: message}))
+    requests = list(_Review(tx, [worded], batch).requests({message.id: message}))
     review(tx, children.touched_by_age(tx.session, newly_aged, tx.now - REACH), batch)
-    return concerns
+    return requests
 
 
 def review(
@@ -94,13 +94,13 @@ def review(
         if just_scored or message.arrived_at >= tx.now - REACH
     }
     messages = children.cued_messages(tx.session, message_ids)
-    for concern in _Review(tx, messages, batch).concerns(in_reach):
-        case = tx.case_for(concern.message, concern.person_id)
-        flag = tx.flags(case).get(concern.message.id) if case else None
-        if just_scored and is_long_past(concern, tx.now) and (flag is None or flag.handled):
+    for request in _Review(tx, messages, batch).requests(in_reach):
+        case = tx.case_for(request.message, request.person_id)
+        flag = tx.flags(case).get(request.message.id) if case else None
+        if just_scored and is_long_past(request, tx.now) and (flag is None or flag.handled):
             continue
-        if flag is None or is_child_safety_news(concern, flag):
-            flag_message(tx, concern)
+        if flag is None or is_child_safety_news(request, flag):
+            flag_message(tx, request)
 
 
 class _Review:
@@ -114,14 +114,14 @@ class _Review:
         recipients = filter(None, (invitation.recipient_id for invitation in invitations))
         self._ages = ages_of(tx.session, {*recipients, *(each.person_id for each in messages)})
 
-    def concerns(self, in_reach: Mapping[int, MessageFacts]) -> Iterator[Concern]:
-        """Marks every approach, and gives the concerns of the messages that may open a case."""
+    def requests(self, in_reach: Mapping[int, MessageFacts]) -> Iterator[FlagRequest]:
+        """Marks every approach, and asks for flags on the messages that may open a case."""
         for message in self._messages:
             approaches = self._mark_approaches(message)
             if found := in_reach.get(message.id):
                 worded_so = [each for each in approaches if each.revision == message.revision]
                 for person_id, level, cause in self._asked(message, worded_so):
-                    yield Concern(found, person_id, level, cause, self._tx.now, self._batch)
+                    yield FlagRequest(found, person_id, level, cause, self._tx.now, self._batch)
 
     def _mark_approaches(self, message: CuedMessage) -> list[StoredInvitation]:
         approaches = []

@@ -25,8 +25,8 @@ from core.reporting.findings import (
 )
 from core.research.analysis import AnalysisContext, TooLittleDataError, start_of
 from core.research.forum import (
-    ScoredMessage,
     ScoredThread,
+    StudiedMessage,
     erased_names,
     load_members,
     read_threads,
@@ -60,14 +60,14 @@ _LONGEST_PARSED = 10_000  # characters
 
 @dataclass(slots=True)
 class Exchange:
-    reply: ScoredMessage
-    before: ScoredMessage  # the author's latest message before it
-    answer: ScoredMessage | None = None
+    reply: StudiedMessage
+    before: StudiedMessage  # the author's latest message before it
+    answer: StudiedMessage | None = None
 
 
 def analyse_replies(context: AnalysisContext, parameters: HelpsParameters) -> Findings:
     lexicon = study_lexicon(context.store.environment)
-    replies: list[ScoredMessage] = []
+    replies: list[StudiedMessage] = []
     found: list[Exchange] = []
     for thread in read_threads(context, parameters, 0.3):
         replies += [t for t in thread.turns if t.reply and t.has_text and t.named and not t.bot]
@@ -222,7 +222,7 @@ def _share(outcomes: Sequence[tuple[bool, int]]) -> Interval:
     return estimate, low, high
 
 
-def _read(context: AnalysisContext, replies: Sequence[ScoredMessage]) -> Iterator[ReadReply]:
+def _read(context: AnalysisContext, replies: Sequence[StudiedMessage]) -> Iterator[ReadReply]:
     helpful = {turn.id: turn.reply in HELPFUL for turn in replies}
     ids, parser = sorted(helpful), shipped_parser()
     for start in range(0, len(ids), _READ_AT_ONCE):
@@ -237,7 +237,7 @@ def _read(context: AnalysisContext, replies: Sequence[ScoredMessage]) -> Iterato
 
 
 def _headlines(
-    replies: Sequence[ScoredMessage], read: Sequence[ReadReply], found: Sequence[Exchange]
+    replies: Sequence[StudiedMessage], read: Sequence[ReadReply], found: Sequence[Exchange]
 ) -> Iterator[Headline]:
     sampled = f"the language of {len(read):,} was read" if len(read) < len(replies) else "all read"
     yield Headline("Replies", f"{len(replies):,}", sampled)

@@ -12,7 +12,7 @@ from classifiers.evaluation.metrics import correlation
 from classifiers.x2vec.comparison import ACTIVITY, COMBINED, OURS, PredictorComparison
 from classifiers.x2vec.features import largest_communities
 from classifiers.x2vec.maps import flatten, similarities
-from classifiers.x2vec.measures import Estimate, Ranking
+from classifiers.x2vec.measures import Bootstrapped, Ranking
 from classifiers.x2vec.study import Portrait
 from core.reporting.charts import COLOURS, LEGEND, Interval, axis, bar_chart, interval_chart
 from core.reporting.findings import Chart, Column, Holds, ResultTable, Section, interval_columns
@@ -85,7 +85,7 @@ def map_section(portrait: Portrait, names: Sequence[str], seed: int) -> Section:
     )
 
 
-def interval(estimate: Estimate) -> Interval:
+def interval(estimate: Bootstrapped) -> Interval:
     return estimate.value, *estimate.interval
 
 

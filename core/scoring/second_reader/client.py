@@ -23,7 +23,7 @@ from core.settings import Environment
 from core.sources.live.config import is_local
 from core.store import Store
 from core.stored_settings import StoredSettings
-from db.scoring.second_opinions import SecondOpinion, Words
+from db.scoring.second_opinions import SecondOpinion, SentMessage
 
 LARGEST_ANSWER = 2**18  # bytes
 NO_CONSENT = (
@@ -31,7 +31,7 @@ NO_CONSENT = (
     "Settings → Second reader."
 )
 # Invented, so that a server can be tried without any member's words.
-TEST_QUESTION = Question(Words("", "I slept well, and went for a walk by the sea.", True))
+TEST_QUESTION = Question(SentMessage("", "I slept well, and went for a walk by the sea.", True))
 _HINTS = {
     401: "Check LIGHTKEEPER_READER_SECRET.",
     403: "Check LIGHTKEEPER_READER_SECRET.",

@@ -12,7 +12,7 @@ from core.errors import UnavailableError
 from core.store import Store
 from core.stored_text import clean
 from core.threads.name_finding import name_finder
-from db.scoring.second_opinions import SecondOpinion, Words, conversation_of
+from db.scoring.second_opinions import SecondOpinion, SentMessage, conversation_of
 from db.tables.forum import FoundName
 from db.tables.scoring import ENGLISH
 from db.threads.reading import names_in
@@ -86,9 +86,9 @@ class SecondReaderError(UnavailableError):
 class Question:
     """One message, masked, with its context."""
 
-    message: Words = field(repr=False)
-    opening_post: Words | None = field(default=None, repr=False)
-    parent: Words | None = field(default=None, repr=False)
+    message: SentMessage = field(repr=False)
+    opening_post: SentMessage | None = field(default=None, repr=False)
+    parent: SentMessage | None = field(default=None, repr=False)
     opens: bool = True
     wants_translation: bool = False
     message_id: int = 0
@@ -112,7 +112,7 @@ def question_about(store: Store, message_id: int) -> Question | None:
             names += map(FoundName, find(words.title) | find(words.body))
     mask = Masker(names)
 
-    def masked(words: Words) -> Words:
+    def masked(words: SentMessage) -> SentMessage:
         return words._replace(title=mask(words.title), body=mask(words.body))
 
     return Question(
@@ -177,11 +177,11 @@ def parse_answer(question: Question, content: str, model: str) -> SecondOpinion:
     return opinion
 
 
-def _whole(words: Words) -> str:
+def _whole(words: SentMessage) -> str:
     return f"{words.title}\n{words.body}".strip()
 
 
-def _shown(words: Words | None, longest: int) -> dict[str, str] | None:
+def _shown(words: SentMessage | None, longest: int) -> dict[str, str] | None:
     if words is None:
         return None
     if len(text := _whole(words)) > longest:  # what matters often comes last
@@ -217,7 +217,7 @@ def _codes(given: object, known: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(c for c in given if c in known)) if isinstance(given, list) else []
 
 
-def _span_of(sentence: object, words: Words) -> Span | None:
+def _span_of(sentence: object, words: SentMessage) -> Span | None:
     """Where it stands, whatever its spacing and quotation marks. Masking moves nothing."""
     if not isinstance(sentence, str) or len(sentence) > LONGEST_MESSAGE:
         return None

@@ -67,7 +67,7 @@ class SecondReaderState(StoredSettings):
         return self.model_copy(update={"requests": requests})
 
 
-class Turn(Enum):
+class StepResult(Enum):
     """What came of one `SecondReading.step`."""
 
     READ = auto()
@@ -76,7 +76,12 @@ class Turn(Enum):
     BLOCKED = auto()  # the server does not work, or lacks consent
 
 
-PAUSES = {Turn.READ: 0, Turn.MISSED: 0, Turn.IDLE: 2, Turn.BLOCKED: 10}  # seconds, in `serve`
+PAUSES = {
+    StepResult.READ: 0,
+    StepResult.MISSED: 0,
+    StepResult.IDLE: 2,
+    StepResult.BLOCKED: 10,
+}  # seconds, in `serve`
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,16 +98,16 @@ class SecondReading:
         self._store, self._reader = store, reader
         self._tried: set[int] | None = set() if retry_at_once else None
 
-    def step(self) -> Turn:
+    def step(self) -> StepResult:
         with self._store.read() as session:
             if not self._reader.may_be_asked(session):
-                return Turn.BLOCKED
+                return StepResult.BLOCKED
             state = SecondReaderState.load(session)
         # A server that does not work is sent no member's words, and uses none of the budget.
         if state.outage and not self._server_works():
-            return Turn.BLOCKED
+            return StepResult.BLOCKED
         if (message := self._take()) is None:
-            return Turn.IDLE
+            return StepResult.IDLE
         if (question := question_about(self._store, message.id)) is None:
             return self.step()  # it has just been edited or deleted
         try:
@@ -112,7 +117,7 @@ class SecondReading:
         with self._store.write() as session:
             save_opinion(session, message.id, question.revision, opinion)
             _note(session, misses=0)
-        return Turn.READ
+        return StepResult.READ
 
     def _take(self) -> Candidate | None:
         """It is put off before it is sent, so that no other process sends it meanwhile."""
@@ -143,18 +148,18 @@ class SecondReading:
             budget = unreserved(budget)
         return SecondReaderState.load(session).spent(clock.now()) < budget
 
-    def _failed(self, message: Candidate, cause: str) -> Turn:
+    def _failed(self, message: Candidate, cause: str) -> StepResult:
         """The test question tells whose fault it was."""
         if not self._server_works():
             if not message.attempts:  # if it happens again, this one may be what brings it down
                 with self._store.write() as session:
                     second_opinions.put_off(session, message, 1, clock.now())
-            return Turn.BLOCKED
+            return StepResult.BLOCKED
         log.warning("The second reader gave no opinion of message %d. %s", message.id, cause)
         with self._store.write() as session:
             misses = SecondReaderState.load(session).misses + (not message.attempts)
             _note(session, misses=misses, last_miss=cause)
-        return Turn.MISSED
+        return StepResult.MISSED
 
     def _server_works(self) -> bool:
         outage = None
@@ -197,17 +202,17 @@ def read_waiting(
     store: Store, reader: SecondReader, on_progress: Callable[[int, int], None] = lambda *_: None
 ) -> SecondReadingCounts:
     """For `score`: as many as the budget allows, each tried once."""
-    reading, turns = SecondReading(store, reader, retry_at_once=True), list[Turn]()
+    reading, turns = SecondReading(store, reader, retry_at_once=True), list[StepResult]()
     with store.read() as session:
         total = len(waiting_messages(session))
-    while (turn := reading.step()) in (Turn.READ, Turn.MISSED):
+    while (turn := reading.step()) in (StepResult.READ, StepResult.MISSED):
         turns.append(turn)
         on_progress(len(turns), max(total, len(turns)))
     with store.read() as session:
         state, waiting = SecondReaderState.load(session), len(waiting_messages(session))
         problem = state.outage if reader.may_be_asked(session) else NO_CONSENT
-    problem = problem or (state.last_miss if Turn.MISSED in turns else None)
-    return SecondReadingCounts(turns.count(Turn.READ), waiting, problem)
+    problem = problem or (state.last_miss if StepResult.MISSED in turns else None)
+    return SecondReadingCounts(turns.count(StepResult.READ), waiting, problem)
 
 
 def second_reader_trouble(session: Session, environment: Environment) -> str | None:

@@ -6,7 +6,7 @@ import pytest
 
 from core.cases import rules
 from core.cases.alerts.outbox import RESCORE
-from core.cases.flags import Concern
+from core.cases.flags import FlagRequest
 from core.cases.reasons import Cause
 from db.cases.facts import MessageFacts
 from db.tables.cases import FlagRow, Level
@@ -62,8 +62,8 @@ def test_what_a_label_asks_of_its_writers_case(facts, is_fresh, asked):
     ],
 )
 def test_when_a_model_flags(level, facts, batch, earlier, is_open, flags):
-    concern = Concern(message(**facts), 1, level, Cause.TRIAGE, NOW, batch)
-    assert rules.model_flags(concern, earlier, is_open, NOW) == flags
+    request = FlagRequest(message(**facts), 1, level, Cause.TRIAGE, NOW, batch)
+    assert rules.model_flags(request, earlier, is_open, NOW) == flags
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from core.accounts.access import COMMAND_LINE
 from core.errors import LightkeeperError
 from core.research.analysis import AnalysisContext, TooLittleDataError
 from core.research.cohorts import study as cohorts
-from core.research.forum import ScoredMessage, ScoredThread
+from core.research.forum import ScoredThread, StudiedMessage
 from core.research.helps import study as helps
 from core.research.helps.study import exchanges
 from core.research.parameters import CohortParameters, HelpsParameters, ToneParameters
@@ -35,7 +35,7 @@ def thread(*turns):
     made = []
     for id_, (person, hour, *fields) in enumerate(turns, 1):
         at = START + timedelta(hours=hour)
-        plain = ScoredMessage(
+        plain = StudiedMessage(
             id_, None, id_ == 1, person, True, at, True, "green", id_ / 100, None, None
         )
         made.append(replace(plain, **dict(*fields)))

@@ -18,7 +18,7 @@ from core.research.evaluation_choices import EvaluationPart
 from core.research.evaluation_second_reader import permitted_reader
 from core.scoring.second_reader.client import NO_CONSENT, configured_reader, set_consent
 from core.scoring.second_reader.comparison import ask_for_behaviour_run, get_report
-from core.scoring.second_reader.reading import SecondReading, Turn, read_waiting
+from core.scoring.second_reader.reading import SecondReading, StepResult, read_waiting
 from core.service.doctor import check_second_reader
 from core.service.health import expected_workers, health
 from core.service.job_runner import run_taken_job
@@ -258,7 +258,8 @@ def test_a_faulty_server_loses_nothing_and_shows(shift, set_up, server, caplog, 
     set_up(shift, READER_TIMEOUT="30")
     server.fault, server.answers["Private"] = None, f"```json\n{json.dumps(CRISIS)}\n```"
     assert (
-        SecondReading(shift.store, configured_reader(shift.store.environment)).step() == Turn.READ
+        SecondReading(shift.store, configured_reader(shift.store.environment)).step()
+        == StepResult.READ
     )
     assert (shift.case(post).level, troubles(shift), doctor(shift)) == ("crisis", [], "")
 
@@ -268,9 +269,13 @@ def test_a_message_that_it_chokes_on_holds_up_no_other(forum, server):
     forum.post("bo", "amber")
     server.answers["Poison"] = "La la la"
     reading = SecondReading(forum.store, configured_reader(forum.store.environment))
-    assert [reading.step() for _ in range(3)] == [Turn.MISSED, Turn.READ, Turn.IDLE]
+    assert [reading.step() for _ in range(3)] == [
+        StepResult.MISSED,
+        StepResult.READ,
+        StepResult.IDLE,
+    ]
     forum.wait(minutes=3)
-    assert (reading.step(), troubles(forum)) == (Turn.MISSED, [])
+    assert (reading.step(), troubles(forum)) == (StepResult.MISSED, [])
     for name in "xyz":
         forum.post(name, "red", body="Poison too.")
     read(forum)

@@ -36,7 +36,7 @@ class TaskFolds:
 
 
 @dataclass(frozen=True)
-class Study:
+class Dataset:
     description: str
     examples: list[Example]  # every message, labelled or not
     triage: TaskFolds
@@ -50,7 +50,7 @@ class Study:
     traffic: list[Example] = field(default_factory=list)  # in which cases are counted
 
 
-def folder_study(folder: Path, split: str) -> Study:
+def folder_dataset(folder: Path, split: str) -> Dataset:
     examples = load_examples(folder)
 
     def labelled(chosen: list[Example]) -> TaskFolds:
@@ -70,7 +70,7 @@ def folder_study(folder: Path, split: str) -> Study:
     recent = [e for e in detailed if e.source == RECENT]
     triage = labelled([e for e in examples if e.triage])
     tuned = ", on which the methods were also tuned" if split == "dev" else ""
-    return Study(
+    return Dataset(
         f"the {split} split of the data folder{tuned}",
         examples,
         triage=triage,
@@ -88,11 +88,11 @@ def folder_study(folder: Path, split: str) -> Study:
     )
 
 
-def own_study(examples: list[Example], description: str) -> Study:
+def own_dataset(examples: list[Example], description: str) -> Dataset:
     """Every label is measured, and the baselines are cross-validated by thread."""
     ended = {e.thread for e in examples if e.last_follow_up}
     drawn = set(_shuffled(ended)[:MOST_TONE_THREADS])
-    return Study(
+    return Dataset(
         description,
         examples,
         triage=_cross_validated([e for e in examples if e.triage]),
