@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable, Mapping
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 # A notebook looks in its own folder first, where a stray core.py or db.py would hide our packages.
 for _name in ("classifiers", "core", "db"):
@@ -32,7 +32,9 @@ if TYPE_CHECKING:
     from core.library.study import Study
     from core.scoring.coach import Advice
 
-    Messages = pd.DataFrame | pd.Series | Iterable[str | None] | Iterable[Mapping[str, Any]]
+    Messages: TypeAlias = (
+        pd.DataFrame | pd.Series | Iterable[str | None] | Iterable[Mapping[str, Any]]
+    )
     Column = str | int | None
 
 __all__ = ["InvalidInputError", "LightkeeperError", "explain", "forecast", "score", "study"]

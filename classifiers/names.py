@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tokenizers.implementations import BertWordPieceTokenizer
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 
 from classifiers.arrays import softmax
 from classifiers.encoder.cache import built_encoder
@@ -25,11 +25,11 @@ class NameFinder:
         """The words of each name, as the text spells them."""
         tokens = self._tokenizer.encode(text, add_special_tokens=False)
         ids, words, offsets = tokens.ids, tokens.word_ids, tokens.offsets
-        starts: dict[int, int] = {}
+        starts: dict[int | None, int] = {}
         for word, (start, _) in zip(words, offsets, strict=True):
             starts.setdefault(word, start)
         ends = {word: end for word, (_, end) in zip(words, offsets, strict=True)}
-        opening, closing = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]"))
+        opening, closing = self._tokenizer.encode("").ids
         found = set()
         for first in range(0, len(ids), _WINDOW_TOKENS - _OVERLAP_TOKENS):
             states = self._graph.states([opening, *ids[first : first + _WINDOW_TOKENS], closing])

@@ -136,8 +136,8 @@ _SCHOOL_STAGES = (
 )
 
 _YEARS = [(re.compile(p), 0) for p in _IN_YEARS] + [(re.compile(p), 1) for p in _NEXT_BIRTHDAY]
-_YEARS_AT_SCHOOL = [(re.compile(pattern), *rest) for pattern, *rest in _SCHOOL_YEARS]
-_STAGES = [(re.compile(pattern), *ages) for pattern, *ages in _SCHOOL_STAGES]
+_YEARS_AT_SCHOOL = [(re.compile(p), start, years) for p, start, years in _SCHOOL_YEARS]
+_STAGES = [(re.compile(p), youngest, oldest) for p, youngest, oldest in _SCHOOL_STAGES]
 _MINOR = re.compile(
     rf"{_I_AM} (?:a (?:minor|teen|teenager)\b(?! (?:at heart|again|inside|in \w+ing))"
     r"|under ?(?:18|the age of 18|age)\b)"

@@ -130,14 +130,14 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
     """The cases as the lists show them."""
     if not cases:
         return ()
-    headlines = listing.headlines(session, [case.id for case in cases], Cause.HARMED)
+    leads = listing.lead_messages(session, [case.id for case in cases], Cause.HARMED)
     crowded = listing.crowded_threads(
         session,
         {case.thread_id for case in cases},
         PEOPLE_THAT_FLAG_A_THREAD,
         mistaken=(LABELLED_GREEN, UNDONE),
     )
-    changed = [case_id for case_id, headline in headlines.items() if headline.change]
+    changed = [case_id for case_id, lead in leads.items() if lead.change]
     kept = {
         (wording.case_id, wording.message_id): wording
         for wording in reversed(readable_wordings(session, changed) if changed else ())
@@ -146,19 +146,19 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
     patterns = patterns_of(session, senders)
     summaries = []
     for case in cases:
-        headline = headlines.get(case.id)
-        if headline is None or case.thread_id is None:
+        lead = leads.get(case.id)
+        if lead is None or case.thread_id is None:
             continue  # it has just joined another case
         wording = kept.get((case.id, case.message_id))
-        flagged = wording or headline
+        flagged = wording or lead
         holder_id = holder_of(case, now)
         is_waiting = case.state == State.OPEN
-        cause = Cause(headline.cause or Cause.UNREAD)  # an undone case has no flag to explain
-        reasons = flag_reasons(cause, case.level, headline, wording)
-        harmed = Cause.HARMED.in_queue if headline.flags_with_cause else None
+        cause = Cause(lead.cause or Cause.UNREAD)  # an undone case has no flag to explain
+        reasons = flag_reasons(cause, case.level, lead, wording)
+        harmed = Cause.HARMED.in_queue if lead.flags_with_cause else None
         past = (patterns.get(case.person_id), RISK_WORDS.get(case.recent_risk))
-        spans = wording.highlights if wording else flagged_spans(cause, headline)
-        change = _CHANGES.get(case.change or headline.change)
+        spans = wording.highlights if wording else flagged_spans(cause, lead)
+        change = _CHANGES.get(case.change or lead.change)
         summaries.append(
             CaseSummary(
                 id=case.id,
@@ -168,11 +168,11 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 thread_id=case.thread_id,
                 person_id=case.person_id,
                 message_id=case.message_id,
-                person=headline.person,
-                erased=bool(headline.erased),
+                person=lead.person,
+                erased=bool(lead.erased),
                 community=case.community,
-                title=_shorten(headline.thread_title or "", 300)
-                or _shorten(headline.thread_body or "", 80),
+                title=_shorten(lead.thread_title or "", 300)
+                or _shorten(lead.thread_body or "", 80),
                 preview=_preview(flagged.title or "", flagged.body or "", spans),
                 concerns=tuple(CONCERNS[code] for code in case.concerns if code in CONCERNS),
                 imminent=case.imminent,
@@ -180,14 +180,14 @@ def summarise(session: Session, cases: Sequence[CaseRow], now: datetime) -> tupl
                 reasons=tuple(dict.fromkeys(filter(None, [*past, *reasons, harmed, change]))),
                 language=language_name(flagged.language),
                 rank_reasons=_rank_reasons(case, cause) if is_waiting else (),
-                flagged_messages=headline.flags,
-                open_cases=headline.open_cases,
+                flagged_messages=lead.flags,
+                open_cases=lead.open_cases,
                 since=case.since,
                 deadline=case.deadline,
                 overdue=is_waiting and case.deadline <= now,
                 queued_at=case.queued_at if is_waiting else None,
                 holder_id=holder_id,
-                holder=headline.holder if holder_id else None,
+                holder=lead.holder if holder_id else None,
                 claimed_until=case.claimed_until if holder_id else None,
                 snoozed_until=case.snoozed_until if _is_snoozed(case, now) else None,
                 follow_up_at=case.follow_up_at,

@@ -80,7 +80,13 @@ def take_report(session: Session, message_id: int, report: Report) -> int | None
     is_of_child = report.reason == ReportReason.CHILD_SAFETY
     cause = Cause.CHILD_REPORTED if is_of_child else Cause.REPORTED
     case = flag_message(tx, FlagRequest(message, message.person_id, level, cause, tx.now))
-    details = {"case_id": case.id, "message_id": message_id, "reason": report.reason}
-    record(session, SYSTEM, "report.receive", **details)
+    record(
+        session,
+        SYSTEM,
+        "report.receive",
+        case_id=case.id,
+        message_id=message_id,
+        reason=report.reason,
+    )
     tx.finish()
     return case.id

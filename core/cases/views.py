@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from classifiers.reasons import MARK_WORDS
 from core.levels import BY_GRAVITY
 
 Highlights = tuple[tuple[str, int, int], ...]
@@ -83,6 +84,12 @@ class CaseSummary:
     @property
     def seen(self) -> CaseVersion:
         return CaseVersion(self.id, self.version)
+
+    @property
+    def other_reasons(self) -> list[str]:
+        """Those that its concerns and its imminence do not say already."""
+        said = {*self.concerns, MARK_WORDS["imminent"]}
+        return [reason for reason in self.reasons if reason not in said]
 
 
 @dataclass(frozen=True, slots=True)

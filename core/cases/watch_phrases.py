@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from typing import Annotated, Self
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 from sqlalchemy.orm import Session
@@ -65,7 +65,7 @@ class WatchPhrases(StoredSettings):
     )
 
     @classmethod
-    def load(cls, session: Session) -> Self:
+    def load(cls, session: Session) -> "WatchPhrases":
         """Unchecked: a line that an earlier release took must not stop the scorer."""
         stored = read_setting(session, cls.key) or {}
         return cls.model_construct(None, **{level: tuple(stored[level]) for level in stored})

@@ -85,7 +85,7 @@ def forecast_draft(data: object, draft: str, columns: Columns) -> Advice:
     if last.judgement is None:
         raise UnavailableError("A model failed on this draft, so there is no advice.")
     latest = next((each.judgement for each in reversed(before) if each.judgement), None)
-    judged = JudgedDraft(last.text, last.judgement, latest and latest.forecast)
+    judged = JudgedDraft(last.text, last.judgement, latest.forecast if latest else None)
     level = _gravest_level(each for each in before if each.turn.author == thread[0].turn.author)
     return advise(judged, level, level)
 

@@ -62,12 +62,14 @@ def score_file(
         raise InvalidInputError("The output would replace the file itself. Give it another name.")
 
     def scored_rows() -> Iterator[list[Any]]:
+        done = 0
+
         def advance(count: int) -> None:
             nonlocal done
             show("Scoring", (done := done + count) / table.count)
 
         show("Loading the models (the first use builds them)", None)
-        rules, done = ScoringRules(shipped_models(environment), languages), 0
+        rules = ScoringRules(shipped_models(environment), languages)
         with reading_on_every_core(rules.models, environment) as start_reading:
             outcomes = (outcome for _, outcome in rows)
             every = score_rows(outcomes, rules, start_reading, advance, on_disk=True)

@@ -60,8 +60,8 @@ class RequestScorer:
                     return {"scores": self._score(_read(records))}
                 case {"messages": list(records), **rest} if not rest:
                     return {"scores": self._score(_read(records))}
-                case {"earlier": list(earlier), **record}:
-                    return self._score(_as_one_thread(_read([*earlier, record])))[-1]
+                case {"earlier": list(earlier), **last}:
+                    return self._score(_as_one_thread(_read([*earlier, last])))[-1]
                 case dict(record) if not (record.get("earlier") or "messages" in record):
                     return self._score(_read([record]))[0]
             raise InvalidInputError(f'{_SHAPES} "earlier" and "messages" are lists.')
@@ -118,8 +118,10 @@ def _read(records: list[Any]) -> list[ReadOutcome]:
     try:
         for found in as_rows(read, ReadContext(options, new_formats())) or ():
             if isinstance(found, TableRow):
-                outcomes.append(found := found.outcome)
-            problems.note(found)
+                outcomes.append(found.outcome)
+                problems.note(found.outcome)
+            else:
+                problems.note(found)
     except BadFile as error:
         raise InvalidInputError(API_TERMS.reword(f"In this request, {error}.")) from None
     if causes := problems.lines():

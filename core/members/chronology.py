@@ -269,7 +269,8 @@ def _responses(
     raisings = []
     for event in events:
         thread = event.entry.details.get("thread") if event.entry else None
-        if (case_id := event.case_id or in_thread.get(thread or 0)) not in cases:
+        case_id = event.case_id or in_thread.get(thread or 0)
+        if case_id is None or case_id not in cases:
             continue
         on_case[case_id].append(event)
         if event.entry and event.entry.action in RAISING:

@@ -10,7 +10,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 import joblib
@@ -102,7 +101,8 @@ def gather_threads(messages: Iterable[tuple[int, Message]], *, on_disk: bool) ->
 def place_in_thread(messages: Sequence[tuple[int, Message]], name: str = "") -> Thread:
     """The messages of one thread, in the order that the store would give them."""
     copies: dict[tuple[Key, str | None, str, str], list[int]] = {}
-    placements, posts, keys = [], [], set()
+    posts: list[tuple[list[int], Post]] = []
+    placements, keys = [], set()
     people: dict[str | int, int] = {}
     for row, message in messages:
         key = key_of(message)
@@ -158,7 +158,7 @@ def reading_on_every_core(models: Models, environment: Environment) -> Iterator[
     pool = ThreadPoolExecutor(environment.scoring_threads or joblib.cpu_count())
     try:
         with threadpool_limits(1, "blas"):  # its idle threads spin, on the encoder's cores
-            yield partial(pool.submit, read_text, models.read)
+            yield lambda text: pool.submit(read_text, models.read, text)
     finally:
         pool.shutdown(cancel_futures=True)
 

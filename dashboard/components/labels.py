@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from classifiers.reasons import MARK_WORDS
 from core.levels import HUMAN_LABELS, is_urgent, level_of
 
-IMMINENT = MARK_WORDS["imminent"]
 LEVELS = HUMAN_LABELS
 URGENT = tuple(label for label in LEVELS if is_urgent(level_of(label)))
 

@@ -60,7 +60,7 @@ _FLAGS = select(func.count()).where(
     _Counted.case_id == CaseRow.id, _Counted.episode == CaseRow.episode
 )
 # Built once: every open queue runs it every second or two, and making it takes longer.
-_HEADLINES = (
+_LEAD_MESSAGES = (
     select(
         CaseRow.id,
         PersonRow.name.label("person"),
@@ -112,7 +112,7 @@ class WordsAndScore(Protocol):
     triage_human: str | None
 
 
-class Headline(WordsAndScore, Protocol):
+class LeadMessage(WordsAndScore, Protocol):
     """A case's gravest message, with the names and counts that its row in a list shows."""
 
     id: int  # the case's
@@ -292,12 +292,12 @@ def cases_in_thread(session: Session, thread_id: int, limit: int) -> Sequence[Ca
     return session.scalars(query.order_by(*order).limit(limit)).all()
 
 
-def headlines(
+def lead_messages(
     session: Session, case_ids: Collection[int], counted_cause: str
-) -> dict[int, Headline]:
+) -> dict[int, LeadMessage]:
     """By case id, in one query however many there are."""
     wanted = {"cases": list(case_ids), "counted_cause": counted_cause}
-    rows = cast("Iterable[Headline]", session.connection().execute(_HEADLINES, wanted))
+    rows = cast("Iterable[LeadMessage]", session.connection().execute(_LEAD_MESSAGES, wanted))
     return {row.id: row for row in rows}
 
 

@@ -198,7 +198,7 @@ def _daily_messages(session: Session, selection: Selection) -> AnySelect:
         "people": case((IS_PERSON, PersonRow.id)).distinct(),
         "threads": case((MessageRow.opens, 1)),
         "cases": null(),
-        **{label: case((label == LAST_LABEL, 1)) for label in LABELS},
+        **{label: case({label: 1}, value=LAST_LABEL) for label in LABELS},
         "no_label": case((LAST_LABEL.is_(None), 1)),
         "deleted": case((MessageRow.deleted, 1)),
         **{f"first_{label}": case((FirstLabelRow.triage == label, 1)) for label in LABELS},

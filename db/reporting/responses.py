@@ -82,4 +82,4 @@ def spot_checks(session: Session, start: datetime, end: datetime) -> list[tuple[
         .where(SpotCheckRow.sampled_at >= start, SpotCheckRow.sampled_at < end)
         .where(SpotCheckRow.verdict.is_not(None))
     )
-    return list(map(tuple, rows))
+    return [(verdict, person_id) for verdict, person_id in rows]

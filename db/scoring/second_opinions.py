@@ -150,7 +150,7 @@ def conversation_of(session: Session, message_id: int) -> Conversation | None:
         .join(ThreadRow, ThreadRow.id == MessageRow.thread_id)
         .where(MessageRow.id.in_([own.id, own.parent_id, first_id]))
     )
-    words = {
+    words: dict[tuple[int | None, bool], SentMessage] = {
         (id_, opens): SentMessage(title, body, bool(by)) for id_, opens, title, body, by in rows
     }
     opening_post = None if own.opens else words.get((first_id, True))

@@ -91,7 +91,7 @@ class Selection:
             filters = replace(filters, labels=(*filters.labels, PENDING))
         own = conditions(filters, MessageRow.triage, COMMUNITY, WRITTEN_AT)
         if PENDING in filters.labels and not filters.unlabelled:
-            own.append(MessageRow.has_text)  # a deleted message waits for no score
+            own.append(MessageRow.has_text.expression)  # a deleted message waits for no score
         if self.message_ids:
             own.append(MessageRow.id.in_(self.message_ids))
         return [

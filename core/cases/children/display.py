@@ -37,7 +37,7 @@ def child_safety_of(session: Session, person_id: int, now: datetime) -> ChildSaf
         return ShownApproach(id_, name, their_age, *place, how)
 
     return ChildSafety(
-        age=age and show_age(age, now),
+        age=show_age(age, now) if age else None,
         other_ages=_other_ages(session, person_id, age, now) if age else (),
         below_minimum=minimum if age and age.is_below(minimum, now) else None,
         pattern=patterns_of(session, [person_id] if made else []).get(person_id),

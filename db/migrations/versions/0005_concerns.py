@@ -6,14 +6,16 @@ from alembic import op
 revision = "0005"
 down_revision = "0004"
 
-_FALSE = {"server_default": sa.false(), "nullable": False}
-
 
 def upgrade() -> None:
     for table in ("cases", "flags"):
         op.add_column(table, sa.Column("concerns", sa.JSON(), server_default="[]", nullable=False))
-        op.add_column(table, sa.Column("imminent", sa.Boolean(), **_FALSE))
-    op.add_column("cases", sa.Column("to_check", sa.Boolean(), **_FALSE))
+        op.add_column(
+            table, sa.Column("imminent", sa.Boolean(), server_default=sa.false(), nullable=False)
+        )
+    op.add_column(
+        "cases", sa.Column("to_check", sa.Boolean(), server_default=sa.false(), nullable=False)
+    )
     name_concerns_of_open_cases()
     op.drop_index("ix_cases_state_level_rank_time_id", "cases")
     order = ["state", "level", "rank_time", "id"]
