@@ -160,12 +160,14 @@ def profiles(session: Session, person_ids: Collection[int]) -> dict[int, Profile
 def people_called(session: Session, typed: str, limit: int) -> list[int]:
     """Those whose name, or a former one, holds what was typed. The closest come first."""
 
+    # SQLite, and PostgreSQL in the C locale, ignore the case of ASCII alone.
+    spellings = {typed} if typed.isascii() else {typed, typed.lower(), typed.title()}
+    is_sqlite = session.get_bind().dialect.name == "sqlite"
+
     def holds(name: InstrumentedAttribute[Any]) -> ColumnElement[bool]:
-        if session.get_bind().dialect.name != "sqlite":
-            return name.icontains(typed, autoescape=True)
-        # Its LIKE ignores the case of ASCII alone, and is over twice as fast without lower().
-        spellings = {typed} if typed.isascii() else {typed, typed.lower(), typed.title()}
-        return or_(*(name.contains(each, autoescape=True) for each in spellings))
+        # SQLite's LIKE is over twice as fast without lower().
+        contains = name.contains if is_sqlite else name.icontains
+        return or_(*(contains(each, autoescape=True) for each in spellings))
 
     names = union_all(
         select(PersonRow.id, PersonRow.name).where(holds(PersonRow.name)),

@@ -32,6 +32,7 @@ ACTIONS = {
         "scoring.learning.agreement": "get_agreement",
         "scoring.learning.sensitivity": "get_sensitivity try_team_labels",
         "scoring.learning.versions": "list_versions",
+        "scoring.second_reader.comparison": "get_report",
         "threads.filters": "saved_filters save_filters forget_filters",
         "threads.reading": "list_threads count_threads list_communities list_outcomes "
         "describe_store get_thread thread_length recent_messages",
@@ -91,6 +92,9 @@ ACTIONS = {
         "scoring.learning.sensitivity": "choose_sensitivity",
         "scoring.learning.training": "train_now",
         "scoring.learning.versions": "use_version",
+        "scoring.second_reader.client": "set_consent",
+        "scoring.second_reader.comparison": "ask_for_behaviour_run get_behaviour_run "
+        "cancel_behaviour_run",
         "sources.importing": "import_files",
         "sources.live.admin": "list_feeds list_source_names save_feed pause_feed remove_feed "
         "dismiss_refusals",

@@ -43,6 +43,7 @@ class Site:
     def client(self, username=None, **options):
         """An HTTP client, signed in if a username is given."""
         cookies = {COOKIE: session_token(self.store, username)} if username else {}
+        options.setdefault("timeout", PATIENCE_SECONDS)
         return httpx.Client(base_url=self.url, cookies=cookies, trust_env=False, **options)
 
 

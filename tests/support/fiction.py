@@ -27,6 +27,7 @@ from core.cases.notes import (
 from core.cases.reports import Report, ReportReason, take_report
 from core.cases.views import CaseVersion
 from core.errors import SignInError
+from core.ingest.authors import rename_member
 from core.ingest.forgetting.erasure import erase_author
 from core.ingest.intake import live_intake
 from core.jobs import queue_job
@@ -165,9 +166,9 @@ def _research(store, team, ids):
     for member in drawn:
         code_message(store, rae, sample, member.message_id, "green")
     import_list(store, team.admin, "Regulars", "heron\notter\nstoat\nwren\nplover")
-    list(export_table(store, rae, ExportRequest(study="pilot")))
+    list(export_table(store, rae, ExportRequest(study="pilot", text=True)))
     with store.write() as session:
-        [unread] = found_names.waiting(session, 1)
+        [unread] = [text for text in found_names.waiting(session, 8) if text.id == ids["2"]]
         found_names.add(session, {unread: unread.body.split()[:1]})
         job = queue_job(session, rae, "research.tone", {"analysis": "tone", "parameters": {}})
         session.get_one(JobRow, job).state = JobState.CANCELLED
@@ -184,6 +185,9 @@ def _add_sources(store, team):
     with store.write() as session:
         keep_checksums(session, feed_of(session, "polled").id, {"7": -(2**62)})
         link_members(session, source_id, {8: "sanderling"})
+    take_in(store, post("12", 9, "Posted under my old name.", "5", "5", "young plover"))
+    with store.write() as session:
+        rename_member(session, source_id, "young plover", "plover")
     take_in(store, Message("never seen", deleted=True))
     archived = post("10", 8, "An archived post, not yet scored.", "10")
     take_in(store, archived, live=False)

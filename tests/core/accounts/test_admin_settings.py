@@ -38,7 +38,7 @@ def test_two_admins_keep_each_others_changes_or_are_told(store, actors):
         (Guidance, {"crisis_protocol": " \n"}, "^Crisis protocol: This cannot be empty"),
         (Guidance, {"helplines": []}, "^Helplines: This cannot be empty"),
         (QueueSettings, {"outcomes": []}, "^Outcomes: This cannot be empty"),
-        (QueueSettings, {"amber_wait_minutes": 9999}, "^Amber's time .* its deadline.$"),
+        (QueueSettings, {"amber_wait_minutes": 9999}, "^Amber's wait .* its deadline.$"),
         (
             Guidance,
             {"helplines": [{"region": "UK", "name": "A line", "contact": " "}]},

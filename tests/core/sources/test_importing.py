@@ -88,7 +88,7 @@ def test_a_later_dump_edits_and_deletes_and_an_earlier_one_undoes_neither(store,
 def test_deleted_wording_stays_for_an_urgent_case_until_it_closes(store, load, actors):
     record = {**REDDIT, "id": "a", "body": "flagged words"}
     load(record, queue=True)
-    judge(store, {stored(store)["a"].id: "crisis"})
+    judge(store, {stored(store)["a"].id: "red"})  # a crisis's words would stay on hold
     load(record | {"body": "[deleted]"})
     with store.read() as session:
         case_id = session.scalars(select(CaseRow.id)).one()

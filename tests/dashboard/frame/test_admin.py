@@ -9,6 +9,7 @@ from core.accounts import people
 from core.accounts.access import Role
 from core.accounts.admin_settings import change_settings, read_settings
 from core.cases.settings import Guidance, QueueSettings
+from core.scoring.second_reader.client import SecondReaderConsent
 from core.stored_settings import StoredSettings
 from dashboard.admin.settings import SECTIONS
 from tests.support.accounts import PASSWORD, join
@@ -112,6 +113,7 @@ def test_settings_are_checked_saved_and_shown_as_stored(site, visit):
 
 def test_every_stored_setting_is_on_the_settings_page():
     shown = {(s.group, name) for s in SECTIONS for name in s.names or s.group.model_fields}
+    shown = {(group, name) for group, name in shown if group is not SecondReaderConsent}  # a button
     modules = {module.__name__ for module in core_modules()}
     groups = [group for group in StoredSettings.__subclasses__() if group.__module__ in modules]
     # A field without a title is the product's own bookkeeping.

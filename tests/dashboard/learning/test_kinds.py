@@ -18,12 +18,15 @@ def test_a_moderator_sees_the_concern_the_harm_and_the_language(forum, visit):
     forum.post("mali", "unread", "วันนี้อากาศดี", post, {"language": "th"})
     page = visit("moderator", f"/queue?case={forum.case(post).id}")
 
-    expect(page.locator("[data-case] .lk-reasons")).to_have_text(
+    expect(page.locator("[data-case] .lk-concerns")).to_have_text(
         [
-            "Suicidal thoughts · Happening now, or within hours · Says they are under 18"
-            " · Received a harmful reply",
-            "Harmful reply · Encourages suicide, self-harm or starving",
+            "Imminent · Suicidal thoughts · Received a harmful reply",
+            "Harmful reply",
+            "Needs reading",
         ]
+    )
+    expect(page.locator("[data-case] .lk-reasons")).to_have_text(
+        ["Says they are under 18", "Encourages suicide, self-harm or starving"]
     )
     expect(page.locator("[data-case]")).to_contain_text(["In Spanish", "stoat", "In Thai"])
     first, reply, unread = (page.locator(".lk-message").nth(number) for number in range(3))

@@ -50,6 +50,7 @@ def test_notes_results_and_second_thoughts(forum, visit):
     message, other = forum.post("wren", "amber"), forum.post("tern", "amber")
     case = forum.case(message)
     escalate_case(forum.store, forum.actors.moderator, case.seen, "Duty lead", "")
+    forum.post("teal", "amber")  # an escalated case no longer waits, so this makes two
     page = visit("moderator", f"/queue?section=waiting&case={case.id}")
 
     button(page, "Close these 2").click()

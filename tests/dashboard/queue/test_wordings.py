@@ -3,9 +3,8 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from core.accounts.access import COMMAND_LINE
-from core.ingest.forgetting.erasure import erase_author
 from core.scoring.scorer import score_pending
-from tests.support.forum import add
+from tests.support.forum import add, erase_regardless
 from tests.support.moderating import button, open_case, press
 
 GOODBYE = "I am going to kill myself tonight. Goodbye everyone."
@@ -43,7 +42,7 @@ def test_a_case_tells_an_erased_member_from_an_unknown_one(forum, visit, models)
     posts = [forum.post(name, None, GOODBYE) for name in ("plover", None)]
     score_pending(forum.store, models)
     cases = [forum.case(post).id for post in posts]
-    erase_author(forum.store, COMMAND_LINE, "plover", despite_urgent_case=True)
+    erase_regardless(forum.store, COMMAND_LINE, "plover")
     for case, heading in zip(cases, ("Erased member", "Unknown member"), strict=True):
         page = visit("moderator", f"/queue?case={case}")
         expect(open_case(page).locator("h2")).to_have_text(heading)

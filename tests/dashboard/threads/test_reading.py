@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from classifiers.records import Forecast
 from core.accounts.access import COMMAND_LINE
-from core.ingest.forgetting.erasure import erase_author
+from tests.support.forum import erase_regardless
 from tests.support.moderating import button, double_click
 
 
@@ -64,13 +64,11 @@ def test_browse_to_a_thread_sort_its_replies_and_correct_it(forum, visit):
 
 
 def test_lists_and_headings_tell_an_erased_member_from_an_unknown_one(forum, visit):
-    for name in (None, "plover"):
+    for name in (None, "turnstone"):
         forum.post(name, "green")
-    erase_author(forum.store, COMMAND_LINE, "plover")
+    erase_regardless(forum.store, COMMAND_LINE, "turnstone")
     page = visit("moderator", "/browse")
     rows = page.locator(".lk-thread-row")
     expect(rows).to_contain_text(["Erased member", "Unknown member"])
     rows.filter(has_text="Erased member").click()
     expect(page.locator(".st-key-case-head")).to_contain_text("Erased member")
-    page.goto(page.url.split("/thread")[0] + "/browse?q=" + "+".join(f"w{n}" for n in range(41)))
-    page.wait_for_timeout(2000)

@@ -66,6 +66,10 @@ def test_scores_land_in_their_columns(store):
             **{"concerns": "suicide abuse", "harms": "", "marks": "minor", "p_imminent": "0.1500"},
             **{"tone": "", "tone_forecast": "-0.2500", "tone_forecast_low": "-0.9000"},
             **{"tone_forecast_high": "0.6000", "model_version": "test", "url": "", "title": ""},
+            **dict.fromkeys(["reader_model", "reader_triage", "reader_reply"], ""),
+            **dict.fromkeys(["reader_concerns", "reader_harms", "reader_marks"], ""),
+            **dict.fromkeys(["triage_before_reader", "reply_before_reader"], ""),
+            **dict.fromkeys(["reader_sentence", "reader_translation"], ""),
             "body": 'Two\nlines, "quoted"',
         }
     ]

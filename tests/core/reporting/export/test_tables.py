@@ -131,6 +131,7 @@ def test_text_is_masked_for_everyone_and_needs_the_permission(forum, actors):
         "study": "default",
         "text": True,
         "filters": "no filter",
+        "writers": 2,
     }
     for order in (
         ExportRequest(text=True),
