@@ -15,15 +15,16 @@ define need
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(2); }
 endef
 
-.PHONY: run test quick lint bench test-tools chromium nginx pgbouncer
+.PHONY: run test quick lint bench compiled test-tools chromium nginx pgbouncer
 
 run: .venv/.installed
 	$(BIN)/lightkeeper demo $(ARGS)
 
-test: lint test-tools
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+# A third worker uses the time in which the others wait for a browser or a server.
+test: lint test-tools compiled
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
-quick: .venv/.installed-dev
+quick: compiled
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not (browser or postgres or model)' $(ARGS)
 
 lint: .venv/.installed-dev
@@ -32,9 +33,13 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-bench: test-tools
+bench: test-tools compiled
 	@test -n "$(DATA)" || { echo "Name the data folder: make bench DATA=path" >&2; exit 1; }
 	@$(BIN)/python -m benchmarks $(DATA) $(ARGS)
+
+# Where Python is told to keep no bytecode, each process that is started would compile it all again.
+compiled: .venv/.installed-dev
+	@$(BIN)/python -m compileall -q classifiers core dashboard db lightkeeper.py tests/support
 
 test-tools: .venv/.installed-dev
 	$(call need,command -v initdb || ls /usr/lib/postgresql/*/bin/initdb,postgresql)
