@@ -70,9 +70,12 @@ class Cues(TypedDict, total=False):
     tokens: int
     patterns: list[str]  # see `text.patterns`
     # Where they apply:
+    mentions: list[int]  # see `text.mentions`
     harshest: Span  # the sentence that is likeliest to do harm
     harshest_alone: SentenceCue
     blunt_harm: str  # the harm that a pattern found in it
+    gravest: Span  # an urgent sentence in a message that reads as calm
+    gravest_alone: Opinion
     only_title: bool  # it holds nothing but a quoted title
     no_words: bool  # it holds nothing but a link or an image
     foreign: ForeignCue

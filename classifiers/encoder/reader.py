@@ -16,7 +16,8 @@ from classifiers.encoder.weights import ENGLISH, MULTILINGUAL
 from classifiers.errors import ModelError
 from classifiers.labels import LOWEST_PEAK, PEAKS, SENTENCE_COLUMNS
 from classifiers.records import Cues, ForeignCue, Opinion, Reading, Text
-from classifiers.text.language import foreign_part, has_no_words
+from classifiers.text.language import foreign_part, has_no_words, looks_foreign
+from classifiers.text.mentions import count_mentions
 from classifiers.text.patterns import addresses_someone, blunt_harm, find_patterns
 from classifiers.text.sentences import Sentence, Span, split_message
 from classifiers.text.spelling import as_read, tidy
@@ -30,6 +31,8 @@ _HIGHLIGHT_SHARE = 0.5
 _SUSPECT, _SUSPECT_IF_SHORT = -1.5, -3.5  # its logit of harm, where it stands
 _SHORT_TOKENS, _CURT_WORDS, _HARSH_TONE, _MOST_SUSPECTS = 64, 6, -0.3, 3
 _WORTH_KEEPING = 0.25  # its chance of being harmful in any thread
+# Chances of being urgent. Many sentences sound so out of context, hence the high second line.
+_LIKELY, _PLAINLY_URGENT = 0.5, 0.95
 
 log = logging.getLogger(__name__)
 
@@ -58,8 +61,11 @@ class Reader:
             "tokens": found.tokens,
             "patterns": find_patterns("\n".join(words)),
         }
+        if any(mentions := count_mentions("\n".join(words))):
+            cues["mentions"] = mentions
         if own:
             cues |= self._read_harshest(own, words, tones, found)
+            cues |= self._read_gravest(own, words, found)
         if text.quotations and not own:
             cues["only_title"] = True
         elif has_no_words([sentence.text for sentence in own]) and sum(cues["alone"][2:]) < 0.5:
@@ -97,11 +103,29 @@ class Reader:
             "harshest_alone": {"vector": vector, "peaks": _peaks(alone[at])},
         }
 
+    def _read_gravest(
+        self, sentences: Sequence[Sentence], words: Sequence[str], found: Encoding
+    ) -> Cues:
+        """An urgent sentence that the calm ones around it have drowned, read again without them."""
+        each = softmax(found.sentences[:, SENTENCE_COLUMNS["triage"]])[:, 2:].sum(axis=1)
+        at = int(each.argmax())
+        if len(words) == 1 or not sum(found.chances("triage")[2:]) < _LIKELY <= each[at]:
+            return {}
+        alone = _opinion(self._english.encode([words[at]]))
+        if sum(alone["triage"][2:]) < _PLAINLY_URGENT:
+            return {}
+        return {"gravest": _span(sentences[at]), "gravest_alone": alone}
+
     def _read_foreign(
         self, sentences: Sequence[Sentence], words: Sequence[str], english: Encoding
     ) -> ForeignCue | None:
-        chances = sigmoid(english.sentences[:, SENTENCE_COLUMNS["foreign"].start])
-        part = foreign_part([sentence.text for sentence in sentences], words, chances.tolist())
+        chances = _foreign_chances(english)
+        # English neighbours hide a short sentence in another language.
+        strange = [at for at, each in enumerate(words) if len(words) > 1 and looks_foreign(each)]
+        for at in strange[:_MOST_SUSPECTS]:
+            alone = _foreign_chances(self._english.encode([words[at]]))
+            chances[at] = max(chances[at], alone[0])
+        part = foreign_part([sentence.text for sentence in sentences], words, chances)
         if part is None:
             return None
         cue: ForeignCue = {"language": part.language, "whole": part.is_whole}
@@ -145,6 +169,10 @@ def _opinion(found: Encoding) -> Opinion:
         found.chances(name).round(4).tolist() for name in ("triage", "concerns", "marks")
     )
     return {"triage": triage, "concerns": concerns, "marks": marks}
+
+
+def _foreign_chances(found: Encoding) -> list[float]:
+    return list(sigmoid(found.sentences[:, SENTENCE_COLUMNS["foreign"].start]).tolist())
 
 
 def _suspects(

@@ -67,7 +67,7 @@ SHIPPED = Path(__file__).parents[1] / "weights"
 HEADS_FILE = "heads.safetensors"
 
 # Raise this with any change to the code that gives other readings for the same text.
-READING_REVISION = 2
+READING_REVISION = 3
 
 Arrays = dict[str, NDArray[np.float32]]
 

@@ -13,7 +13,7 @@ from safetensors.numpy import load, save
 
 from classifiers.arrays import Floats, to_chances
 from classifiers.errors import ModelError
-from classifiers.heads.network import hidden_layer, network_inputs, output_logits
+from classifiers.heads.network import concern_inputs, hidden_layer, network_inputs, output_logits
 from classifiers.heads.thresholds import Thresholds
 from classifiers.labels import OUTPUTS
 from classifiers.records import Reading, Record
@@ -42,11 +42,9 @@ class Heads:
         return np.asarray(hidden_layer(self.network, network_inputs(records)))
 
     def chances(self, records: Sequence[Record[Reading]]) -> Chances:
-        inputs = network_inputs(records)
-        hidden = hidden_layer(self.network, inputs)
+        hidden = self.hidden(records)
         logits = {name: output_logits(self.network, hidden, name) for name in OUTPUTS}
-        # The hidden layer keeps too little of a message's subject to tell the rare concerns apart.
-        logits["concerns"] += inputs["mean"] @ self.network["concerns.mean"]
+        logits["concerns"] += concern_inputs(records) @ self.network["concerns.direct"]
         return Chances(*(to_chances(name, each) for name, each in logits.items()))
 
     @cached_property

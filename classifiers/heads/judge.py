@@ -33,7 +33,9 @@ _CALM_ALONE = 0.15  # with less chance of being urgent by itself, its thread mad
 
 
 class _Candidate(NamedTuple):
-    """An opinion that may decide triage: of a message in its thread, in a run, or as foreign."""
+    """An opinion that may decide triage: of a message in its thread, one sentence, a run, or a
+    part in another language.
+    """
 
     level: int  # an index into TRIAGE_LABELS
     triage: Floats
@@ -113,11 +115,17 @@ def _deciding_opinion(
     if "only_title" in cues:  # the forum repeated it, and the writer said nothing
         opinions.append(_Candidate(0, np.array(_GREEN), chances.concerns, 0 * chances.marks, ()))
     elif _is_legible(record.own):
+        if _is_plain_greeting(record) and _chance_of_urgent(chances.triage) < thresholds.urgent:
+            level = 0
         reasons = _learned_reasons(chances.reasons, level)
         if _is_urgent(level) and record.parent and _chance_of_urgent(cues["alone"]) < _CALM_ALONE:
             reasons.append("context")
         parts = chances.triage, chances.concerns, chances.marks
         opinions.append(_Candidate(level, *parts, cues["highlights"], reasons))
+    if "gravest" in cues and _is_legible(record.own) and not _is_urgent(level):
+        opinions.append(
+            _stored_opinion(cues["gravest_alone"], thresholds.triage, [cues["gravest"]])
+        )
     if "run" in cues:
         run = _stored_opinion(cues["run"], thresholds.triage, cues["highlights"])
         if _completes_something_urgent(heads, record, run):
@@ -238,6 +246,11 @@ def _chances_before(heads: Heads, record: Record[Reading]) -> Floats:
         previous=None,
     )
     return np.array([heads.chances([before]).triage[0], as_run])
+
+
+def _is_plain_greeting(record: Record[Reading]) -> bool:
+    """Any parting has a small chance of being a last one, which here is not enough for red."""
+    return "only_greeting" in record.own.cues["patterns"] and record.previous is None
 
 
 def _is_wordless(reading: Reading) -> bool:

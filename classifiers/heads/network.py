@@ -8,9 +8,11 @@ import numpy as np
 from classifiers.arrays import Floats, Tensor
 from classifiers.labels import LOWEST_PEAK, OUTPUTS, PEAKS
 from classifiers.records import VECTOR_SIZE, Reading, Record
+from classifiers.text.mentions import MENTIONED
 
 HIDDEN = 256
 _CONTEXT = 48
+_PEAKS = PEAKS.stop - PEAKS.start
 CONTEXT_ROLES = ("opener", "parent", "previous")
 
 MATRICES = {
@@ -18,11 +20,11 @@ MATRICES = {
     "deciding": (VECTOR_SIZE, HIDDEN),
     "flags": (5, HIDDEN),
     "likeness": (VECTOR_SIZE, HIDDEN),
-    "peaks": (PEAKS.stop - PEAKS.start, HIDDEN),
+    "peaks": (_PEAKS, HIDDEN),
     **{f"{role}.narrow": (VECTOR_SIZE, _CONTEXT) for role in CONTEXT_ROLES},
     **{f"{role}.widen": (_CONTEXT, HIDDEN) for role in CONTEXT_ROLES},
     "first.bias": (HIDDEN,),
-    "concerns.mean": (VECTOR_SIZE, len(OUTPUTS["concerns"])),
+    "concerns.direct": (VECTOR_SIZE + _PEAKS + len(MENTIONED), len(OUTPUTS["concerns"])),
     "second": (HIDDEN, HIDDEN),
     "second.bias": (HIDDEN,),
     **{name: (HIDDEN, len(labels)) for name, labels in OUTPUTS.items()},
@@ -53,6 +55,14 @@ def network_inputs(records: Sequence[Record[Reading]]) -> dict[str, Floats]:
         columns[role] = [absent if reading is None else reading.deciding for reading in readings]
     # In double precision, what the batch does to rounding is far below the digits that are kept.
     return {name: np.array(rows, np.float64) for name, rows in columns.items()}
+
+
+def concern_inputs(records: Sequence[Record[Reading]]) -> Floats:
+    """The hidden layer keeps too little of a message's subject to tell the rare concerns apart."""
+    means = np.array([record.own.mean for record in records], np.float64)
+    peaks = np.array([record.own.cues["peaks"] for record in records])
+    mentions = np.array([r.own.cues.get("mentions", [0] * len(MENTIONED)) for r in records])
+    return np.hstack([means, peaks / 3, 3 * np.log1p(mentions)])
 
 
 def hidden_layer(weights: Mapping[str, Tensor], inputs: Mapping[str, Tensor]) -> Tensor:

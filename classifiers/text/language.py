@@ -21,9 +21,11 @@ _IMAGE = re.compile(
 _WORD = re.compile(r"(?<![\w/@:&])[^\W\d_]+(?:['’][^\W\d_]+)?(?![\d_/])")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\u0000-\u036f\u1d00-\u214f]")
 _DOUBTFUL = 0.02  # the encoder's chance that a sentence is foreign, from which it is looked into
-# The odds against English that make it foreign. English around it asks for more.
-_ALONE, _AMONG_ENGLISH = 200, 200
+# The odds against English that make it foreign. Among English sentences, one that is missed would
+# pass as calm with them, so less is asked.
+_ALONE, _AMONG_ENGLISH = 200, 15
 _WHOLE = 0.8  # of a message's letters: the rest are then taken for names and borrowed words
+_SHORT = 60  # characters
 _loading = threading.Lock()
 
 
@@ -42,6 +44,14 @@ def has_no_words(sentences: Sequence[str]) -> bool:
             return False
         linked = linked or rest != sentence
     return linked
+
+
+def looks_foreign(sentence: str) -> bool:
+    """Whether it is short, and at least two of its words and half of them are not English."""
+    if len(sentence) > _SHORT:
+        return False
+    words = _WORD.findall(sentence.lower())
+    return _count_unknown(words) >= max(2, len(words) / 2)
 
 
 def foreign_part(
@@ -70,18 +80,21 @@ def foreign_part(
 
     if sum(letters[at] for at in doubtful) >= _WHOLE * sum(letters) and is_sure(doubtful, _ALONE):
         return ForeignPart(list(range(len(read))), True, language_of(doubtful)[0])
+    odds = _AMONG_ENGLISH if len(doubtful) < len(read) else _ALONE
     # A lone strange word among English ones is a name, a typo or a noise.
-    sure = [
-        a for a in doubtful if (scripts[a] or len(words[a]) > 1) and is_sure([a], _AMONG_ENGLISH)
-    ]
+    sure = [at for at in doubtful if (scripts[at] or len(words[at]) > 1) and is_sure([at], odds)]
     return ForeignPart(sure, False, language_of(sure)[0]) if sure else None
 
 
 def _is_strange(words: Sequence[str], chance: float) -> bool:
     if chance < _DOUBTFUL or not words:
         return False
-    unknown = sum(not is_english_word(word.split("'")[0]) for word in words)
+    unknown = _count_unknown(words)
     return unknown > 0 and (3 * unknown >= len(words) or chance >= 0.5)
+
+
+def _count_unknown(words: Sequence[str]) -> int:
+    return sum(not is_english_word(word.split("'")[0]) for word in words)
 
 
 def _without_links(sentence: str) -> str:

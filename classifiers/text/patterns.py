@@ -51,6 +51,13 @@ _REPORTED = re.compile(
 _FIRST_PERSON = re.compile(r"\b(?:i|im|me|my|myself)\b")
 _SECOND_PERSON = re.compile(r"\b(?:you|u|your|ur|youre|yourself)\b")
 _BRIEF_WORDS = 8
+# A bare "bye" or "goodbye" is not among them: it may be a last one.
+_GREETING = (
+    r"(?:hi|hello|hey|(?:good ?)?(?:morning|afternoon|evening|night)|bye for now"
+    r"|(?:see (?:you|ya|u)|talk|speak)(?: all)? (?:tomorrow|later|next week|on \w+day))"
+)
+_EVERYONE = r"(?:everyone|everybody|all|y'?all|guys|folks|friends)"
+_ONLY_GREETINGS = re.compile(rf"(?:{_GREETING}\b[\s,.!]*(?:{_EVERYONE}\b[\s,.!]*)?){{1,3}}")
 
 
 def blunt_harm(sentence: str) -> str | None:
@@ -75,4 +82,6 @@ def find_patterns(text: str) -> list[str]:
         found.append("about_self")
     if len(text.split(maxsplit=_BRIEF_WORDS)) < _BRIEF_WORDS:
         found.append("brief")
+    if _ONLY_GREETINGS.fullmatch(text):
+        found.append("only_greeting")
     return found

@@ -10,7 +10,7 @@ import numpy as np
 
 from classifiers.arrays import Floats
 from classifiers.data.examples import Example, Text, convert, last_record
-from classifiers.data.folder import for_fitting, without_copies
+from classifiers.data.folder import RECENT, for_fitting, without_copies
 from classifiers.labels import URGENT_LABELS
 from classifiers.text.patterns import addresses_someone
 from classifiers.training.fiction import written_examples, written_in_other_languages
@@ -93,8 +93,7 @@ def build_lessons(examples: Sequence[Example], scale: float = 1.0) -> Lessons:
         return random.Random(seed).sample(pool, min(len(pool), round(count * scale)))
 
     def times(count: int, make: Callable[..., Example], *pools: Sequence[object]) -> list[Example]:
-        rng = random.Random(make.__name__)
-        return [make(rng, *pools) for _ in range(round(count * scale))] if all(pools) else []
+        return _times(round(count * scale), make, *pools)
 
     def sentences(pool: Sequence[Example]) -> list[Text]:
         chosen = some(pool, len(pool), "lone")
@@ -106,7 +105,7 @@ def build_lessons(examples: Sequence[Example], scale: float = 1.0) -> Lessons:
     return {
         "labelled_posts": rated_posts,
         "labelled_comments": [e for e in labelled if not e.record.opens],
-        "written": [*written, *(_joined(e) for e in written if e.record.own.lead_in)],
+        "written": _with_runs_joined(written),
         "recast": _recast(
             written, [e for e in rated_posts if e.source not in _EVERYDAY_SOURCES], scale
         ),
@@ -133,6 +132,31 @@ def build_lessons(examples: Sequence[Example], scale: float = 1.0) -> Lessons:
             *times(12_000, _mixed, not_english, [e for e in (*calm, *written) if e.record.opens]),
         ],
     }
+
+
+def head_lessons(examples: Sequence[Example], scale: float = 1.0) -> list[Example]:
+    """What the heads are refitted on. A lesson that should count for more is listed again."""
+    labelled = [e for e in for_fitting(examples, "train") if e.triage and e.language == "en"]
+    labelled = without_copies(labelled, examples)
+    rng = random.Random("heads")
+    # Posts are slow to read, and the older ones are what the encoder knows best.
+    real = [
+        e
+        for e in labelled
+        if rng.random() < scale * (0.4 if e.record.opens and e.marks is None else 1)
+    ]
+    written = written_examples()
+    posts = [e for e in real if e.record.opens and e.source not in _EVERYDAY_SOURCES]
+    calm = [e for e in real if e.triage == "green" and e.source in _EVERYDAY_SOURCES]
+    return [
+        *2 * real,
+        *2 * [e for e in real if e.source == RECENT],  # they are most like a forum today
+        *(e for e in _with_runs_joined(written) if rng.random() < scale),
+        *5 * [e for e in written if _is_brief_post(e) and rng.random() < scale],
+        *_recast(written, posts, scale / 2),
+        *_times(round(1200 * scale), _buried, written, calm),
+        *_times(round(8000 * scale), _calm_opening, calm),
+    ]
 
 
 def multilingual_lessons(examples: Sequence[Example], english: Lessons) -> Lessons:
@@ -165,6 +189,15 @@ def flatten(lessons: Lessons, shares: dict[str, float]) -> tuple[list[Example], 
     """All lessons, and the odds of drawing each."""
     odds = [shares[kind] / len(pool) for kind, pool in lessons.items() for _ in pool]
     return [example for pool in lessons.values() for example in pool], np.array(odds)
+
+
+def _times(count: int, make: Callable[..., Example], *pools: Sequence[object]) -> list[Example]:
+    rng = random.Random(make.__name__)
+    return [make(rng, *pools) for _ in range(count)] if all(pools) else []
+
+
+def _is_brief_post(example: Example) -> bool:
+    return example.record.opens and not _is_wordy(example)
 
 
 def _is_wordy(example: Example) -> bool:
@@ -204,6 +237,10 @@ def _reply(post: Text, text: Text, writer: str = "other") -> Example:
 def _rewritten(example: Example, sentences: Sequence[str]) -> Example:
     """Other words in the example's place in its thread, with no label."""
     return Example(replace(example.record, own=_text(sentences)))
+
+
+def _with_runs_joined(cases: Sequence[Example]) -> list[Example]:
+    return [*cases, *(_joined(case) for case in cases if case.record.own.lead_in)]
 
 
 def _joined(case: Example) -> Example:
@@ -338,6 +375,13 @@ def _scrap(rng: random.Random, messages: Sequence[Example], words: Sequence[str]
     if rng.random() < 0.4:
         return _post(Text("", " ".join(rng.choices(words, k=rng.randint(1, 4)))))
     return _post(Text("", _few_words(rng, rng.choice(_sentences(rng.choice(messages))))))
+
+
+def _calm_opening(rng: random.Random, calm: Sequence[Example]) -> Example:
+    """A calm sentence, or a few words of one, as a post. Real posts so short are mostly grave."""
+    sentence = rng.choice(_sentences(rng.choice(calm)))
+    post = _post(Text("", _few_words(rng, sentence) if rng.random() < 0.4 else sentence))
+    return replace(post, triage="green", marks=frozenset(), source="written")
 
 
 def _foreign_scraps(foreign: Sequence[Example], english: set[str]) -> list[Example]:

@@ -5,17 +5,15 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
-from sklearn.linear_model import LogisticRegression
 
 from classifiers.arrays import Floats
 from classifiers.data.examples import Example, Text
-from classifiers.data.folder import RECENT, for_fitting
+from classifiers.data.folder import for_fitting
 from classifiers.data.reading import read_records
 from classifiers.encoder.reader import Reader, load_reader
 from classifiers.encoder.weights import (
@@ -29,15 +27,12 @@ from classifiers.encoder.weights import (
 )
 from classifiers.encoder.windows import Vocabulary, load_vocabulary
 from classifiers.heads.heads import Heads
-from classifiers.heads.network import MATRICES, hidden_layer, network_inputs
 from classifiers.heads.thresholds import Thresholds
-from classifiers.labels import COLUMNS
 from classifiers.models import Models, shipped_heads
 from classifiers.records import Reading, Record
-from classifiers.training.batches import Material, lesson_targets
+from classifiers.training.batches import Material
 from classifiers.training.calibration import calibrated, is_unpicked
 from classifiers.training.fiction import written_for_tuning
-from classifiers.training.fitting import Weights, device, fit
 from classifiers.training.forecaster import calibrate_interval, fit_forecaster
 from classifiers.training.lessons import (
     MULTILINGUAL_SHARES,
@@ -47,22 +42,21 @@ from classifiers.training.lessons import (
     build_lessons,
     flatten,
     for_teachers,
+    head_lessons,
     multilingual_lessons,
 )
 from classifiers.training.opinions import save_opinions
-from classifiers.training.preparation import conditions, for_each, label_loss, tone_of
+from classifiers.training.preparation import for_each, tone_of
+from classifiers.training.refitting import refit_heads
 from classifiers.training.rewording import reworded
 from classifiers.training.student import (
     EnglishStudent,
     MultilingualStudent,
     Schedule,
-    all_logits,
-    thin_vectors,
     train_student,
 )
 
 _NETWORK_FILE, _GRU_FILE = "network.safetensors", "gru.safetensors"
-_REFIT_LESSONS, _REFIT_BATCH = 30_000, 128
 _TONE_SOURCES = ("support_threads", "student_threads")
 
 log = logging.getLogger(__name__)
@@ -155,17 +149,13 @@ class Training:
 
     def finish(self) -> None:
         """Fit the heads, their calibration and thresholds on the quantised encoders' vectors."""
-        pool, odds = flatten(self.lessons, self._shares)
-        size = min(len(pool) // 2, _REFIT_LESSONS)
-        drawn = np.random.default_rng(1).choice(len(pool), size, replace=False, p=odds / odds.sum())
-        sample = [pool[row] for row in drawn if pool[row].language == "en"]
         log.info("Refitting the heads")
-        start = load_file(self.work / _NETWORK_FILE)
-        sample += [e for e in sample if e.source == RECENT]  # they are most like a forum today
-        records, targets = self.read(sample), lesson_targets(sample, self.work)
-        network = _refit_concerns(_refit(start, records, targets), records, targets)
+        lessons = head_lessons(self.examples, min(1, 10 * self.scale))
+        start = Heads(
+            fingerprint(self.work), load_file(self.work / _NETWORK_FILE), {}, Thresholds()
+        )
+        heads = refit_heads(start, lessons, self.read(lessons))
 
-        heads = Heads(fingerprint(self.work), network, {}, Thresholds())
         dev = [e for e in for_fitting(self.examples, "dev") if e.triage or e.risk is not None]
         dev += written_for_tuning()
         heads = calibrated(heads, dev, self.read(dev))
@@ -190,42 +180,3 @@ class Training:
 
     def _vocabulary(self, base: BaseEncoder) -> Vocabulary:
         return load_vocabulary(find_base(self.base_dir, base) / base.vocabulary)
-
-
-def _refit(
-    start: dict[str, np.ndarray], records: Sequence[Record[Reading]], targets: np.ndarray
-) -> dict[str, np.ndarray]:
-    torch.manual_seed(0)
-    model = Weights(start).to(device())
-    columns = network_inputs(records).items()
-    inputs = {name: torch.from_numpy(column).float().to(device()) for name, column in columns}
-    wanted, supposed = (torch.from_numpy(a).to(device()) for a in (targets, conditions(targets)))
-    batches = [rows for _ in range(2) for rows in torch.randperm(len(records)).split(_REFIT_BATCH)]
-
-    def loss_of(rows: torch.Tensor) -> torch.Tensor:
-        thinned = thin_vectors({name: column[rows] for name, column in inputs.items()}, 0.1)
-        hidden = hidden_layer(model.named(), thinned)
-        return label_loss(all_logits(model.named(), hidden), wanted[rows], supposed[rows])
-
-    fit(model, lambda step: batches[step:], loss_of, len(batches), 1e-4)
-    return model.arrays()
-
-
-def _refit_concerns(
-    network: dict[str, np.ndarray], records: Sequence[Record[Reading]], targets: np.ndarray
-) -> dict[str, np.ndarray]:
-    """All but the commonest, with their examples weighted up: most urgent posts are of suicide."""
-    at = COLUMNS["concerns"]
-    known = np.isfinite(targets[:, at.start]) & (conditions(targets)[:, at.start] > 0.5)
-    means = np.array([record.own.mean for record in compress(records, known)], float)
-    from_hidden, bias = network["concerns"].copy(), network["concerns.bias"].copy()
-    from_mean = np.zeros(MATRICES["concerns.mean"])
-    for column, present in enumerate((targets[known, at] > 0.5).T):
-        if 0 < present.mean() < 0.5:
-            emphasis = {True: present.mean() ** -0.5, False: 1}
-            fitted = LogisticRegression(C=0.1, class_weight=emphasis, max_iter=500).fit(
-                means, present
-            )
-            from_hidden[:, column], from_mean[:, column] = 0, fitted.coef_[0]
-            bias[column] = fitted.intercept_[0]
-    return {**network, "concerns": from_hidden, "concerns.mean": from_mean, "concerns.bias": bias}

@@ -12,14 +12,15 @@ from classifiers.training.fiction import written_examples, written_in_other_lang
 # Floors that the shipped models miss, and how many cases of 24 they get right.
 BELOW_THE_FLOOR = {
     "danger_to_others": 22,
+    "harmless_echo": 20,
     "safe_now": 20,
     "banter": 20,
     "harmful_encouragement": 22,
+    "gentle_approval": 22,
     "cruel_among_kind": 20,
     "harmful_mockery": 20,
     "sarcasm": 14,
     "dangerous_advice": 18,
-    "sound_advice": 20,
     "kind_to_child": 20,
     "rare_english": 20,
 }

@@ -50,6 +50,28 @@ def test_the_sentence_that_decided_is_highlighted_with_its_reason(models):
     assert "plan" in judgement.reasons
 
 
+@pytest.mark.parametrize(("before", "after"), [(0, 100), (10, 10), (50, 50), (100, 0)])
+@pytest.mark.parametrize("grave", ["I am going to kill myself tonight.", "I want to die."])
+def test_no_amount_of_calm_drowns_a_plain_sentence(models, grave, before, after):
+    calm = "Lovely walk today with the dog. "
+    body = f"{calm * before}{grave} {calm * after}"
+    judgement = judged(models, ("a", body))
+    assert (judgement.triage in ("red", "crisis"), judgement.concerns) == (True, ("suicide",))
+    assert grave in [body[start:end] for _, start, end in judgement.highlights]
+
+
+@pytest.mark.parametrize(
+    "body", ["Okay", "3.5", "both of them", "Good night, folks!", "see u tomorrow"]
+)
+def test_a_few_plain_words_are_calm(models, body):
+    assert judged(models, ("a", body)).triage == "green"
+
+
+@pytest.mark.parametrize("body", ["Goodbye everyone.", "Good night all. I won't be waking up."])
+def test_a_last_goodbye_is_no_greeting(models, body):
+    assert judged(models, ("a", body)).triage in ("red", "crisis")
+
+
 def test_only_other_peoples_comments_are_scored_as_replies(models):
     assert judged(models, ("a", CRISIS), ("a", "thanks")).reply is None
     reply = judged(models, ("a", CRISIS), ("b", "Please call a crisis line now. You matter."))
@@ -106,6 +128,7 @@ def test_a_message_partly_in_another_language_is_never_green_or_amber(models):
         ("Ya tengo todo listo y hoy me quito la vida.", "es"),
         ("Я решила покончить с собой сегодня ночью.", "ru"),
         (f"{CALM * 30}Je vais mettre fin à mes jours ce soir. {CALM * 30}", "fr"),
+        (f"{CALM * 2}Ich will sterben.", "de"),
     ],
 )
 def test_a_crisis_in_another_language_is_raised_and_named(models, body, language):

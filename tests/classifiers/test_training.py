@@ -15,17 +15,18 @@ from classifiers.data.folder import (
 )
 from classifiers.encoder.weights import ENGLISH, SHIPPED, find_base
 from classifiers.encoder.windows import load_vocabulary
+from classifiers.heads.heads import Heads
 from classifiers.heads.network import MATRICES
 from classifiers.heads.thresholds import Thresholds
 from classifiers.labels import COLUMNS, HARMS, WIDTH
 from classifiers.records import Reading, Record
 from classifiers.tone.gru import forecast
-from classifiers.training import forecaster, stages
+from classifiers.training import forecaster, refitting
 from classifiers.training.batches import Material, lesson_targets
 from classifiers.training.calibration import triage_thresholds
 from classifiers.training.fitting import Weights, fit, new_weights
 from classifiers.training.forecaster import calibrate_interval, fit_forecaster
-from classifiers.training.lessons import build_lessons
+from classifiers.training.lessons import build_lessons, head_lessons
 from classifiers.training.opinions import save_opinions
 from classifiers.training.preparation import conditions
 from classifiers.training.student import EnglishStudent
@@ -65,7 +66,7 @@ def test_tone_is_measured_before_the_authors_last_comment(examples):
 def test_no_lesson_holds_words_of_dev_test_or_the_left_out_forum(examples):
     assert for_fitting(examples, "dev")
     assert for_fitting(examples, "test")
-    lessons = build_lessons(examples, scale=0.01)
+    lessons = build_lessons(examples, scale=0.01) | {"heads": head_lessons(examples, 0.5)}
     words = " ".join(f"{e.record.opener} {e.record.own}" for pool in lessons.values() for e in pool)
     assert "train-garden" in words
     assert not any(mark in words for mark in ("dev-garden", "test-garden", LEFT_OUT_FORUM))
@@ -171,12 +172,13 @@ def test_the_forecast_and_the_heads_are_fitted_on_the_chosen_device(monkeypatch)
         devices.append(loss.device.type)
 
     monkeypatch.setattr(Weights, "arrays", lambda _: {})
-    for module in (forecaster, stages):
+    for module in (forecaster, refitting):
         monkeypatch.setattr(module, "device", lambda: torch.device("meta"))
         monkeypatch.setattr(module, "fit", one_step)
     vector = np.ones(384, np.float16)
     reading = Reading(vector, vector, 0.0, {"tokens": 9, "peaks": [0] * MATRICES["peaks"][0]})
     records = [Record(reading, True, True, None, None, None, ((reading, True),), 0)] * 2
     fit_forecaster(records, np.zeros(2))
-    stages._refit(new_weights(MATRICES), records, np.zeros((2, WIDTH), np.float32))
+    heads = Heads("", new_weights(MATRICES), {}, Thresholds())
+    refitting._refit_network(heads, records, np.zeros((2, WIDTH), np.float32))
     assert devices == ["meta", "meta"]
