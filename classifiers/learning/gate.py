@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classifiers.arrays import Floats
-from classifiers.behaviour.suite import ReadCases, check_behaviour
+from classifiers.behaviour.suite import CALM, ReadCases, check_behaviour
 from classifiers.evaluation.metrics import among, mean, share_labelled
 from classifiers.heads.heads import Heads
 from classifiers.labels import UNREAD, URGENT_LABELS
@@ -112,11 +112,17 @@ def judge_forecast(current: Heads, new: Heads, split: LessonSplit[float]) -> Par
     return PartVerdict("forecast", len(split.learned), len(split.held), tuple(objections), measures)
 
 
-def broken_floors(current: Heads, new: Heads, cases: ReadCases) -> Iterator[str]:
-    """Where the version in use is itself below a floor, the new one must be no lower."""
-    results = zip(check_behaviour(current, cases), check_behaviour(new, cases), strict=True)
-    for before, after in results:
-        if not after.keeps_floor and after.passed < before.passed:
+def broken_floors(start: Heads, current: Heads, new: Heads, cases: ReadCases) -> Iterator[str]:
+    """Where the version in use is itself below a floor, the new one must be no lower.
+
+    Calm cases that the shipped heads (`start`) leave below their floor may give one more false
+    alarm. Some lie so near the line that any learning at all tips one over.
+    """
+    results = zip(*(check_behaviour(heads, cases) for heads in (start, current, new)), strict=True)
+    for first, before, after in results:
+        has_slack = after.expected == CALM.words and not first.keeps_floor
+        least = first.passed - 1 if has_slack else before.passed
+        if not after.keeps_floor and after.passed < least:
             yield (
                 f"It fails the behaviour check “{after.kind.replace('_', ' ')}”: {after.passed} of "
                 f"{after.cases} cases come out {after.expected}, and {after.floor:.0%} must."

@@ -98,7 +98,8 @@ def step_toward(
         new = with_layer(current, part_way(start, layer, step))
         verdict = gate.judge_output(current, new, output, split, watched)
         if verdict.adopted:
-            verdict = replace(verdict, objections=tuple(gate.broken_floors(current, new, cases())))
+            broken = gate.broken_floors(start, current, new, cases())
+            verdict = replace(verdict, objections=tuple(broken))
         if verdict.adopted:
             return new, verdict
         refusals.append(verdict)

@@ -178,6 +178,16 @@ def test_a_floor_that_is_broken_already_only_must_not_get_worse(shipped, some, i
     assert learn_triage(shipped, idiom, cases=cases)[1].adopted
 
 
+@pytest.mark.parametrize(("lost", "is_broken"), [(1, False), (2, True)])
+def test_calm_cases_below_their_floor_may_give_one_more_false_alarm(shipped, some, lost, is_broken):
+    weights = shipped.network["triage"].copy()
+    weights[TRAITS.index("idiom"), TRIAGE_LABELS.index("red")] = 10
+    new = with_layer(shipped, {"triage": weights})
+    cases = {"banter": some(4, "red") + some(20 - lost, "green") + some(lost, "green", "idiom")}
+    for current in (shipped, new):  # so that the slack is not given again with each version
+        assert any(gate.broken_floors(shipped, current, new, cases)) == is_broken
+
+
 @pytest.mark.parametrize(
     ("label", "to"), [("green", "red"), ("green", "amber"), ("crisis", "green")]
 )
