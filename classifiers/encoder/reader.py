@@ -13,6 +13,7 @@ from classifiers.arrays import sigmoid, softmax
 from classifiers.encoder.cache import built_encoder, encoder_folder
 from classifiers.encoder.encoder import Encoder, Encoding
 from classifiers.encoder.weights import ENGLISH, MULTILINGUAL
+from classifiers.encoder.windows import WINDOW_TOKENS
 from classifiers.errors import ModelError
 from classifiers.labels import LOWEST_PEAK, PEAKS, SENTENCE_COLUMNS
 from classifiers.records import Cues, ForeignCue, Opinion, Reading, Text
@@ -109,7 +110,9 @@ class Reader:
         """An urgent sentence that the calm ones around it have drowned, read again without them."""
         each = softmax(found.sentences[:, SENTENCE_COLUMNS["triage"]])[:, 2:].sum(axis=1)
         at = int(each.argmax())
-        if len(words) == 1 or not sum(found.chances("triage")[2:]) < _LIKELY <= each[at]:
+        # The heads see the mean of all windows, in which one urgent window can drown too.
+        may_drown = sum(found.chances("triage")[2:]) < _LIKELY or found.tokens > WINDOW_TOKENS
+        if len(words) == 1 or each[at] < _LIKELY or not may_drown:
             return {}
         alone = _opinion(self._english.encode([words[at]]))
         if sum(alone["triage"][2:]) < _PLAINLY_URGENT:

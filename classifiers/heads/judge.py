@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from classifiers.arrays import Floats
 from classifiers.heads.heads import Chances, Heads
-from classifiers.heads.thresholds import Sensitivity, named_concerns, named_harms
+from classifiers.heads.thresholds import Sensitivity, joined_harms, named_concerns, named_harms
 from classifiers.labels import (
     HARMS,
     LEARNED_REASONS,
@@ -86,7 +86,7 @@ def _judge_harshest_sentences(
     def take(row: int, reply: Sequence[float] | Floats, harms: Floats) -> None:
         # One insult must not hide the rest of a harmful reply: mere hostility sends no alert.
         if REPLY_LABELS[whole[row]] == "harmful":
-            harms = np.maximum(harms, chances.harms[row])
+            harms = joined_harms(harms, chances.harms[row])
         chances.reply[row], chances.harms[row] = reply, harms
 
     for row, record in enumerate(records):
@@ -115,7 +115,7 @@ def _deciding_opinion(
     if "only_title" in cues:  # the forum repeated it, and the writer said nothing
         opinions.append(_Candidate(0, np.array(_GREEN), chances.concerns, 0 * chances.marks, ()))
     elif _is_legible(record.own):
-        if _is_plain_greeting(record) and _chance_of_urgent(chances.triage) < thresholds.urgent:
+        if _is_plain_greeting(record) and chances.triage[0] > 0.5:
             level = 0
         reasons = _learned_reasons(chances.reasons, level)
         if _is_urgent(level) and record.parent and _chance_of_urgent(cues["alone"]) < _CALM_ALONE:
@@ -132,7 +132,9 @@ def _deciding_opinion(
             opinions.append(run._replace(reasons=["run"]))
     if "foreign" in cues and "opinion" in cues["foreign"]:
         stored, highlights = cues["foreign"]["opinion"], cues["foreign"]["highlights"]
-        opinions.append(_stored_opinion(stored, thresholds.foreign_triage, highlights))
+        foreign = _stored_opinion(stored, thresholds.foreign_triage, highlights)
+        # Between urgent equals it comes first: the English encoder only guesses at those words.
+        opinions.insert(0 if _is_urgent(foreign.level) else len(opinions), foreign)
     return max(opinions, key=lambda opinion: opinion.level, default=None)
 
 
@@ -249,7 +251,7 @@ def _chances_before(heads: Heads, record: Record[Reading]) -> Floats:
 
 
 def _is_plain_greeting(record: Record[Reading]) -> bool:
-    """Any parting has a small chance of being a last one, which here is not enough for red."""
+    """Any parting has some chance of being a last one, which here is not enough for red."""
     return "only_greeting" in record.own.cues["patterns"] and record.previous is None
 
 

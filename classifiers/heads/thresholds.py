@@ -106,6 +106,11 @@ def named_harms(chances: Floats) -> tuple[str, ...]:
     return _named(chances, HARMS)
 
 
+def joined_harms(chances: Floats, others: Floats) -> Floats:
+    """The higher of each pair, such that every harm that `others` names is still named."""
+    return np.maximum(np.maximum(chances, others), _NAMED * _is_named(others))
+
+
 def _is_named(chances: Floats) -> NDArray[np.bool_]:
     return np.asarray(chances >= np.minimum(_NAMED, chances.max(axis=-1, keepdims=True)))
 

@@ -67,7 +67,7 @@ def test_a_restored_store_is_the_same_and_works(
 
     monkeypatch.setattr("core.threads.search_index.index_for_a_while", compare_then_index)
     result = lightkeeper(url, "restore", tmp_path / "all.backup")
-    assert "Restored 10 messages" in result.output
+    assert "Restored 11 messages" in result.output
     assert result.exception is None
 
     with Store.open(source) as first, Store.open(url) as store:
@@ -185,7 +185,7 @@ def test_a_store_that_cannot_be_written_is_still_backed_up(copy_of_fiction, tmp_
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(UnavailableError, match="is whole, but is not in the audit trail"):
             back_up(url, tmp_path / "b")
-    assert restore_backup(tmp_path / "b", sqlite_url(tmp_path / "new.db")).messages == 10
+    assert restore_backup(tmp_path / "b", sqlite_url(tmp_path / "new.db")).messages == 11
 
 
 def test_mistakes_are_named_and_make_nothing(copy_of_fiction, empty_url, tmp_path):

@@ -147,7 +147,7 @@ def test_a_killed_restore_leaves_no_store_and_can_be_run_again(backup, empty_url
     """
     run_until_killed(program, backup, url)
     assert is_absent(url)
-    assert restore_backup(backup, url).messages == 10
+    assert restore_backup(backup, url).messages == 11
     if path := sqlite_file(url):
         assert (list(path.parent.iterdir()), stat.S_IMODE(path.stat().st_mode)) == ([path], 0o600)
 

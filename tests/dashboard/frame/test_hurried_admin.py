@@ -104,7 +104,8 @@ def test_settings_survive_leaving_and_save_only_what_was_changed(site, visit, st
     crisis.fill("9")
     ask(page, "Discard changes")
     double_click(button(page, "Discard them"))
-    expect(crisis).to_have_value("8")
+    expect(crisis.first).to_have_value("8")
+    expect(crisis).to_have_count(1)  # the old box stays for a moment below the new
 
 
 def test_every_box_keeps_its_text_after_a_click_away_and_a_change_of_section(visit):
