@@ -108,7 +108,7 @@ def named_harms(chances: Floats) -> tuple[str, ...]:
 
 def joined_harms(chances: Floats, others: Floats) -> Floats:
     """The higher of each pair, such that every harm that `others` names is still named."""
-    return np.maximum(np.maximum(chances, others), _NAMED * _is_named(others))
+    return np.asarray(np.max([chances, others, _NAMED * _is_named(others)], axis=0))
 
 
 def _is_named(chances: Floats) -> NDArray[np.bool_]:
