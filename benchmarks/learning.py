@@ -34,7 +34,8 @@ from classifiers.evaluation import metrics
 from classifiers.heads.heads import Heads
 from classifiers.labels import URGENT_LABELS
 from classifiers.learning import gate
-from classifiers.learning.learn import STEPS, learn_forecast, learn_output, step_toward
+from classifiers.learning.gate import broken_floors
+from classifiers.learning.learn import STEPS, FloorCheck, learn_forecast, learn_output, step_toward
 from classifiers.learning.lessons import (
     Lesson,
     LessonSplit,
@@ -134,6 +135,10 @@ def print_row(name: str, rows: list[list[float]], *more: str) -> None:
     print("|", " | ".join([name, *cells, *more]), "|", flush=True)
 
 
+def floor_check(models: Models) -> FloorCheck:
+    return partial(broken_floors, models.heads, cases=read_cases(models.reader))
+
+
 def print_heading(output: Output) -> None:
     names = {"triage": ("urgent", "flagged"), "reply": ("helpful", "harmful")}[output.name]
     print(f"\n| {output.name} | Log loss | Macro-F1 | F1, {' | F1, '.join(names)} | Raised |")
@@ -146,7 +151,7 @@ def gain(models: Models, data: Path, messages: int) -> None:
     sample, shipped = shuffled(examples, 0)[:messages], models.heads
     unlabelled = unlabelled_of(models, sample, messages // 2)
     anchors, watched = unlabelled[::2], unlabelled[1::2]
-    cases, written = cache(partial(read_cases, models.reader)), read_written(models.reader)
+    floors, written = floor_check(models), read_written(models.reader)
     for output in (TRIAGE, REPLY):
         lessons = lessons_of(models, examples, output)
         splits = [cut(lessons, seed) for seed in SEEDS]
@@ -167,12 +172,12 @@ def gain(models: Models, data: Path, messages: int) -> None:
                 # "adopted": the product, given these labels alone, holding back some of its own.
                 split = LessonSplit(learned, held)
                 _, verdict = step_toward(
-                    layer, shipped, shipped, output, split, watched, cases, STEPS
+                    layer, shipped, shipped, output, split, watched, floors, STEPS
                 )
                 passes += verdict.adopted
                 teaching = OutputLessons(learned, unlabelled)
                 _, verdict = learn_output(
-                    shipped, shipped, output, teaching, cases, lambda: written
+                    shipped, shipped, output, teaching, floors, lambda: written
                 )
                 adopted += verdict.adopted
             name = f"{len(learned):,} labels{', as moderated' * biased} {options or ''}"
@@ -202,7 +207,7 @@ def team(models: Models, data: Path, messages: int) -> None:
     dev = [e for e in for_fitting(load_examples(data), "dev") if e.source.endswith("_threads")]
     unlabelled = unlabelled_of(models, shuffled(dev, 0)[:messages], messages // 2)
     anchors, watched, shipped = unlabelled[::2], unlabelled[1::2], models.heads
-    cases, written = cache(partial(read_cases, models.reader)), read_written(models.reader)
+    floors, written = floor_check(models), read_written(models.reader)
     for output in (TRIAGE, REPLY):
         lessons = line_moved(shipped, lessons_of(models, dev, output), output)
         orders = (shuffled(lessons, seed) for seed in SEEDS)
@@ -216,7 +221,7 @@ def team(models: Models, data: Path, messages: int) -> None:
             for split in splits:
                 layer = refit_output(shipped, output, split.learned, anchors, fiction)
                 heads, verdict = step_toward(
-                    layer, shipped, shipped, output, split, watched, cases, steps
+                    layer, shipped, shipped, output, split, watched, floors, steps
                 )
                 rows.append(figures(shipped, heads, output, split.held, watched))
                 adopted += verdict.adopted

@@ -112,16 +112,16 @@ def judge_forecast(current: Heads, new: Heads, split: LessonSplit[float]) -> Par
     return PartVerdict("forecast", len(split.learned), len(split.held), tuple(objections), measures)
 
 
-def broken_floors(start: Heads, current: Heads, new: Heads, cases: ReadCases) -> Iterator[str]:
+def broken_floors(shipped: Heads, current: Heads, new: Heads, cases: ReadCases) -> Iterator[str]:
     """Where the version in use is itself below a floor, the new one must be no lower.
 
-    Calm cases that the shipped heads (`start`) leave below their floor may give one more false
-    alarm. Some lie so near the line that any learning at all tips one over.
+    Calm cases that the shipped heads leave below their floor may give one more false alarm.
+    Some lie so near the line that any learning at all tips one over.
     """
-    results = zip(*(check_behaviour(heads, cases) for heads in (start, current, new)), strict=True)
-    for first, before, after in results:
+    results = (check_behaviour(heads, cases) for heads in (shipped, current, new))
+    for first, before, after in zip(*results, strict=True):
         has_slack = after.expected == CALM.words and not first.keeps_floor
-        least = first.passed - 1 if has_slack else before.passed
+        least = min(first.passed - 1, before.passed) if has_slack else before.passed
         if not after.keeps_floor and after.passed < least:
             yield (
                 f"It fails the behaviour check “{after.kind.replace('_', ' ')}”: {after.passed} of "

@@ -1,6 +1,6 @@
 """One round of learning: each part is trained, tested, and kept or dropped by itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import compress
@@ -29,6 +29,9 @@ STEPS = (1.0, 0.5, 0.25)  # shares of the fitted change, tried in turn
 _MOST_UNLABELLED = 12_000  # half are anchors, and half show how far the new labels would drift
 _LEARNED = ("triage", "triage.bias", "reply", "reply.bias")
 
+# Given the heads in use and the new ones, the objections of the behaviour cases.
+FloorCheck = Callable[[Heads, Heads], Iterable[str]]
+
 
 def learn(
     shipped: Heads,
@@ -48,12 +51,15 @@ def learn(
         progress("Running the behaviour checks", 0.45)
         return read_cases()
 
+    def floors(in_use: Heads, new: Heads) -> Iterable[str]:
+        return gate.broken_floors(shipped, in_use, new, cases())
+
     # A release can change the layers below the outputs, which an older version's parts rest on.
     start = shipped if _share_lower_layers(shipped, current) else current
     progress("Learning triage", 0.0)
-    heads, triage = learn_output(start, current, TRIAGE, material.triage, cases, written)
+    heads, triage = learn_output(start, current, TRIAGE, material.triage, floors, written)
     progress("Learning to rate replies", 0.5)
-    heads, reply = learn_output(start, heads, REPLY, material.reply, cases, written)
+    heads, reply = learn_output(start, heads, REPLY, material.reply, floors, written)
     progress("Learning to forecast tone", 0.7)
     heads, forecast = learn_forecast(shipped, heads, material.follow_ups)
     return heads, [triage, reply, forecast]
@@ -64,7 +70,7 @@ def learn_output(
     current: Heads,
     output: Output,
     teaching: OutputLessons,
-    cases: Callable[[], ReadCases],
+    floors: FloorCheck,
     written: Callable[[], Sequence[Record[Reading]]],
 ) -> tuple[Heads, PartVerdict]:
     # A label for what the models cannot read, such as another language, teaches them nothing.
@@ -79,7 +85,7 @@ def learn_output(
     drawn = np.random.default_rng(0).permutation(len(teaching.unlabelled))[:_MOST_UNLABELLED]
     unlabelled = [teaching.unlabelled[row] for row in drawn]
     layer = refit_output(start, output, split.learned, unlabelled[::2], written())
-    return step_toward(layer, start, current, output, split, unlabelled[1::2], cases, STEPS)
+    return step_toward(layer, start, current, output, split, unlabelled[1::2], floors, STEPS)
 
 
 def step_toward(
@@ -89,7 +95,7 @@ def step_toward(
     output: Output,
     split: LessonSplit[str],
     watched: Sequence[Record[Reading]],
-    cases: Callable[[], ReadCases],
+    floors: FloorCheck,
     steps: Sequence[float],
 ) -> tuple[Heads, PartVerdict]:
     """The longest step that passes every test, or else `current` and why the whole one failed."""
@@ -98,8 +104,7 @@ def step_toward(
         new = with_layer(current, part_way(start, layer, step))
         verdict = gate.judge_output(current, new, output, split, watched)
         if verdict.adopted:
-            broken = gate.broken_floors(start, current, new, cases())
-            verdict = replace(verdict, objections=tuple(broken))
+            verdict = replace(verdict, objections=tuple(floors(current, new)))
         if verdict.adopted:
             return new, verdict
         refusals.append(verdict)

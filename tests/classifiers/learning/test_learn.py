@@ -184,8 +184,19 @@ def test_calm_cases_below_their_floor_may_give_one_more_false_alarm(shipped, som
     weights[TRAITS.index("idiom"), TRIAGE_LABELS.index("red")] = 10
     new = with_layer(shipped, {"triage": weights})
     cases = {"banter": some(4, "red") + some(20 - lost, "green") + some(lost, "green", "idiom")}
-    for current in (shipped, new):  # so that the slack is not given again with each version
-        assert any(gate.broken_floors(shipped, current, new, cases)) == is_broken
+    assert any(gate.broken_floors(shipped, shipped, new, cases)) == is_broken
+
+
+def test_that_false_alarm_is_not_allowed_again_with_each_version(shipped, some):
+    weights = shipped.network["triage"].copy()
+    weights[TRAITS.index("idiom"), TRIAGE_LABELS.index("red")] = 10
+    current = with_layer(shipped, {"triage": weights.copy()})
+    weights[TRAITS.index("amber"), TRIAGE_LABELS.index("red")] = 20
+    new = with_layer(shipped, {"triage": weights})
+    calm = some(18, "green") + some(1, "green", "idiom") + some(1, "amber")
+    cases = {"banter": some(4, "red") + calm}
+    assert not any(gate.broken_floors(shipped, current, current, cases))
+    assert any(gate.broken_floors(shipped, current, new, cases))
 
 
 @pytest.mark.parametrize(
