@@ -21,10 +21,11 @@ from tests.support.labelled import small_encoder, threads, write_csv, write_fold
 
 @pytest.fixture(autouse=True)
 def own_cache(models, home, tmp_path, monkeypatch):
-    """The built encoder is shared; what an evaluation keeps is not."""
+    """The built encoders are shared; what an evaluation keeps is not."""
     cache = tmp_path / "home" / "models"
     cache.mkdir(parents=True)
-    (cache / models.fingerprint).symlink_to(home / "models" / models.fingerprint)
+    for built in (home / "models").glob(f"{models.fingerprint}-*"):
+        (cache / built.name).symlink_to(built)
     monkeypatch.setenv("LIGHTKEEPER_HOME", str(cache.parent))
     monkeypatch.setattr(bootstrap, "RESAMPLES", 20)
     return cache.parent / "evaluation"
