@@ -135,12 +135,23 @@ def _mentions(session: Session, cluster: _Cluster) -> list[Worded]:
     """By other members. Alone, "see you soon" reads as green."""
     words = (cluster.names or cluster.words)[:_WORDS_SHOWN]
     period = (cluster.messages[0].at - CLUSTER_PERIOD, cluster.messages[-1].at + CLUSTER_PERIOD)
-    settings, at_risk = QueueSettings.load(session), _people(cluster.messages)
+    if not cluster.names:
+        # On a student forum, "dorm" is unusual only in English, and says nothing of who uses it.
+        earlier = _using(session, words, period[0] - LOOK_BACK / 2, period[0])
+        if len(_people(earlier)) >= CLUSTER_PEOPLE:
+            return []
+    at_risk = _people(cluster.messages)
+    return [each for each in _using(session, words, *period) if each.person_id not in at_risk]
+
+
+def _using(
+    session: Session, words: Sequence[str], since: datetime, until: datetime
+) -> list[Worded]:
+    settings = QueueSettings.load(session)
     return [
         message
-        for message in queries.may_mention(session, words, *period, _MOST_MENTIONS)
-        if message.person_id not in at_risk
-        and not (settings.is_bot(message.name) or settings.is_staff(message.name, message.role))
+        for message in queries.may_mention(session, words, since, until, _MOST_MENTIONS)
+        if not (settings.is_bot(message.name) or settings.is_staff(message.name, message.role))
         and words_of(message).all.intersection(words)
     ]
 

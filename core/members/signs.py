@@ -72,7 +72,7 @@ class SignKind(StrEnum):
         "Clusters",
         f"{CLUSTER_PEOPLE} or more people at red or above, in several threads within "
         f"{CLUSTER_PERIOD.days} days, whose messages read alike and share a name or an unusual "
-        "word. Others who used that word then are listed with them.",
+        "word. Others who used it then are listed too, unless it is an everyday word here.",
     )
     QUIET = (
         "quiet",

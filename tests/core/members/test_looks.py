@@ -87,6 +87,16 @@ def test_a_cluster_brings_in_those_whose_words_read_as_green(any_shift):
     assert shift.rows(SignRow) == []
 
 
+@pytest.mark.parametrize(("earlier_users", "others"), [(2, ["fir"]), (3, [])])
+def test_a_word_that_the_forum_often_uses_brings_in_nobody_else(shift, earlier_users, others):
+    for number in range(earlier_users):
+        shift.post(f"walker{number}", body="We had a picnic by the viaduct.")
+    shift.wait(days=14)
+    post_all(shift, dict.fromkeys(["ash", "elm", "yew"], "I keep going to the viaduct."))
+    shift.post("fir", body="I was at the viaduct today.")
+    assert listed(shift, "cluster") == [["ash", "elm", "yew", *others]]
+
+
 def test_a_cluster_needs_no_capitals(shift):
     post_all(shift, {name: body.lower() for name, body in ABOUT_ONE_DEATH.items()})
     assert listed(shift, "cluster") == [["ash", "elm", "yew"]]
