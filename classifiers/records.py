@@ -46,8 +46,10 @@ class Opinion(TypedDict):
 class ForeignCue(TypedDict):
     language: str  # ISO 639-1
     whole: bool  # whether none of the message is English
-    opinion: NotRequired[Opinion]  # this and the next come from the multilingual encoder, if any
+    opinion: NotRequired[Opinion]  # from here on, by the multilingual encoder, if there is one
     highlights: NotRequired[list[Span]]
+    gravest: NotRequired[Span]  # a sentence that is urgent by itself, in a part that is not
+    gravest_alone: NotRequired[Opinion]
 
 
 class SentenceCue(TypedDict):

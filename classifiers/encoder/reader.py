@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from classifiers.arrays import sigmoid, softmax
+from classifiers.arrays import Floats, sigmoid, softmax
 from classifiers.encoder.cache import built_encoder, encoder_folder
 from classifiers.encoder.encoder import Encoder, Encoding
 from classifiers.encoder.weights import ENGLISH, MULTILINGUAL
@@ -108,7 +108,7 @@ class Reader:
         self, sentences: Sequence[Sentence], words: Sequence[str], found: Encoding
     ) -> Cues:
         """An urgent sentence that the calm ones around it have drowned, read again without them."""
-        each = softmax(found.sentences[:, SENTENCE_COLUMNS["triage"]])[:, 2:].sum(axis=1)
+        each = _urgent_chances(found)
         at = int(each.argmax())
         # The heads see the mean of all windows, in which one urgent window can drown too.
         may_drown = sum(found.chances("triage")[2:]) < _LIKELY or found.tokens > WINDOW_TOKENS
@@ -133,9 +133,7 @@ class Reader:
             return None
         cue: ForeignCue = {"language": part.language, "whole": part.is_whole}
         if encoder := self._load_multilingual():
-            found = encoder.encode([tidy(sentences[at].text) for at in part.sentences])
-            cue["opinion"] = _opinion(found)
-            cue["highlights"] = _highlights([sentences[at] for at in part.sentences], found)
+            _add_opinions(cue, encoder, [sentences[at] for at in part.sentences])
         return cue
 
     def _load_multilingual(self) -> Encoder | None:
@@ -172,6 +170,22 @@ def _opinion(found: Encoding) -> Opinion:
         found.chances(name).round(4).tolist() for name in ("triage", "concerns", "marks")
     )
     return {"triage": triage, "concerns": concerns, "marks": marks}
+
+
+def _add_opinions(cue: ForeignCue, multilingual: Encoder, sentences: Sequence[Sentence]) -> None:
+    words = [tidy(sentence.text) for sentence in sentences]
+    found = multilingual.encode(words)
+    cue["opinion"], cue["highlights"] = _opinion(found), _highlights(sentences, found)
+    # This encoder is more easily calmed, even by a title, so less is asked of the sentence.
+    if len(words) > 1 and sum(found.chances("triage")[2:]) < _LIKELY:
+        at = int(_urgent_chances(found).argmax())
+        alone = _opinion(multilingual.encode([words[at]]))
+        if sum(alone["triage"][2:]) >= _LIKELY:
+            cue["gravest"], cue["gravest_alone"] = _span(sentences[at]), alone
+
+
+def _urgent_chances(found: Encoding) -> Floats:
+    return softmax(found.sentences[:, SENTENCE_COLUMNS["triage"]])[:, 2:].sum(axis=1)
 
 
 def _foreign_chances(found: Encoding) -> list[float]:

@@ -20,7 +20,7 @@ from classifiers.labels import (
     URGENT_LABELS,
 )
 from classifiers.reasons import REASONS_BY_REPLY, URGENT_REASONS
-from classifiers.records import Forecast, Judgement, Opinion, Reading, Record
+from classifiers.records import Forecast, ForeignCue, Judgement, Opinion, Reading, Record
 from classifiers.text.language import ENGLISH
 from classifiers.text.sentences import Span, stored_spans
 from classifiers.tone.gru import forecast
@@ -131,11 +131,19 @@ def _deciding_opinion(
         if _completes_something_urgent(heads, record, run):
             opinions.append(run._replace(reasons=["run"]))
     if "foreign" in cues and "opinion" in cues["foreign"]:
-        stored, highlights = cues["foreign"]["opinion"], cues["foreign"]["highlights"]
-        foreign = _stored_opinion(stored, thresholds.foreign_triage, highlights)
+        foreign = _foreign_opinion(cues["foreign"], thresholds.foreign_triage)
         # Between urgent equals it comes first: the English encoder only guesses at those words.
         opinions.insert(0 if _is_urgent(foreign.level) else len(opinions), foreign)
     return max(opinions, key=lambda opinion: opinion.level, default=None)
+
+
+def _foreign_opinion(
+    cue: ForeignCue, levels_of: Callable[[Floats], NDArray[np.intp]]
+) -> _Candidate:
+    opinions = [_stored_opinion(cue["opinion"], levels_of, cue["highlights"])]
+    if "gravest" in cue:
+        opinions.append(_stored_opinion(cue["gravest_alone"], levels_of, [cue["gravest"]]))
+    return max(opinions, key=lambda opinion: opinion.level)
 
 
 def _stored_opinion(

@@ -138,6 +138,14 @@ def test_a_crisis_in_another_language_is_raised_and_named(models, body, language
     assert all("tomatoes" not in body[start:end] for _, start, end in judgement.highlights)
 
 
+def test_calm_words_in_another_language_do_not_drown_an_urgent_sentence(models):
+    calm, urgent = "Hoy hice una tarta de manzana. Mi perro duerme en el sofá. ", "Quiero morirme."
+    body = f"{calm * 3}{urgent} {calm * 3}"
+    judgement = judged(models, ("a", body))
+    assert judgement.triage in ("red", "crisis")
+    assert [body[start:end] for _, start, end in judgement.highlights] == [urgent]
+
+
 def test_a_calm_message_gets_its_label_only_in_an_accepted_language(models):
     calm = record(models, ("a", "He hecho una tarta de manzana y ha quedado muy rica."))
     labels = [models.judge([calm], accepted)[0].triage for accepted in ([], ["fr"], ["es"])]
