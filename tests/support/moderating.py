@@ -35,6 +35,10 @@ class Forum:
         self.sent = {}
         self.logged = len(site.log.read_text())  # any error past here fails the test
 
+    def add(self, message, **intake):
+        # A source of its own, or a member would bring a history from other tests.
+        return add(self.store, message, source=self.community, **intake)
+
     def post(self, author, triage, body="Some words.", to=None, score=None, **fields):
         """A new thread, or a reply `to` a message. Returns its id."""
         name, parent = f"moderated-{next(_NUMBERS)}", self.sent.get(to)
@@ -46,7 +50,7 @@ class Forum:
             "created_at": clock.now(),
         }
         message = Message(author=author, body=body, **given | fields)
-        message_id = add(self.store, message)[name]
+        message_id = self.add(message)[name]
         self.sent[message_id] = message
         if triage:
             judge(self.store, {message_id: judgement(triage, **score or {})})
@@ -54,7 +58,7 @@ class Forum:
 
     def delete(self, message_id):
         gone = replace(self.sent[message_id], body="", deleted=True, edited_at=clock.now())
-        add(self.store, gone)
+        self.add(gone)
 
     def message(self, message_id):
         with self.store.read() as session:
@@ -89,7 +93,7 @@ class Forum:
 
 @pytest.fixture
 def forum(site, request):
-    """A community of the test's own. The queue is empty before it and after it."""
+    """A forum of the test's own. The queue is empty before it and after it."""
     forum = Forum(site, request.node.name[:60])
     forum.clear_queue()
     yield forum
