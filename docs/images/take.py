@@ -12,11 +12,11 @@ from tests.support.moderating import press
 HERE = Path(__file__).parent
 PATIENCE_MS = 120_000  # the demo runs its analyses meanwhile
 DESKTOP = {"width": 1440, "height": 900}
-AMBER_MEMBER, RETURNED_MEMBER = "maple_isotope", "juno_thimble"
+AMBER_MEMBER, RETURNED_MEMBER = "juniper_semaphore", "juno_thimble"
 THREAD = "Exam was a disaster"
 DRAFT = (
-    "That sounds frightening, and I'm glad that you wrote instead of sitting with it alone. "
-    "What has helped, even a little, when it has been this bad before?"
+    "I'm so sorry. It isn't a little thing when it was your dad's voice, and it makes sense that "
+    "it feels like losing him again. What did the greeting say?"
 )
 
 
@@ -66,8 +66,8 @@ def main() -> None:
         page.goto(f"{url}/overview")
         save(page, "overview")
 
-        page.goto(f"{url}/browse")
-        page.locator(".lk-thread-row", has_text=THREAD).click()
+        page.goto(f"{url}/browse?q={THREAD}")
+        page.get_by_role("link", name="Open in thread").first.click()
         page.locator(".js-plotly-plot").wait_for()
         save(page, "thread")
 
