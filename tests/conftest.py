@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -14,12 +15,15 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.moderating",
     "tests.support.shift",
+    "tests.support.statement_cache",
 ]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(50_000)  # each full collection walks every library that any test has loaded
 
 # Building the ONNX models takes a while, so all tests share the user's cache of them.
 MODEL_CACHE = Environment().model_cache
