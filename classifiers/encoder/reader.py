@@ -185,7 +185,8 @@ def _add_opinions(cue: ForeignCue, multilingual: Encoder, sentences: Sequence[Se
 
 
 def _urgent_chances(found: Encoding) -> Floats:
-    return softmax(found.sentences[:, SENTENCE_COLUMNS["triage"]])[:, 2:].sum(axis=1)
+    each = softmax(found.sentences[:, SENTENCE_COLUMNS["triage"]])
+    return each[:, 2] + each[:, 3]
 
 
 def _foreign_chances(found: Encoding) -> list[float]:
