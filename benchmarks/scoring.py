@@ -9,6 +9,7 @@ on 160 of the messages, taken at even steps from the shortest to the longest.
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from transformers import pipeline
@@ -34,6 +35,7 @@ INPUTS = [
 
 def measure(bench: Bench) -> Iterator[Figure]:
     models = bench.models
+    times = 10 if "vnni" in Path("/proc/cpuinfo").read_text() else 6
     classify = pipeline("text-classification", DISTILBERT, device="cpu", dtype="float32")
     for name, count, ways in [("other_threads", 60, EVERY_WAY)] if bench.quick else INPUTS:
         file = first_of(bench, name, count)
@@ -55,7 +57,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
                 rate,
                 "messages a second",
                 ("DistilBERT", theirs),
-                at_least=6 * theirs,
+                at_least=times * theirs,
                 note=f"{rate / theirs:.1f} times{peak}",
             )
 
