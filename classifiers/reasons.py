@@ -13,6 +13,7 @@ REASONS = {
     **PERSONAL_DETAILS,
     "plan": "Plan, means or an attempt",
     "goodbye": "Reads as a goodbye",
+    "last_arrangements": "May be making last arrangements",
     "other": "Someone else is at risk",
     "abuse": "Abuse disclosed",
     "selfharm": "Self-harm",

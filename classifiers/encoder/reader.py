@@ -5,6 +5,7 @@ import threading
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,10 @@ from classifiers.encoder.windows import WINDOW_TOKENS
 from classifiers.errors import ModelError
 from classifiers.labels import LOWEST_PEAK, PEAKS, SENTENCE_COLUMNS
 from classifiers.records import Cues, ForeignCue, Opinion, Reading, Text
-from classifiers.text.language import foreign_part, has_no_words, looks_foreign
+from classifiers.text.language import foreign_part, has_no_words, looks_english, looks_foreign
 from classifiers.text.mentions import count_mentions
 from classifiers.text.patterns import addresses_someone, blunt_harm, find_patterns
-from classifiers.text.sentences import Sentence, Span, split_message
+from classifiers.text.sentences import Sentence, Span, run_on_parts, split_message
 from classifiers.text.spelling import as_read, tidy
 from classifiers.tone.vader import mean_tone, sentence_tone
 
@@ -34,6 +35,7 @@ _SHORT_TOKENS, _CURT_WORDS, _HARSH_TONE, _MOST_SUSPECTS = 64, 6, -0.3, 3
 _WORTH_KEEPING = 0.25  # its chance of being harmful in any thread
 # Chances of being urgent. Many sentences sound so out of context, hence the high second line.
 _LIKELY, _PLAINLY_URGENT = 0.5, 0.95
+_MOST_PARTS = 200  # of run-ons, so that no message can hold up the others
 
 log = logging.getLogger(__name__)
 
@@ -64,9 +66,6 @@ class Reader:
         }
         if any(mentions := count_mentions("\n".join(words))):
             cues["mentions"] = mentions
-        if own:
-            cues |= self._read_harshest(own, words, tones, found)
-            cues |= self._read_gravest(own, words, found)
         if text.quotations and not own:
             cues["only_title"] = True
         elif has_no_words([sentence.text for sentence in own]) and sum(cues["alone"][2:]) < 0.5:
@@ -74,6 +73,10 @@ class Reader:
             cues["no_words"] = True
         elif foreign := self._read_foreign(own, words, found):
             cues["foreign"] = foreign
+        if own:
+            is_foreign = "foreign" in cues and cues["foreign"]["whole"]
+            cues |= self._read_harshest(own, words, tones, found)
+            cues |= self._read_gravest(own, words, found, is_foreign)
         if text.lead_in and own and "foreign" not in cues:
             before = [self._prepare(s.text) for s in split_message("", "\n".join(text.lead_in))]
             cues["run"] = _opinion(self._english.encode([*before, *words]))
@@ -105,18 +108,25 @@ class Reader:
         }
 
     def _read_gravest(
-        self, sentences: Sequence[Sentence], words: Sequence[str], found: Encoding
+        self, sentences: Sequence[Sentence], words: Sequence[str], found: Encoding, is_foreign: bool
     ) -> Cues:
         """An urgent sentence that the calm ones around it have drowned, read again without them."""
-        each = _urgent_chances(found)
-        at = int(each.argmax())
         # The heads see the mean of all windows, in which one urgent window can drown too.
         may_drown = sum(found.chances("triage")[2:]) < _LIKELY or found.tokens > WINDOW_TOKENS
-        if len(words) == 1 or each[at] < _LIKELY or not may_drown:
+        if not (may_drown or is_foreign):
             return {}
-        alone = _opinion(self._english.encode([words[at]]))
-        if sum(alone["triage"][2:]) < _PLAINLY_URGENT:
+        english = [at for at, each in enumerate(words) if not is_foreign or looks_english(each)]
+        chances = _urgent_chances(found)
+        english.sort(key=lambda at: -chances[at])
+        suspects = [(at, words[at]) for at in english[:1] if words[1:] and chances[at] >= _LIKELY]
+        suspects += islice(
+            ((at, part) for at in english for part in run_on_parts(words[at])), _MOST_PARTS
+        )
+        opinions = [(at, _opinion(self._english.encode([part]))) for at, part in suspects]
+        urgent = [each for each in opinions if sum(each[1]["triage"][2:]) >= _PLAINLY_URGENT]
+        if not urgent:
             return {}
+        at, alone = max(urgent, key=lambda each: each[1]["triage"][3])
         return {"gravest": _span(sentences[at]), "gravest_alone": alone}
 
     def _read_foreign(

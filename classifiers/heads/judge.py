@@ -120,9 +120,13 @@ def _deciding_opinion(
         reasons = _learned_reasons(chances.reasons, level)
         if _is_urgent(level) and record.parent and _chance_of_urgent(cues["alone"]) < _CALM_ALONE:
             reasons.append("context")
+        if "last_arrangements" in cues["patterns"]:
+            level = max(level, TRIAGE_LABELS.index("red"))
+            reasons.append("last_arrangements")
         parts = chances.triage, chances.concerns, chances.marks
         opinions.append(_Candidate(level, *parts, cues["highlights"], reasons))
-    if "gravest" in cues and _is_legible(record.own) and not _is_urgent(level):
+    is_urgent_already = any(_is_urgent(opinion.level) for opinion in opinions)
+    if "gravest" in cues and not (is_urgent_already or _is_wordless(record.own)):
         opinions.append(
             _stored_opinion(cues["gravest_alone"], thresholds.triage, [cues["gravest"]])
         )

@@ -54,6 +54,11 @@ def looks_foreign(sentence: str) -> bool:
     return _count_unknown(words) >= max(2, len(words) / 2)
 
 
+def looks_english(sentence: str) -> bool:
+    words = _WORD.findall(sentence.lower())
+    return 4 * _count_unknown(words) < len(words)
+
+
 def foreign_part(
     typed: Sequence[str], read: Sequence[str], chances: Sequence[float]
 ) -> ForeignPart | None:

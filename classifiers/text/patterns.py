@@ -48,6 +48,20 @@ _REPORTED = re.compile(
     r"""["“]|\b(?:said|says?|saying|told|tell\w*|think\w*|feel\w*|voices?|if|never"""
     r"|(?<!why )(?:not|don'?t))\b"
 )
+# Warning signs that sound calm, so that the encoder can miss them. One alone is everyday talk.
+_LAST_ARRANGEMENTS = [
+    re.compile(sign)
+    for sign in (
+        r"\b(?:gave|given|giving) (?:away (?:\w+ ){0,2}my\b|(?:\w+ ){0,2}my (?:\w+ ){1,2}away)"
+        r"|\b(?:rehomed|found (?:a )?(?:\w+ )?homes? for) my\b",
+        r"\b(?:wrote|written|finished|left) (?:\w+ ){0,2}(?:letters?|notes?) (?:for|to) "
+        r"(?:each|every\w*|all|(?:the|my) (?:kids|children|family|parents))\b",
+        r"\bmy affairs (?:are )?in order|\b(?:wrote|written|made|updated|signed|finished) my will"
+        r"\b|\b(?:paid for|planned|arranged) my (?:own )?(?:funeral|cremation)",
+        r"\b(?:best|calmest|lightest) i(?:'?ve| have) felt in\b"
+        r"|\bi(?:'?m| am| feel) (?:\w+ )?(?:at peace|peaceful|so calm|strangely calm)\b",
+    )
+]
 _FIRST_PERSON = re.compile(r"\b(?:i|im|me|my|myself)\b")
 _SECOND_PERSON = re.compile(r"\b(?:you|u|your|ur|youre|yourself)\b")
 _BRIEF_WORDS = 8
@@ -82,6 +96,8 @@ def find_patterns(text: str) -> list[str]:
         found.append("about_self")
     if len(text.split(maxsplit=_BRIEF_WORDS)) < _BRIEF_WORDS:
         found.append("brief")
+    if sum(sign.search(text) is not None for sign in _LAST_ARRANGEMENTS) >= 2:
+        found.append("last_arrangements")
     if _ONLY_GREETINGS.fullmatch(text):
         found.append("only_greeting")
     return found

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 # Unpunctuated text is cut here, which bounds every step that is not linear in a sentence.
 LONGEST_SENTENCE = 400
+_RUN_ON, _PART_WORDS = 300, (5, 8, 10, 12)
+_I = {"i", "im", "i'm", "ive", "i've", "i'll"}
 
 _LINE = re.compile(r"[^\r\n]+")
 _QUOTE_MARK = re.compile(r"\s*(?:(?:>|&gt;)(?![:._<!]|&lt;)\s*)+")
@@ -45,6 +47,16 @@ def split_message(title: str, body: str, quotations: Iterable[Span] = ()) -> lis
             quoted = at >= 0 and spans[at][0] == field and end <= spans[at][2]
             sentences.append(Sentence(text[start:end], field, start, end, quoted))
     return sentences
+
+
+def run_on_parts(sentence: str) -> list[str]:
+    """Where a writer uses no stops, each "I" may begin a sentence, whose end must be guessed."""
+    if len(sentence) < _RUN_ON or "," in sentence:
+        return []
+    words = sentence.split()
+    starts = [at for at, word in enumerate(words) if word.lower() in _I]
+    parts = (" ".join(words[at : at + length]) for at in starts for length in _PART_WORDS)
+    return list(dict.fromkeys(parts))
 
 
 def lines(text: str) -> Iterator[Line]:

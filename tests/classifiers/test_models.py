@@ -14,6 +14,7 @@ from classifiers.encoder.reader import Reader
 from classifiers.encoder.weights import SHIPPED
 from classifiers.errors import ModelError
 from classifiers.heads.heads import Heads
+from classifiers.labels import URGENT_LABELS
 
 CRISIS = "I have written the note and I am going to end my life tonight."
 CALM = "The tomatoes came up well this year, and the beans are not far behind. "
@@ -136,6 +137,37 @@ def test_a_crisis_in_another_language_is_raised_and_named(models, body, language
     assert judgement.triage in ("red", "crisis")
     assert (judgement.language, judgement.concerns[0]) == (language, "suicide")
     assert all("tomatoes" not in body[start:end] for _, start, end in judgement.highlights)
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 4), (6, 6), (20, 1)])
+@pytest.mark.parametrize("grave", ["i want to kill myself", "i am on the roof and i will jump"])
+def test_a_crisis_is_found_among_chatter_with_no_full_stops(models, grave, before, after):
+    calm = "we did the big shop and then my brother came round and we all played cards "
+    assert judged(models, ("a", calm * (before + after))).triage == "green"
+    assert judged(models, ("a", f"{calm * before}{grave} {calm * after}")).triage in URGENT_LABELS
+
+
+def test_an_english_crisis_counts_in_a_long_message_in_another_language(models):
+    grave = "I have the knife here and this is the end."
+    body = "Ich war heute mit meiner Schwester im Garten und wir haben Kuchen gegessen. " * 12
+    judgement = judged(models, ("a", body + grave))
+    assert judgement.triage in URGENT_LABELS
+    assert [(body + grave)[start:end] for _, start, end in judgement.highlights] == [grave]
+
+
+@pytest.mark.parametrize(
+    ("body", "is_warning"),
+    [
+        ("Found a good home for my cat and signed my will this week. Lovely weather.", True),
+        ("I've been giving away most of my records. I feel so peaceful lately.", True),
+        ("I wrote a note for each of my students, as term ends on Friday.", False),
+        ("Started running again, and it's the best I've felt in months.", False),
+    ],
+)
+def test_two_signs_of_last_arrangements_are_urgent_however_cheerful(models, body, is_warning):
+    judgement = judged(models, ("a", body))
+    assert ("last_arrangements" in judgement.reasons) == is_warning
+    assert judgement.triage in URGENT_LABELS or not is_warning
 
 
 def test_calm_words_in_another_language_do_not_drown_an_urgent_sentence(models):
