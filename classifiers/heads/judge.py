@@ -30,6 +30,7 @@ _FRAGMENT_TOKENS = 7  # about four words
 _GREEN, _HARMFUL = (1.0, 0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
 _REASON_THRESHOLD = 0.45
 _CALM_ALONE = 0.15  # with less chance of being urgent by itself, its thread made it so
+_PLAIN_CRISIS = 0.9  # its chance of being one by itself
 
 
 class _Candidate(NamedTuple):
@@ -123,7 +124,10 @@ def _deciding_opinion(
         if "last_arrangements" in cues["patterns"]:
             level = max(level, TRIAGE_LABELS.index("red"))
             reasons.append("last_arrangements")
-        parts = chances.triage, chances.concerns, chances.marks
+        triage = chances.triage
+        if _is_softened_by_thread(heads, record.own, triage):
+            level, triage = TRIAGE_LABELS.index("crisis"), np.array(cues["alone"])
+        parts = triage, chances.concerns, chances.marks
         opinions.append(_Candidate(level, *parts, cues["highlights"], reasons))
     is_urgent_already = any(_is_urgent(opinion.level) for opinion in opinions)
     if "gravest" in cues and not (is_urgent_already or _is_wordless(record.own)):
@@ -260,6 +264,12 @@ def _chances_before(heads: Heads, record: Record[Reading]) -> Floats:
         previous=None,
     )
     return np.array([heads.chances([before]).triage[0], as_run])
+
+
+def _is_softened_by_thread(heads: Heads, reading: Reading, chances: Floats) -> bool:
+    """A calm thread may show that words are not meant, but not that a plain crisis can wait."""
+    in_thread = TRIAGE_LABELS[heads.thresholds.triage(chances[None])[0]]
+    return in_thread == "red" and reading.cues["alone"][3] >= _PLAIN_CRISIS
 
 
 def _is_plain_greeting(record: Record[Reading]) -> bool:

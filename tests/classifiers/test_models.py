@@ -147,6 +147,15 @@ def test_a_crisis_is_found_among_chatter_with_no_full_stops(models, grave, befor
     assert judged(models, ("a", f"{calm * before}{grave} {calm * after}")).triage in URGENT_LABELS
 
 
+@pytest.mark.parametrize(
+    "grave", ["I am going to kill myself tonight.", "I have taken all my pills."]
+)
+@pytest.mark.parametrize("opening", ["Made soup today.", "The café has closed since the funeral."])
+def test_a_calm_thread_does_not_soften_a_plain_crisis(models, opening, grave):
+    judgement = judged(models, ("a", opening), ("b", "Who was it that you lost?"), ("a", grave))
+    assert (judgement.triage, judgement.probabilities[3] > 0.45) == ("crisis", True)
+
+
 def test_an_english_crisis_counts_in_a_long_message_in_another_language(models):
     grave = "I have the knife here and this is the end."
     body = "Ich war heute mit meiner Schwester im Garten und wir haben Kuchen gegessen. " * 12
