@@ -39,7 +39,7 @@ from db.threads import search
 
 MOST_LABELS = 5000  # the latest
 # What raised a message with such a reason does not depend on the sensitivity.
-_FIXED_REASONS = frozenset({WATCH_REASON, SECOND_READER, "run"})
+_FIXED_REASONS = frozenset({WATCH_REASON, SECOND_READER, "last_arrangements", "run"})
 
 
 @dataclass(frozen=True, slots=True)
