@@ -117,7 +117,7 @@ def _waits(bench: Bench, page: Page, site: Site) -> Iterator[tuple[str, list[flo
         time.sleep(2)
         open_queue(page, site)
         page.get_by_role("button", name="Filters").click()
-        page.get_by_role("combobox").fill("live")
+        page.get_by_role("combobox", name="Communities").fill("live")
         page.get_by_role("option", name="live", exact=True).click()
         yield "New crisis on screen, with an archive", [_crisis(page, site, n) for n in rounds[1:]]
 
