@@ -11,8 +11,10 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from sqlalchemy.orm import Session
@@ -27,15 +29,15 @@ from core.accounts.access import COMMAND_LINE
 from core.scoring.scorer import score_pending
 from core.sources.importing import import_files
 from core.store import Store
-from tests.support.scoring import remembering
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
     file = bench.data / "other_threads.jsonl.gz"
     bodies = [message.body for message in messages_in(file, 400) if message.body]
-    models = remembering(bench.models)
-    for body in bodies:
-        models.read(Text("", body))
+    readings = {body: bench.models.read(Text("", body)) for body in bodies}
+    # By body alone: a quotation or a lead-in would make it a new text, which the encoder must read.
+    reader = SimpleNamespace(read=lambda text: replace(readings[text.body]))
+    models = replace(bench.models, reader=reader)
     for database in DATABASES:
         shorter: dict[str, float] = {}
         for count in (600, 1_200) if bench.quick else (2_000, 20_000):
