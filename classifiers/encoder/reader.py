@@ -115,13 +115,7 @@ class Reader:
         may_drown = sum(found.chances("triage")[2:]) < _LIKELY or found.tokens > WINDOW_TOKENS
         if not (may_drown or is_foreign):
             return {}
-        english = [at for at, each in enumerate(words) if not is_foreign or looks_english(each)]
-        chances = _urgent_chances(found)
-        english.sort(key=lambda at: -chances[at])
-        suspects = [(at, words[at]) for at in english[:1] if words[1:] and chances[at] >= _LIKELY]
-        suspects += islice(
-            ((at, part) for at in english for part in run_on_parts(words[at])), _MOST_PARTS
-        )
+        suspects = _grave_suspects(words, _urgent_chances(found), is_foreign)
         opinions = [(at, _opinion(self._english.encode([part]))) for at, part in suspects]
         urgent = [each for each in opinions if sum(each[1]["triage"][2:]) >= _PLAINLY_URGENT]
         if not urgent:
@@ -220,6 +214,17 @@ def _suspects(
     is_suspect = max(harms) >= (_SUSPECT_IF_SHORT if is_short else _SUSPECT)
     by_encoder = [harms.index(max(harms))] if is_suspect else []
     return list(dict.fromkeys([*by_encoder, *by_wording]))[:_MOST_SUSPECTS]
+
+
+def _grave_suspects(
+    words: Sequence[str], chances: Floats, is_foreign: bool
+) -> list[tuple[int, str]]:
+    """The likeliest English sentence and the parts of run-ons, each after its sentence's index."""
+    english = [at for at, each in enumerate(words) if not is_foreign or looks_english(each)]
+    english.sort(key=lambda at: -chances[at])
+    likeliest = [(at, words[at]) for at in english[:1] if len(words) > 1 and chances[at] >= _LIKELY]
+    parts = ((at, part) for at in english for part in run_on_parts(words[at]))
+    return [*likeliest, *islice(parts, _MOST_PARTS)]
 
 
 def _peaks(found: Encoding) -> list[float]:

@@ -268,8 +268,8 @@ def _chances_before(heads: Heads, record: Record[Reading]) -> Floats:
 
 def _is_softened_by_thread(heads: Heads, reading: Reading, chances: Floats) -> bool:
     """A calm thread may show that words are not meant, but not that a plain crisis can wait."""
-    in_thread = TRIAGE_LABELS[heads.thresholds.triage(chances[None])[0]]
-    return in_thread == "red" and reading.cues["alone"][3] >= _PLAIN_CRISIS
+    is_plain = reading.cues["alone"][3] >= _PLAIN_CRISIS
+    return is_plain and TRIAGE_LABELS[heads.thresholds.triage(chances[None])[0]] == "red"
 
 
 def _is_plain_greeting(record: Record[Reading]) -> bool:
