@@ -59,6 +59,8 @@ def test_each_way_of_handling_a_case_has_a_key(forum, visit):
     expect(open_case(page)).to_contain_text("1 note")
     press(page, "n")
     expect(page.get_by_label("Note, for moderators")).to_be_empty()
+    look(page)
+    expect(page.get_by_label("Note, for moderators")).to_be_focused()
     page.keyboard.press("Escape")
 
     for key, shown in (("f", "Tomorrow"), ("2", "Release"), ("x", "Claim"), ("z", "1 hour")):
